@@ -1,0 +1,1 @@
+"""Consensus regression: trials, voting, refinement and the verdict."""

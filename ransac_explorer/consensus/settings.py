@@ -1,0 +1,162 @@
+"""What the user asked for, `"auto"` included."""
+
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any
+
+from ransac_explorer.core.parameters import AUTO, check, setting
+
+POINT_WISE, MODEL_WISE = "point-wise", "model-wise"
+MAX_TRIALS = 1_000_000
+MAX_AUTOMATIC_TRIALS = 10_000
+POINT_WISE_ONLY = ("min_support", "span", "support_share")
+MODEL_WISE_ONLY = ("stop_share",)
+
+_COUNT: dict[str, Any] = {"words": (AUTO,), "kinds": (int,), "low": 1}
+_POSITIVE: dict[str, Any] = {"words": (AUTO,), "kinds": (float,), "low": 0, "low_open": True}
+_PROBABILITY: dict[str, Any] = {"kinds": (float,), "low": 0, "high": 1, "low_open": True, "high_open": True}
+_SHARE: dict[str, Any] = {"kinds": (float,), "low": 0, "high": 1, "low_open": True}
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Making one checks every value, and raises `ValueError` naming the setting."""
+
+    method: str = setting(
+        POINT_WISE,
+        "method",
+        "Start from the rows that many trials agree with (point-wise) or from the best trial (model-wise).",
+        words=(POINT_WISE, MODEL_WISE),
+    )
+    model: Any = setting(
+        AUTO,
+        "model",
+        "The family of curves to fit.",
+        words=(AUTO, "network", "linear", "polynomial", "spline", "tree", "svm"),
+        takes_regressor=True,
+    )
+    hidden_units: Any = setting(AUTO, "hidden units", "The size of the final network.", high=100, **_COUNT)
+    trial_hidden_units: Any = setting(
+        AUTO, "trial hidden units", "The size of each trial's small network.", high=20, **_COUNT
+    )
+    degree: Any = setting(AUTO, "degree", "The degree of a polynomial model.", high=15, **_COUNT)
+    outlier_fraction: Any = setting(
+        AUTO,
+        "outlier share",
+        "The largest share of the rows that you believe to be outliers.",
+        symbol="ε",
+        words=(AUTO,),
+        kinds=(float,),
+        low=0,
+        high=1,
+        high_open=True,
+    )
+    subset_size: Any = setting(
+        AUTO, "subset size", "The rows drawn for each trial.", symbol="s", high=10_000, **_COUNT
+    )
+    noise: Any = setting(
+        AUTO, "noise", "The scatter of good rows, in the units of the target.", symbol="σ", **_POSITIVE
+    )
+    n_trials: Any = setting(
+        AUTO, "trials", "How many random subsets are tried.", symbol="N′", high=MAX_TRIALS, **_COUNT
+    )
+    min_support: Any = setting(
+        AUTO,
+        "minimum support",
+        "How many trials must agree with a row for it to join the starting set: a count, or a share.",
+        symbol="H",
+        words=(AUTO, "median"),
+        kinds=(int, float),
+        low=0,
+    )
+    early_stop: Any = setting(
+        AUTO,
+        "early stop",
+        "End the trials once the outcome is clear. Automatic: only when the number of trials is automatic.",
+        words=(AUTO,),
+        kinds=(bool,),
+    )
+    stop_share: float = setting(
+        0.85, "stop share", "Stop early at a trial that this share of rows agrees with.", symbol="T/n", **_SHARE
+    )
+    span: Any = setting(
+        AUTO, "span", "The range that outliers spread over, for the theory.", symbol="V", **_POSITIVE
+    )
+    support_share: float = setting(
+        0.56, "support share", "The share of trials that the bound on N′ asks of a row.", symbol="H/N′", **_SHARE
+    )
+    n_buckets: int = setting(
+        5,
+        "buckets",
+        "With one input, each subset covers this many equal stretches of it.",
+        symbol="b",
+        kinds=(int,),
+        low=1,
+        high=1000,
+    )
+    min_distance: Any = setting(
+        AUTO,
+        "minimum distance",
+        "With several inputs, no two rows of a subset are closer than this, in the inputs' own units.",
+        words=(AUTO,),
+        kinds=(float,),
+        low=0,
+    )
+    confidence: float = setting(
+        0.99, "confidence", "The chance asked for that the trials are enough.", symbol="p", **_PROBABILITY
+    )
+    inlier_probability: float = setting(
+        0.95,
+        "inlier probability",
+        "The share of good rows that lie within the threshold t.",
+        symbol="α",
+        **_PROBABILITY,
+    )
+    refinement: str = setting(
+        "mixture",
+        "refinement",
+        "Weigh rows by their chance of being good (mixture), or keep those within t (the paper's threshold).",
+        words=("mixture", "threshold"),
+    )
+    false_discovery_rate: float = setting(
+        0.01,
+        "false-discovery rate",
+        "The share of flags that may fall on good rows, under the mixture refinement.",
+        symbol="Q",
+        **_PROBABILITY,
+    )
+    pretest: Any = setting(
+        AUTO,
+        "pre-test",
+        "Stop scoring a hopeless trial early, under the mixture refinement. Automatic: where it saves time.",
+        words=(AUTO,),
+        kinds=(bool,),
+    )
+    random_state: int = setting(
+        0, "seed", "One seed gives one answer, on any number of cores.", kinds=(int,), low=0, high=2**32 - 1
+    )
+
+    def __post_init__(self) -> None:
+        check(self)
+        if not isinstance(self.min_support, str | Integral) and self.min_support > 1:
+            raise ValueError(
+                f"min_support must be a whole count or a share up to 1, not {self.min_support!r}."
+            )
+
+    @property
+    def paper_mode(self) -> bool:
+        return self.refinement == "threshold"
+
+
+# The settings of the paper's experiments with one input (its section 5.1).
+PAPER_SETTINGS = Settings(
+    model="network",
+    hidden_units=10,
+    outlier_fraction=0.4,
+    subset_size=7,
+    noise=0.05,
+    min_support="median",
+    span=1.0,
+    early_stop=False,
+    refinement="threshold",
+)

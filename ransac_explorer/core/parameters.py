@@ -1,0 +1,92 @@
+"""Each setting's default, limits and wording, defined once for the estimators, the flags and the forms.
+
+This module imports no numpy, so that `--help` stays quick.
+"""
+
+import math
+from contextlib import suppress
+from dataclasses import dataclass, field, fields
+from numbers import Integral, Real
+from typing import Any
+
+AUTO = "auto"
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """What one setting accepts: any of `words`, or a value of one of `kinds` between `low` and `high`."""
+
+    label: str
+    help: str
+    symbol: str = ""
+    words: tuple[str, ...] = ()
+    kinds: tuple[type, ...] = ()
+    low: float = -math.inf
+    high: float = math.inf
+    low_open: bool = False
+    high_open: bool = False
+    takes_regressor: bool = False
+
+    def accepts(self, value: Any) -> bool:
+        if isinstance(value, str):
+            return value in self.words
+        if value is None:
+            return type(None) in self.kinds
+        if type(value).__name__ == "bool":  # numpy's too
+            return bool in self.kinds
+        if isinstance(value, Real):
+            right_kind = float in self.kinds or (int in self.kinds and isinstance(value, Integral))
+            return right_kind and self._within_limits(float(value))
+        return self.takes_regressor and hasattr(value, "fit") and hasattr(value, "predict")
+
+    def _within_limits(self, number: float) -> bool:
+        above = number > self.low if self.low_open else number >= self.low
+        below = number < self.high if self.high_open else number <= self.high
+        return math.isfinite(number) and above and below
+
+    @property
+    def expected(self) -> str:
+        """The accepted values, in words."""
+        options = [f"'{word}'" for word in self.words]
+        if bool in self.kinds:
+            options += ["True", "False"]
+        if float in self.kinds or int in self.kinds:
+            limits = []
+            if math.isfinite(self.low):
+                limits.append(f"{'>' if self.low_open else '≥'} {self.low:,.12g}")
+            if math.isfinite(self.high):
+                limits.append(f"{'<' if self.high_open else '≤'} {self.high:,.12g}")
+            noun = "a number" if float in self.kinds else "a whole number"
+            options.append(f"{noun} {' and '.join(limits)}".strip())
+        if self.takes_regressor:
+            options.append("a scikit-learn regressor")
+        return " or ".join(options)
+
+    def parse(self, text: str) -> Any:
+        """The value that typed `text` stands for; what is no value stays text, for `check` to refuse."""
+        word = text.strip().lower()
+        if bool in self.kinds and word in ("true", "yes", "on", "false", "no", "off"):
+            return word in ("true", "yes", "on")
+        for kind in (int, float):
+            if kind in self.kinds:
+                with suppress(ValueError):
+                    return kind(word)
+        return word if word in self.words else text
+
+
+def setting(default: Any, label: str, help: str, **accepted: Any) -> Any:
+    """A field of a frozen settings dataclass, with its `Parameter`."""
+    return field(default=default, metadata={"parameter": Parameter(label, help, **accepted)})
+
+
+def parameters_of(settings: Any) -> dict[str, Parameter]:
+    """The `Parameter` of each field of a settings class or instance, in order."""
+    return {item.name: item.metadata["parameter"] for item in fields(settings)}
+
+
+def check(settings: Any) -> None:
+    """Raise `ValueError`, naming the first setting whose value is not accepted."""
+    for item in fields(settings):
+        parameter, value = item.metadata["parameter"], getattr(settings, item.name)
+        if not parameter.accepts(value):
+            raise ValueError(f"{item.name} must be {parameter.expected}, not {value!r}.")

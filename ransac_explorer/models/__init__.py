@@ -1,0 +1,1 @@
+"""Model families behind one protocol: fit a batch of subsets, fit with weights, predict."""
