@@ -1,0 +1,46 @@
+"""What a command shows beside its results: notes and a progress bar, both on standard error."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+# A command that ends sooner shows no bar, and does not pay for importing one.
+QUIET_SECONDS = 0.4
+
+
+def note(text: str) -> None:
+    print(f"Note: {text}", file=sys.stderr)
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[Any], None] | None]:
+    """A callback for `Run.progress` that draws values with `stage`, `done` and `total`.
+
+    It is None when standard error is no terminal, so that nobody prepares reports that would go unseen.
+    """
+    if not sys.stderr.isatty():
+        yield None
+        return
+    started, bar, stage = time.monotonic(), None, None
+
+    def show(progress: Any) -> None:
+        nonlocal bar, stage
+        if time.monotonic() - started < QUIET_SECONDS:
+            return
+        if bar is None or progress.stage != stage:
+            from tqdm import tqdm
+
+            if bar is not None:
+                bar.close()
+            stage = progress.stage
+            bar = tqdm(desc=stage, total=progress.total, initial=progress.done, leave=False, unit="")
+        bar.total = progress.total
+        bar.update(progress.done - bar.n)
+
+    try:
+        yield show
+    finally:
+        if bar is not None:
+            bar.close()

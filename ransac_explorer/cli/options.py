@@ -1,0 +1,64 @@
+"""Flags made from a settings class, so that each default, limit and help sentence has one home."""
+
+import argparse
+from collections.abc import Callable, Collection
+from dataclasses import replace
+from typing import Any, TypeVar
+
+from ransac_explorer.core.parameters import Parameter, parameters_of
+
+AnySettings = TypeVar("AnySettings")
+
+
+def flag_of(name: str) -> str:
+    return f"--{name.replace('_', '-')}"
+
+
+def add_settings(parser: argparse.ArgumentParser, defaults: Any, leave_out: Collection[str] = ()) -> None:
+    """Add a flag for each field of `defaults`, a settings class or instance."""
+    group = parser.add_argument_group("settings")
+    for name, parameter in parameters_of(defaults).items():
+        if name in leave_out:
+            continue
+        typed = replace(parameter, takes_regressor=False)
+        text = f"{typed.help} Takes {typed.expected}; the default is {getattr(defaults, name)}."
+        switch: dict[str, Any] = {"nargs": "?", "const": True} if bool in typed.kinds else {}
+        group.add_argument(
+            flag_of(name),
+            type=_converter(typed),
+            default=argparse.SUPPRESS,
+            metavar=typed.symbol or "VALUE",
+            help=text.replace("%", "%%"),
+            **switch,
+        )
+
+
+def given_settings(args: argparse.Namespace, defaults: Any) -> dict[str, Any]:
+    """The settings that were typed, by name."""
+    return {name: getattr(args, name) for name in parameters_of(defaults) if hasattr(args, name)}
+
+
+def settings_from(args: argparse.Namespace, defaults: AnySettings) -> AnySettings:
+    """The settings instance `defaults`, changed by the flags that were typed."""
+    return replace(defaults, **given_settings(args, defaults))  # type: ignore[type-var]
+
+
+def add_jobs(parser: argparse.ArgumentParser) -> None:
+    """Add `--n-jobs`, for `core.run.threaded_run`."""
+    parser.add_argument(
+        "--n-jobs",
+        type=int,
+        default=-1,
+        metavar="COUNT",
+        help="Threads to use; -1, the default, is one for each core. The result does not depend on it.",
+    )
+
+
+def _converter(parameter: Parameter) -> Callable[[str], Any]:
+    def convert(text: str) -> Any:
+        value = parameter.parse(text)
+        if not parameter.accepts(value):
+            raise argparse.ArgumentTypeError(f"must be {parameter.expected}, not '{text}'")
+        return value
+
+    return convert

@@ -1,0 +1,1 @@
+"""The scikit-learn faces, with no algorithm in them."""

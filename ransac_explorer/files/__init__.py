@@ -1,0 +1,1 @@
+"""Tables in; rows, models, projects, scripts and reports out."""
