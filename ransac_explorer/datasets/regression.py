@@ -59,6 +59,10 @@ class Recipe:
             raise ValueError(f"n_inputs must be at least {needed} for '{self.shape}', not {self.n_inputs}.")
 
     @property
+    def title(self) -> str:
+        return SHAPES[self.shape].label
+
+    @property
     def input_count(self) -> int:
         """`n_inputs`, with "auto" resolved."""
         return SHAPES[self.shape].n_inputs if self.n_inputs == AUTO else self.n_inputs
