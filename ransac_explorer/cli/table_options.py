@@ -1,0 +1,101 @@
+"""The flags of every command that reads a table."""
+
+import argparse
+import re
+import sys
+from dataclasses import fields
+from typing import TYPE_CHECKING
+
+from ransac_explorer.files.options import DATE_ORDERS, MAX_ROWS, SEPARATORS, ReadOptions
+
+if TYPE_CHECKING:
+    from ransac_explorer.files.selection import Selected
+    from ransac_explorer.files.table import Table
+
+
+def add_reading_arguments(parser: argparse.ArgumentParser) -> None:
+    """FILE, and the flags that correct how it is read."""
+    parser.add_argument("file", metavar="FILE", help="a text table, a workbook or a .npy array")
+    add = parser.add_argument_group("reading the file (each is guessed unless given)").add_argument
+    add("--sheet", metavar="NAME", help="the workbook's sheet, by name or by number from 1")
+    add("--separator", metavar="SEP", help=f"{', '.join(SEPARATORS)} or one character")
+    add("--decimal", metavar="{point,comma}", help="the decimal mark; settles what 1,234 means")
+    add("--date-order", choices=DATE_ORDERS, help="settles what 01/02/2024 means")
+    add("--header-line", type=int, metavar="N", help="the line of column names; 0 if there is none")
+    add("--first-line", type=int, metavar="N", help="the first line of data")
+    add("--last-line", type=int, metavar="N", help="the last line of data")
+    add("--encoding", metavar="NAME", help="for text that is not UTF-8, UTF-16 or Windows-1252")
+    add("--text-columns", metavar="COL,COL", help="number columns to treat as categories")
+
+
+def add_selection_arguments(parser: argparse.ArgumentParser) -> None:
+    """The flags that choose columns and rows."""
+    add = parser.add_argument_group("columns and rows (COL is a name, or a number from 1)").add_argument
+    add("--target", metavar="COL", help="the column to predict; needed with more than two usable columns")
+    add("--inputs", metavar="COL,COL", help="default: the other columns, less row labels and counters")
+    add("--log", metavar="COL,COL", help="columns to put on a log scale")
+    add(
+        "--rows",
+        metavar="FIRST:LAST",
+        help="use only these rows, counting from 1; either end may be left out",
+    )
+
+
+def table_from_arguments(args: argparse.Namespace) -> "Table":
+    """Read FILE, and say on standard error what was left out of it."""
+    table = read_quietly(args)
+    for note in table.reading.notes:
+        print(note, file=sys.stderr)
+    return table
+
+
+def read_quietly(args: argparse.Namespace) -> "Table":
+    from ransac_explorer.files.reader import read_table
+
+    options = {item.name: getattr(args, item.name) for item in fields(ReadOptions)}
+    options["text_columns"] = args.text_columns.split(",") if args.text_columns else ()
+    return read_table(args.file, **options)
+
+
+def selected_from_arguments(args: argparse.Namespace, classify: bool = False) -> "Selected":
+    """Read FILE and apply the flags. The columns chosen and the rows skipped go to standard error."""
+    from ransac_explorer.files.roles import usable_columns
+    from ransac_explorer.files.selection import choose, select
+
+    table = table_from_arguments(args)
+    inputs = None if args.inputs is None else split_columns(table, args.inputs)
+    if args.target is None:
+        given = [table.column(key) for key in inputs or ()]
+        if sum(column not in given for column in usable_columns(table)) > (1 if given else 2):
+            raise ValueError(
+                f"Choose the column to predict with --target. The columns are {table.listing()}."
+            )
+    log = split_columns(table, args.log) if args.log else ()
+    selection = choose(table, args.target, inputs, log, _row_range(args.rows, table.n_rows), classify)
+    selected = select(table, selection)
+    print(f"Using {selection.describe()}. {selected.summary()}".rstrip(), file=sys.stderr)
+    return selected
+
+
+def split_columns(table: "Table", text: str) -> list[str]:
+    """Split at commas, except those inside a column's name. `3-6` stands for columns 3 to 6."""
+    pieces, keys = text.split(","), []
+    while pieces:
+        count = next((n for n in range(len(pieces), 1, -1) if ",".join(pieces[:n]).strip() in table.names), 1)
+        key, pieces = ",".join(pieces[:count]).strip(), pieces[count:]
+        span = re.fullmatch(r"(\d{1,4})[-:](\d{1,4})", key)
+        if span and key not in table.names and int(span[1]) <= int(span[2]):
+            keys += [table.column(number).name for number in range(int(span[1]), int(span[2]) + 1)]
+        elif key:
+            keys.append(key)
+    return keys
+
+
+def _row_range(text: str | None, n_rows: int) -> tuple[int, int] | None:
+    if text is None:
+        return None
+    ends = re.fullmatch(r"\s*(\d*)\s*[-:]\s*(\d*)\s*", text)
+    if ends is None:
+        raise ValueError(f"--rows must be FIRST:LAST, such as 1:200, not '{text}'.")
+    first, last = int(ends[1] or 1), int(ends[2] or MAX_ROWS)
+    return first, min(last, n_rows) if first <= n_rows else last
