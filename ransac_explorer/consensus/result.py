@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ransac_explorer.consensus.settings import Settings
 from ransac_explorer.core.arrays import Floats, Ints, Mask
@@ -39,19 +39,23 @@ class Plan:
     model_wise_trials: int  # N, eq. 2
     point_wise_trials: int | None  # N′, the binomial bound
     inlier_support_share: float  # β
+    regressor: Any = None  # the user's own, where `model` is its class name
 
 
 @dataclass(frozen=True, eq=False)
 class Round:
     """One round of refinement: the curve trained on `size` rows, and its RMSE over them.
 
-    Round 0 is trained on the starting set. `threshold` is the t that picks the next round's rows.
+    Round 0 is trained on the starting set. `threshold` is the round's t. `trained` marks its rows among
+    `rows`, the sample that it worked on, or among all rows where that is None.
     """
 
     curve: Curve
     size: int
     rmse: float
     threshold: float
+    trained: Mask
+    rows: Ints | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,9 +94,12 @@ class Result:
         return self.verdict.fitted
 
     def members(self, round_index: int) -> Mask:
-        """The rows that a round was trained on."""
+        """The rows that a round was trained on; beyond its sample, the rows within its t."""
+        this = self.rounds[round_index]
         if round_index == 0:
             return self.start
-        before = self.rounds[round_index - 1]
-        within = abs(self.problem.target - before.curve.predict(self.problem.inputs)) <= before.threshold
-        return (within | (self.problem.forced > 0)) & (self.problem.forced >= 0)
+        if this.rows is None:
+            return this.trained
+        members = abs(self.problem.target - this.curve.predict(self.problem.inputs)) <= this.threshold
+        members[this.rows] = this.trained
+        return members

@@ -77,13 +77,21 @@ class Settings:
         kinds=(bool,),
     )
     stop_share: float = setting(
-        0.85, "stop share", "Stop early at a trial that this share of rows agrees with.", symbol="T/n", **_SHARE
+        0.85,
+        "stop share",
+        "Stop early at a trial that this share of rows agrees with.",
+        symbol="T/n",
+        **_SHARE,
     )
     span: Any = setting(
         AUTO, "span", "The range that outliers spread over, for the theory.", symbol="V", **_POSITIVE
     )
     support_share: float = setting(
-        0.56, "support share", "The share of trials that the bound on N′ asks of a row.", symbol="H/N′", **_SHARE
+        0.56,
+        "support share",
+        "The share of trials that the bound on N′ asks of a row.",
+        symbol="H/N′",
+        **_SHARE,
     )
     n_buckets: int = setting(
         5,

@@ -1,0 +1,62 @@
+"""Which rows are outliers, how surely, and why."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ransac_explorer.core.arrays import Floats, Ints, Mask
+from ransac_explorer.core.problem import FORCED_OUT, Variable
+
+
+@dataclass(frozen=True, eq=False)
+class Verdict:
+    """One entry a row, in the target's units.
+
+    `score` is in standard deviations. `distance` is the robust distance among the inputs, and
+    `far_input` the input that a row is far out in, or −1.
+    """
+
+    variables: tuple[Variable, ...]
+    fitted: Floats
+    residuals: Floats
+    noise: Floats
+    score: Floats
+    inliers: Mask
+    distance: Floats
+    far_input: Ints
+    forced: Ints
+
+    def reasons(self, rows: Any = slice(None)) -> NDArray[np.object_]:
+        """Why each row is an outlier; empty for an inlier."""
+        texts = ["", "forced out", "off the curve", *(f"far out in {item.name}" for item in self.variables)]
+        codes = np.where(self.forced[rows] == FORCED_OUT, 1, 3 + self.far_input[rows])
+        return np.array(texts, dtype=object)[np.where(self.inliers[rows], 0, codes)]
+
+    def reason(self, row: int) -> str:
+        return str(self.reasons([row])[0])
+
+
+def normal_score(studentised: Floats, dof: Any) -> Floats:
+    """The Gaussian deviate as rare as a Student's t with `dof` degrees of freedom (Wallace, 1959)."""
+    return _wallace(dof) * np.sqrt(dof * np.log1p(studentised * studentised / dof))
+
+
+def studentised_at(score: float, dof: Any) -> Floats:
+    """The inverse of `normal_score`."""
+    return np.sqrt(dof * np.expm1((score / _wallace(dof)) ** 2 / dof))
+
+
+def _wallace(dof: Any) -> Any:
+    return (8 * dof + 1) / (8 * dof + 3)
+
+
+def discovery_cutoff(scores: Floats, rate: float) -> float:
+    """The score above which rows are flagged at a false-discovery rate (Benjamini and Hochberg)."""
+    from scipy.special import ndtr, ndtri  # slow to import, and only a fit needs it
+
+    suspects = np.sort(scores[scores > -ndtri(rate / 2)])[::-1]
+    passing = (2 * ndtr(-suspects) < rate * np.arange(1, len(suspects) + 1) / len(scores)).nonzero()[0]
+    count = passing[-1] + 1 if len(passing) else 1
+    return float(-ndtri(rate * count / len(scores) / 2))

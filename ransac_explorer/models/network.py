@@ -1,0 +1,190 @@
+"""The network with one hidden layer: the paper's model, both small and full-size."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import ClassVar
+
+import numpy as np
+from scipy.linalg.lapack import dpotrf, dtrtri
+
+from ransac_explorer.core.arrays import Floats, Ints
+from ransac_explorer.models import network_kernels as kernels
+from ransac_explorer.models.protocol import Fit, Model, require_shape, weighted_moments
+
+MAX_WEIGHTS = 1200
+MAX_TRIAL_WEIGHTS = 160
+_MAX_TRAINING_ROWS = 20_000
+_FLOPS_PER_CALL = 6e8  # about 20 ms, which keeps a fit quick to stop
+_DECAY = 0.3
+
+
+def weight_count(n_features: int, hidden_units: int) -> int:
+    return hidden_units * (n_features + 2) + 1
+
+
+@lru_cache(maxsize=64)
+def initial_weights(n_features: int, hidden_units: int, seed: int) -> Floats:
+    """Units that bend at evenly spread places among standardised inputs. The result is shared: copy it."""
+    random = np.random.default_rng(seed)
+    directions = random.normal(size=(hidden_units, n_features))
+    directions /= np.linalg.norm(directions, axis=1, keepdims=True)
+    steepness = 1.5 if n_features == 1 else 0.7
+    places = 3.2 * ((np.arange(hidden_units) + random.uniform(0.3, 0.7, hidden_units)) / hidden_units - 0.5)
+    units = steepness * np.column_stack([directions, -places * np.sign(directions[:, 0])])
+    return np.concatenate([units.ravel(), random.normal(0, 0.1, hidden_units), [0.0]])
+
+
+@dataclass(frozen=True, eq=False)
+class Network:
+    """The mean of one or more networks: `offset` + `scale` × their output. Each has a row of `weights`.
+
+    `decay` and `covariance_root` belong to the first, whose variance stands for them all.
+    """
+
+    n_features: int
+    weights: Floats
+    offset: float
+    scale: float
+    decay: Floats
+    damping: float = 1e-2
+    covariance_root: Floats | None = None
+
+    def __post_init__(self) -> None:
+        size = weight_count(self.n_features, max(self.hidden_units, 1))
+        require_shape(self.weights, (max(len(self.weights), 1), size))
+        if self.covariance_root is not None:
+            require_shape(self.covariance_root, (size, size))
+
+    @property
+    def hidden_units(self) -> int:
+        return (self.weights.shape[-1] - 1) // (self.n_features + 2)
+
+    @property
+    def description(self) -> str:
+        units = f"{self.hidden_units} hidden unit{'s' * (self.hidden_units > 1)}"
+        return (
+            f"network, {units}"
+            if len(self.weights) == 1
+            else f"mean of {len(self.weights)} networks, {units}"
+        )
+
+    def predict(self, x: Floats) -> Floats:
+        outputs = kernels.predict(self.weights, x)
+        return self.offset + self.scale * (outputs[0] if len(outputs) == 1 else outputs.mean(axis=0))
+
+    def variance(self, x: Floats) -> Floats:
+        out = np.zeros(x.shape[1])
+        if self.covariance_root is not None:
+            root = self.covariance_root.astype(np.float32)
+            for first in range(0, x.shape[1], 2048):
+                block = np.ascontiguousarray(x[:, first : first + 2048])
+                spread = root @ kernels.jacobian(self.weights[0], block)
+                out[first : first + 2048] = np.einsum("ij,ij->j", spread, spread)
+        return out * self.scale**2
+
+
+@dataclass(frozen=True, eq=False)
+class NetworkFamily:
+    """Takes up to `steps` steps a fit, three times as many from scratch.
+
+    With `learns_decay`, each input's weights and the output weights get the decay that the evidence favours
+    (MacKay's rule), which switches off inputs that do not matter. Without it, a fit reports no variance.
+    """
+
+    x: Floats
+    hidden_units: int
+    seed: int = 0
+    steps: int = 6
+    learns_decay: bool = True
+    check: Callable[[], None] = lambda: None
+
+    def __post_init__(self) -> None:
+        size = weight_count(len(self.x), self.hidden_units)
+        if size > MAX_WEIGHTS:
+            raise ValueError(
+                f"hidden_units = {self.hidden_units} on {len(self.x)} inputs makes {size} weights; "
+                f"the limit is {MAX_WEIGHTS}. Use fewer, or the linear model."
+            )
+
+    def fit(self, y: Floats, precision: Floats, previous: Model | None) -> Fit:
+        rows = (precision > 1e-6 * precision.max()).nonzero()[0]
+        stride = -(-len(rows) // _MAX_TRAINING_ROWS)
+        rows = rows[::stride]
+        y, precision = y[rows], precision[rows] * stride
+        if isinstance(previous, Network) and previous.hidden_units == self.hidden_units:
+            network, steps = previous, self.steps
+        else:
+            network, steps = self._untrained(y, precision), 3 * self.steps
+        network, curvature = self._train(network, self.x.take(rows, axis=1), y, precision, steps)
+        if self.learns_decay:
+            return self._assess(network, curvature)
+        return Fit(network, network.predict(self.x), np.zeros(self.x.shape[1]), 0.0, 0.0)
+
+    def _untrained(self, y: Floats, precision: Floats) -> Network:
+        weights = initial_weights(len(self.x), self.hidden_units, self.seed)
+        offset, scale = weighted_moments(y, precision)
+        return Network(len(self.x), weights[None], offset, scale, np.full(len(weights), _DECAY))
+
+    def _train(
+        self, network: Network, x: Floats, y: Floats, precision: Floats, steps: int
+    ) -> tuple[Network, Floats]:
+        weights, damping = network.weights[0].copy(), network.damping
+        targets, root = (y - network.offset) / network.scale, np.sqrt(precision) * network.scale
+        at_once = max(1, int(_FLOPS_PER_CALL / (len(weights) ** 2 * (len(y) + 3 * len(weights)))))
+        for done in range(0, steps, at_once):
+            self.check()
+            curvature, damping, converged = kernels.train(
+                weights, x, targets, root, network.decay, damping, min(at_once, steps - done), 0.05
+            )
+            if converged:
+                break
+        trained = Network(len(x), weights[None], network.offset, network.scale, network.decay, damping)
+        return trained, curvature[: len(weights), : len(weights)]
+
+    def _assess(self, network: Network, curvature: Floats) -> Fit:
+        weights, decay = network.weights[0], network.decay
+        diagonal = np.diag_indices(len(weights))
+        # The curvature was summed in float32; a little more on the diagonal keeps it positive definite.
+        curvature[diagonal] = curvature[diagonal] * (1 + 2e-5) + decay
+        lower = dpotrf(curvature, lower=1)[0]
+        root = dtrtri(lower, lower=1)[0]
+        determined = 1 - decay * np.einsum("ij,ij->j", root, root)
+        complexity = 0.5 * (decay @ weights**2 - np.log(decay).sum()) + np.log(lower[diagonal]).sum()
+
+        n_features, n_units = len(self.x), self.hidden_units
+        groups = np.r_[np.tile(np.arange(n_features + 1), n_units), np.full(n_units + 1, n_features + 1)]
+        # One imagined weight of ordinary size in each group keeps a decay from running away.
+        wanted = (np.bincount(groups, determined) + 0.2) / (np.bincount(groups, weights**2) + 0.2 * 0.01)
+        network = replace(network, decay=np.sqrt(decay * wanted[groups]), covariance_root=root)
+        return Fit(network, network.predict(self.x), network.variance(self.x), determined.sum(), complexity)
+
+
+@dataclass(frozen=True)
+class TrialNetwork:
+    """The small network of a trial, trained in float32."""
+
+    n_features: int
+    hidden_units: int
+    batch: ClassVar[int] = kernels.LANES
+
+    def __post_init__(self) -> None:
+        if self.n_weights > MAX_TRIAL_WEIGHTS:
+            raise ValueError(
+                f"trial_hidden_units = {self.hidden_units} on {self.n_features} inputs makes {self.n_weights} "
+                f"weights; the limit is {MAX_TRIAL_WEIGHTS}. Use fewer, or the linear model."
+            )
+
+    @property
+    def n_weights(self) -> int:
+        return weight_count(self.n_features, self.hidden_units)
+
+    def fit_subsets(self, x: Floats, y: Floats, subsets: Ints) -> Floats:
+        initial = initial_weights(self.n_features, self.hidden_units, 0)
+        return kernels.train_subsets(x, y, subsets, initial, 3e-3, 20)
+
+    def prepare(self, x: Floats) -> Floats:
+        return x.astype(np.float32)
+
+    def predict_trials(self, weights: Floats, prepared: Floats) -> Floats:
+        return kernels.predict(weights, prepared)

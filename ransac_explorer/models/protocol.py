@@ -1,0 +1,83 @@
+"""What consensus regression asks of a model.
+
+Everything here works on scaled values. Features `x` are float64 with the rows on the last axis.
+"""
+
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ransac_explorer.core.arrays import Floats, Ints
+
+
+class Model(Protocol):
+    """A trained curve."""
+
+    @property
+    def n_features(self) -> int: ...
+
+    @property
+    def description(self) -> str: ...
+
+    def predict(self, x: Floats) -> Floats: ...
+
+    def variance(self, x: Floats) -> Floats:
+        """The variance of each prediction: how little the training rows pin the curve down there."""
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """A model with its predictions for the family's rows, and their variances.
+
+    `dof` counts the parameters that the data determine. `complexity` is what they cost, in nats: minus the
+    log of the Occam factor, so that likelihood less complexity compares models of any family and size.
+    """
+
+    model: Model
+    fitted: Floats
+    variance: Floats
+    dof: float
+    complexity: float
+
+
+class Family(Protocol):
+    """A kind of curve, bound to the features of the rows that it will be trained on."""
+
+    def fit(self, y: Floats, precision: Floats, previous: Model | None) -> Fit:
+        """Minimise Σ precision × residual², going on from `previous` if that is of this family."""
+
+
+class TrialModel(Protocol):
+    """A small model that is trained on many subsets at once. Equal values train alike."""
+
+    @property
+    def n_weights(self) -> int:
+        """The fewest rows that determine it."""
+
+    @property
+    def batch(self) -> int:
+        """Subsets are given in whole batches of this many."""
+
+    def fit_subsets(self, x: Floats, y: Floats, subsets: Ints) -> NDArray[Any]:
+        """One row of weights for each row of `subsets`."""
+
+    def prepare(self, x: Floats) -> Floats:
+        """`x` in the form that `predict_trials` takes, still with the rows last."""
+
+    def predict_trials(self, weights: NDArray[Any], prepared: Floats) -> Floats:
+        """Trials × rows."""
+
+
+def weighted_moments(y: Floats, precision: Floats) -> tuple[float, float]:
+    """The mean and the spread of the rows being fitted; the spread is at least their noise."""
+    total = precision.sum()
+    mean = precision @ y / total
+    return float(mean), float((precision @ (y - mean) ** 2 + np.count_nonzero(precision)) / total) ** 0.5
+
+
+def require_shape(values: NDArray[Any], shape: tuple[int, ...]) -> None:
+    """Kernels do not check bounds, so a model read from a file must have the shapes that they assume."""
+    if values.shape != shape:
+        raise ValueError(f"Expected an array of shape {shape}, not {values.shape}.")
