@@ -13,7 +13,9 @@ from ransac_explorer.core.parameters import Parameter
 if TYPE_CHECKING:
     from ransac_explorer.study.base import Study
 
-RUNS = Parameter("runs", "How many times each case is repeated, on fresh data.", kinds=(int,), low=1, high=10_000)
+RUNS = Parameter(
+    "runs", "How many times each case is repeated, on fresh data.", kinds=(int,), low=1, high=10_000
+)
 SEED = Parameter("seed", "Run k draws its data and trials from seed + k.", kinds=(int,), low=0, high=2**31)
 
 

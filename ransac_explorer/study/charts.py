@@ -8,8 +8,8 @@ import numpy as np
 
 from ransac_explorer.core.arrays import Floats
 
-# Tones from 0 up index the palette of methods; these two are for what is no method.
-INK, FAINT = -1, -2
+# A tone is the name of one of the theme's colours. These two are for what is no method.
+INK, FAINT = "ink", "faint"
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,19 +21,20 @@ class Series:
     y: Floats
     low: Floats | None = None
     high: Floats | None = None
-    tone: int = 0
+    tone: str = INK
     style: Literal["joined", "marks", "line", "dashed", "dots"] = "joined"
 
 
 @dataclass(frozen=True)
 class Axis:
-    """With `names`, position i is called `names[i]`. `limits` fixes the range."""
+    """With `names`, position i is called `names[i]`. `limits` fixes the range; `whole` counts things."""
 
     label: str
     log: bool = False
     percent: bool = False
     names: tuple[str, ...] = ()
     limits: tuple[float, float] | None = None
+    whole: bool = False
 
 
 @dataclass(frozen=True, eq=False)

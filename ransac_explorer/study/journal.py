@@ -70,7 +70,9 @@ class Journal:
             return
         whose = f"a {RESULTS} with no readable {IDENTITY}"
         if isinstance(stored, dict):
-            differs = next(name for name in identity | stored if stored.get(name, ...) != identity.get(name, ...))
+            differs = next(
+                name for name in identity | stored if stored.get(name, ...) != identity.get(name, ...)
+            )
             whose = "another study's results" if differs == "study" else f"results that differ in '{differs}'"
         raise ValueError(f"'{self.folder}' holds {whose}. Choose another folder.")
 

@@ -2,7 +2,9 @@
 
 import re
 from collections import Counter
+from pathlib import Path
 
+from ransac_explorer.files.atomic import write_text
 from ransac_explorer.study.base import Study
 from ransac_explorer.study.charts import Chart, Table
 from ransac_explorer.study.results import ERROR, Results
@@ -11,18 +13,25 @@ REPORT = "report.md"
 _FAILURES_LISTED = 5
 
 
-def report(study: Study, results: Results, figures: dict[str, Chart]) -> str:
-    """What was run, its tables, any failures, and the `figures` that were written beside it."""
+def write_report(folder: Path, study: Study, results: Results, figures: dict[str, Chart]) -> None:
+    """What was run, its tables, any failures, and the `figures` that are written beside it."""
     total = sum(1 for _ in study.tasks())
     count = f"{total:,} runs" if len(results) == total else f"{len(results):,} of {total:,} runs are finished"
-    parts = [f"# {_escaped(study.title)}", _escaped(study.about), f"{count}; each is a line of `results.csv`."]
+    parts = [
+        f"# {_escaped(study.title)}",
+        _escaped(study.about),
+        f"{count}; each is a line of `results.csv`.",
+    ]
     if results.failures:
         parts += ["## Failed runs", "\n".join(f"- {_escaped(line)}" for line in failure_lines(results))]
     for table in study.tables(results):
         parts += [f"## {_escaped(table.title)}", markdown_table(table)]
     if figures:
-        parts += ["## Figures", *(f"![{_escaped(chart.title)}]({name}.png)" for name, chart in figures.items())]
-    return "\n\n".join(parts) + "\n"
+        parts += [
+            "## Figures",
+            *(f"![{_escaped(chart.title)}]({name}.png)" for name, chart in figures.items()),
+        ]
+    write_text(folder / REPORT, "\n\n".join(parts) + "\n")
 
 
 def failure_lines(results: Results) -> list[str]:

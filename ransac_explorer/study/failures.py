@@ -1,0 +1,136 @@
+"""Observed breakdown: how often a fit really fails as outliers are added."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from ransac_explorer.consensus.result import Result
+from ransac_explorer.consensus.settings import POINT_WISE
+from ransac_explorer.core.arrays import Floats
+from ransac_explorer.core.problem import Problem
+from ransac_explorer.core.run import Run
+from ransac_explorer.datasets import inject_outliers
+from ransac_explorer.study.base import Study, Task
+from ransac_explorer.study.charts import Axis, Chart, Series, Table, percent
+from ransac_explorer.study.draws import Draw, Source, fingerprint
+from ransac_explorer.study.methods import Method
+from ransac_explorer.study.results import Record, Results, wilson_interval
+from ransac_explorer.study.scoring import rms
+
+SHARES = tuple(step / 10 for step in range(10))
+FAILURE = (
+    "A fit has failed if it ends in an error, or if its RMS distance from the true curve is more than twice "
+    "the scatter of the good rows and also more than a quarter of the curve's own standard deviation."
+)
+SHARE_AXIS = Axis("True outlier share ξ", percent=True)
+RATE_AXIS = Axis("Fits that fail", percent=True, limits=(0, 1))
+
+
+@dataclass(frozen=True, eq=False)
+class AroundFit:
+    """Data with no known truth: the inliers of a fit stand for the good rows, and the fit for the truth."""
+
+    problem: Problem
+    fitted: Floats
+    outlier_share: float = 0.0
+    error_label = "RMSE against the present fit"
+    about = (
+        "Each run turns a share of the present inliers into uniform outliers; the present fit is the truth."
+    )
+
+    @classmethod
+    def of(cls, result: Result, most_rows: int) -> "AroundFit":
+        rows = np.flatnonzero(result.inlier_mask)
+        rows = np.sort(np.random.default_rng(0).permutation(rows)[:most_rows])
+        problem = result.problem.take(rows)
+        return cls(replace(problem, forced=np.zeros_like(problem.forced)), result.fitted[rows])
+
+    @property
+    def n_inputs(self) -> int:
+        return self.problem.n_inputs
+
+    def identity(self) -> dict[str, Any]:
+        return {"data": fingerprint(self.problem, replace(self.problem, target=self.fitted))}
+
+    def changed(self, name: str, value: Any) -> "AroundFit":
+        return replace(self, **{name: value})
+
+    def draw(self, seed: int) -> Draw:
+        spoiled, outliers = inject_outliers(self.problem, self.outlier_share, seed=seed)
+        scatter = rms(self.problem.target - self.fitted)
+        return Draw(spoiled, outliers, self.problem.inputs, self.fitted, scatter=scatter)
+
+
+def failure_limit(draw: Draw) -> float:
+    """The error beyond which a fit has failed, as `FAILURE` words it."""
+    return float(np.fmax(2 * draw.scatter, draw.test_target.std() / 4))
+
+
+def observe(source: Source, method: Method, seed: int, run: Run) -> Record:
+    """Whether the fit failed, and how far the event that its equation describes came about.
+
+    For eq. 4 that is 1 when no subset was free of outliers. For eq. 5 it is the share of the outliers whose
+    support reached H.
+    """
+    draw = source.draw(seed)
+    outcome = method.fit(draw.problem, seed, run)
+    assert outcome.result is not None
+    result, error = outcome.result, draw.error(outcome.model)
+    votes, outliers = result.votes, draw.outliers
+    if result.settings.method == POINT_WISE:
+        admitted = votes.point_supports[outliers] >= result.plan.min_support
+        event = float(admitted.mean()) if outliers.any() else np.nan
+    else:
+        event = float(all(outliers[votes.subset(trial)].any() for trial in range(votes.n_trials)))
+    return {
+        "rmse": error,
+        "failed": int(error > failure_limit(draw)),
+        "event": event,
+        "seconds": round(outcome.seconds, 6),
+    }
+
+
+class Failures(Study):
+    """The failure rate of consensus methods at each outlier share."""
+
+    name, title = "failures", "Observed breakdown"
+    keys = ("method", "outlier_share", "run")
+    measures = ("rmse", "failed", "event", "seconds")
+
+    def __init__(self, source: Source, methods: Sequence[Method], runs: int, seed: int = 0) -> None:
+        self.source, self.methods, self.runs, self.seed = source, tuple(methods), runs, seed
+        self.about = f"{source.about} {FAILURE}"
+
+    def identity(self) -> dict[str, Any]:
+        return {"seed": self.seed, **self.source.identity()}
+
+    def tasks(self) -> Iterator[Task]:
+        sources = {share: self.source.changed("outlier_share", share) for share in SHARES}
+        for run in range(self.runs):
+            for share, source in sources.items():
+                for method in self.methods:
+                    labels = {"method": method.name, "outlier_share": share, "run": run}
+                    yield Task(labels, partial(observe, source, method, self.seed + run))
+
+    def rates(self, results: Results, method: Method) -> Series:
+        """The failure rate at each share, with its 95% interval."""
+        own = results.where(method=method.name)
+        cells = [own.where(outlier_share=share) for share in SHARES]
+        count = np.array([len(cell) or np.nan for cell in cells])
+        rate = np.array([cell.values("failed").sum() + len(cell.failures) for cell in cells]) / count
+        return Series(method.label, np.array(SHARES), rate, *wilson_interval(rate, count), method.tone)
+
+    def charts(self, results: Results) -> dict[str, Chart]:
+        series = [self.rates(results, method) for method in self.methods]
+        return {"failures": Chart(self.title, SHARE_AXIS, RATE_AXIS, series, "Bars are 95% intervals.")}
+
+    def tables(self, results: Results) -> list[Table]:
+        rates = [self.rates(results, method) for method in self.methods]
+        rows = [
+            (percent(share), *(percent(rate.y[index]) for rate in rates))
+            for index, share in enumerate(SHARES)
+        ]
+        return [Table(RATE_AXIS.label, (SHARE_AXIS.label, *(rate.label for rate in rates)), rows)]
