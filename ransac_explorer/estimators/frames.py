@@ -1,6 +1,7 @@
 """From an estimator's `X` and `y`, arrays or data frames, to the numbers that the engine takes.
 
-A frame's text and date columns are read as the window reads them, so both give the same fit.
+A frame's text and date columns are read as the window reads them, so both give the same fit. `X` may
+also be a `Problem`, for its inputs and what they stand for.
 """
 
 from dataclasses import replace
@@ -10,7 +11,7 @@ import numpy as np
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
 from ransac_explorer.core.arrays import Floats
-from ransac_explorer.core.problem import Variable, require_finite
+from ransac_explorer.core.problem import Problem, Variable, require_finite
 from ransac_explorer.files.memory import table_of
 from ransac_explorer.files.selection import Encoded, Selection, encode, select
 from ransac_explorer.files.table import Table
@@ -22,10 +23,11 @@ _AS_NUMBERS: dict[str, Any] = {"dtype": np.float64, "ensure_all_finite": False}
 def learn_inputs(estimator: Any, X: Any, min_rows: int = 1) -> tuple[Floats, tuple[Variable, ...] | None]:
     """The inputs and variables for `Problem.from_arrays`. Sets `n_features_in_` and `feature_names_in_`."""
     vars(estimator).pop("_picks_columns_by_name", None)
+    X, variables = (X.inputs, X.variables) if isinstance(X, Problem) else (X, None)
     if _is_plain(X, 2) and len(X) >= min_rows:  # scikit-learn's checks would add a third to a small fit
         vars(estimator).pop("feature_names_in_", None)
         estimator.n_features_in_ = X.shape[1]
-        return X, None
+        return X, variables
     if not (_is_frame(X) or _holds(X, "M")):
         return validate_data(estimator, X, ensure_min_samples=min_rows, **_AS_NUMBERS), None
     validate_data(estimator, X, skip_check_array=True)
@@ -40,6 +42,10 @@ def encode_inputs(estimator: Any, X: Any, variables: tuple[Variable, ...] | None
     if not hasattr(estimator, "predictor_"):
         check_is_fitted(estimator, "predictor_")
     variables = variables or estimator.predictor_.variables
+    if isinstance(X, Problem):
+        if X.variables != variables:
+            raise ValueError("X is a problem with other inputs than those that were fitted.")
+        return X.inputs
     if isinstance(X, Table):
         return _encoded(X, variables)
     if hasattr(estimator, "_picks_columns_by_name") and _is_frame(X):

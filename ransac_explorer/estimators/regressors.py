@@ -1,0 +1,205 @@
+"""Consensus regression as scikit-learn regressors."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from inspect import cleandoc
+from numbers import Integral
+from typing import TYPE_CHECKING, Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.utils import check_random_state
+
+from ransac_explorer.consensus import driver
+from ransac_explorer.consensus.settings import MODEL_WISE, POINT_WISE, Settings
+from ransac_explorer.core.arrays import Floats
+from ransac_explorer.core.parameters import parameters_of
+from ransac_explorer.core.problem import Problem
+from ransac_explorer.core.run import threaded_run
+from ransac_explorer.estimators.frames import encode_inputs, encode_target, learn_inputs
+
+if TYPE_CHECKING:
+    from ransac_explorer.consensus.verdict import Verdict
+
+_SETTINGS = parameters_of(Settings)
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class ConsensusRegressor(RegressorMixin, BaseEstimator):
+    """Attributes
+    ----------
+    inlier_mask_ : bool array of shape (n_samples,)
+        The rows that the returned model accepts.
+    outlier_score_ : array of shape (n_samples,)
+        Higher is more suspect.
+    reasons_ : str array of shape (n_samples,)
+        Why each outlier was flagged; empty for an inlier.
+    noise_, threshold_ : float
+        The noise level σ and the distance t, in the units of y.
+    n_trials_ : int
+        The trials that were run.
+    model_supports_ : int array of shape (n_trials_,)
+        The size of each trial's consensus set.
+    point_supports_ : int array of shape (n_samples,)
+        How many voting trials agreed with each row.
+    refinement_history_ : tuple
+        Each round's `size`, `rmse`, `threshold` and `curve`.
+    plan_ : Plan
+        The value chosen for each `"auto"`, under the parameter's name.
+    notes_ : tuple of str
+        Reasons to doubt the fit.
+    coefficients_ : tuple or None
+        Each term's `name`, `value` and `standard_error`, for a linear or polynomial model.
+    intercept_, coef_ : float, array
+        The same values, where there are any.
+    result_ : Result
+        The whole run, with every trial.
+    """
+
+    _method: ClassVar[str]
+
+    model: Any = Settings.model
+    hidden_units: int | str = Settings.hidden_units
+    trial_hidden_units: int | str = Settings.trial_hidden_units
+    degree: int | str = Settings.degree
+    outlier_fraction: float | str = Settings.outlier_fraction
+    subset_size: int | str = Settings.subset_size
+    noise: float | str = Settings.noise
+    n_trials: int | str = Settings.n_trials
+    early_stop: bool | str = Settings.early_stop
+    n_buckets: int = Settings.n_buckets
+    min_distance: float | str = Settings.min_distance
+    confidence: float = Settings.confidence
+    inlier_probability: float = Settings.inlier_probability
+    refinement: str = Settings.refinement
+    false_discovery_rate: float = Settings.false_discovery_rate
+    pretest: bool | str = Settings.pretest
+    n_jobs: int | None = -1
+    random_state: int | np.random.RandomState | None = Settings.random_state
+
+    def fit(self, X: ArrayLike, y: ArrayLike, forced: ArrayLike | None = None) -> Self:
+        """Fit to `X` (n_samples, n_features) and `y` (n_samples,).
+
+        `X` may be a data frame with text and date columns. `forced` (n_samples,) holds 1 for a row that
+        must be an inlier, -1 for one that must be an outlier, and 0 elsewhere.
+        """
+        settings, run = self._settings(), threaded_run(self.n_jobs)
+        inputs, variables = learn_inputs(self, X, min_rows=2)
+        target, target_variable = encode_target(self, y)
+        problem = Problem.from_arrays(inputs, target, variables, target_variable, _checked_marks(forced))
+        result = driver.fit(problem, settings, run)
+        self.result_ = result
+        self.predictor_ = result.predictor
+        self.plan_ = result.plan
+        self.notes_ = result.notes
+        self.inlier_mask_ = result.inlier_mask
+        self.outlier_score_ = result.verdict.score
+        self.noise_ = result.plan.noise
+        self.threshold_ = result.plan.threshold
+        self.n_trials_ = result.votes.n_trials
+        self.model_supports_ = result.votes.model_supports
+        self.point_supports_ = result.votes.point_supports
+        self.refinement_history_ = result.rounds
+        return self
+
+    def predict(self, X: ArrayLike) -> Floats:
+        """The fitted curve at `X`, of shape (n_samples,)."""
+        inputs = encode_inputs(self, X)
+        return self._in_target_units(self.predictor_.predict(inputs))
+
+    def predict_noise(self, X: ArrayLike) -> Floats:
+        """The scatter of good rows at `X`, of shape (n_samples,)."""
+        inputs = encode_inputs(self, X)
+        return self.predictor_.noise(inputs)
+
+    def predict_band(self, X: ArrayLike) -> tuple[Floats, Floats]:
+        """The lower and upper edge of the band that the window draws, each of shape (n_samples,)."""
+        inputs = encode_inputs(self, X)
+        centre, half_width = self.predictor_.predict(inputs), self.predictor_.band(inputs)
+        return self._in_target_units(centre - half_width), self._in_target_units(centre + half_width)
+
+    def judge(self, X: ArrayLike, y: ArrayLike) -> Verdict:
+        """The verdict on new rows, with no refit: `inliers`, `score`, `residuals` and `reasons()`."""
+        inputs = encode_inputs(self, X)
+        target, variable = encode_target(self, y, self.predictor_.target_variable)
+        rows = Problem.from_arrays(inputs, target, self.predictor_.variables, variable)
+        return self.predictor_.judge(rows.inputs, rows.target)
+
+    @property
+    def reasons_(self) -> np.ndarray:
+        return self.result_.verdict.reasons()
+
+    @property
+    def coefficients_(self) -> tuple[Any, ...] | None:
+        return self.predictor_.coefficients
+
+    @property
+    def intercept_(self) -> float:
+        return float(self._coefficient_values()[0])
+
+    @property
+    def coef_(self) -> Floats:
+        return self._coefficient_values()[1:]
+
+    def _coefficient_values(self) -> Floats:
+        if self.coefficients_ is None:
+            raise AttributeError(f"This model ({self.predictor_.description}) has no coefficients.")
+        return np.array([term.value for term in self.coefficients_])
+
+    def _settings(self) -> Settings:
+        values = {name: value for name, value in vars(self).items() if name in _SETTINGS}
+        if self.random_state is None or isinstance(self.random_state, np.random.RandomState):
+            values["random_state"] = check_random_state(self.random_state).randint(2**31)
+        if not isinstance(self.n_jobs, Integral | None):
+            raise ValueError(f"n_jobs must be a whole number or None, not {self.n_jobs!r}.")
+        return Settings(method=self._method, **values)
+
+    def _in_target_units(self, values: Floats) -> Floats:
+        # Only a model saved from the window or the command can have a log scale.
+        return 10.0**values if self.predictor_.target_variable.log else values
+
+
+def _checked_marks(forced: ArrayLike | None) -> np.ndarray | None:
+    if forced is None:
+        return None
+    marks = np.asarray(forced)
+    # A mask would not say whether its rows go in or out.
+    if marks.dtype.kind not in "iuf" or not np.isin(marks, (-1, 0, 1)).all():
+        raise ValueError("forced must hold 1 (inlier), -1 (outlier) or 0 for each row.")
+    return marks
+
+
+def _documented(regressor: Any) -> Any:
+    """Complete a regressor's docstring from the settings' own wording."""
+    lines = [cleandoc(regressor.__doc__), "", "Parameters", "----------"]
+    for name in regressor._get_param_names():
+        if name in _SETTINGS:
+            parameter, default = _SETTINGS[name], getattr(regressor, name)
+            lines += [f"{name} : {parameter.expected}, default={default!r}", f"    {parameter.help}"]
+    lines += ["n_jobs : int, default=-1", "    Threads to use. The result does not depend on it.", ""]
+    regressor.__doc__ = "\n".join([*lines, cleandoc(ConsensusRegressor.__doc__ or "")])
+    return regressor
+
+
+@_documented
+@dataclass(kw_only=True, repr=False, eq=False)
+class PointWiseRANSAC(ConsensusRegressor):
+    """Robust regression that starts from the rows which many random trials agree with."""
+
+    _method = POINT_WISE
+
+    min_support: int | float | str = Settings.min_support
+    span: float | str = Settings.span
+    support_share: float = Settings.support_share
+
+
+@_documented
+@dataclass(kw_only=True, repr=False, eq=False)
+class ModelWiseRANSAC(ConsensusRegressor):
+    """Robust regression that starts from the random trial which most rows agree with."""
+
+    _method = MODEL_WISE
+
+    stop_share: float = Settings.stop_share

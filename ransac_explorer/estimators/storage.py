@@ -1,0 +1,53 @@
+"""Saving a fitted estimator as JSON, and loading it again."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.utils.validation import check_is_fitted
+
+import ransac_explorer
+from ransac_explorer.files.atomic import PathLike
+from ransac_explorer.files.model import ESTIMATOR_NAMES, Model, read_model, write_model
+
+
+def save_model(estimator: Any, path: PathLike) -> None:
+    """Write one of this package's fitted estimators as JSON. The file holds no verdicts and no trials."""
+    method = _method_of(type(estimator))
+    if method is None:
+        raise ValueError(
+            "save_model(estimator, path) takes one of this package's estimators, "
+            f"not a {type(estimator).__name__}."
+        )
+    check_is_fitted(estimator, "predictor_")
+    settings = estimator.get_params(deep=False)
+    if isinstance(settings.get("random_state"), np.random.RandomState):
+        settings["random_state"] = None
+    classes = estimator.classes_.tolist() if hasattr(estimator, "classes_") else None
+    named = hasattr(estimator, "feature_names_in_")
+    write_model(path, Model(method, estimator.predictor_, settings, named, classes))
+
+
+def load_model(path: PathLike) -> Any:
+    """The estimator in a model file, ready to predict.
+
+    From a data frame or a table it picks its inputs by name, in any order and among other columns. An array
+    must hold them in the order of `predictor_.variables`.
+    """
+    model = read_model(path)
+    estimator = getattr(ransac_explorer, ESTIMATOR_NAMES[model.method])()
+    known = estimator.get_params(deep=False)
+    estimator.set_params(**{name: value for name, value in model.settings.items() if name in known})
+    estimator.predictor_ = model.predictor
+    estimator.n_features_in_ = len(model.predictor.variables)
+    if model.named_inputs:
+        estimator.feature_names_in_ = np.array([item.name for item in model.predictor.variables], object)
+        estimator._picks_columns_by_name = True
+    if not model.is_regressor:
+        estimator.classes_ = np.array(model.classes or model.predictor.target_variable.levels)
+    return estimator
+
+
+def _method_of(kind: type) -> str | None:
+    methods = {name: method for method, name in ESTIMATOR_NAMES.items()}
+    ours = (base.__name__ for base in kind.__mro__ if base.__module__.startswith(__package__))
+    return next((methods[name] for name in ours if name in methods), None)
