@@ -1,0 +1,88 @@
+"""`ransac-explorer fit`: fit a curve to a table and flag its outliers."""
+
+import argparse
+import json
+
+from ransac_explorer.cli.console import note, progress_bar
+from ransac_explorer.cli.options import add_jobs, add_settings, flag_of, given_settings, settings_from
+from ransac_explorer.cli.table_options import (
+    add_reading_arguments,
+    add_selection_arguments,
+    selected_from_arguments,
+)
+from ransac_explorer.consensus.settings import MODEL_WISE_ONLY, POINT_WISE, POINT_WISE_ONLY, Settings
+
+_TABLES = ("output", "inliers", "curve")
+_OTHER_FILES = ("save_model", "save_project")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("results (tables are .csv, .tsv or .xlsx)").add_argument
+    add("--output", metavar="ROWS.csv", help="every row, with its fit, score and verdict")
+    add("--inliers", metavar="ROWS.csv", help="the table without its outliers and skipped rows")
+    add("--curve", metavar="GRID.csv", help="the fit and its band on a grid")
+    add("--save-model", metavar="MODEL.json", help="the model, for predict or load_model")
+    add("--save-project", metavar="NAME.ransac", help="the data, settings and result, for the window")
+    add("--json", action="store_true", help="print the result as JSON")
+    add_selection_arguments(parser)
+    add_reading_arguments(parser)
+    add_settings(parser, Settings)
+    add_jobs(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    from ransac_explorer.consensus.driver import fit
+    from ransac_explorer.core.run import threaded_run
+    from ransac_explorer.files import rows as columns
+    from ransac_explorer.files.edits import Edits
+    from ransac_explorer.files.model import Model, write_model
+    from ransac_explorer.files.project import save_project
+    from ransac_explorer.files.state import Rows, State, TableSource
+    from ransac_explorer.files.summary import fit_facts, fit_text
+    from ransac_explorer.files.writer import write_columns
+
+    settings = _settings(args)
+    _check_destinations(args)
+    selected = selected_from_arguments(args)
+    with progress_bar() as progress:
+        result = fit(selected.problem, settings, threaded_run(args.n_jobs, progress))
+    for text in result.notes:
+        note(text)
+    rows = Rows.of(selected, Edits())
+    if args.output:
+        write_columns(args.output, columns.result_columns(rows, result), args.file)
+    if args.inliers:
+        write_columns(args.inliers, columns.inlier_columns(rows, result), args.file)
+    if args.curve:
+        write_columns(args.curve, columns.curve_columns(result), args.file)
+    if args.save_project:
+        save_project(
+            args.save_project, State(TableSource(selected.table, selected.selection), settings), result
+        )
+    if args.save_model:
+        write_model(args.save_model, Model.of(result.predictor, settings), args.file)
+    print(json.dumps(fit_facts(rows, result), allow_nan=False) if args.json else fit_text(rows, result))
+    return 0
+
+
+def _settings(args: argparse.Namespace) -> Settings:
+    settings = settings_from(args, Settings())
+    for name in MODEL_WISE_ONLY if settings.method == POINT_WISE else POINT_WISE_ONLY:
+        if name in given_settings(args, settings):
+            raise ValueError(f"{flag_of(name)} has no effect with --method {settings.method}.")
+    return settings
+
+
+def _check_destinations(args: argparse.Namespace) -> None:
+    """Before the fit, so that a mistyped name costs no waiting and leaves no partial set of files."""
+    from pathlib import Path
+
+    from ransac_explorer.files.atomic import check_destination
+    from ransac_explorer.files.writer import check_table_destination
+
+    seen: dict[Path, str] = {}
+    for name in (*_TABLES, *_OTHER_FILES):
+        if path := getattr(args, name):
+            (check_table_destination if name in _TABLES else check_destination)(path, args.file)
+            if (other := seen.setdefault(Path(path).resolve(), name)) != name:
+                raise ValueError(f"{flag_of(other)} and {flag_of(name)} name the same file.")
