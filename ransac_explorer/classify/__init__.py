@@ -1,0 +1,1 @@
+"""Classifiers that withstand wrong labels: M-estimator forms of OLAM, Adaline and kernel LMS."""

@@ -1,0 +1,184 @@
+"""The one way a classifier is trained, for the estimators, the command and the window."""
+
+import time
+
+import numpy as np
+
+from ransac_explorer.classify.guarded import train_guarded
+from ransac_explorer.classify.online import train_online
+from ransac_explorer.classify.predictor import ClassPredictor, features_of
+from ransac_explorer.classify.result import Classification
+from ransac_explorer.classify.settings import KERNEL_LMS, ClassifierSettings
+from ransac_explorer.classify.suspects import true_class_chances
+from ransac_explorer.classify.textbook import train_textbook
+from ransac_explorer.classify.training import Examples, Step, Training
+from ransac_explorer.consensus.inputs import Encoding, survey
+from ransac_explorer.core.arrays import Floats, Ints
+from ransac_explorer.core.blas import one_blas_thread
+from ransac_explorer.core.problem import FORCED_IN, FORCED_OUT, Problem
+from ransac_explorer.core.run import Run
+
+MAX_CLASSES = 100
+COLLAPSE = "The textbook rule's scale has collapsed"
+_SURVEY_ROWS = 4000
+_FEW_ROWS = 5
+
+
+@one_blas_thread()
+def classify(
+    problem: Problem, settings: ClassifierSettings | None = None, run: Run | None = None
+) -> Classification:
+    """Train on `problem`, whose target is a category, and judge every label.
+
+    A row forced out is not trained on, and one forced in keeps full weight. Raises `ValueError` for data
+    that cannot be classified, and `Stopped` once `run.stop` is set.
+    """
+    started = time.perf_counter()
+    settings, run = settings or ClassifierSettings(), run or Run()
+    classes, encoding, examples = _prepare(problem)
+    training = _train(_without_forced_out(examples, problem), settings, run)
+    last = training.steps[-1]
+    predictor = ClassPredictor(problem.variables, problem.target_variable, classes, encoding, last.model)
+
+    margins = _margins(last, examples.features, run)
+    rows, given = np.arange(problem.n_rows), problem.target.astype(np.intp)
+    predicted, margin = classes[margins.argmax(axis=0)], margins[examples.classes, rows]
+    chances = true_class_chances(margins, examples.classes)
+    chances[examples.classes, rows] = 0
+    score, rival = chances.sum(axis=0).clip(max=1), classes[chances.argmax(axis=0)]
+    suspect = (score > 0.5) & (margin < 0)
+    errors = 1 - margin if len(last.weightings) == 1 else last.errors(examples.features, examples.classes)
+    weights = last.weights(errors, examples.classes)
+    for mark, verdict in ((FORCED_IN, False), (FORCED_OUT, True)):
+        forced = problem.forced == mark
+        suspect[forced], score[forced], weights[forced] = verdict, verdict, not verdict
+    suggested = np.where(problem.forced == FORCED_OUT, predicted, np.where(suspect, rival, given))
+
+    names = [problem.target_variable.levels[level] for level in classes]
+    notes = _notes(settings, examples, names, weights, margins, last)
+    return Classification(
+        problem, settings, training.chosen, tuple(training.steps), predictor,
+        predicted, suggested, score, suspect, margin, weights, notes, time.perf_counter() - started,
+    )  # fmt: skip
+
+
+@one_blas_thread()
+def train(problem: Problem, settings: ClassifierSettings, run: Run) -> list[ClassPredictor]:
+    """The predictor after each step of training, without the cost of judging the labels."""
+    classes, encoding, examples = _prepare(problem)
+    steps = _train(_without_forced_out(examples, problem), settings, run).steps
+    return [
+        ClassPredictor(problem.variables, problem.target_variable, classes, encoding, s.model) for s in steps
+    ]
+
+
+def encoding_for(problem: Problem) -> Encoding:
+    """Standardises numbers by their bulk, so that one wild cell squashes nothing, and splits categories."""
+    rows = np.arange(problem.n_rows)
+    if problem.n_rows > _SURVEY_ROWS:
+        rows = np.random.default_rng(0).choice(problem.n_rows, _SURVEY_ROWS, replace=False)
+    return survey(problem.inputs, problem.target, problem.variables, rows).straight
+
+
+def model_classes(classes: Ints, problem: Problem) -> Ints:
+    """Each row's label as an index into `classes`. Only rows forced out can have a level outside them."""
+    indices = np.zeros(len(problem.target_variable.levels), np.intp)
+    indices[classes] = np.arange(len(classes))
+    return indices[problem.target.astype(np.intp)]
+
+
+def _prepare(problem: Problem) -> tuple[Ints, Encoding, Examples]:
+    classes = _classes_present(problem)
+    kept = problem.forced != FORCED_OUT
+    encoding = encoding_for(problem if kept.all() else problem.take(kept))
+    features, trusted = features_of(encoding, problem.inputs), problem.forced == FORCED_IN
+    return classes, encoding, Examples(features, model_classes(classes, problem), trusted, len(classes))
+
+
+def _without_forced_out(examples: Examples, problem: Problem) -> Examples:
+    kept = problem.forced != FORCED_OUT
+    return examples if kept.all() else examples.take(kept)
+
+
+def _train(examples: Examples, settings: ClassifierSettings, run: Run) -> Training:
+    learner = train_online if settings.online else train_guarded if settings.guarded else train_textbook
+    return learner(examples, settings, run)
+
+
+def _classes_present(problem: Problem) -> Ints:
+    target = problem.target_variable
+    if target.kind != "category":
+        raise ValueError(
+            f"The target '{target.name}' holds numbers, not classes. To predict a number, use fit."
+        )
+    if not np.isin(problem.target, np.arange(len(target.levels))).all():
+        raise ValueError(f"The target '{target.name}' holds a value that is none of its classes.")
+    labels = problem.target[problem.forced != FORCED_OUT].astype(np.intp)
+    classes = np.bincount(labels).nonzero()[0]
+    if len(classes) < 2:
+        found = f"only one class, '{target.levels[classes[0]]}'" if len(classes) else "no rows"
+        raise ValueError(f"The target '{target.name}' has {found}. A classifier needs rows of at least two.")
+    if len(classes) > max(10, len(labels) // 2) or (len(classes) > 10 and _are_measurements(target.levels)):
+        raise ValueError(
+            f"The target '{target.name}' has {len(classes):,} different values in {len(labels):,} rows, so it "
+            "looks continuous, or like row names. Choose a column of classes; to predict a number, use fit."
+        )
+    if len(classes) > MAX_CLASSES:
+        raise ValueError(
+            f"The target '{target.name}' has {len(classes):,} classes; the limit is {MAX_CLASSES}. "
+            "To predict a number, use fit."
+        )
+    return classes
+
+
+def _are_measurements(levels: tuple[str, ...]) -> bool:
+    try:
+        return not all(float(level).is_integer() for level in levels)
+    except ValueError:
+        return False
+
+
+def _margins(step: Step, features: Floats, run: Run) -> Floats:
+    size = max(1000, 100_000_000 // (step.model.coefficients.size + 100) // 20)
+    blocks = (features[start : start + size] for start in range(0, len(features), size))
+    return np.hstack(list(run.serial().map(step.model.margins, blocks)))
+
+
+def _notes(
+    settings: ClassifierSettings,
+    examples: Examples,
+    names: list[str],
+    weights: Floats,
+    margins: Floats,
+    last: Step,
+) -> tuple[str, ...]:
+    notes = []
+    if settings.robust and not settings.guarded:
+        lost = np.bincount(examples.classes, weights) < 0.1 * examples.counts
+        if lost.any():
+            scale = min(weighting.scale for weighting in last.weightings)
+            notes.append(
+                f"{COLLAPSE} to {scale:.2g}, so it rejects nearly every row of {_listed(names, lost)}. "
+                "Use the guarded rule."
+            )
+    if (few := examples.counts < _FEW_ROWS).any():
+        notes.append(
+            f"There are under {_FEW_ROWS} rows of {_listed(names, few)}: too few to judge those labels."
+        )
+    agreement = examples.shares @ (margins.argmax(axis=0) == examples.classes)
+    chance = 1 / examples.n_classes
+    if not notes and agreement < chance + 2.5 * np.sqrt(
+        chance * (1 - chance) * examples.shares @ examples.shares
+    ):
+        advice = (
+            ""
+            if settings.method == KERNEL_LMS
+            else " If they are not split by straight lines, try kernel LMS."
+        )
+        notes.append(f"The boundary tells the classes apart no better than chance.{advice}")
+    return tuple(notes)
+
+
+def _listed(names: list[str], chosen: Floats) -> str:
+    quoted = [f"'{name}'" for name, keep in zip(names, chosen, strict=True) if keep]
+    return ", ".join(quoted[:3]) + (f" and {len(quoted) - 3} more" if len(quoted) > 3 else "")

@@ -1,0 +1,217 @@
+"""ROLAM by the guarded rule: find the labels to distrust, then place the boundaries without them.
+
+There is one output for each pair of classes, and the classes count equally. A row has one weight, from its
+leave-one-out error against its closest rival, so a wrong label is dropped from every pair at once and
+cannot vouch for itself.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ransac_explorer.classify.models import LinearModel, class_pairs
+from ransac_explorer.classify.pair_kernels import fit_pairs
+from ransac_explorer.classify.settings import ClassifierSettings
+from ransac_explorer.classify.training import Examples, Step, Training
+from ransac_explorer.classify.weighting import GUARDED_SCALE, Weighting, faded
+from ransac_explorer.consensus.result import Progress
+from ransac_explorer.core.arrays import Floats
+from ransac_explorer.core.parameters import AUTO
+from ransac_explorer.core.run import Run
+
+MAX_ROUNDS = 15
+SEARCH_ROWS = 4000
+_SETTLED = 2e-3  # mean change of a weight
+_TRIALS, _TRIAL_BUDGET = 16, 1e8  # the budget is in multiplications a round
+_START_SHARE = 1 / 3
+_CLEARLY_BETTER = 0.95
+_FADE, _SHARPENING_ROUNDS = 0.15, 5
+_FAR = 3.0  # no class explains an output beyond this
+
+
+@dataclass(frozen=True, eq=False)
+class _Round:
+    model: LinearModel
+    errors: Floats
+    ridge: float
+
+
+class _Fitter:
+    """Weighted fits to one set of examples, which are in class order."""
+
+    def __init__(self, examples: Examples, settings: ClassifierSettings, run: Run) -> None:
+        self.examples, self.run = examples, run
+        self.weighting = Weighting(settings.weight_function)
+        self.bounds = np.concatenate([[0], np.cumsum(examples.counts)])
+        self._ridge = -1.0 if settings.ridge == AUTO else float(settings.ridge)
+        self._balance = examples.shares * len(examples)
+
+    def rows_of(self, label: int) -> slice:
+        return slice(self.bounds[label], self.bounds[label + 1])
+
+    def fit(self, weights: Floats) -> _Round:
+        self.run.check()
+        for label in (np.add.reduceat(weights, self.bounds[:-1]) < 1e-6).nonzero()[0]:
+            weights = weights.copy()
+            weights[self.rows_of(label)] = 1e-3  # a class is never given up whole
+        weights = weights * self._balance
+        coefficients, errors, ridge = fit_pairs(self.examples.features, self.bounds, weights, self._ridge)
+        return _Round(LinearModel(self.examples.n_classes, True, coefficients), errors, ridge)
+
+    def weigh(self, errors: Floats, weighting: Weighting | None = None) -> Floats:
+        return np.maximum((weighting or self.weighting)(errors), self.examples.trusted)
+
+    def reweight(self, weights: Floats, most: int = MAX_ROUNDS) -> list[_Round]:
+        """Fit and weigh in turn, until the weights settle."""
+        rounds = []
+        for _ in range(most):
+            rounds.append(self.fit(weights))
+            before, weights = weights, self.weigh(rounds[-1].errors)
+            if self.examples.shares @ abs(weights - before) < _SETTLED:
+                break
+        return rounds
+
+    def sharpen(self, trust: Floats, last: _Round) -> _Round:
+        """Refit with fixed `trust`, fading the rows beyond their targets, which drag a boundary to them."""
+        for _ in range(_SHARPENING_ROUNDS):
+            last = self.fit(trust * faded(last.errors, _FADE))
+        return last
+
+    def loss(self, last: _Round) -> float:
+        return float(self.examples.shares @ self.weighting.loss(last.errors))
+
+
+def train_guarded(examples: Examples, settings: ClassifierSettings, run: Run) -> Training:
+    generator = np.random.default_rng(settings.random_state)
+    examples = examples.take(np.argsort(examples.classes.astype(np.int16), kind="stable"))
+    sample = examples.thinned(max(SEARCH_ROWS, 40 * examples.features.shape[1]), generator)
+    fitter = _Fitter(sample, settings, run)
+    n_trials = _affordable_trials(sample) if settings.n_trials == AUTO else settings.n_trials
+    start, rounds = _search(fitter, n_trials, generator)
+    if sample is not examples:
+        fitter = _Fitter(examples, settings, run)
+        rounds += fitter.reweight(
+            fitter.weigh(rounds[-1].model.errors(examples.features, examples.classes)), 3
+        )
+    steps = [
+        Step(item.model, (fitter.weighting,), f"Round {index}: refitted with the weights" if index else start)
+        for index, item in enumerate(rounds)
+    ]
+
+    run.report(Progress("Placing the boundaries", 0, 1))
+    last = rounds[-1]
+    final = replace(fitter.weighting, scale=_final_scale(examples, last.errors), fade=_FADE)
+    sharp = fitter.sharpen(fitter.weigh(np.maximum(last.errors, 0), final), last)
+    model = _place_boundaries(fitter, sharp)
+    steps.append(Step(model, (final,), "Final fit: rows far inside their own class count less too"))
+    return Training(steps, {"ridge": sharp.ridge, "n_trials": n_trials})
+
+
+def _affordable_trials(examples: Examples) -> int:
+    n_rows, size = examples.features.shape
+    cost = examples.n_classes * size**2 * (n_rows + examples.n_classes * size)
+    return int(np.clip(_TRIAL_BUDGET // cost, 2, _TRIALS))
+
+
+def _search(fitter: _Fitter, n_trials: int, generator: np.random.Generator) -> tuple[str, list[_Round]]:
+    """Reweight from every row, and from the best local start; keep the second only if clearly better."""
+    plain = fitter.reweight(np.ones(len(fitter.examples)))
+    best, least = None, np.inf
+    for index, weights in enumerate(_local_starts(fitter, n_trials, generator)):
+        fitter.run.report(Progress("Trying starts", index, n_trials + 1))
+        loss = fitter.loss(fitter.reweight(weights, 2)[-1])
+        if best is None or loss < least:
+            best, least = weights, loss
+    assert best is not None
+    local = fitter.reweight(best)
+    if fitter.loss(local[-1]) < _CLEARLY_BETTER * fitter.loss(plain[-1]):
+        return "Start: a third of each class, which did better than all the rows", local
+    return "Start: every row at full weight", plain
+
+
+def _local_starts(fitter: _Fitter, n_trials: int, generator: np.random.Generator) -> Iterator[Floats]:
+    """Weights that keep the part of each class around its median, then around a random row for each trial."""
+    examples = fitter.examples
+    draws = generator.random((n_trials, examples.n_classes))
+    for trial in range(-1, n_trials):
+        weights = np.empty(len(examples))
+        for label in range(examples.n_classes):
+            rows = examples.features[fitter.rows_of(label)]
+            offsets = rows - (
+                np.median(rows, axis=0) if trial < 0 else rows[int(draws[trial, label] * len(rows))]
+            )
+            squares = np.einsum("ij,ij->i", offsets, offsets)
+            last = min(max(int(_START_SHARE * len(rows)), 4), len(rows) - 1)
+            weights[fitter.rows_of(label)] = squares <= np.partition(squares, last)[last]
+        yield weights
+
+
+def _final_scale(examples: Examples, errors: Floats) -> float:
+    """The guarded scale, widened by up to half where few clear cases contradict their labels.
+
+    Rows on the wrong side are then mostly the overlap of the classes, which has to be learned from.
+    """
+    clear = abs(1 - errors) > 0.7
+    contradicted = examples.shares @ (clear & (errors > 1)) / max(examples.shares @ clear, 1e-9)
+    return GUARDED_SCALE * (1 + 0.5 * float(np.exp(-10 * contradicted)))
+
+
+def _place_boundaries(fitter: _Fitter, sharp: _Round) -> LinearModel:
+    """Correct what rejecting rows does to overlapping classes, pair by pair.
+
+    With no gap between two classes, rejection mostly confirms whichever boundary it began with, so that
+    pair is blended with a fit that trusts every label. Each boundary then slides to where the labels,
+    wrong ones included, agree with it best: random flips do not move the peak of balanced accuracy.
+    """
+    examples = fitter.examples
+    coefficients = sharp.model.coefficients.copy()
+    predicted = sharp.model.margins(examples.features).argmax(axis=0)
+    trusting = None
+    for pair, labels in enumerate(class_pairs(examples.n_classes)):
+        fitter.run.check()
+        outputs = _outputs(fitter, coefficients[pair], labels)
+        winners = np.concatenate([predicted[fitter.rows_of(label)] for label in labels])
+        overlap = _overlap(outputs[(winners == labels[0]) | (winners == labels[1])])
+        if overlap:
+            trusting = trusting or fitter.sharpen((sharp.errors < 1 + _FAR).astype(np.float64), sharp)
+            other = trusting.model.coefficients[pair]
+            sizes = [
+                abs(values).clip(max=_FAR).mean() for values in (outputs, _outputs(fitter, other, labels))
+            ]
+            coefficients[pair] += overlap * (other * sizes[0] / max(sizes[1], 1e-9) - coefficients[pair])
+            outputs = _outputs(fitter, coefficients[pair], labels)
+        coefficients[pair, -1] -= _best_shift(*np.split(outputs, [examples.counts[labels[0]]]))
+    return replace(sharp.model, coefficients=coefficients)
+
+
+def _outputs(fitter: _Fitter, line: Floats, labels: Floats) -> Floats:
+    parts = [fitter.examples.features[fitter.rows_of(label)] @ line[:-1] for label in labels]
+    return np.concatenate(parts) + line[-1]
+
+
+def _overlap(outputs: Floats) -> float:
+    """From 0 for outputs in two clumps to 1 for a single hump.
+
+    mean(|f|)² / mean(f²) is 1 for two points and 2/π for one Gaussian.
+    """
+    sizes = abs(outputs[abs(outputs) < np.inf]).clip(max=_FAR)
+    if not sizes.any():
+        return 0.0
+    return float(np.clip((0.75 - sizes.mean() ** 2 / np.mean(sizes**2)) / 0.15, 0, 1))
+
+
+_EDGES = np.linspace(-_FAR, _FAR, 241)
+_SHIFTS = np.linspace(-1, 1, 81)
+_SIDES = np.tanh((_EDGES - _SHIFTS[:, None]) / 0.3)
+
+
+def _best_shift(first: Floats, second: Floats) -> float:
+    """The threshold of best smoothed balanced accuracy, drawn towards 0 by that score's standard error."""
+
+    def density(outputs: Floats) -> Floats:
+        bins = np.rint((outputs.clip(-_FAR, _FAR) + _FAR) / (_EDGES[1] - _EDGES[0])).astype(np.intp)
+        return np.bincount(bins, minlength=len(_EDGES)) / len(outputs)
+
+    doubt = np.sqrt(1 / len(first) + 1 / len(second))
+    return float(_SHIFTS[np.argmax(_SIDES @ (density(second) - density(first)) - 2 * doubt * _SHIFTS**2)])

@@ -1,0 +1,153 @@
+"""Adaline, Radaline and kernel LMS, which learn one row at a time."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ransac_explorer.classify import kernels
+from ransac_explorer.classify.models import KernelModel, LinearModel, Model, one_per_class, one_per_pair
+from ransac_explorer.classify.settings import CONSTANT, KERNEL_LMS, ClassifierSettings
+from ransac_explorer.classify.training import Examples, Step, Training, balance
+from ransac_explorer.classify.weighting import Weighting, textbook_scale
+from ransac_explorer.consensus.result import Progress
+from ransac_explorer.core.arrays import Floats, Ints
+from ransac_explorer.core.parameters import AUTO
+from ransac_explorer.core.run import Run
+
+_GAIN_CAP = 0.5  # of a row's error that one step may remove
+_WORK_BETWEEN_CHECKS = 20_000_000
+
+
+def train_online(examples: Examples, settings: ClassifierSettings, run: Run) -> Training:
+    generator = np.random.default_rng(settings.random_state)
+    model = first_model(examples, settings)
+    epochs = _automatic_epochs(len(examples), model) if settings.epochs == AUTO else settings.epochs
+    start = "from the class medians" if model.coefficients.any() else "nothing learned yet"
+    steps = [Step(model, weightings(model, examples, settings), f"Start: {start}")]
+    for epoch in range(epochs):
+        run.report(Progress("Epochs", epoch, epochs))
+        order = generator.permutation(len(examples)) if settings.shuffle else np.arange(len(examples))
+        rate = learning_rate(settings, model, 1 - epoch / epochs, len(examples) * epoch)
+        model = learn(steps[-1], examples, order, examples.counts, rate, settings, run)
+        caption = f"Epoch {epoch + 1} of {epochs}, at a learning rate of {rate:.2g}"
+        steps.append(Step(model, weightings(model, examples, settings), caption))
+    chosen: dict[str, Any] = {"epochs": epochs, "learning_rate": learning_rate(settings, model, 1, 0)}
+    if isinstance(model, KernelModel):
+        chosen |= {"kernel_width": model.width or None, "radius": _radius(settings, model)}
+    return Training(steps, chosen)
+
+
+def first_model(examples: Examples, settings: ClassifierSettings) -> Model:
+    """Zeros, but for guarded Radaline: its weights mean nothing until there is a sensible boundary."""
+    count, size = examples.n_classes, examples.features.shape[1]
+    n_outputs = one_per_class(count).shape[1]
+    if settings.method == KERNEL_LMS:
+        width = _kernel_width(examples, settings) if settings.kernel == "gaussian" else 0.0
+        return KernelModel(count, False, np.zeros((n_outputs, 0)), np.zeros((0, size)), width)
+    if not settings.guarded:
+        return LinearModel(count, False, np.zeros((n_outputs, size + 1)))
+    sample = examples.thinned(4000, np.random.default_rng(0))
+    medians = np.zeros((count, size))
+    for label in sample.counts.nonzero()[0]:
+        medians[label] = np.median(sample.features[sample.classes == label], axis=0)
+    targets = one_per_pair(count).T
+    gaps, middles = targets @ medians, abs(targets) @ medians / 2
+    # Never steeper than the spread along the gap warrants, or close medians would reject nearly every row.
+    lengths = np.linalg.norm(gaps, axis=1) + 1e-12
+    slopes = gaps / lengths[:, None]
+    offsets = (slopes * middles).sum(axis=1)
+    reach = np.median(abs(sample.features[:: max(1, len(sample) // 500)] @ slopes.T - offsets), axis=0)
+    return LinearModel(
+        count, True, np.column_stack([slopes, -offsets]) / np.maximum(lengths / 2, reach + 1e-3)[:, None]
+    )
+
+
+def learning_rate(settings: ClassifierSettings, model: Model, left: float, seen: int) -> float:
+    """η with the share `left` of the training to go, after `seen` steps."""
+    if settings.learning_rate != AUTO:
+        return float(settings.learning_rate)
+    local = isinstance(model, KernelModel) and model.width
+    return (0.2 if local else 0.1 / model.n_features) * left / np.sqrt(1 + seen / 5000)
+
+
+def learn(
+    before: Step,
+    examples: Examples,
+    order: Ints,
+    counts: Ints,
+    rate: float,
+    settings: ClassifierSettings,
+    run: Run,
+) -> Model:
+    """The model after a step for each row in `order`. `counts` holds the rows known of each class."""
+    model, weighting = before.model, before.weightings[0]
+    targets = (one_per_pair if model.pairwise else one_per_class)(model.n_classes)
+    cap = _GAIN_CAP if settings.guarded or settings.learning_rate == AUTO else np.inf
+    class_weights = balance(counts) if settings.guarded else np.ones(model.n_classes)
+
+    def arguments(rows: Ints, coefficients: Floats) -> tuple[Any, ...]:
+        run.check()
+        data = (examples.features, examples.classes, examples.trusted, rows, targets)
+        return (*data, coefficients, float(rate), cap, class_weights, weighting.code)
+
+    if isinstance(model, KernelModel):
+        count = len(model.centres)
+        capacity = max(count, min(settings.max_centres, count + len(order)))
+        coefficients, centres = np.zeros((targets.shape[1], capacity)), np.zeros((model.n_features, capacity))
+        coefficients[:, :count], centres[:, :count] = model.coefficients, model.centres.T
+        for rows in _batches(order, capacity * (model.n_features + 20)):
+            count = kernels.kernel_steps(
+                *arguments(rows, coefficients),
+                weighting.reach,
+                centres,
+                count,
+                model.width,
+                _radius(settings, model),
+            )
+        grown = model.centres if count == len(model.centres) else centres[:, :count].T.copy()
+        model = replace(model, coefficients=coefficients[:, :count].copy(), centres=grown)
+    else:
+        coefficients = model.coefficients.copy()
+        reach = np.resize([item.reach for item in before.weightings], len(coefficients))
+        for rows in _batches(order, model.n_classes * (model.n_features + model.n_classes + 20)):
+            kernels.linear_steps(*arguments(rows, coefficients), reach, model.pairwise)
+        model = replace(model, coefficients=coefficients)
+    if not (abs(model.coefficients) < 1e12).all():
+        raise ValueError(f"Training diverged: lower learning_rate from {rate:g}, or leave it at 'auto'.")
+    return model
+
+
+def weightings(model: Model, examples: Examples, settings: ClassifierSettings) -> tuple[Weighting, ...]:
+    if settings.guarded or not settings.robust:
+        return (Weighting(settings.weight_function if settings.robust else CONSTANT),)
+    errors = one_per_class(model.n_classes)[examples.classes].T - model.outputs(examples.features)
+    return tuple(Weighting(settings.weight_function, textbook_scale(output)) for output in errors)
+
+
+def _batches(order: Ints, cost_of_row: int) -> list[Ints]:
+    size = max(1, _WORK_BETWEEN_CHECKS // cost_of_row)
+    return [order[start : start + size] for start in range(0, len(order), size)]
+
+
+def _automatic_epochs(n_rows: int, model: Model) -> int:
+    """Large data needs fewer passes."""
+    most, steps = (8, 40_000) if isinstance(model, KernelModel) else (20, 1_000_000)
+    return max(1, min(most, steps // n_rows))
+
+
+def _kernel_width(examples: Examples, settings: ClassifierSettings) -> float:
+    """Automatic: the distance within which a typical row finds a tenth of the others."""
+    if settings.kernel_width != AUTO:
+        return float(settings.kernel_width)
+    rows = examples.features[np.random.default_rng(0).permutation(len(examples))[:150]]
+    lengths = np.einsum("ij,ij->i", rows, rows)
+    squares = (lengths[:, None] + lengths - 2 * rows @ rows.T).ravel()
+    apart = squares[squares > 1e-9]
+    return (
+        float(np.sqrt(np.partition(apart, len(apart) // 10)[len(apart) // 10])) * 0.8 if len(apart) else 1.0
+    )
+
+
+def _radius(settings: ClassifierSettings, model: KernelModel) -> float:
+    return 0.5 * model.width if settings.radius == AUTO else float(settings.radius)
