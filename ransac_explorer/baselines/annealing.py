@@ -1,5 +1,7 @@
 """Simulated annealing of a network's median squared residual."""
 
+from typing import Any
+
 import numpy as np
 
 from ransac_explorer.core.arrays import Floats
@@ -10,7 +12,7 @@ _HALVINGS = 12
 
 
 @inner
-def _covers_half(squares: Floats, bound: float) -> bool:
+def _covers_half(squares: Floats, bound: float) -> Any:
     limit, count = np.float32(bound), np.int32(0)
     for row in range(len(squares)):
         count = np.int32(count + (squares[row] <= limit))

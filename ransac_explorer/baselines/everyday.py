@@ -75,10 +75,8 @@ def _candidates(name: str, curved: tuple[bool, ...], seed: int) -> Sequence[Call
         trees = partial(
             HistGradientBoostingRegressor, loss="absolute_error", learning_rate=0.2, random_state=seed
         )
-        settings = ((40, 3, 20), (30, 2, 40), (80, 5, 5))
-        return [
-            partial(trees, max_iter=n, max_depth=deep, min_samples_leaf=leaf) for n, deep, leaf in settings
-        ]
+        sizes = ((40, 3, 20), (30, 2, 40), (80, 5, 5))
+        return [partial(trees, max_iter=n, max_depth=deep, min_samples_leaf=leaf) for n, deep, leaf in sizes]
     return [partial(Lowess, share) for share in (0.12, 0.04, 0.4)]
 
 

@@ -36,8 +36,8 @@ class BuildingData:
     error_label = "RMSE on the clean test rows"
     about = (
         "PROBEN1's building2: hourly electricity use from 14 inputs. In a share of the first 2,104 rows one "
-        "input, chosen at random, is set to 10; the other 2,104 rows are the test. The networks have 6 hidden "
-        "units, and RANSAC and PRANSAC the paper's s = 17, ε = 0.3, σ = 0.01 and p = 0.96."
+        "input, chosen at random, is set to 10; the other 2,104 rows are the test. The networks have 6 "
+        "hidden units, and RANSAC and PRANSAC the paper's s = 17, ε = 0.3, σ = 0.01 and p = 0.96."
     )
 
     @property

@@ -21,9 +21,9 @@ class Case(Sweep):
         runs = options.runs or PAPER_RUNS
         super().__init__(STUDIES[name].title, Generated(self.recipe), methods, runs=runs, seed=options.seed)
         self.about = (
-            f"y = |x|^(2/3) at 501 points, with noise of 0.1 on x and y. {self.about} RANSAC and PRANSAC have "
-            "the paper's settings at every share: 10 hidden units, s = 7, ε = 0.4, σ = 0.05 and H at the "
-            "median support. Automatic is given nothing."
+            f"y = |x|^(2/3) at 501 points, with noise of 0.1 on x and y. {self.about} RANSAC and PRANSAC "
+            "have the paper's settings at every share: 10 hidden units, s = 7, ε = 0.4, σ = 0.05 and H at "
+            "the median support. Automatic is given nothing."
         )
 
     def illustrations(self, run: Run) -> dict[str, Chart]:

@@ -60,7 +60,7 @@ def figure(value: float) -> str:
     """A measure to three significant digits; a dash where there is none."""
     if not np.isfinite(value):
         return "–"
-    return f"{value:,.0f}" if 100 <= abs(value) < 1e7 else f"{value:#.3g}".rstrip(".")
+    return f"{value:,.0f}" if value == 0 or 99.95 <= abs(value) < 1e7 else f"{value:#.3g}".rstrip(".")
 
 
 def percent(share: float) -> str:

@@ -15,7 +15,7 @@ WORKER_SECONDS = 5
 
 @contextmanager
 def cluster_run(address: str, progress: Callable[[Any], None] | None = None) -> Iterator[RemoteRun]:
-    """A run on the scheduler at `address`, such as "tcp://127.0.0.1:8786"; `ValueError` if it cannot be used."""
+    """A run on the scheduler at `address`; `ValueError` if it cannot be used."""
     try:
         import distributed
     except ImportError:
@@ -30,7 +30,8 @@ def cluster_run(address: str, progress: Callable[[Any], None] | None = None) -> 
     except (OSError, ValueError, AssertionError, OverflowError) as error:
         cause = "nothing answered" if isinstance(error, OSError) else "that is no address"
         raise ValueError(
-            f"Could not reach a Dask scheduler at '{address}': {cause}. An address looks like tcp://HOST:8786."
+            f"Could not reach a Dask scheduler at '{address}': {cause}. An address looks like "
+            "tcp://HOST:8786."
         ) from error
     with client:
         try:

@@ -143,5 +143,5 @@ def fingerprint(*problems: Problem) -> str:
     for problem in problems:
         digest.update(repr([variable.kind for variable in problem.variables]).encode())
         for values in (problem.inputs, problem.target, problem.forced):
-            digest.update(np.ascontiguousarray(values))
+            digest.update(np.ascontiguousarray(values).data)
     return digest.hexdigest()[:16]

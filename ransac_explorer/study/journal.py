@@ -1,4 +1,4 @@
-"""A study's folder: `results.csv`, which grows a line as each run ends, and `study.json`, which says whose it is."""
+"""A study's folder. `results.csv` grows a line as each run ends, and `study.json` says whose it is."""
 
 import csv
 import io

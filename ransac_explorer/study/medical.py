@@ -34,11 +34,12 @@ CONSTANT = Method("constant", "Commonest class", INK)
 class Medical(Study):
     name, title = "medical", STUDIES["medical"].title
     about = (
-        "Each set's class code is regressed on its other columns, under 10-fold cross-validation. The trimmed "
-        "RMSE is the paper's score: it counts only the held-out rows within 2.5 robust deviations of the fit. "
-        "The networks have the paper's sizes. RANSAC and PRANSAC take ε = 0.4, and choose s and σ by the same "
-        "score on three inner folds of each training set. 'Commonest class' ignores the inputs, and shows what "
-        "the score gives for nothing. Outliers are counted in one more fit, to all the rows."
+        "Each set's class code is regressed on its other columns, under 10-fold cross-validation. The "
+        "trimmed RMSE is the paper's score: it counts only the held-out rows within 2.5 robust deviations "
+        "of the fit. The networks have the paper's sizes. RANSAC and PRANSAC take ε = 0.4, and choose s and "
+        "σ by the same score on three inner folds of each training set. 'Commonest class' ignores the "
+        "inputs, and shows what the score gives for nothing. Outliers are counted in one more fit, to all "
+        "the rows."
     )
     keys = ("dataset", "method", "run", "fold")
     measures = ("trimmed_rmse", "rmse", "flagged", "flagged_minority", "subset_size", "noise", "seconds")
@@ -92,7 +93,7 @@ class Medical(Study):
 
         tuned = tuple(filter(_is_tuned, self.methods))
         return [
-            table("Trimmed RMSE, mean of the folds", lambda own: figure(own.mean("trimmed_rmse"))),
+            table("Trimmed RMSE, mean of the folds", lambda own: figure(round(own.mean("trimmed_rmse"), 6))),
             table("RMSE of all held-out rows", lambda own: figure(own.mean("rmse"))),
             table("Outliers flagged (of which outside the commonest class)", _flags),
             *([table("The commonest choice of s and σ (in how many fits)", _choice, tuned)] if tuned else []),

@@ -46,7 +46,8 @@ class DataSet:
             cells = np.empty(0)
         if cells.shape != (self.rows, self.columns):
             raise ValueError(
-                f"'{path}' should have {self.rows} complete rows of {self.columns} numbers. Get it from {self.origin}."
+                f"'{path}' should have {self.rows} complete rows of {self.columns} numbers. "
+                f"Get it from {self.origin}."
             )
         return Problem.from_arrays(cells[:, self.inputs], cells[:, self.target])
 
