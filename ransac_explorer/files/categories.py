@@ -1,5 +1,6 @@
 """Text as categories."""
 
+import unicodedata
 from collections import defaultdict
 
 import numpy as np
@@ -15,7 +16,8 @@ def category_key(text: str) -> str:
     `Male`, `male` and `MALE` are one word. In short codes and mixed case (`Aa`, `aa`, `mM`) the case
     is the meaning, so it is kept.
     """
-    text = text.strip()
+    text = " ".join(unicodedata.normalize("NFKC", text).split())
+    text = text.removesuffix(".") if text[:-1].isalpha() else text
     is_word = len(text) > 2 or text.lower() in ("no", "on", "ok")
     if is_word and text in (text.lower(), text.upper(), text.title(), text.capitalize()):
         return text.lower()

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from ransac_explorer.core.problem import Problem
-from ransac_explorer.files.options import MAX_COLUMNS, MAX_ROWS
+from ransac_explorer.core.run import Run
+from ransac_explorer.files.options import require_within_limits
 from ransac_explorer.files.selection import Selection, choose
 from ransac_explorer.files.table import Column, Table, distinct_names
 
@@ -73,16 +74,8 @@ def _named_arrays(data: Any, stem: str) -> list[tuple[str, Any]]:
         return [(str(getattr(data, "name", None) or (stem if len(stem) == 1 else "")), array.ravel())]
     if array.ndim != 2:
         raise ValueError(f"A table needs an array of rows and columns, not one of shape {array.shape}.")
-    _require_within_limits(*array.shape)
+    require_within_limits(*array.shape)
     return [(f"{stem}{number}", values) for number, values in enumerate(array.T, 1)]
-
-
-def _require_within_limits(n_rows: int, n_columns: int) -> None:
-    if not (1 <= n_rows <= MAX_ROWS and 1 <= n_columns <= MAX_COLUMNS):
-        raise ValueError(
-            f"The data has {n_rows:,} rows and {n_columns:,} columns; "
-            f"a table has from 1 to {MAX_ROWS:,} rows and from 1 to {MAX_COLUMNS:,} columns."
-        )
 
 
 def _table(named: list[tuple[str, Any]]) -> Table:
@@ -93,7 +86,9 @@ def _table(named: list[tuple[str, Any]]) -> Table:
             raise ValueError(
                 f"Column '{name}' has shape {array.shape}, but '{names[0]}' has {arrays[0].shape}."
             )
-    _require_within_limits(len(arrays[0]) if arrays else 0, len(arrays))
+    if not arrays or not len(arrays[0]):
+        raise ValueError("There are no rows of data.")
+    require_within_limits(len(arrays[0]), len(arrays))
     columns = tuple(
         _column(name, array, as_text=str(getattr(values, "dtype", "")).lower().startswith(("categ", "enum")))
         for name, array, (_, values) in zip(names, arrays, named, strict=True)
@@ -116,10 +111,14 @@ def _column(name: str, array: np.ndarray, as_text: bool = False) -> Column:
         return Column(name, "number", array.astype("timedelta64[ns]") / np.timedelta64(1, "s"), unit="s")
     import polars as pl
 
-    from ransac_explorer.files.cells import parse_columns
+    from ransac_explorer.files.reading.cells import Conventions, parse_columns
+    from ransac_explorer.files.reading.grid import Cells
 
     cells = pl.Series([_cell_text(value) for value in array.tolist()], dtype=pl.String)
-    return Column(name, "text", None, cells) if as_text else parse_columns({name: cells})[0]
+    if as_text:
+        return Column(name, "text", None, cells)
+    lines = np.arange(1, len(cells) + 1)
+    return parse_columns({name: Cells.from_text(cells)}, lines, Conventions(separator=","), Run())[0]
 
 
 def _cell_text(value: Any) -> str:

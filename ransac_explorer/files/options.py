@@ -6,10 +6,28 @@ from typing import Any
 MAX_BYTES = 2_000_000_000
 MAX_ROWS = 10_000_000
 MAX_COLUMNS = 5_000
+MAX_UNPACKED_BYTES = 1_000_000_000
+MAX_SHEET_CELLS = 50_000_000
 
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|", "space": " "}
 DECIMALS = {"point": ".", "comma": ","}
 DATE_ORDERS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
+
+
+def require_within_limits(n_rows: int, n_columns: int) -> None:
+    if n_rows > MAX_ROWS:
+        raise ValueError(f"There are more than {MAX_ROWS:,} rows, which is the limit.")
+    if n_columns > MAX_COLUMNS:
+        raise ValueError(f"There are {n_columns:,} columns; the limit is {MAX_COLUMNS:,}.")
+
+
+@dataclass(frozen=True)
+class LoadProgress:
+    """What the reader reports to `Run.progress`."""
+
+    done: int
+    total: int
+    stage: str = "Reading"
 
 
 @dataclass(frozen=True)

@@ -1,21 +1,83 @@
 """The one reader behind `read_table`, the window and every command."""
 
+import io
 import os
+from dataclasses import replace
 from pathlib import Path
+from tokenize import TokenError
 from typing import Any
 
 import numpy as np
-import polars as pl
 
 from ransac_explorer.core.run import Run
-from ransac_explorer.files.cells import parse_columns
-from ransac_explorer.files.options import ReadOptions
-from ransac_explorer.files.table import Table
+from ransac_explorer.files.memory import table_of
+from ransac_explorer.files.options import MAX_BYTES, Reading, ReadOptions
+from ransac_explorer.files.reading.assembly import assemble
+from ransac_explorer.files.reading.text import TextFile
+from ransac_explorer.files.table import Column, Table
+
+_WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_ARRAY_START = b"\x93NUMPY"
 
 
 def read_table(path: str | os.PathLike[str], *, run: Run | None = None, **options: Any) -> Table:
-    """Read a file; the keywords are those of `ReadOptions`."""
-    asked = ReadOptions(**options)
-    frame = pl.read_csv(Path(path).read_bytes(), infer_schema=False, separator=asked.separator or ",")
-    columns = parse_columns({column.name: column.fill_null("") for column in frame})
-    return Table(tuple(columns), np.arange(2, len(frame) + 2), Path(path), asked)
+    """Read a text table, a workbook or a .npy array, whatever its extension.
+
+    The keywords correct the reader's guesses: `sheet`, `encoding`, `separator`, `decimal`, `date_order`,
+    `header_line`, `first_line`, `last_line` and `text_columns` (see `ReadOptions`). A file that holds no
+    table raises `ValueError` naming the cause.
+    """
+    asked, path = ReadOptions(**options), Path(path).expanduser()
+    return replace(read_bytes(load(path), asked, run, f"'{path.name}'"), source=path)
+
+
+def load(path: Path) -> bytes:
+    """The file's bytes, if it is within the limit."""
+    if path.is_dir():
+        raise ValueError(f"'{path}' is a folder, not a file.")
+    if not path.exists():
+        raise ValueError(f"There is no file '{path}'.")
+    size = path.stat().st_size
+    if size <= MAX_BYTES:
+        with path.open("rb") as file:
+            data = file.read() if size else file.read(MAX_BYTES + 1)  # A pipe has no size.
+        if len(data) <= MAX_BYTES:
+            return data
+    raise ValueError(f"'{path.name}' is larger than the limit of {MAX_BYTES / 1e9:g} GB.")
+
+
+def read_bytes(data: bytes, options: ReadOptions, run: Run | None = None, title: str = "the data") -> Table:
+    """Read a file's contents or pasted text; `title` names it in a message."""
+    try:
+        table = _read(data, options, run or Run())
+        as_text = [table.column(key) for key in options.text_columns]
+    except ValueError as error:
+        raise ValueError(f"Cannot read {title}. {error}") from None
+    columns = tuple(Column(c.name, "text", None, c.cells) if c in as_text else c for c in table.columns)
+    return replace(table, columns=columns, options=options)
+
+
+def _read(data: bytes, options: ReadOptions, run: Run) -> Table:
+    if data.startswith(_ARRAY_START):
+        return replace(table_of(_array(data)), reading=Reading("array"))
+    if not data.startswith(_WORKBOOK_STARTS):
+        return assemble(TextFile(data, options.encoding), options, run)
+    from ransac_explorer.files.reading.workbook import Workbook
+
+    book = Workbook(data, options.sheet, run)
+    table = assemble(book, options, run)
+    notes = table.reading.notes
+    if book.has_choice and options.sheet is None:
+        notes = (f"Read sheet '{book.sheet.name}' of {', '.join(map(repr, book.sheets))}.", *notes)
+    return replace(table, reading=replace(table.reading, format="workbook", sheets=book.sheets, notes=notes))
+
+
+def _array(data: bytes) -> np.ndarray:
+    try:
+        return np.load(io.BytesIO(data), allow_pickle=False)
+    except (ValueError, EOFError, MemoryError, SyntaxError, TokenError, TypeError) as error:
+        if "allow_pickle" in str(error):
+            raise ValueError(
+                "It holds pickled objects, which are never loaded. Save plain numbers."
+            ) from None
+        raise ValueError(f"The array is damaged ({error}).") from None

@@ -39,7 +39,7 @@ def is_label(column: Column) -> bool:
 
 
 def varies(column: Column) -> bool:
-    return column.missing < len(column) and bool(np.nanmin(column.values) < np.nanmax(column.values))
+    return column.extent is not None and column.extent[0] < column.extent[1]
 
 
 def candidates(table: Table) -> list[Column]:
@@ -54,7 +54,7 @@ def usable_columns(table: Table) -> list[Column]:
     return [
         column
         for column in candidates(table)
-        if not (column.kind == "text" and column.missing > table.n_rows / 2) and not is_label(column)
+        if column.missing <= table.n_rows * (0.5 if column.kind == "text" else 0.9) and not is_label(column)
     ]
 
 

@@ -86,6 +86,8 @@ class Encoded:
         fault = self.faults[row]
         if fault < 0:
             return "" if fault == -1 else OUTSIDE_RANGE
+        if row in self.table.misshapen:
+            return "the line has too many or too few cells"
         column, variable = self.columns[fault], self.variables[fault]
         if np.isnan(column.values[row]):
             place = np.searchsorted(column.strays, row)
@@ -105,7 +107,9 @@ class Encoded:
         for fault in np.unique(self.faults[self.skipped]):
             column, rows = self.columns[fault], np.flatnonzero(self.faults == fault)
             reasons[rows] = f"'{column.name}' is missing"
-            for row in rows[~np.isnan(column.values[rows]) | np.isin(rows, column.strays)]:
+            for row in rows[
+                ~np.isnan(column.values[rows]) | np.isin(rows, [*column.strays, *self.table.misshapen])
+            ]:
                 reasons[row] = self.reason(row)
         return reasons
 
@@ -243,6 +247,7 @@ def _encode(
     numbers = [_numbers(column, variable) for column, variable in zip(columns, variables, strict=True)]
     for index in reversed(range(len(columns))):
         faults[~np.isfinite(numbers[index])] = index
+    faults[table.misshapen] = 0
     faults[: first - 1] = faults[last:] = -2
     used = np.flatnonzero(faults == -1)
     values = np.empty((len(columns), len(used)))

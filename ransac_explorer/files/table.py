@@ -1,7 +1,7 @@
 """A table as it was read: each cell's own text beside the value that it stands for."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from functools import cached_property
 from pathlib import Path
@@ -14,6 +14,8 @@ from ransac_explorer.files.options import Reading, ReadOptions
 
 if TYPE_CHECKING:
     import polars as pl
+
+    from ransac_explorer.files.reading.grid import DeferredText
 
 Kind = Literal["number", "date", "text"]
 ROW_NUMBER = "row number"
@@ -57,7 +59,7 @@ class Column:
     name: str
     kind: Kind
     parsed: Floats | None = field(repr=False)
-    written: "pl.Series | None" = field(default=None, repr=False)
+    written: "pl.Series | DeferredText | None" = field(default=None, repr=False)
     unit: str = ""
     clock: bool = False
     ambiguity: Ambiguity | None = None
@@ -87,7 +89,11 @@ class Column:
         import polars as pl
 
         if self.written is not None:
-            return self.written
+            return (
+                self.written
+                if isinstance(self.written, pl.Series)
+                else self.written.gather(np.arange(len(self)))
+            )
         if self.kind == "date":
             return pl.Series([self.show(value) for value in self.values.tolist()], dtype=pl.String)
         return pl.Series(self.values, nan_to_null=True).cast(pl.String).str.strip_suffix(".0").fill_null("")
@@ -127,6 +133,21 @@ class Column:
         words = self.written.gather(rows).str.strip_chars().str.to_lowercase()
         return rows[~words.is_in(list(MISSING_WORDS)).to_numpy()]
 
+    @cached_property
+    def extent(self) -> tuple[float, float] | None:
+        """The least and the greatest value; None if there is none."""
+        if self.missing == len(self):
+            return None
+        return float(np.nanmin(self.values)), float(np.nanmax(self.values))
+
+    def without(self, rows: Ints) -> "Column":
+        """The same text, but no value in those rows."""
+        if self.parsed is None or not len(rows):
+            return self
+        values = self.parsed.copy()
+        values[rows] = np.nan
+        return replace(self, parsed=values)
+
     def require_settled(self) -> None:
         if self.ambiguity is not None:
             raise AmbiguityError(self.ambiguity)
@@ -146,6 +167,7 @@ class Column:
 class Table:
     """Columns with distinct names, in file order. `lines` holds each row's line in the file, from 1.
 
+    `misshapen` lists the rows with too many or too few cells to be matched to the columns.
     `table["name"]` gives a column as a numpy array, and `table[["a", "b"]]` a matrix.
     """
 
@@ -154,6 +176,7 @@ class Table:
     source: Path | None = None
     options: ReadOptions = ReadOptions()
     reading: Reading = Reading()
+    misshapen: Ints = field(default_factory=lambda: np.zeros(0, np.intp))
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -205,6 +228,10 @@ class Table:
         if found is None:
             raise ValueError(f"There is no column '{key}'. The columns are {self.listing()}.")
         return found
+
+    def strays(self, column: Column) -> Ints:
+        """The rows where a word stands in place of this column's value."""
+        return np.setdiff1d(column.strays, self.misshapen, assume_unique=True)
 
     def listing(self, most: int = 30) -> str:
         """The numbered column names, for a message."""

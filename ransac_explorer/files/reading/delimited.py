@@ -1,0 +1,259 @@
+"""Splitting UTF-8 text into cells: a few records in Python, and the bulk with polars."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+import polars as pl
+
+from ransac_explorer.core.arrays import Ints, Mask
+from ransac_explorer.core.run import Run
+from ransac_explorer.files.options import LoadProgress, require_within_limits
+from ransac_explorer.files.reading.grid import Cells, DeferredText, Grid, Pieces
+from ransac_explorer.files.reading.numerals import plain_numbers
+from ransac_explorer.files.reading.shapes import VALUE, kind_of
+
+NO_SEPARATOR = "\x1f"
+PIECE_BYTES = 1 << 23
+_TOKEN = r'"[^"]*"|\d\d?:[\d:.]+ [AaPp][Mm]\b|[^ \t\r]+'
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """A separator of " " means any run of blanks, or with `cuts`, columns that start at fixed places."""
+
+    separator: str
+    cuts: tuple[int, ...] = ()
+
+    @property
+    def aligned(self) -> bool:
+        return self.separator == " "
+
+    @cached_property
+    def _field(self) -> re.Pattern[bytes]:
+        # A quote that does not close a cell, such as the one in 5" or Z"/ohm, is only a character.
+        mark = re.escape(self.separator)
+        quoted = rf' *"(?!{mark}[^"\n]*\n)((?:[^"]++|"")*+)" *\r?'
+        return re.compile(rf"(?:{quoted}|([^{mark}\n]*))({mark}|\n|\Z)".encode())
+
+    def record(self, data: bytes, start: int) -> tuple[list[str], int]:
+        """The cells of the record at `start`, and where the next one starts."""
+        end = data.find(b"\n", start) + 1 or len(data)
+        text = data[start:end].decode().rstrip("\r\n")
+        if self.cuts:
+            return [text[a:b].strip().strip('"') for a, b in pairwise((0, *self.cuts, None))], end
+        if self.aligned:
+            return [token.strip('"') for token in re.findall(_TOKEN, text)], end
+        if '"' not in text:
+            return text.split(self.separator), end
+        cells = []
+        while match := self._field.match(data, start):
+            cell = match[2].rstrip(b"\r") if match[1] is None else match[1].replace(b'""', b'"')
+            cells.append(cell.decode())
+            start = match.end()
+            if match[3] != self.separator.encode():
+                break
+        return cells, start
+
+    def records(self, data: bytes, start: int, line: int) -> Iterator[tuple[int, int, int, list[str]]]:
+        """Each record's line, start, end and cells."""
+        while start < len(data):
+            cells, end = self.record(data, start)
+            yield line, start, end, cells
+            line, start = line + data.count(b"\n", start, end), end
+
+
+@dataclass
+class _Piece:
+    """`lines` counts from the piece's first line, and `remarks` holds words past the last column."""
+
+    frame: pl.DataFrame
+    end: int
+    n_lines: int
+    lines: Ints
+    misshapen: Mask
+    remarks: dict[int, str] = field(default_factory=dict)
+
+    @classmethod
+    def regular(cls, frame: pl.DataFrame, end: int) -> "_Piece":
+        return cls(frame, end, len(frame), np.arange(len(frame)), np.zeros(len(frame), bool))
+
+
+@dataclass(frozen=True)
+class Splitter:
+    """Splits `data` into `width` columns. Those in `plain` mostly hold numbers as programs write them."""
+
+    data: bytes = field(repr=False)
+    dialect: Dialect
+    width: int
+    plain: frozenset[int]
+    ends_in_text: bool
+
+    def grid(self, start: int, end: int, line: int, run: Run) -> Grid:
+        pieces, bounds, lines = [], [], []
+        numbers: dict[int, list[Cells]] = {column: [] for column in self.plain}
+        while start < end:
+            run.check()
+            bounds.append((start, self.data.find(b"\n", start + PIECE_BYTES, end) + 1 or end))
+            piece = self._piece(*bounds[-1], self.plain)
+            for column, parts in numbers.items():
+                parts.append(_plain_cells(piece.frame.to_series(column)))
+            piece.frame = piece.frame.drop(str(column) for column in self.plain)
+            pieces.append(piece)
+            lines.append(piece.lines + line)
+            start, line = piece.end, line + piece.n_lines
+            require_within_limits(sum(map(len, lines)), self.width)
+            run.report(LoadProgress(start, end))
+        text = Pieces([len(part) for part in lines], lambda index: self._piece(*bounds[index]).frame)
+        columns = [
+            _joined(numbers.pop(column), DeferredText(text, column), text.starts)
+            if column in self.plain
+            else Cells.from_text(pl.concat([piece.frame[str(column)] for piece in pieces]))
+            for column in run.serial().map(int, range(self.width))
+        ]
+        remarks = {at + row: words for at, p in zip(text.starts, pieces) for row, words in p.remarks.items()}
+        if remarks:
+            blank = pl.repeat("", text.starts[-1], eager=True)
+            columns.append(Cells.from_text(blank.scatter(list(remarks), list(remarks.values()))))
+        return Grid(columns, np.concatenate(lines), np.concatenate([piece.misshapen for piece in pieces]))
+
+    def _piece(self, start: int, stop: int, plain: frozenset[int] = frozenset()) -> _Piece:
+        chunk, separator = self.data[start:stop], self.dialect.separator
+        if self.dialect.aligned:
+            return self._aligned_piece(chunk, stop, plain)
+        mark = pl.escape_regex(separator)
+        cell = rf'(?:"(?:[^"]|"")*"|[^"{mark}]*)'
+        lines = _lines(chunk) if b'"' in chunk else None
+        irregular = None if lines is None else ~lines.str.contains(rf"^{cell}(?:{mark}{cell})*$")
+        if irregular is None or not irregular.any():
+            frame = self._bulk(chunk, separator, plain, quoted=lines is not None)
+            if frame is not None:
+                return _Piece.regular(frame, stop)
+        lines = _lines(chunk) if lines is None else lines
+        too_long = (
+            lines.str.replace_all('"[^"]*"', "").str.count_matches(separator, literal=True) >= self.width
+        )
+        return self._mended_piece(
+            lines, (too_long if irregular is None else too_long | irregular), start, stop
+        )
+
+    def _bulk(self, chunk: bytes, separator: str, plain: frozenset[int], quoted: bool) -> pl.DataFrame | None:
+        """One row for each line; None if some line has too many cells."""
+        for numbers in dict.fromkeys((plain, frozenset())):
+            try:
+                return pl.read_csv(
+                    chunk,
+                    has_header=False,
+                    separator=separator,
+                    quote_char='"' if quoted else None,
+                    schema={str(i): pl.Float64 if i in numbers else pl.String for i in range(self.width)},
+                    missing_columns="insert",
+                ).with_columns(pl.col(pl.String).fill_null(""))
+            except (pl.exceptions.PolarsError, OSError):
+                continue
+        return None
+
+    def _frame(self, lines: pl.Series, separator: str, quoted: bool, plain: frozenset[int]) -> pl.DataFrame:
+        """Split lines that are known to be regular. An empty line goes first, lest text pass for gzip."""
+        chunk = "\n".join(["", *lines.to_list(), ""]).encode()
+        frame = self._bulk(chunk, separator, plain, quoted)
+        if frame is None or len(frame) != len(lines) + 1:
+            raise ValueError("The text cannot be split into cells. Check the separator and the quotes.")
+        return frame.slice(1)
+
+    def _mended_piece(self, lines: pl.Series, irregular: pl.Series, start: int, stop: int) -> _Piece:
+        """Split the irregular lines one by one; a cell with a line break may run past `stop`."""
+        breaks = np.flatnonzero(np.frombuffer(self.data, np.uint8, stop - start, start) == ord("\n"))
+        starts = np.concatenate([[0], breaks + 1]) + start
+        begins_row, records, reached = np.ones(len(lines), bool), {}, 0
+        for line in irregular.arg_true().to_list():
+            if line >= reached:
+                records[line], end = self.dialect.record(self.data, int(starts[line]))
+                reached = line + 1 + self.data.count(b"\n", starts[line], end - 1)
+                begins_row[line + 1 : reached] = False
+                stop = max(stop, end)
+        regular = lines.set(irregular, "").filter(begins_row)
+        piece = _Piece.regular(self._frame(regular, self.dialect.separator, True, frozenset()), stop)
+        piece.lines, piece.n_lines = np.flatnonzero(begins_row), max(len(lines), reached)
+        self._patch(piece, np.searchsorted(piece.lines, list(records)).tolist(), list(records.values()))
+        return piece
+
+    def _aligned_piece(self, chunk: bytes, stop: int, plain: frozenset[int]) -> _Piece:
+        lines = _lines(chunk)
+        if self.dialect.cuts:
+            return self._cut_piece(lines, stop)
+        tokens = lines.str.extract_all(_TOKEN)
+        counts = tokens.list.len().to_numpy()
+        irregular = (counts != self.width) & (counts > 0)
+        joined = tokens.list.join(NO_SEPARATOR).set(pl.Series(irregular), "")
+        if b'"' in chunk:
+            joined = joined.str.replace_all(f'"*(^|{NO_SEPARATOR}|$)"*', "$1")
+        frame = self._frame(joined, NO_SEPARATOR, False, frozenset() if irregular.any() else plain)
+        piece = _Piece.regular(frame, stop)
+        rows = np.flatnonzero(irregular)
+        self._patch(piece, rows.tolist(), tokens.gather(rows).to_list())
+        # With a cell absent from a line of blanks, nothing shows which.
+        piece.misshapen |= irregular & (counts < self.width - self.ends_in_text)
+        return piece
+
+    def _cut_piece(self, lines: pl.Series, stop: int) -> _Piece:
+        cuts = self.dialect.cuts
+        cells = [lines.str.slice(a, b and b - a) for a, b in pairwise((0, *cuts, None))]
+        cells = [cell.str.strip_chars().str.strip_chars('"').alias(str(i)) for i, cell in enumerate(cells)]
+        piece = _Piece.regular(pl.DataFrame(cells), stop)
+        for cut in cuts:
+            piece.misshapen |= lines.str.slice(cut - 1, 2).str.contains(r"^\S\S$").to_numpy()
+        return piece
+
+    def _patch(self, piece: _Piece, rows: list[int], records: list[list[str]]) -> None:
+        if not rows:
+            return
+        last = self.width - 1
+        for row, cells in zip(rows, records, strict=True):
+            extra = [cell for cell in cells[self.width :] if cell.strip()]
+            # A number past the last column means that some cell was split, and the others moved.
+            piece.misshapen[row] = (
+                bool(extra)
+                and kind_of(extra[0]) == VALUE
+                and not (self.ends_in_text and self.dialect.aligned)
+            )
+            if extra and (piece.misshapen[row] or self.ends_in_text):
+                cells[last] = self.dialect.separator.join(cells[last:])
+            elif extra:
+                piece.remarks[row] = self.dialect.separator.join(extra)
+            cells += [""] * (self.width - len(cells))
+        piece.frame = pl.DataFrame(
+            column.scatter(rows, [cells[index] for cells in records])
+            for index, column in enumerate(piece.frame)
+        )
+
+
+def _lines(chunk: bytes) -> pl.Series:
+    return pl.Series(chunk.decode().removesuffix("\n").split("\n"), dtype=pl.String).str.strip_suffix("\r")
+
+
+def _plain_cells(column: pl.Series) -> Cells:
+    if column.dtype == pl.String:
+        cells = Cells.from_text(column, plain_numbers(column.str.strip_chars()))
+        # Copied, since a slice would keep all of the piece's text alive.
+        open_text = pl.Series(cells.open_text.to_list(), dtype=pl.String)
+        return Cells(cells.known, cells.open_rows, open_text, open_text)
+    numbers = column.to_numpy()
+    spelled = np.flatnonzero((~column.is_finite()).fill_null(False).to_numpy())
+    if len(spelled):
+        numbers = np.where(np.isfinite(numbers), numbers, np.nan)
+    open_text = column.gather(spelled).cast(pl.String)
+    return Cells(numbers, spelled, open_text, open_text)
+
+
+def _joined(parts: list[Cells], written: DeferredText, starts: Ints) -> Cells:
+    known = np.concatenate([part.known for part in parts])
+    return Cells(
+        known,
+        np.concatenate([part.open_rows + start for part, start in zip(parts, starts, strict=False)]),
+        pl.concat([part.open_text for part in parts]),
+        written.gather(np.arange(len(known))) if len(parts) == 1 else written,
+    )

@@ -1,0 +1,112 @@
+"""The table in a text file."""
+
+import re
+from dataclasses import replace
+
+import charset_normalizer
+import numpy as np
+
+from ransac_explorer.core.run import Run
+from ransac_explorer.files.options import ReadOptions
+from ransac_explorer.files.reading.assembly import Found
+from ransac_explorer.files.reading.delimited import NO_SEPARATOR, PIECE_BYTES, Splitter
+from ransac_explorer.files.reading.layout import Layout
+from ransac_explorer.files.reading.shapes import VALUE
+from ransac_explorer.files.reading.sniffing import sniff
+
+_PLAIN_NUMBER = re.compile(r"\s*[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?\s*")
+_MAYBE_THOUSANDS = re.compile(r"\s*[-+]?[1-9]\d{0,2}\.\d{3}\s*")
+_CONTEXT_LINES = 20
+
+
+class TextFile:
+    """Bytes of any usual encoding and line end, held as UTF-8."""
+
+    def __init__(self, data: bytes, encoding: str | None) -> None:
+        self.data, self.encoding = _as_utf8(data, encoding)
+        head = self.data[:4096]
+        if len(re.findall(rb"[\x01-\x08\x0e-\x19]", head)) > 0.02 * len(head):
+            raise ValueError("It is not text, a workbook or a .npy array.")
+        if re.match(rb'(?i)\s*(<\?xml|<!doctype|<html|<table|%PDF|\{\s*"|\[\s*[\[{])', head):
+            raise ValueError("It holds a web page, XML, JSON or PDF. Save the table as CSV or xlsx.")
+
+    def first_lines(self, count: int) -> tuple[str, ...]:
+        lines = self.data[: count * 2000].decode(errors="ignore").split("\n")
+        return tuple(line.rstrip("\r")[:2000] for line in lines[:count])
+
+    def find(self, options: ReadOptions, run: Run, from_line: int = 1) -> Found:
+        given = options.header_line or options.first_line or 0
+        line = max(from_line, given - _CONTEXT_LINES)
+        sniffed = sniff(self.data, self._line_start(line), line, options, run)
+        if sniffed is None:
+            raise ValueError("It has no rows of data." if self.data.strip() else "It is empty.")
+        layout, separator = sniffed.layout, sniffed.dialect.separator
+        plain, has_points = _plain_columns(layout, separator, options)
+        width = layout.pattern.width if sniffed.dialect.aligned else layout.width
+        ends_in_text = width - 1 in layout.pattern.used and width - 1 not in layout.pattern.typed
+        end = self._line_start(options.last_line + 1) if options.last_line else len(self.data)
+        splitter = Splitter(self.data, sniffed.dialect, width, plain, ends_in_text)
+        grid = splitter.grid(sniffed.starts[layout.first_line], end, layout.first_line, run)
+        separator_found = None if separator == NO_SEPARATOR else separator
+        found = replace(options, separator=separator_found, encoding=self.encoding)
+        return Found(layout, grid, found, has_points)
+
+    def has_text_on(self, line: int) -> list[int]:
+        """The lines before this one that are not blank."""
+        lines = self.data[: self._line_start(line)].split(b"\n")
+        return [number for number, text in enumerate(lines, 1) if text.strip(b' \t\r,;"')]
+
+    def _line_start(self, line: int) -> int:
+        start = 0
+        for _ in range(line - 1):
+            start = self.data.find(b"\n", start) + 1
+            if not start:
+                return len(self.data)
+        return start
+
+
+def _as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str]:
+    if encoding is not None:
+        try:
+            data = data.decode(encoding).replace("\ufeff", "").encode()
+        except LookupError:
+            raise ValueError(f"There is no encoding named '{encoding}'.") from None
+        except UnicodeError as error:
+            raise ValueError(f"It is not {encoding} text: {error}.") from None
+    elif not data.isascii():
+        match = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0)
+        if (best := match.best()) is None:
+            raise ValueError("It is not UTF-8, UTF-16 or Windows-1252 text. If it is text, give --encoding.")
+        data, encoding = str(best).replace("\ufeff", "").encode(), best.encoding
+    for padding in (b"\0", b"\x1a", NO_SEPARATOR.encode()):
+        data = data.replace(padding, b"") if padding in data else data
+    if b"\x1b" in data:  # A terminal's colour codes.
+        data = re.sub(rb"\x1b\[[0-9;]*m", b"", data)
+    if b"\r" in data and _has_bare_returns(data):
+        data = data.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    return data, (encoding or "utf-8").replace("_", "-")
+
+
+def _has_bare_returns(data: bytes) -> bool:
+    marks = np.frombuffer(data, np.uint8)
+    parts = (marks[start : start + PIECE_BYTES + 1] for start in range(0, len(marks), PIECE_BYTES))
+    return data.endswith(b"\r") or any(
+        (part[np.flatnonzero(part[:-1] == 13) + 1] != 10).any() for part in parts
+    )
+
+
+def _plain_columns(layout: Layout, separator: str, options: ReadOptions) -> tuple[frozenset[int], bool]:
+    """The columns that polars can parse as it splits, and whether the sample proves a decimal point."""
+    columns = {
+        column: [row.cells[column] for row in layout.fitting if row.kinds[column : column + 1] == VALUE]
+        for column in layout.pattern.typed
+    }
+    plain = {c: cells for c, cells in columns.items() if cells and all(map(_PLAIN_NUMBER.fullmatch, cells))}
+    proving = {
+        column
+        for column, cells in plain.items()
+        if any("." in cell and not _MAYBE_THOUSANDS.fullmatch(cell) for cell in cells)
+    }
+    has_commas = any("," in cell for cells in columns.values() for cell in cells)
+    is_settled = not has_commas and options.decimal != "," and (proving or separator == ",")
+    return frozenset(plain if is_settled else proving), bool(proving)
