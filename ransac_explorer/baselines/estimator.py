@@ -6,7 +6,7 @@ from typing import Self
 from numpy.random import RandomState
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, RegressorMixin
-from sklearn.utils.validation import check_is_fitted, check_random_state
+from sklearn.utils.validation import check_is_fitted
 
 from ransac_explorer.baselines.catalog import NETWORK_LOSSES, fit_rival
 from ransac_explorer.consensus.settings import Settings
@@ -14,6 +14,7 @@ from ransac_explorer.core.arrays import Floats
 from ransac_explorer.core.parameters import AUTO
 from ransac_explorer.core.problem import Problem
 from ransac_explorer.estimators.frames import encode_inputs, encode_target, learn_inputs
+from ransac_explorer.estimators.parameters import settings_given
 
 
 @dataclass(eq=False, repr=False)
@@ -39,10 +40,7 @@ class NetworkRegressor(RegressorMixin, BaseEstimator):
             raise ValueError(f"loss must be {' or '.join(map(repr, NETWORK_LOSSES))}, not {self.loss!r}.")
         if self.hidden_units == AUTO:
             raise ValueError("hidden_units must be a whole number: a baseline chooses nothing for itself.")
-        seed = self.random_state
-        if seed is None or isinstance(seed, RandomState):
-            seed = check_random_state(seed).randint(2**31)
-        Settings(hidden_units=self.hidden_units, random_state=seed)  # checks both
+        seed = Settings(**settings_given(self, Settings)).random_state
         inputs, variables = learn_inputs(self, X, min_rows=2)
         target, target_variable = encode_target(self, y)
         problem = Problem.from_arrays(inputs, target, variables, target_variable)

@@ -1,7 +1,7 @@
 """What a study is."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -32,6 +32,10 @@ class Study(ABC):
     about: str  # plain text: what is run and how it is scored
     keys: tuple[str, ...]
     measures: tuple[str, ...]
+    runs: int
+    n_inputs = 1  # of its data, the most; some rivals take only one
+    offered: Mapping[str, Any] = {}  # what `Options.methods` may name; each has a `label`
+    methods: Sequence[Any] = ()  # those of them that are run
     exclusive = False  # tasks time this machine, so they run here and one at a time
 
     @abstractmethod

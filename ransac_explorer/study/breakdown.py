@@ -49,8 +49,8 @@ class Breakdown(Failures):
             raise ValueError(
                 "The breakdown study has no rivals: the theory is of the consensus methods alone."
             )
-        known = {method.name: method for method in (*_PREDICTED, all_methods()[AUTOMATIC])}
-        methods = chosen_methods(options, known, known)
+        self.offered = {method.name: method for method in (*_PREDICTED, all_methods()[AUTOMATIC])}
+        methods = chosen_methods(options, self.offered, self.offered)
         super().__init__(Generated(Recipe("case-1")), methods, options.runs or RUNS, options.seed)
         self.about = (
             f"Case I, with the paper's σ = 0.05 and V = 1. {FAILURE} Eq. 4 is the chance that no subset is "

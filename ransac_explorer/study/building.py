@@ -65,7 +65,8 @@ class Building(Sweep):
     def __init__(self, options: Options) -> None:
         source = BuildingData(BUILDING.read(options.data))
         usual = ("mse", "lmls", "ransac", "pransac", AUTOMATIC)
-        methods = chosen_methods(options, all_methods(SETTINGS), usual, source.n_inputs)
+        self.offered = all_methods(SETTINGS)
+        methods = chosen_methods(options, self.offered, usual, source.n_inputs)
         runs = options.runs or RUNS
         title = STUDIES[self.name].title
         super().__init__(title, source, methods, values=PAPER_SHARES[::2], runs=runs, seed=options.seed)

@@ -17,7 +17,8 @@ PAPER_RUNS = 50
 class Case(Sweep):
     def __init__(self, name: str, options: Options) -> None:
         self.name, self.recipe = name, Recipe(name)
-        methods = chosen_methods(options, all_methods(), (*PAPER_METHODS, AUTOMATIC))
+        self.offered = all_methods()
+        methods = chosen_methods(options, self.offered, (*PAPER_METHODS, AUTOMATIC))
         runs = options.runs or PAPER_RUNS
         super().__init__(STUDIES[name].title, Generated(self.recipe), methods, runs=runs, seed=options.seed)
         self.about = (

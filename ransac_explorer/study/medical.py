@@ -1,7 +1,7 @@
 """The paper's experiment on four medical data sets (its section 5.3 and Table 2)."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import product
@@ -48,12 +48,12 @@ class Medical(Study):
         self.problems = {name: data.read(options.data) for name, data in MEDICAL.items()}
         self.runs, self.seed = options.runs or 1, options.seed
         usual = ("mse", "lmls", "ransac", "pransac", AUTOMATIC, CONSTANT.name)
+        self.n_inputs = max(problem.n_inputs for problem in self.problems.values())
         self._methods = {}
-        for name, problem in self.problems.items():
+        for name in self.problems:
             known = all_methods(replace(PAPER_SETTINGS, hidden_units=HIDDEN_UNITS[name], span="auto"))
-            self._methods[name] = chosen_methods(
-                options, known | {CONSTANT.name: CONSTANT}, usual, problem.n_inputs
-            )
+            self.offered = known | {CONSTANT.name: CONSTANT}
+            self._methods[name] = chosen_methods(options, self.offered, usual, self.n_inputs)
         self.methods = self._methods["liver"]
 
     def identity(self) -> dict[str, Any]:
@@ -84,7 +84,7 @@ class Medical(Study):
         return charts
 
     def tables(self, results: Results) -> list[Table]:
-        def table(title: str, cell: Any, methods: tuple[Method, ...] = self.methods) -> Table:
+        def table(title: str, cell: Any, methods: Sequence[Method] = self.methods) -> Table:
             rows = [
                 (data.title, *(cell(results.where(dataset=name, method=method.name)) for method in methods))
                 for name, data in MEDICAL.items()

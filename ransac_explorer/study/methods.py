@@ -1,7 +1,7 @@
 """The methods that a study compares, behind one way of fitting and timing them."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
@@ -107,7 +107,7 @@ def all_methods(
 
 
 def chosen_methods(
-    options: Options, known: dict[str, Method], usual: Iterable[str], n_inputs: int = 1
+    options: Options, known: Mapping[str, Method], usual: Iterable[str], n_inputs: int = 1
 ) -> tuple[Method, ...]:
     """The methods that `options` asks for, in the order of `known`; `ValueError` for one that cannot run."""
     names = list(usual if options.methods is None else options.methods)

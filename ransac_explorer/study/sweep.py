@@ -11,7 +11,7 @@ from ransac_explorer.study.base import Study, Task
 from ransac_explorer.study.catalog import Options
 from ransac_explorer.study.charts import Axis, Chart, Series, Table, figure, lowest_in_each_row, percent
 from ransac_explorer.study.draws import MEASURES, OwnData, Source, measure
-from ransac_explorer.study.methods import Method, all_methods, chosen_methods
+from ransac_explorer.study.methods import AUTOMATIC, Method, all_methods, chosen_methods
 from ransac_explorer.study.quantities import OUTLIER_SHARE, quantity_named
 from ransac_explorer.study.results import SPREAD_CAPTION, Results, Summary
 
@@ -38,7 +38,7 @@ class Sweep(Study):
         if isinstance(source, OwnData) and quantity.of_data and varied != OUTLIER_SHARE:
             raise ValueError(f"Only generated data can vary in {quantity.label}.")
         self.title, self.about, self.source, self.methods = title, source.about, source, tuple(methods)
-        self.runs, self.seed = runs, seed
+        self.runs, self.seed, self.n_inputs = runs, seed, source.n_inputs
         self.keys = ("method", varied, "run")
         if not any(map(self._varies, methods)):
             raise ValueError(f"None of the chosen methods has the setting '{quantity.label}'.")
@@ -134,8 +134,9 @@ class UserSweep(Sweep):
         values: Sequence[Any] | None = None,
     ) -> None:
         self.settings = settings
-        usual = ("point-wise", "model-wise", "mse", "lmls")
-        methods = chosen_methods(options, user_methods(settings), usual, source.n_inputs)
+        usual = ("point-wise", "model-wise", "mse", "lmls", *[AUTOMATIC] * settings.paper_mode)
+        self.offered = user_methods(settings)
+        methods = chosen_methods(options, self.offered, usual, source.n_inputs)
         super().__init__(title, source, methods, varied, values, options.runs or USUAL_RUNS, options.seed)
 
     def identity(self) -> dict[str, Any]:

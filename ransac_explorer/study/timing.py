@@ -49,7 +49,8 @@ class Timing(Study):
             long, name="pransac-long", label=f"PRANSAC, {MANY_TRIALS:,} trials", tone="series-6"
         )
         usual = (*PAPER_METHODS, AUTOMATIC, self._long.name)
-        self.methods = chosen_methods(options, known | {self._long.name: self._long}, usual)
+        self.offered = known | {self._long.name: self._long}
+        self.methods = chosen_methods(options, self.offered, usual)
         self.runs, self.seed = options.runs or RUNS, options.seed
         self.cores = range(1, min(core_count(), MOST_CORES) + 1)
 
