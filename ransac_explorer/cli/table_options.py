@@ -16,6 +16,10 @@ if TYPE_CHECKING:
 def add_reading_arguments(parser: argparse.ArgumentParser) -> None:
     """FILE, and the flags that correct how it is read."""
     parser.add_argument("file", metavar="FILE", help="a text table, a workbook or a .npy array")
+    add_reading_flags(parser)
+
+
+def add_reading_flags(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("reading the file (each is guessed unless given)").add_argument
     add("--sheet", metavar="NAME", help="the workbook's sheet, by name or by number from 1")
     add("--separator", metavar="SEP", help=f"{', '.join(SEPARATORS)} or one character")

@@ -113,10 +113,8 @@ def _draft_dates(draft: _Draft) -> None:
         if any(_count(r) >= _count(readings["ymd"]) and _span(r) <= _span(readings["ymd"]) for r in rivals):
             unlikely = readings.pop("ymd")
             _narrow(draft, readings)
-            if (
-                len(draft.readings) > 1
-                or (draft.proves
-                and draft.text.str.contains(r"^\d\d\D\d\d\D\d\d\b").all())
+            if len(draft.readings) > 1 or (
+                draft.proves and draft.text.str.contains(r"^\d\d\D\d\d\D\d\d\b").all()
             ):
                 draft.readings["unlikely ymd"] = unlikely
         else:
@@ -131,7 +129,7 @@ def _draft_dates(draft: _Draft) -> None:
 
 
 def _doubt_half_converted(draft: _Draft) -> None:
-    """A spreadsheet of the other order converts the dates that it can, wrongly, and leaves the rest as text."""
+    """A spreadsheet of the other order converts the dates that it can, wrongly, and leaves the rest."""
     if draft.proves not in ("dmy", "mdy"):
         return
     converted = draft.text.str.contains(r"^\d{4}-").to_numpy()

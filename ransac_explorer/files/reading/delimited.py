@@ -114,9 +114,13 @@ class Splitter:
             else Cells.from_text(pl.concat([piece.frame[str(column)] for piece in pieces]))
             for column in run.serial().map(int, range(self.width))
         ]
-        remarks = {at + row: words for at, p in zip(text.starts, pieces) for row, words in p.remarks.items()}
+        remarks = {
+            int(text.starts[index] + row): words
+            for index, piece in enumerate(pieces)
+            for row, words in piece.remarks.items()
+        }
         if remarks:
-            blank = pl.repeat("", text.starts[-1], eager=True)
+            blank = pl.repeat("", int(text.starts[-1]), eager=True)
             columns.append(Cells.from_text(blank.scatter(list(remarks), list(remarks.values()))))
         return Grid(columns, np.concatenate(lines), np.concatenate([piece.misshapen for piece in pieces]))
 

@@ -35,7 +35,10 @@ class DeferredText:
         return self.gather(np.array([row]))[0]
 
     def gather(self, rows: Ints) -> pl.Series:
-        """The text of those rows, which are in ascending order."""
+        rows = np.asarray(rows, np.intp)
+        if (np.diff(rows) < 0).any():
+            ascending, places = np.unique(rows, return_inverse=True)
+            return self.gather(ascending).gather(places)
         rows = rows if self.rows is None else self.rows[rows]
         starts = self.pieces.starts
         groups = np.split(rows, np.searchsorted(rows, starts[1:-1]))
@@ -101,7 +104,7 @@ class Grid:
     misshapen: Mask = field(repr=False)
 
     def rows(self, rows: Ints) -> list[list[str]]:
-        """The text of some rows, in ascending order."""
+        """The text of some rows."""
         columns = [column.written.gather(rows).to_list() for column in self.columns]
         return [list(cells) for cells in zip(*columns, strict=True)]
 

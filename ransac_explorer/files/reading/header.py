@@ -17,6 +17,7 @@ from ransac_explorer.files.reading.shapes import (
 )
 
 _MOST_HEADER_ROWS = 4
+_MARKER = re.compile(r"(?i)[-<>=*]{3}.*|\[[^\]]*\]|(begin|start)( of)? data:?")
 _BASE_UNIT = r"[kMGmµμunpcdh]?(?:m|s|g|V|A|W|Wh|Ah|Hz|Pa|N|J|K|[lL]|M|mol|bar|[oO]hms?|Ω|F|S|T|eV|B)[23²³]?"
 _UNIT = re.compile(
     rf"[(\[{{].*[)\]}}]|-+|[°º%‰$€].*|[\w°µμ^.*·-]{{1,5}}/{_BASE_UNIT}(?:\^?-?\d)?|{_BASE_UNIT}(?:[/*·^.-].*)?"
@@ -69,7 +70,9 @@ class Pattern:
         named = self.respelled(row)
         if named is None or named.count(VALUE, self.typed) or self.is_data_with_words(row):
             return False
-        columns = self.typed or self.used
+        if _MARKER.fullmatch(" ".join(row.cells).strip()):
+            return False
+        columns = tuple(column for column in self.typed or self.used if column < len(named.cells))
         has_corner = named.kinds[:1] == EMPTY
         return named.count(WORD, columns) + has_corner > len(columns) / 2 and WORD in named.kinds
 
@@ -137,11 +140,12 @@ def find_header(
             break
     if commented is not None:
         return _header(_stack(rows, commented, pattern), pattern), first
-    lowest = next((row for row in reversed(rows[:first]) if not row.comment), None)
-    named = lowest and pattern.respelled(lowest)
-    if named and len(named.cells) == pattern.width and _has_names_and_numbers(named, pattern):
-        return _header([named], pattern), first
-    return None, next((i for i in range(start, first) if VALUE not in rows[i].kinds or i == 0), first)
+    above = [row for row in rows[:first] if not row.comment][-2:]
+    if above and _has_names_and_numbers(above[-1], pattern):
+        is_listed = len(above) > 1 and not above[1].after_gap and _has_names_and_numbers(above[0], pattern)
+        if not (is_listed and rows[first].after_gap):
+            return _header(above[-1:], pattern), first
+    return None, first if rows[first].after_gap or start else 0
 
 
 def header_at(rows: list[Row], line: int, first: int, pattern: Pattern) -> tuple[Header, int]:
@@ -158,7 +162,10 @@ def header_at(rows: list[Row], line: int, first: int, pattern: Pattern) -> tuple
 
 def _has_names_and_numbers(row: Row, pattern: Pattern) -> bool:
     """Such as `wavelength, 10, 20`."""
-    words = row.words(pattern.typed)
+    named = pattern.respelled(row)
+    if named is None or len(named.cells) != pattern.width or not named.count(VALUE, pattern.typed):
+        return False
+    words = named.words(pattern.typed)
     is_setting = row.cells[0].strip().endswith((":", "=")) or row.count(EMPTY, pattern.used) > 1
     return not is_setting and not all(map(is_fault_word, words))
 
@@ -202,7 +209,9 @@ def _stack(rows: list[Row], lowest: int, pattern: Pattern) -> list[Row]:
         stack.insert(0, row)
         current = pattern.respelled(stack[-top]) or stack[-top]
         is_richer = _variety(named) > _variety(current) and VALUE not in named.kinds
-        if pattern.could_name(row) and (is_richer or _are_units(current)):
+        is_repeating = _variety(current) < len(current.kinds.replace(EMPTY, ""))
+        names_groups = is_repeating and _variety(named) > 1 and EMPTY in named.kinds and top == len(stack) - 1
+        if names_groups or (pattern.could_name(row) and (is_richer or _are_units(current))):
             top = len(stack)
     return stack[-top:]
 

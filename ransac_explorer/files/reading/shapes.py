@@ -20,7 +20,7 @@ _FAULT = re.compile(
     r"(?i)[<>≤≥#].*|[-+]?inf(inity)?|err(or)?\b.*|fail(ed|ure)?|fault|missing|none|invalid|bad|unknown|pending"
     r"|n\.?d\.?|b[dl][lq]|lo[dq]|ov(e?r|er ?(flow|load|range))|timeout|off(line)?|no data|skipped|lost|tbd"
 )
-_RULER = re.compile(r"[-=_~*+|:#\s]*(?:---|===|___|~~~|\*\*\*)[-=_~*+|:#\s]*")
+_RULER = re.compile(r"---|===|___|~~~|\*\*\*")
 _ALIKE_DIGITS = str.maketrans("23456789", "11111111")
 
 
@@ -63,6 +63,8 @@ class Row:
 
     def __post_init__(self) -> None:
         self.kinds = "".join(map(kind_of, self.cells))
+        if "=" in self.cells[1:-1]:  # A setting, split at its spaces.
+            self.kinds = self.kinds.replace(VALUE, WORD)
         first = self.cells[0] if self.cells else ""
         self.comment = bool(re.match(COMMENT_MARK, first)) and not re.match(SHEET_ERROR, first)
         # A lone # starts a comment among spaces, but among commas it names a counter.
@@ -83,5 +85,5 @@ class Row:
 
 def is_blank(cells: list[str]) -> bool:
     """Whether a row is empty or only a ruled line."""
-    filled = [cell for cell in cells if cell.strip()]
-    return all(_RULER.fullmatch(cell) for cell in filled)
+    text = " ".join(cells).strip()
+    return not text or (not text.strip("-=_~*+|:# ") and _RULER.search(text) is not None)

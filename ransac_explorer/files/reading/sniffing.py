@@ -10,7 +10,7 @@ from ransac_explorer.core.run import Run
 from ransac_explorer.files.options import ReadOptions, require_within_limits
 from ransac_explorer.files.reading.delimited import NO_SEPARATOR, Dialect
 from ransac_explorer.files.reading.layout import Layout, find_layout
-from ransac_explorer.files.reading.shapes import VALUE, WORD, Row, kind_of
+from ransac_explorer.files.reading.shapes import EMPTY, VALUE, WORD, Row, kind_of
 
 SAMPLE_SIZES = (200, 2_000, 20_000)
 _SAMPLE_BYTES_PER_ROW = 1_000
@@ -82,9 +82,7 @@ def _best(found: list[Sniffed], single: Sniffed | None, options: ReadOptions) ->
     tables = [sniffed for sniffed in found if sniffed.layout.pattern.width > 1]
     if not tables:
         return single or next(iter(found), None)
-    most_rows = max(
-        len(sniffed.layout.fitting) for sniffed in tables if _score(sniffed) or not any(map(_score, tables))
-    )
+    most_rows = max((len(sniffed.layout.fitting) for sniffed in tables if sniffed.layout.weight), default=0)
     # Spaces also occur inside cells, so they count only when no other separator gives a named table.
     named = [
         sniffed
@@ -157,7 +155,14 @@ def _with_every_name(sniffed: Sniffed, options: ReadOptions) -> Layout:
         return layout
     count = len(header.names)
     valued = [row for row in layout.body if VALUE in row.kinds and not row.comment]
-    longer = [row for row in valued if len(row.cells) - (not row.cells[-1].strip()) > count]
+    # A separator after the last cell is harmless, unless 05 or an empty last column shows that cells moved.
+    has_fractions = any(re.search(r"\d,0\d+,", row.raw) for row in valued)
+    longer = [
+        row
+        for row in valued
+        if len(row.cells) > count
+        and (row.kinds[count:].strip() or row.kinds[count - 1] == EMPTY or has_fractions)
+    ]
     if sniffed.dialect.separator == "," and len(longer) > max(1, len(valued) / 10):
         _refuse_split_numbers(longer, valued, header.line, count)
     if count != layout.pattern.width - 1 or layout.is_named:

@@ -1,5 +1,6 @@
 """The table in a text file."""
 
+import math
 import re
 from dataclasses import replace
 
@@ -17,6 +18,8 @@ from ransac_explorer.files.reading.sniffing import sniff
 _PLAIN_NUMBER = re.compile(r"\s*[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?\s*")
 _MAYBE_THOUSANDS = re.compile(r"\s*[-+]?[1-9]\d{0,2}\.\d{3}\s*")
 _CONTEXT_LINES = 20
+_HEAD_BYTES = 1 << 16
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
 class TextFile:
@@ -74,10 +77,7 @@ def _as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str]:
         except UnicodeError as error:
             raise ValueError(f"It is not {encoding} text: {error}.") from None
     elif not data.isascii():
-        match = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0)
-        if (best := match.best()) is None:
-            raise ValueError("It is not UTF-8, UTF-16 or Windows-1252 text. If it is text, give --encoding.")
-        data, encoding = str(best).replace("\ufeff", "").encode(), best.encoding
+        data, encoding = _decoded(data)
     for padding in (b"\0", b"\x1a", NO_SEPARATOR.encode()):
         data = data.replace(padding, b"") if padding in data else data
     if b"\x1b" in data:  # A terminal's colour codes.
@@ -85,6 +85,19 @@ def _as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str]:
     if b"\r" in data and _has_bare_returns(data):
         data = data.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     return data, (encoding or "utf-8").replace("_", "-")
+
+
+def _decoded(data: bytes) -> tuple[bytes, str]:
+    # Often only the heading is not ASCII, and then the rest need not be decoded.
+    cut = data.find(b"\n", _HEAD_BYTES) + 1
+    if not cut or b"\0" in data[:cut] or np.frombuffer(data, np.uint8)[cut:].max(initial=0) > 127:
+        cut = len(data)
+    matches = charset_normalizer.from_bytes(data[:cut], cp_isolation=_ENCODINGS, threshold=math.inf)
+    # Text is hardly ever valid UTF-8 by chance, so the order of the list outranks the library's score.
+    match = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
+    if match is None:
+        raise ValueError("It is not UTF-8, UTF-16 or Windows-1252 text. If it is text, give --encoding.")
+    return str(match).replace("\ufeff", "").encode() + memoryview(data)[cut:], match.encoding
 
 
 def _has_bare_returns(data: bytes) -> bool:

@@ -1,4 +1,4 @@
-"""Which rows under the header are data: not blank, a comment, a repeated heading, a footer or another table."""
+"""Which rows under the header are data, and which are comments, headings, a footer or another table."""
 
 import re
 from dataclasses import dataclass
@@ -21,7 +21,7 @@ from ransac_explorer.files.reading.shapes import (
 )
 
 _LONGEST_FOOTER = 200
-_TOTAL = r"(?:(?:grand|sub)[ -]?)?(?:totals?|totale|totaal|sum|summe|somme|suma|gesamt\w*|合计|合計|итого)"
+_TOTAL = r"(?:(?:grand|sub)[ -]?)?(?:total[es]?|totaal|sum(?:me|a)?|somme|gesamt\w*|合计|合計|итого)"
 _SUMMARY = re.compile(
     rf"(?i)(?:{_TOTAL}\b.*|.* totals?|mean|average|avg|median|min(?:imum)?|max(?:imum)?|count|n|range|overall"
     r"|st(?:d|andard)?[. ]*(?:dev\w*|err\w*)?|sd|sem?|cv|rsd|var(?:iance)?|mittelwert|moyenne|promedio|m[eé]dia)"
