@@ -1,0 +1,116 @@
+"""What the user did to the data by hand, kept apart from the data so that the source never changes."""
+
+from dataclasses import dataclass, field, fields, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ransac_explorer.core.arrays import Floats, Ints
+from ransac_explorer.core.problem import FORCED_IN, FORCED_OUT, Problem
+
+
+def _no_ids() -> Ints:
+    return np.empty(0, np.int64)
+
+
+def _ids(ids: ArrayLike) -> Ints:
+    return np.atleast_1d(np.asarray(ids, np.int64))
+
+
+@dataclass(frozen=True, eq=False)
+class Edits:
+    """Rows are named by id: a source's rows count from 0, and points drawn by hand are -1, -2, ...
+
+    `values` holds the inputs and then the target of each row in `placed`, whether moved or drawn.
+    """
+
+    placed: Ints = field(default_factory=_no_ids)
+    values: Floats = field(default_factory=lambda: np.empty((0, 0)))
+    erased: Ints = field(default_factory=_no_ids)
+    forced_in: Ints = field(default_factory=_no_ids)
+    forced_out: Ints = field(default_factory=_no_ids)
+
+    def __bool__(self) -> bool:
+        return any(len(getattr(self, item.name)) for item in fields(self))
+
+    def place(self, ids: ArrayLike, values: ArrayLike) -> "Edits":
+        """Give the rows new values, one row of inputs and target for each id."""
+        rows = np.asarray(values, np.float64).reshape(len(_ids(ids)), -1)
+        if not np.isfinite(rows).all():
+            raise ValueError("A point can only be placed at finite values.")
+        kept = ~np.isin(self.placed, _ids(ids))
+        return replace(
+            self,
+            placed=np.concatenate([self.placed[kept], _ids(ids)]),
+            values=np.vstack([self.values[kept], rows]) if kept.any() else rows,
+        )
+
+    def add(self, values: ArrayLike) -> "Edits":
+        """Draw new points, one row of inputs and target each."""
+        rows = np.atleast_2d(np.asarray(values, np.float64))
+        lowest = min(self.placed.min(initial=0), self.erased.min(initial=0))
+        return self.place(lowest - 1 - np.arange(len(rows)), rows)
+
+    def erase(self, ids: ArrayLike) -> "Edits":
+        kept = ~np.isin(self.placed, _ids(ids))
+        erased = _union(self.erased, ids)
+        return replace(self.force(ids, 0), placed=self.placed[kept], values=self.values[kept], erased=erased)
+
+    def force(self, ids: ArrayLike, mark: int) -> "Edits":
+        """Force the rows in (`FORCED_IN`) or out (`FORCED_OUT`), or with 0 leave them to the fit."""
+        inside, outside = (old[~np.isin(old, _ids(ids))] for old in (self.forced_in, self.forced_out))
+        return replace(
+            self,
+            forced_in=_union(inside, ids) if mark == FORCED_IN else inside,
+            forced_out=_union(outside, ids) if mark == FORCED_OUT else outside,
+        )
+
+    def for_other_columns(self) -> "Edits":
+        """What still holds once the rows have other columns: which are erased or forced, but no values."""
+        erased, inside, outside = (ids[ids >= 0] for ids in (self.erased, self.forced_in, self.forced_out))
+        return Edits(erased=erased, forced_in=inside, forced_out=outside)
+
+    def apply(self, problem: Problem, ids: Ints) -> tuple[Problem, Ints, Ints]:
+        """The edited problem, the id of each of its rows, and where each was in `problem` (-1 if drawn).
+
+        `ids` names the rows of `problem` in increasing order. Edits of rows that it lacks do nothing.
+        """
+        origin = np.arange(problem.n_rows)
+        if not self:
+            return problem, ids, origin
+        inputs, target = problem.inputs, problem.target
+        if len(self.placed):
+            if self.values.shape[1] != problem.n_inputs + 1:
+                raise ValueError("The hand edits were made for other columns. Use Edit ▸ Discard hand edits.")
+            drawn = np.flatnonzero(self.placed < 0)
+            drawn = drawn[np.argsort(-self.placed[drawn])]
+            inputs = np.vstack([inputs, self.values[drawn, :-1]])
+            target = np.concatenate([target, self.values[drawn, -1]])
+            moved = np.isin(self.placed, ids)
+            at = np.searchsorted(ids, self.placed[moved])
+            inputs[at], target[at] = self.values[moved, :-1], self.values[moved, -1]
+            ids = np.concatenate([ids, self.placed[drawn]])
+            origin = np.concatenate([origin, np.full(len(drawn), -1)])
+        forced = np.concatenate([problem.forced, np.zeros(len(ids) - problem.n_rows, np.int8)])
+        for chosen, mark in ((self.forced_in, FORCED_IN), (self.forced_out, FORCED_OUT)):
+            forced[np.isin(ids, chosen)] = mark
+        edited = replace(problem, inputs=inputs, target=target, forced=forced)
+        if not len(self.erased):
+            return edited, ids, origin
+        kept = ~np.isin(ids, self.erased)
+        return edited.take(kept), ids[kept], origin[kept]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {item.name: getattr(self, item.name) for item in fields(self)}
+
+    @classmethod
+    def from_dict(cls, stored: dict[str, Any]) -> "Edits":
+        """The reverse of `to_dict`; lists do as well as arrays."""
+        edits = cls(**{name: _ids(stored.get(name, ())) for name in ("erased", "forced_in", "forced_out")})
+        return edits.place(stored["placed"], stored["values"]) if len(stored.get("placed", ())) else edits
+
+
+def _union(old: Ints, new: ArrayLike) -> Ints:
+    # Sorting is many times quicker than np.union1d, which hashes, on a lasso of a million rows.
+    return np.sort(np.concatenate([old[~np.isin(old, _ids(new))], _ids(new)]))

@@ -1,0 +1,232 @@
+"""One view's data, settings, selection and latest answer. Panels talk to it, never to each other."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from PySide6.QtCore import QObject, Signal
+
+from ransac_explorer.core.arrays import Ints
+from ransac_explorer.core.run import Run
+from ransac_explorer.files.edits import Edits
+from ransac_explorer.files.state import Rows, RowsCache, State
+from ransac_explorer.gui import compiling
+from ransac_explorer.gui.runner import Lane, Runner
+
+UNDO_STEPS = 200
+PREVIEW_FROM_ROWS = 20_000
+
+
+@dataclass(frozen=True, eq=False)
+class Answer:
+    """What came of `state`: a `result` for `rows`, or an `error` in words.
+
+    A `preview` is fitted to a sample of large data while the whole is still running. `rows` is None when
+    the data itself is at fault.
+    """
+
+    state: State
+    rows: Rows | None
+    result: Any = None
+    details: Any = None
+    error: str = ""
+    preview: bool = False
+
+
+class Document(QObject):
+    """A frozen `State` with undo, refitted in the background at every change.
+
+    A subclass gives `solve`, and `describe` for anything else that is costly to draw.
+    """
+
+    changed = Signal()  # the state
+    answered = Signal()  # a new `answer`, perhaps provisional
+    settled = Signal()  # the full answer to the current state
+    progressed = Signal(object)  # a value that `solve` reported
+    selection_changed = Signal()
+    gesture_ended = Signal()
+    stopped = Signal()  # by the user, before the answer came
+
+    label = "Fitting"
+
+    def __init__(self, runner: Runner, state: State, parent: QObject | None = None) -> None:
+        super().__init__(parent)
+        self.state = state
+        self.answer: Answer | None = None
+        self.selection: Ints = np.empty(0, np.int64)
+        self.in_gesture = False
+        self.opened = 0  # counts wholesale replacements of the data, after which plots frame it afresh
+        self._past: list[State] = []
+        self._future: list[State] = []
+        self._recorded = False
+        self._saved_edits = state.edits
+        self._stored: tuple[State, Callable[[Any], Any]] | None = None
+        self._rows = RowsCache()
+        self._lane = Lane(runner, self)
+
+    def solve(self, state: State, rows: Rows, run: Run) -> Any:
+        """The result for `rows.problem`. Runs on a worker thread; a `ValueError` is shown inline."""
+        raise NotImplementedError
+
+    def describe(self, answer: Answer, run: Run) -> Any:
+        """The answer's `details`. Runs on a worker thread, and only when there is a result."""
+        return None
+
+    def change(self, **fields: Any) -> None:
+        """Replace fields of the state, as one step of undo."""
+        if any(getattr(self.state, name) is not value for name, value in fields.items()):
+            self._record()
+            self._become(replace(self.state, **fields))
+
+    def set(self, **values: Any) -> None:
+        """Change settings. A `ValueError` names a bad value and changes nothing."""
+        settings = replace(self.state.settings, **values)
+        # Types count: a minimum support of 1 is one trial, and of 1.0 is all of them.
+        if any(repr(getattr(self.state.settings, name)) != repr(value) for name, value in values.items()):
+            self.change(settings=settings)
+
+    def edit(self, edits: Edits) -> None:
+        self.change(edits=edits)
+
+    def open(self, state: State, settle: Callable[[Any], Any] | None = None, undoable: bool = True) -> None:
+        """Replace everything. Results for exactly this state pass through `settle`, on a worker thread."""
+        self.in_gesture = False
+        if undoable:
+            self._record()
+        else:
+            self._past.clear()
+            self._future.clear()
+        self.opened += 1
+        self._saved_edits = state.edits
+        self._stored = (state, settle) if settle else None
+        self.select([])
+        self._become(state)
+
+    def begin_gesture(self) -> None:
+        """Until `end_gesture`, changes make one step of undo and axes hold still."""
+        self.in_gesture, self._recorded = True, False
+
+    def end_gesture(self) -> None:
+        if self.in_gesture:
+            self.in_gesture = False
+            self._lane.hurry()
+            self.gesture_ended.emit()
+
+    @property
+    def can_undo(self) -> bool:
+        return bool(self._past)
+
+    @property
+    def can_redo(self) -> bool:
+        return bool(self._future)
+
+    def undo(self) -> None:
+        self._travel(self._past, self._future)
+
+    def redo(self) -> None:
+        self._travel(self._future, self._past)
+
+    @property
+    def modified(self) -> bool:
+        """Whether there are hand edits that no file holds."""
+        return bool(self.state.edits) and self.state.edits is not self._saved_edits
+
+    def mark_saved(self, state: State | None = None) -> None:
+        self._saved_edits = (state or self.state).edits
+
+    def select(self, ids: ArrayLike) -> None:
+        chosen = np.asarray(ids, np.int64)
+        if not np.array_equal(chosen, self.selection):
+            self.selection = chosen
+            self.selection_changed.emit()
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether `answer` is the full answer to the current state."""
+        return self.answer is not None and self.answer.state is self.state and not self.answer.preview
+
+    @property
+    def result(self) -> Any:
+        """The result for the current state, or None while fitting and after an error."""
+        return self.answer.result if self.answer is not None and self.is_settled else None
+
+    @property
+    def fitting(self) -> bool:
+        return self._lane.busy
+
+    def rows(self, state: State | None = None) -> Rows:
+        """The rows of a state, by default the current one. Quick once they have been fitted."""
+        return self._rows.of(state or self.state)
+
+    def refit(self) -> None:
+        state = self.state
+        settle = self._stored[1] if self._stored and self._stored[0] is state else None
+        self._lane.submit(
+            partial(self._work, state, settle),
+            self._receive,
+            progress=self._hear,
+            failed=lambda message: self._receive(Answer(state, None, error=message)),
+            label=self.label,
+        )
+
+    def stop(self) -> None:
+        if self.fitting:
+            self._lane.stop()
+            self.stopped.emit()
+
+    def _record(self) -> None:
+        if not (self.in_gesture and self._recorded):
+            self._past = [*self._past[1 - UNDO_STEPS :], self.state]
+        self._recorded = True
+        self._future.clear()
+
+    def _travel(self, source: list[State], destination: list[State]) -> None:
+        if source:
+            self.end_gesture()
+            destination.append(self.state)
+            self._become(source.pop())
+
+    def _become(self, state: State) -> None:
+        self.state = state
+        self.refit()
+        if self.answer is not None and self.answer.preview:
+            self._lane.hurry()
+        self.changed.emit()
+
+    def _work(self, state: State, settle: Callable[[Any], Any] | None, run: Run) -> Answer:
+        compiling.watch()
+        rows = self._rows.of(state)
+        if rows.problem.n_rows > PREVIEW_FROM_ROWS:
+            sample = rows.thinned
+            preview = self._answer(Answer(state, sample, preview=True), None, replace(run, progress=None))
+            if not preview.error:
+                run.report(preview)
+                # Should the hand move again at once, the whole fit is better not begun.
+                run.stop.wait(0.05)
+                run.check()
+        return self._answer(Answer(state, rows), settle, run)
+
+    def _answer(self, answer: Answer, settle: Callable[[Any], Any] | None, run: Run) -> Answer:
+        assert answer.rows is not None
+        try:
+            result = self.solve(answer.state, answer.rows, run)
+        except ValueError as error:
+            return replace(answer, error=str(error))
+        answer = replace(answer, result=settle(result) if settle else result)
+        return replace(answer, details=self.describe(answer, run))
+
+    def _hear(self, value: Any) -> None:
+        if isinstance(value, Answer):
+            self._receive(value)
+            self._lane.hurry()
+        else:
+            self.progressed.emit(value)
+
+    def _receive(self, answer: Answer) -> None:
+        self.answer = answer
+        self.answered.emit()
+        if self.is_settled:
+            self.settled.emit()

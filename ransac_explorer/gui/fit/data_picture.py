@@ -1,0 +1,162 @@
+"""The large plot: the rows, and the model of the moment among those it is compared with."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from ransac_explorer.core.arrays import Floats, Mask
+from ransac_explorer.core.problem import FORCED_IN, FORCED_OUT
+from ransac_explorer.files.state import Blank, Rows
+from ransac_explorer.gui.fit.projections import Projection, axis_for, bulk
+from ransac_explorer.gui.fit.replay import REFINEMENT, RESULT, START, TRIALS, Function, Moment
+from ransac_explorer.gui.plots.axes import Axis
+from ransac_explorer.gui.plots.canvas import Mark
+from ransac_explorer.gui.plots.marks import Band, Line, Rule, Text
+from ransac_explorer.gui.plots.plot import Picture, Placed
+from ransac_explorer.gui.plots.points import Points
+
+_FADING_TRIALS = 8
+_SHEET = (0.0, 10.0)
+
+
+@dataclass(frozen=True, eq=False)
+class Comparisons:
+    """What to show beside the fit. `other` is the second method's name and curve."""
+
+    start: bool = True
+    plain: Function | None = None
+    truth: Function | None = None
+    other: tuple[str, Function] | None = None
+    curves: dict[Any, Floats] = field(default_factory=dict)  # predictions on the grid, kept between steps
+
+
+def marker_size(n_rows: int) -> float:
+    return 7 if n_rows <= 100 else 5.5 if n_rows <= 1200 else 4
+
+
+def classed_points(x: Floats, y: Floats, moment: Moment, size: float, named: bool = True) -> list[Mark]:
+    """The rows as the moment divides them, in the same colours and shapes in every plot."""
+    inside, outside = moment.members, ~moment.members
+    if moment.stage == TRIALS:
+        shade = 0.16 + 0.84 * moment.supports / max(int(moment.supports.max()), 1)
+        agreeing = Points(x[inside], y[inside], "trial", size=size + 3.5, opacity=0.6, label="agrees" * named)
+        return [
+            agreeing,
+            Points(x, y, "inlier", size=size, shade=shade, edge=True, label="stronger: more votes" * named),
+        ]
+    looks = {
+        START: (("start", "starting set"), ("unjudged", "dot", "left out")),
+        REFINEMENT: (("inlier", "in the set"), ("unjudged", "dot", "left out")),
+        RESULT: (("inlier", "inlier"), ("outlier", "cross", "outlier")),
+    }
+    (colour, name), (other_colour, symbol, other_name) = looks[moment.stage]
+    return [
+        Points(x[inside], y[inside], colour, size=size, opacity=0.9, edge=True, label=name * named),
+        Points(x[outside], y[outside], other_colour, symbol, size, 0.8, edge=True, label=other_name * named),
+    ]
+
+
+def data_marks(
+    moment: Moment, projection: Projection, shown: Comparisons
+) -> tuple[list[Mark], Floats, Floats]:
+    """The marks, and the x and y of each row."""
+    result, (x, y) = moment.result, projection.place(moment)
+    size = marker_size(len(x))
+    colour = {TRIALS: "trial", START: "start"}.get(moment.stage, result.settings.method)
+    model = (
+        projection.guides(moment, colour)
+        if projection.grid is None
+        else _curves(moment, projection, shown, colour)
+    )
+    marks = [mark for mark in model if not isinstance(mark, Line) or mark.width <= 1]
+    if shown.start and moment.stage in (REFINEMENT, RESULT):
+        start = result.start
+        marks.append(Points(x[start], y[start], "start", size=size + 3.5, opacity=0.5, label="starting set"))
+    marks += classed_points(x, y, moment, size)
+    marks += [mark for mark in model if isinstance(mark, Line) and mark.width > 1]
+    if moment.stage == TRIALS:
+        drawn = result.votes.subset(moment.index)
+        marks.append(Points(x[drawn], y[drawn], "paper", "diamond", 13))
+        marks.append(Points(x[drawn], y[drawn], "ink", "diamond", 9, edge=True, label="drawn"))
+    return [*marks, *_forced(x, y, result.problem.forced)], x, y
+
+
+def _forced(x: Floats, y: Floats, forced: Any) -> list[Mark]:
+    looks: Mapping[int, tuple[str, str]] = {
+        FORCED_IN: ("square", "forced in"),
+        FORCED_OUT: ("down", "forced out"),
+    }
+    marks: list[Mark] = []
+    for mark, (symbol, name) in looks.items():
+        rows: Mask = forced == mark
+        if rows.any():
+            marks.append(Points(x[rows], y[rows], "ink", symbol, 12, hollow=True, label=name))
+    return marks
+
+
+def _curves(moment: Moment, projection: Projection, shown: Comparisons, colour: str) -> list[Mark]:
+    grid, x, result = projection.grid, projection.grid_x, moment.result
+    assert grid is not None
+
+    def on_grid(name: str, predict: Function) -> Floats:
+        if name not in shown.curves:
+            shown.curves[name] = predict(grid)
+        return shown.curves[name]
+
+    y, width = moment.predict(grid), moment.band(grid)
+    marks: list[Mark] = [
+        Band(x, y - width, y + width, colour, label="band" if moment.stage == RESULT else "within t")
+    ]
+    if moment.stage == TRIALS:
+        marks += _earlier_trials(moment, projection)
+    else:
+        if shown.plain is not None:
+            marks.append(Line(x, on_grid("plain", shown.plain), "plain", 1.6, "dash", label="plain fit"))
+        if shown.start and moment.stage != START:
+            start = on_grid("start", result.rounds[0].curve.predict)
+            marks.append(Line(x, start, "start", 1.4, label="starting curve"))
+        if shown.other is not None and moment.stage == RESULT:
+            marks.append(Line(x, on_grid("other", shown.other[1]), shown.other[0], 1.4))
+    name = {TRIALS: "this trial", START: "its curve", REFINEMENT: "this round"}.get(
+        moment.stage, f"{colour} fit"
+    )
+    marks.append(Line(x, y, colour, 2.6, label=name))
+    if shown.truth is not None:
+        marks.append(Line(x, on_grid("truth", shown.truth), "truth", 1.6, "dot", label="truth"))
+    return marks
+
+
+def _earlier_trials(moment: Moment, projection: Projection) -> list[Mark]:
+    assert projection.grid is not None and projection.grid_x is not None
+    votes, edges = moment.result.votes, moment.result.votes.bucket_edges
+    coarse = slice(None, None, 1 if votes.trials.local or len(projection.grid) < 200 else 3)
+    grid, x = np.ascontiguousarray(projection.grid[coarse]), projection.grid_x[coarse]
+    marks: list[Mark] = []
+    if edges is not None and len(edges) <= 60:
+        marks += [Rule(x=edge, colour="faint", style="dash", label="buckets") for edge in edges]
+    for age in range(min(moment.index, _FADING_TRIALS), 0, -1):
+        curve = votes.trial_curve(moment.index - age, grid)
+        marks.append(Line(x, curve, "muted", 1, opacity=0.5 * 0.75**age, label="earlier"))
+    best = votes.trial_curve(votes.best_among(moment.n_trials), grid)
+    return [*marks, Line(x, best, "model-wise", 1.8, label="best so far")]
+
+
+def bare_picture(rows: Rows | None, message: str, key: Any) -> Picture:
+    """The rows before any fit, or when there can be none."""
+    words: Sequence[Mark] = [Text(message, colour="ink")] if message else []
+    if rows is None:
+        return Picture(words, key=None)
+    problem = rows.problem
+    x, y = problem.inputs[:, 0], problem.target
+    axes = axis_for(problem.variables[0], x, bulk(x)), axis_for(problem.target_variable, y, bulk(y))
+    points = Points(x, y, "unjudged", size=marker_size(len(x)), edge=True, label="not fitted")
+    return Picture([points, *words], *on_sheet(rows, *axes), key=key, rows=Placed(rows.ids, x, y))
+
+
+def on_sheet(rows: Rows, x: Axis, y: Axis) -> tuple[Axis, Axis]:
+    """A drawing keeps its whole sheet in view, so that the axes never move under the pen."""
+    if isinstance(rows.sample, Blank):
+        return Axis(x.label, _SHEET, whole=x.whole), Axis(y.label, _SHEET, whole=y.whole)
+    return x, y

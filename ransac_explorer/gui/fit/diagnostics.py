@@ -1,0 +1,205 @@
+"""The small plots: model supports, point supports, breakdown, refinement, and rows followed."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ransac_explorer import theory
+from ransac_explorer.consensus.result import Progress, Result
+from ransac_explorer.consensus.settings import MODEL_WISE, POINT_WISE
+from ransac_explorer.core.arrays import Floats, Ints
+from ransac_explorer.files.state import Rows
+from ransac_explorer.gui.fit.data_picture import classed_points, marker_size
+from ransac_explorer.gui.fit.projections import axis_for
+from ransac_explorer.gui.fit.replay import RESULT, TRIALS, Moment
+from ransac_explorer.gui.plots.axes import Axis, padded
+from ransac_explorer.gui.plots.canvas import Mark
+from ransac_explorer.gui.plots.marks import Line, Rule
+from ransac_explorer.gui.plots.plot import Picture, Placed
+from ransac_explorer.gui.plots.points import Points
+from ransac_explorer.gui.theme import series
+
+TITLES = {
+    "model-supports": "Model supports",
+    "point-supports": "Point supports",
+    "breakdown": "Breakdown probability",
+    "refinement": "Refinement",
+}
+LOWEST_LOG_PROBABILITY = -8
+_SHARES = np.linspace(0, 0.99, 100)
+_FOLLOWED_STEPS = 600
+
+
+def _count_axis(label: str, most: float, least: float = 0) -> Axis:
+    return Axis(label, padded(least, max(most, least + 1), 0.04), "count")
+
+
+def _supports_picture(marks: Sequence[Mark], n_trials: int, n_rows: int, note: str) -> Picture:
+    x, y = _count_axis("trial", n_trials, 1), _count_axis("rows agreeing", n_rows)
+    return Picture(marks, x, y, TITLES["model-supports"], note, key=(n_trials, n_rows))
+
+
+def model_supports(moment: Moment) -> Picture:
+    result, votes, count = moment.result, moment.result.votes, moment.n_trials
+    trial, sizes, voting = np.arange(1.0, count + 1), votes.model_supports[:count], votes.voters[:count]
+    size, width, best = 4 if votes.n_trials <= 600 else 3, votes.trials.width, votes.best_among(count)
+    all_vote = bool(votes.voters.all())
+    marks: list[Mark] = [
+        Points(trial[~voting], sizes[~voting], "unjudged", size=size, opacity=0.6),
+        Points(trial[voting], sizes[voting], "trial", size=size, label="a trial" if all_vote else "votes"),
+        Points([best + 1], [sizes[best]], MODEL_WISE, "star", 13, label="best"),
+        Rule(y=result.plan.inlier_support_share * width, style="dash", label="predicted if right"),
+    ]
+    if result.plan.early_stop and result.settings.method == MODEL_WISE:
+        marks.append(Rule(y=result.settings.stop_share * width, colour=MODEL_WISE, text="T"))
+    if moment.stage == TRIALS:
+        marks.append(Points([count], [sizes[-1]], "ink", size=11, hollow=True))
+    note = f"stopped early, at {votes.n_trials:,}" if votes.stopped_early else "click one to see it"
+    if not all_vote:
+        note = f"the best {votes.voters.sum():,} of {votes.n_trials:,} vote"
+    return _supports_picture(marks, votes.n_trials, width, note)
+
+
+def row_places(result: Result) -> tuple[Floats, Axis]:
+    """Where the rows stand in the plot of their supports: along their one input, or else in order."""
+    problem = result.problem
+    if problem.n_inputs == 1:
+        x = np.ascontiguousarray(problem.inputs[:, 0])
+        return x, axis_for(problem.variables[0], x, result.inlier_mask)
+    return np.arange(1.0, problem.n_rows + 1), _count_axis("rows in order", problem.n_rows, 1)
+
+
+def point_supports(moment: Moment, rows: Rows, x: Floats, x_axis: Axis) -> Picture:
+    result, supports = moment.result, moment.supports
+    marks = classed_points(x, supports, moment, marker_size(len(x)) - 1.8, named=False)
+    most = float(result.votes.voters.sum())
+    if result.votes.trials.local:  # a row meets only the trials of its own windows
+        most = max(1.25 * result.votes.point_supports.max(), result.plan.min_support)
+    else:
+        predicted = result.plan.inlier_support_share * result.votes.voters[: moment.n_trials].sum()
+        marks.append(Rule(y=predicted, style="dash", label="predicted (β)"))
+    note = "the model-wise method ignores them"
+    if result.settings.method == POINT_WISE:
+        needed = result.plan.min_support
+        marks.append(_needed_support(needed, label="H: drag it"))
+        note = f"{np.count_nonzero(supports >= needed):,} rows reach H"
+    if not result.settings.paper_mode:
+        note = f"won: {result.start_name}"
+    y_axis, key = (
+        _count_axis("votes", most),
+        (x_axis.label, len(x) // 1000, not result.votes.trials.local and most),
+    )
+    return Picture(marks, x_axis, y_axis, TITLES["point-supports"], note, key, Placed(rows.ids, x, supports))
+
+
+def _needed_support(count: int, label: str = "") -> Rule:
+    return Rule(y=count, colour=POINT_WISE, width=2, text=f"H = {count:,}", handle=bool(label), label=label)
+
+
+def breakdown(moment: Moment) -> Picture:
+    """Eqs. 4 and 5 for the trials so far. Its x is the outlier share, and its y is log₁₀ of a probability."""
+    plan, votes = moment.result.plan, moment.result.votes
+    voted, shares = (
+        max(int(votes.voters[: moment.n_trials].sum()), 1),
+        np.append(_SHARES, plan.outlier_fraction),
+    )
+    needed = int(np.ceil(plan.min_support * voted / max(votes.voters.sum(), 1)))
+    alpha = moment.result.settings.inlier_probability
+    curves = {
+        MODEL_WISE: ("square", theory.model_wise_breakdown(shares, plan.subset_size, moment.n_trials)),
+        POINT_WISE: ("dot", theory.point_wise_breakdown(shares, needed, voted, plan.noise, plan.span, alpha)),
+    }
+    marks: list[Mark] = [Rule(x=plan.outlier_fraction, colour="muted", style="dot")]
+    for method, (symbol, chances) in curves.items():
+        y = np.log10(np.maximum(chances, 1e-99))
+        marks.append(Line(_SHARES, y[:-1], method, 1.8))
+        marks.append(
+            Points(
+                shares[-1:], y[-1:], method, symbol, 8, edge=True, label=f"{method} {_chance(chances[-1])}"
+            )
+        )
+    x_axis = Axis("outlier share ε", (0, 1), "percent")
+    y_axis = Axis("probability", (LOWEST_LOG_PROBABILITY, 0.45), "log")
+    return Picture(marks, x_axis, y_axis, TITLES["breakdown"], "the paper's model", key="breakdown")
+
+
+def _chance(probability: float) -> str:
+    return "< 10⁻⁸" if probability < 1e-8 else f"{probability:.2g}".replace("e-0", "e−")
+
+
+def refinement(moment: Moment, other: Result | None) -> Picture:
+    result = moment.result
+    shown = 0 if moment.stage == TRIALS else moment.index + 1
+    sizes, errors = (
+        np.array([getattr(item, name) for item in result.rounds], float) for name in ("size", "rmse")
+    )
+    n_rows, worst = result.problem.n_rows, 1.3 * float(np.nan_to_num(errors).max()) or 1.0
+    y_axis, step = _count_axis("rows in the set", n_rows), np.arange(shown)
+    rmse_axis = Axis("RMSE", (y_axis.limits[0] / n_rows * worst, y_axis.limits[1] / n_rows * worst))
+    scaled, colour = errors[:shown] / worst * n_rows, result.settings.method
+    marks: list[Mark] = [
+        Line(step, sizes[:shown], colour, 1.8),
+        Points(step, sizes[:shown], colour, size=6, label="rows"),
+        Points(step[:1], sizes[: min(shown, 1)], "start", size=8),
+        Line(step, scaled, "muted", 1.2, "dash"),
+        Points(step, scaled, "muted", "diamond", 5, label="RMSE"),
+    ]
+    last = len(sizes) - 1
+    if other is not None:
+        theirs = [item.size for item in other.rounds][: None if moment.stage == RESULT else shown]
+        marks.append(
+            Line(np.arange(len(theirs)), theirs, other.settings.method, 1.8, label=other.settings.method)
+        )
+        last = max(last, len(other.rounds) - 1)
+    note = f"{sizes[0]:,.0f} → {sizes[shown - 1]:,.0f} rows" if shown else "begins after the trials"
+    x_axis = _count_axis("round", max(5, -(-last // 5) * 5))
+    key = x_axis.limits, n_rows // 1000
+    return Picture(marks, x_axis, y_axis, TITLES["refinement"], note, key, right=rmse_axis)
+
+
+def followed(moment: Moment, rows: Rows, indices: Ints, supports: Ints) -> Picture:
+    """The paper's Fig. 2: a few rows' `supports` (rows × trials) as the trials go by."""
+    result, count = moment.result, moment.n_trials
+    trials = np.unique(np.linspace(0, count - 1, _FOLLOWED_STEPS).astype(int))
+    marks: list[Mark] = [
+        Line(
+            np.r_[0, trials + 1],
+            np.r_[0, supports[place, trials]],
+            series(place),
+            1.8,
+            label=_short(rows, row),
+        )
+        for place, row in enumerate(indices)
+    ]
+    if result.settings.method == POINT_WISE:
+        marks.insert(0, replace(_needed_support(result.plan.min_support), width=1))
+    most = max(1.1 * result.votes.point_supports.max(), result.plan.min_support)
+    x_axis, y_axis = _count_axis("trial", result.votes.n_trials), _count_axis("votes so far", most)
+    return Picture(
+        marks, x_axis, y_axis, "Rows followed", "Esc lets them go", key=("followed", x_axis.limits)
+    )
+
+
+def _short(rows: Rows, row: int) -> str:
+    return rows.name(row).partition(" (")[0].replace(" point", "")
+
+
+def in_progress(progress: Progress, before: Picture) -> dict[str, Picture]:
+    """The supports of a long run so far. `before` is the last picture of the point supports."""
+    sizes, supports = progress.model_supports, progress.point_supports
+    if sizes is None or supports is None:
+        return {}
+    note = f"{len(sizes):,} trials so far…"
+    trials = [Points(np.arange(1.0, len(sizes) + 1), sizes, "trial", size=3)]
+    x, x_axis = np.arange(1.0, len(supports) + 1), _count_axis("rows in order", len(supports), 1)
+    if before.rows is not None and len(before.rows.x) == len(supports):
+        x, x_axis = before.rows.x, before.x
+    total = max(progress.total, len(sizes))
+    points = [Points(x, supports, "unjudged", size=3.5)]
+    return {
+        "model-supports": _supports_picture(trials, total, len(supports), note),
+        "point-supports": Picture(
+            points, x_axis, _count_axis("votes", total), before.title, note, ("running", total)
+        ),
+    }

@@ -1,0 +1,192 @@
+"""The consensus settings, with what each came to."""
+
+import html
+from dataclasses import fields, replace
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFrame, QWidget
+
+from ransac_explorer.consensus.result import Result
+from ransac_explorer.consensus.settings import (
+    MODEL_WISE,
+    MODEL_WISE_ONLY,
+    PAPER_SETTINGS,
+    POINT_WISE,
+    POINT_WISE_ONLY,
+    Settings,
+)
+from ransac_explorer.core.parameters import AUTO
+from ransac_explorer.files.state import State
+from ransac_explorer.gui.fit.document import FitDocument
+from ransac_explorer.gui.fit.summary import derived_values
+from ransac_explorer.gui.panels.controls import Form, Span
+from ransac_explorer.gui.panels.widgets import Button, Fold, Switch, column, label, row, styled, tip
+from ransac_explorer.gui.plots.axes import show_number
+
+PAPER, AUTOMATIC, BOTH = "paper", "automatic", "both"
+MAIN = ("outlier_fraction", "subset_size", "noise", "min_support", "n_trials")
+_SPANS = {
+    "outlier_fraction": Span(0, 0.9, percent=True),
+    "subset_size": Span(1, 30, 1),
+    "noise": Span(0.005, 2, log=True),
+    "min_support": Span(0, 169, 1),
+    "n_trials": Span(1, 30_000, 1, log=True),
+}
+_MODES = {
+    PAPER: ("Paper", "The published algorithms, exactly. They need σ, ε and s from you."),
+    AUTOMATIC: ("Automatic", "Chooses the model, the noise and the rest from the data."),
+}
+_METHODS = {
+    POINT_WISE: (POINT_WISE, "PRANSAC: start from the rows that many trials agree with."),
+    MODEL_WISE: (MODEL_WISE, "RANSAC: start from the trial that most rows agree with."),
+    BOTH: (BOTH, "Both, side by side, on the same trials."),
+}
+_DERIVED = (
+    "t: how far from a model a row may lie and still agree with it.\n"
+    "β: the share of the trials that would agree with a row if every trial were right.\n"
+    "N, N′: the trials that the paper's bounds ask of the model-wise and the point-wise method."
+)
+_MOST_TERMS = 60
+
+
+def unavailable(state: State, result: Result | None) -> dict[str, str]:
+    """Each setting that has no effect now, and why."""
+    settings, reasons = state.settings, {}
+    if not state.both:
+        point_wise = settings.method == POINT_WISE
+        names, user = (MODEL_WISE_ONLY, MODEL_WISE) if point_wise else (POINT_WISE_ONLY, POINT_WISE)
+        reasons = dict.fromkeys(names, f"Only the {user} method uses this.")
+    if settings.paper_mode:
+        reasons |= dict.fromkeys(("false_discovery_rate", "pretest"), "Only Automatic mode uses this.")
+    if settings.model not in (AUTO, "network"):
+        reasons |= dict.fromkeys(("hidden_units", "trial_hidden_units"), "Only a network has these.")
+    if settings.model not in (AUTO, "polynomial"):
+        reasons["degree"] = "Only a polynomial has one."
+    if result is not None:
+        if result.plan.min_distance is None:
+            reasons["min_distance"] = "Only for several inputs."
+        else:
+            reasons["n_buckets"] = "Only for one input."
+        if not result.plan.early_stop:
+            reasons.setdefault("stop_share", "Only with an early stop.")
+    return reasons
+
+
+class MethodPanel(QFrame):
+    def __init__(self, document: FitDocument) -> None:
+        super().__init__()
+        styled(self, "card")
+        self.document = document
+        self._left_behind: dict[str, Settings] = {}
+        self._opened = -1
+        self._scaled_for: Any = None
+        self.mode, self.method = Switch(_MODES), Switch(_METHODS)
+        self.preset = Button(
+            "paper's values", hint="The paper's own settings for one input, σ = 0.05.", kind="link"
+        )
+        captions = {"model": {"svm": "SVM"}}
+        self.form = Form(
+            Settings, document.set, self, document, _SPANS, captions, omit=("method", "refinement")
+        )
+        controls = self.form.controls
+        self.derived = label(" \n ", "muted", wrap=True)
+        self.derived.setToolTip(tip(_DERIVED))
+        self.more = Fold("More", *(control for name, control in controls.items() if name not in MAIN))
+        heading = row(label("Method", "heading"), None, self.preset)
+        sliders = column(*(controls[name] for name in MAIN), spacing=4)
+        self.setLayout(
+            column(heading, self.mode, self.method, sliders, self.derived, self.more, spacing=4, margin=9)
+        )
+        self.mode.chosen.connect(self._set_mode)
+        self.method.chosen.connect(self._set_method)
+        self.preset.clicked.connect(self._use_preset)
+        for signal in (document.changed, document.answered, document.gesture_ended):
+            signal.connect(self.refresh)
+        self.refresh()
+
+    @property
+    def parts(self) -> dict[str, QWidget]:
+        own = {"settings": self, "mode": self.mode, "method": self.method, "preset": self.preset}
+        return {**own, "derived": self.derived, "more": self.more, **self.form.controls}
+
+    def refresh(self) -> None:
+        state, answer = self.document.state, self.document.answer
+        result: Result | None = answer and answer.result
+        self.mode.show_value(PAPER if state.settings.paper_mode else AUTOMATIC)
+        self.method.show_value(BOTH if state.both else state.settings.method)
+        chosen = {}
+        if result is not None:
+            chosen = {item.name: getattr(result.plan, item.name) for item in fields(result.plan)}
+            if not self.document.in_gesture:
+                self._scale_sliders(result)
+        self.derived.setText(" \n " if result is None else derived_values(result))
+        self.form.show(state.settings, chosen, unavailable(state, result))
+
+    def _scale_sliders(self, result: Result) -> None:
+        """Each slider covers the values that make sense for these data."""
+        problem, plan, controls = result.problem, result.plan, self.form.controls
+        most_rows = min(problem.n_rows, max(30, 4 * problem.n_inputs, plan.subset_size))
+        controls["subset_size"].span = Span(1, max(most_rows, 2), 1)
+        controls["min_support"].span = Span(0, max(int(result.votes.voters.sum()), 1), 1)
+        span, data = controls["noise"].span, (self.document.opened, problem.target_variable)
+        if span is None or self._scaled_for != data or not span.low <= plan.noise <= span.high:
+            middle = 10.0 ** round(float(np.clip(np.log10(plan.noise), -250, 250)))
+            controls["noise"].span, self._scaled_for = Span(middle / 20, middle * 20, log=True), data
+
+    def _set_mode(self, mode: str) -> None:
+        """Each mode takes up where it was left on these data, and otherwise starts with nothing set."""
+        settings = self.document.state.settings
+        current = PAPER if settings.paper_mode else AUTOMATIC
+        if mode == current:
+            return
+        if self._opened != self.document.opened:
+            self._opened, self._left_behind = self.document.opened, {}
+        self._left_behind[current] = settings
+        resumed = self._left_behind.get(
+            mode, Settings(refinement="threshold" if mode == PAPER else "mixture")
+        )
+        self.document.change(
+            settings=replace(resumed, method=settings.method, random_state=settings.random_state)
+        )
+
+    def _set_method(self, method: str) -> None:
+        state = self.document.state
+        if method != (BOTH if state.both else state.settings.method):
+            settings = replace(state.settings, method=POINT_WISE if method == BOTH else method)
+            self.document.change(settings=settings, both=method == BOTH)
+
+    def _use_preset(self) -> None:
+        self.document.change(settings=replace(PAPER_SETTINGS, method=self.document.state.settings.method))
+
+
+class CoefficientsPanel(QFrame):
+    """Shown while the model is a line or a polynomial."""
+
+    def __init__(self, document: FitDocument) -> None:
+        super().__init__()
+        styled(self, "card")
+        self.document, self.wanted = document, True
+        self.terms = label(wrap=True)
+        self.terms.setTextFormat(Qt.TextFormat.RichText)
+        self.terms.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        heading = row(label("Coefficients", "heading"), None, label("± standard error", "muted"))
+        self.setLayout(column(heading, self.terms, spacing=4, margin=9))
+        document.answered.connect(self.refresh)
+        document.gesture_ended.connect(self.refresh)
+        self.refresh()
+
+    def refresh(self) -> None:
+        answer = self.document.answer
+        terms = answer.result.predictor.coefficients if answer and answer.result else None
+        lines = [
+            f"<tr><td>{html.escape(term.name[:60])}</td><td align='right'><nobr>{show_number(term.value, 5)}"
+            f"</nobr></td><td><nobr>&nbsp;± {show_number(term.standard_error, 2)}</nobr></td></tr>"
+            for term in (terms or ())[:_MOST_TERMS]
+        ]
+        if terms and len(terms) > _MOST_TERMS:
+            lines.append(f"<tr><td colspan='3'>and {len(terms) - _MOST_TERMS:,} more</td></tr>")
+        self.terms.setText(f"<table width='100%'>{''.join(lines)}</table>")
+        if not self.document.in_gesture:  # a scroll bar that came or went would move the slider in hand
+            self.setVisible(bool(terms) and self.wanted)

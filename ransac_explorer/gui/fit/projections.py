@@ -1,0 +1,249 @@
+"""The ways to lay the rows out in the large plot."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ransac_explorer.consensus.result import Result
+from ransac_explorer.core.arrays import Floats, Mask
+from ransac_explorer.core.problem import Problem, Variable
+from ransac_explorer.gui.fit.replay import RESULT, Moment
+from ransac_explorer.gui.plots.axes import Axis, framing, show_number
+from ransac_explorer.gui.plots.canvas import Mark
+from ransac_explorer.gui.plots.marks import VIRIDIS, Band, Image, Line, Rule
+
+CURVE, PREDICTED, RESIDUALS, ORDER, QUANTILES, MAP, SURFACE = (
+    "curve",
+    "predicted",
+    "residuals",
+    "order",
+    "q-q",
+    "outlier-map",
+    "surface",
+)
+_SLICE = "slice-"
+_GRID, _FINE_GRID, _SURFACE_GRID, _SAMPLE = 400, 2000, 72, 4000
+
+
+def kinds(variables: Sequence[Variable]) -> dict[str, str]:
+    """Those that suit these inputs, with their captions; the first is the default."""
+    general = {
+        PREDICTED: "Predicted and observed",
+        RESIDUALS: "Residuals against the fit",
+        ORDER: "Residuals by row",
+        QUANTILES: "Q-Q plot",
+        MAP: "Outlier map",
+    }
+    if len(variables) == 1:
+        return {CURVE: "Data and fit", **general}
+    surface = {SURFACE: "Surface"} if len(variables) == 2 else {}
+    slices = {f"{_SLICE}{index}": f"Slice along {item.name[:40]}" for index, item in enumerate(variables)}
+    return {**general, **surface, **slices}
+
+
+def moves_target(kind: str) -> bool:
+    """Whether moving a point up raises its target by as much."""
+    return kind not in (QUANTILES, MAP, SURFACE)
+
+
+@dataclass(frozen=True, eq=False)
+class Projection:
+    """`place` gives each row's x and y at a moment. The axes suit the result, and stay for every moment.
+
+    Any model can be drawn as a curve of `grid_x` against its predictions at `grid`. Where there is no grid,
+    `guides` gives the marks that stand for the moment's model, in a colour.
+    """
+
+    x: Axis
+    y: Axis
+    place: Callable[[Moment], tuple[Floats, Floats]]
+    guides: Callable[[Moment, str], list[Mark]] = lambda moment, colour: []
+    grid: Floats | None = None
+    grid_x: Floats | None = None
+    note: str = ""
+
+
+def axis_for(variable: Variable, values: Floats, core: Mask) -> Axis:
+    return Axis.of(variable, *framing(values, values[core]))
+
+
+def bulk(values: Floats) -> Mask:
+    """With no verdict to go by, the values that are not wildly far from the middle half."""
+    if len(values) < 8:
+        return np.ones(len(values), bool)
+    low, high = np.quantile(_sample(values), [0.25, 0.75], method="nearest")
+    with np.errstate(over="ignore", invalid="ignore"):
+        return (values >= low - 5 * (high - low)) & (values <= high + 5 * (high - low)) | (low == high)
+
+
+def project(result: Result, kind: str) -> Projection:
+    if kind == CURVE or kind.startswith(_SLICE):
+        return _slice(result, 0 if kind == CURVE else int(kind.removeprefix(_SLICE)))
+    makers = {PREDICTED: _predicted, QUANTILES: _quantiles, MAP: _outlier_map, SURFACE: _surface}
+    return makers[kind](result) if kind in makers else _residuals(result, by_row=kind == ORDER)
+
+
+def _sample(values: Floats) -> Floats:
+    return values[:: max(1, len(values) // _SAMPLE)]
+
+
+def _named(problem: Problem, role: str) -> Variable:
+    return replace(problem.target_variable, name=f"{role} {problem.target_variable.name}")
+
+
+def _residual(moment: Moment) -> Floats:
+    with np.errstate(over="ignore"):
+        return moment.result.problem.target - moment.fitted
+
+
+def _typical_band(moment: Moment) -> float:
+    return float(np.median(moment.band(_sample(moment.result.problem.inputs))))
+
+
+def _along(variable: Variable, values: Floats, axis: Axis, count: int) -> Floats:
+    """Places for a curve: many within the frame, and a few out to the farthest rows."""
+    if variable.kind == "category":
+        return (np.arange(len(variable.levels))[:, None] + [-0.35, 0.35]).ravel()
+    low, high = np.clip([values.min(), values.max()], *(axis.whole or axis.limits))
+    inner = np.linspace(max(low, axis.limits[0]), min(high, axis.limits[1]), count)
+    return np.unique(np.r_[np.linspace(low, inner[0], 20), inner, np.linspace(inner[-1], high, 20)])
+
+
+def _slice(result: Result, column: int) -> Projection:
+    """With several inputs the others are held at their middle, and each row keeps its residual."""
+    problem, inliers = result.problem, result.inlier_mask
+    variable, x, y = problem.variables[column], problem.inputs[:, column], problem.target
+    good = _sample(problem.inputs[inliers] if inliers.any() else problem.inputs)
+    held = np.quantile(good, 0.5, axis=0, method="nearest")
+
+    def inputs_at(values: Floats) -> Floats:
+        inputs = np.tile(held, (len(values), 1))
+        inputs[:, column] = values.round() if variable.kind == "category" else values
+        return inputs
+
+    x_axis = axis_for(variable, x, inliers)
+    grid_x = _along(variable, x, x_axis, _FINE_GRID if result.plan.model == "spline" else _GRID)
+    if problem.n_inputs > 1:
+        at = grid_x.round() if variable.kind == "category" else grid_x
+        y = np.interp(x, at, result.predictor.predict(inputs_at(grid_x))) + result.verdict.residuals
+    note = "other inputs held at their medians; each row keeps its residual" if problem.n_inputs > 1 else ""
+    y_axis, places = axis_for(problem.target_variable, y, inliers), (np.ascontiguousarray(x), y)
+    return Projection(x_axis, y_axis, lambda _: places, grid=inputs_at(grid_x), grid_x=grid_x, note=note)
+
+
+def _band_by_fit(moment: Moment, limits: tuple[float, float]) -> tuple[Floats, Floats]:
+    """The usual half-width of the band at each level of the fit."""
+    if moment.stage != RESULT:
+        return np.array(limits), np.full(2, moment.threshold)
+    fitted, widths = _sample(moment.fitted), moment.band(_sample(moment.result.problem.inputs))
+    groups = np.array_split(np.argsort(fitted), min(24, max(len(fitted) // 12, 1)))
+    levels = np.linspace(*limits, 60)
+    middles, usual = ([np.median(values[group]) for group in groups] for values in (fitted, widths))
+    return levels, np.interp(levels, middles, usual)
+
+
+def _predicted(result: Result) -> Projection:
+    problem, inliers = result.problem, result.inlier_mask
+    x_axis = axis_for(_named(problem, "predicted"), result.fitted, inliers)
+
+    def guides(moment: Moment, colour: str) -> list[Mark]:
+        x, width = _band_by_fit(moment, x_axis.limits)
+        return [
+            Band(x, x - width, x + width, colour, label="band"),
+            Line(x, x, colour, label="a perfect fit"),
+        ]
+
+    y_axis = axis_for(_named(problem, "observed"), problem.target, inliers)
+    return Projection(x_axis, y_axis, lambda moment: (moment.fitted, problem.target), guides)
+
+
+def _residuals(result: Result, by_row: bool) -> Projection:
+    problem, inliers = result.problem, result.inlier_mask
+    order = np.arange(1.0, problem.n_rows + 1)
+    x_axis = axis_for(_named(problem, "fitted"), result.fitted, inliers)
+    if by_row:
+        x_axis = Axis("rows in order", framing(order, order)[0], "count")
+
+    def guides(moment: Moment, colour: str) -> list[Mark]:
+        if by_row:
+            x, width = np.array(x_axis.limits), np.full(2, _typical_band(moment))
+        else:
+            x, width = _band_by_fit(moment, x_axis.limits)
+        return [
+            Band(x, -width, width, colour, label="band"),
+            Rule(y=0, colour=colour, width=2, label="the fit"),
+        ]
+
+    residual = replace(_named(problem, "residual of"), kind="number")
+    y_axis = axis_for(residual, result.verdict.residuals, inliers)
+    return Projection(x_axis, y_axis, lambda m: (order if by_row else m.fitted, _residual(m)), guides)
+
+
+def _standardised(moment: Moment) -> Floats:
+    with np.errstate(all="ignore"):
+        return _residual(moment) / moment.result.verdict.noise
+
+
+def _deviations_axis(result: Result) -> Axis:
+    with np.errstate(all="ignore"):
+        deviations = result.verdict.residuals / result.verdict.noise
+    return Axis.of(
+        Variable("residual ÷ σ"), *framing(deviations, np.r_[deviations[result.inlier_mask], -3, 3])
+    )
+
+
+def _quantiles(result: Result) -> Projection:
+    def place(moment: Moment) -> tuple[Floats, Floats]:
+        from scipy.special import ndtri
+
+        deviations = _standardised(moment)
+        good = np.sort(deviations[result.inlier_mask] if result.inlier_mask.any() else deviations)
+        order = np.argsort(deviations)  # searching for sorted values is many times quicker
+        ranks = np.empty(len(order))
+        ranks[order] = np.searchsorted(good, deviations[order])
+        return ndtri((np.minimum(ranks, len(good) - 1) + 0.5) / len(good)), deviations
+
+    reach = np.sqrt(2 * np.log(result.problem.n_rows + 2))
+    return Projection(
+        Axis("normal quantile among the inliers", (-reach, reach)),
+        _deviations_axis(result),
+        place,
+        lambda moment, colour: [Line([-9, 9], [-9, 9], colour, label="Gaussian noise of size σ")],
+    )
+
+
+def _outlier_map(result: Result) -> Projection:
+    distance = result.verdict.distance
+    x_axis = Axis.of(
+        Variable("robust distance among the inputs"), *framing(distance, distance[bulk(distance)])
+    )
+
+    def guides(moment: Moment, colour: str) -> list[Mark]:
+        width = _typical_band(moment) / np.median(_sample(result.verdict.noise))
+        return [Band(np.array(x_axis.whole), -width, width, colour, label="band"), Rule(y=0, colour=colour)]
+
+    note = "up or down: off the fit; to the right: unusual inputs"
+    return Projection(
+        x_axis, _deviations_axis(result), lambda m: (distance, _standardised(m)), guides, note=note
+    )
+
+
+def _surface(result: Result) -> Projection:
+    problem, inliers = result.problem, result.inlier_mask
+    columns = [np.ascontiguousarray(values) for values in problem.inputs.T]
+    axes = [axis_for(*pair, inliers) for pair in zip(problem.variables, columns, strict=True)]
+    places = []
+    for axis in axes:
+        centres = np.linspace(*axis.limits, 2 * _SURFACE_GRID + 1)[1::2]
+        places.append(centres.round() if axis.kind == "category" else centres)
+    grid = np.column_stack([mesh.ravel() for mesh in np.meshgrid(*places)])
+    fitted = result.fitted[inliers] if inliers.any() else result.fitted
+    limits = float(fitted.min()), float(fitted.max())
+    name = f"{problem.target_variable.label[:40]}, {show_number(limits[0], 3)} to {show_number(limits[1], 3)}"
+
+    def guides(moment: Moment, colour: str) -> list[Mark]:
+        values = moment.predict(grid).reshape(_SURFACE_GRID, -1)
+        return [Image(values, (*axes[0].limits, *axes[1].limits), VIRIDIS, limits, 0.5, True, name)]
+
+    return Projection(axes[0], axes[1], lambda _: (columns[0], columns[1]), guides)

@@ -1,0 +1,163 @@
+"""From an answer and a place on the timeline to every picture of the Fit view. Runs on a worker thread."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, TypeVar
+
+import numpy as np
+
+from ransac_explorer.consensus.result import Result
+from ransac_explorer.core.arrays import Floats
+from ransac_explorer.files.state import Blank, Rows
+from ransac_explorer.gui.document import Answer
+from ransac_explorer.gui.fit import diagnostics
+from ransac_explorer.gui.fit.data_picture import Comparisons, bare_picture, data_marks, on_sheet
+from ransac_explorer.gui.fit.projections import CURVE, Projection, kinds, project
+from ransac_explorer.gui.fit.replay import Function, Moment, Place, Replay
+from ransac_explorer.gui.fit.summary import accuracy
+from ransac_explorer.gui.plots.plot import Picture, Placed
+from ransac_explorer.gui.plots.points import Points
+
+Kept = TypeVar("Kept")
+
+
+@dataclass(frozen=True)
+class Request:
+    """What to show of an answer. `opened` tells one data set from the next, and `followed` holds row ids."""
+
+    place: Place = None
+    kind: str = ""
+    start: bool = True
+    plain: bool = True
+    truth: bool = False
+    followed: tuple[int, ...] = ()
+    opened: int = 0
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    """`pictures` by plot name; "data" is the large one, and "other" stands beside it for the second method.
+
+    Where the large plot shows curves, a model's is `curve_x` against its predictions at `curve_inputs`.
+    """
+
+    answer: Answer
+    request: Request
+    pictures: Mapping[str, Picture] = field(default_factory=dict)
+    kind: str = CURVE
+    caption: str = ""
+    curve_inputs: Floats | None = None
+    curve_x: Floats | None = None
+
+
+class Director:
+    """Makes scenes, keeping whatever one step of the timeline can leave for the next."""
+
+    def __init__(self) -> None:
+        self._plain: dict[bool, tuple[Any, Function | None]] = {}
+
+    def scene(self, answer: Answer, request: Request, before: Scene | None = None) -> Scene:
+        rows, result = answer.rows, answer.result
+        if rows is None or result is None:
+            return _unfitted(answer, request)
+
+        def kept(key: Any, work_out: Callable[[], Kept]) -> Kept:
+            if key not in answer.details.memo:
+                answer.details.memo[key] = work_out()
+            return answer.details.memo[key]
+
+        offered = kinds(rows.problem.variables)
+        kind = request.kind if request.kind in offered else next(iter(offered))
+        projection = kept(kind, lambda: project(result, kind))
+        moment, other = kept("replay", lambda: Replay(result)).at(request.place), answer.details.other
+        plain = (
+            self._plain_fit(result, answer.preview) if request.plain and projection.grid is not None else None
+        )
+        truth = rows.truth if request.truth else None
+
+        def large(name: str, shown: Moment, rival: Result | None) -> Picture:
+            beside = None if rival is None else (rival.settings.method, rival.predictor.predict)
+            comparisons = Comparisons(request.start, plain, truth, beside, kept((name, kind), dict))
+            scored = kept((name, "accuracy"), lambda: accuracy(shown.result, rows)) if truth else ""
+            title = offered[kind] if rival is None else shown.result.settings.method.capitalize()
+            picture = _large(shown, rows, projection, comparisons, kind)
+            return replace(
+                picture, title=title, note=scored or projection.note, key=_key(rows, request, kind)
+            )
+
+        pictures = {"data": large("data", moment, other)}
+        if other is not None:
+            pictures["other"] = large(
+                "other", kept("other replay", lambda: Replay(other)).at(request.place), result
+            )
+        if answer.preview and kind == CURVE and before is not None and _same_points(before, answer, request):
+            pictures = {
+                name: _over_all_rows(new, before.pictures.get(name)) for name, new in pictures.items()
+            }
+
+        pictures["model-supports"] = diagnostics.model_supports(moment)
+        places = kept("places", lambda: diagnostics.row_places(result))
+        supports = diagnostics.point_supports(moment, rows, *places)
+        pictures["point-supports"] = replace(supports, key=(supports.key, request.opened))
+        if len(indices := rows.find(np.array(request.followed, np.int64))):
+            running = result.votes.follow(indices)
+            pictures["followed"] = diagnostics.followed(moment, rows, indices, running)
+        else:
+            pictures["breakdown"] = diagnostics.breakdown(moment)
+        pictures["refinement"] = diagnostics.refinement(moment, other)
+        return Scene(answer, request, pictures, kind, moment.caption, projection.grid, projection.grid_x)
+
+    def _plain_fit(self, result: Result, preview: bool) -> Function | None:
+        """Moving σ or H leaves it as it is, so it is kept from one answer to the next."""
+        from ransac_explorer.consensus.plain import plain_fit
+
+        plan = result.plan
+        key = result.problem, plan.model, plan.hidden_units, plan.degree, id(plan.regressor)
+        known, predict = self._plain.get(preview, (None, None))
+        if known != key:
+            try:
+                predict = plain_fit(result.problem, plan).predict
+            except ValueError:  # outliers that the robust fit survives can be too much for least squares
+                predict = None
+            self._plain[preview] = key, predict
+        return predict
+
+
+def _key(rows: Rows, request: Request, kind: str) -> Any:
+    return request.opened, kind, rows.problem.variables, rows.problem.target_variable
+
+
+def _large(moment: Moment, rows: Rows, projection: Projection, shown: Comparisons, kind: str) -> Picture:
+    marks, x, y = data_marks(moment, projection, shown)
+    axes = on_sheet(rows, projection.x, projection.y) if kind == CURVE else (projection.x, projection.y)
+    return Picture(marks, *axes, rows=Placed(rows.ids, x, y))
+
+
+def _unfitted(answer: Answer, request: Request) -> Scene:
+    rows, message = answer.rows, answer.error
+    if rows is not None and isinstance(rows.sample, Blank) and rows.problem.n_rows < 10:
+        message = "" if rows.problem.n_rows else "Drag here to spray points, or click to add one."
+    # A drawing keeps its view when the first fit arrives; other data are framed afresh.
+    key = _key(rows, request, CURVE if isinstance(rows.sample, Blank) else "") if rows is not None else None
+    pictures = {name: Picture(title=title) for name, title in diagnostics.TITLES.items()}
+    pictures["data"] = replace(bare_picture(rows, message, key), title="Data")
+    return Scene(answer, request, pictures, caption="There is no fit to step through.")
+
+
+def _same_points(before: Scene, answer: Answer, request: Request) -> bool:
+    same_data = before.answer.state.source is answer.state.source and before.answer.result is not None
+    return same_data and before.kind == CURVE and before.request.place == request.place
+
+
+def _over_all_rows(preview: Picture, before: Picture | None) -> Picture:
+    """A sample's curves over the last picture of every row, so that no row vanishes meanwhile."""
+    if (
+        before is None
+        or before.rows is None
+        or preview.rows is None
+        or len(before.rows.x) <= len(preview.rows.x)
+    ):
+        return preview
+    points = iter([mark for mark in before.marks if isinstance(mark, Points)])
+    marks = [next(points, mark) if isinstance(mark, Points) else mark for mark in preview.marks]
+    return replace(preview, marks=marks, x=before.x, y=before.y, rows=before.rows)

@@ -1,0 +1,95 @@
+"""A result in words and in table columns."""
+
+import numpy as np
+
+from ransac_explorer.consensus.result import Result
+from ransac_explorer.files.state import Rows
+from ransac_explorer.gui.document import Answer
+from ransac_explorer.gui.panels.row_table import Listing, TableColumn
+from ransac_explorer.gui.plots.axes import show_number, show_value
+
+_NAMED_INPUTS = 3
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def status_line(answer: Answer, workers: int) -> str:
+    result: Result | None = answer.result
+    if result is None:
+        return "" if answer.rows is None else f"{_count(answer.rows.problem.n_rows, 'row')} · no fit"
+    inliers, seconds = int(np.count_nonzero(result.inlier_mask)), result.seconds
+    took = f"{seconds:.1f} s" if seconds >= 1 else f"{1000 * seconds:.0f} ms"
+    parts = [
+        _count(inliers, "inlier"),
+        _count(result.problem.n_rows - inliers, "outlier"),
+        f"noise {show_number(result.plan.noise, 3)}",
+        result.predictor.description,
+        f"{_count(result.votes.n_trials, 'trial')} in {took} on {_count(workers, 'core')}",
+    ]
+    return ("Provisional, on a sample: " if answer.preview else "") + "  ·  ".join(parts)
+
+
+def derived_values(result: Result) -> str:
+    plan = result.plan
+    bound = "none" if plan.point_wise_trials is None else f"{plan.point_wise_trials:,}"
+    needed = (
+        f"{plan.model_wise_trials:,}" if plan.model_wise_trials < 1e9 else f"{plan.model_wise_trials:.1e}"
+    )
+    return (
+        f"band t = {show_number(plan.threshold, 3)}  ·  β = {plan.inlier_support_share:.2f}\n"
+        f"trials needed: N = {needed}  ·  N′ = {bound}"
+    )
+
+
+def accuracy(result: Result, rows: Rows) -> str:
+    """How the result compares with the truth of generated data."""
+    spoiled = rows.true_outliers
+    assert spoiled is not None
+    flagged = ~result.inlier_mask
+    hits = np.count_nonzero(flagged & spoiled)
+    precision, recall = (f"{hits / mask.sum():.0%}" if mask.any() else "n/a" for mask in (flagged, spoiled))
+    return (
+        f"RMSE {show_number(rows.sample.rmse(result.predictor), 3)} · precision {precision} · recall {recall}"
+    )
+
+
+def describe_row(answer: Answer | None, number: int) -> str:
+    """The hover text for the row with this id."""
+    rows = answer and answer.rows
+    if answer is None or rows is None or not len(found := np.flatnonzero(rows.ids == number)):
+        return f"row {number + 1:,}" if number >= 0 else f"drawn point {-number}"
+    row, problem = int(found[0]), rows.problem
+    pairs = [*zip(problem.variables[:_NAMED_INPUTS], problem.inputs[row], strict=False)]
+    pairs.append((problem.target_variable, problem.target[row]))
+    lines = [
+        rows.name(row),
+        *(f"{item.label[:40]} = {show_value(item, value, 4)[:40]}" for item, value in pairs),
+    ]
+    if answer.result is not None:
+        verdict, votes = answer.result.verdict, answer.result.votes.point_supports[row]
+        lines[0] += ": inlier" if verdict.inliers[row] else f": outlier, {verdict.reason(row)[:60]}"
+        lines.append(f"score {show_number(verdict.score[row], 3)} · {_count(votes, 'vote')}")
+    return "\n".join(lines)
+
+
+def listing(answer: Answer) -> Listing:
+    result: Result = answer.result
+    verdict, flagged = result.verdict, ~result.inlier_mask
+    reasons = TableColumn.of_words("reason", ["", *verdict.reasons(flagged)])
+    codes = np.zeros(len(flagged), np.int64)
+    codes[flagged] = reasons.values[1:]
+    columns = [
+        TableColumn(
+            "verdict", flagged.astype(np.int8), levels=("inlier", "outlier"), colours=("ink", "outlier")
+        ),
+        TableColumn("reason", codes, levels=reasons.levels),
+        TableColumn("score", verdict.score, lambda score: show_number(score, 3)),
+        TableColumn("support", result.votes.point_supports),
+        TableColumn(
+            "fit", verdict.fitted, lambda value: show_value(result.problem.target_variable, value, 4)
+        ),
+        TableColumn("residual", verdict.residuals),
+    ]
+    return Listing(columns, {"Outliers": flagged, "Inliers": ~flagged, "Starting set": result.start})

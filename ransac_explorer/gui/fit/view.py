@@ -1,0 +1,365 @@
+"""The Fit view: it asks for a scene whenever something changes, and shows the one that arrives."""
+
+import time
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from PySide6.QtCore import QTimer, Signal
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QMenu, QStackedWidget, QToolButton
+
+from ransac_explorer.consensus.result import Progress
+from ransac_explorer.consensus.settings import POINT_WISE, Settings
+from ransac_explorer.core.arrays import Floats
+from ransac_explorer.datasets import OUTLIER_KINDS, SHAPES, Recipe
+from ransac_explorer.files.state import Blank, State, TableSource
+from ransac_explorer.gui.compiling import is_compiling
+from ransac_explorer.gui.document import Answer
+from ransac_explorer.gui.fit import diagnostics, summary
+from ransac_explorer.gui.fit.document import FitDocument, opening_state
+from ransac_explorer.gui.fit.method_panel import CoefficientsPanel, MethodPanel
+from ransac_explorer.gui.fit.projections import CURVE, kinds, moves_target
+from ransac_explorer.gui.fit.replay import TRIALS, stages
+from ransac_explorer.gui.fit.scene import Director, Request, Scene
+from ransac_explorer.gui.panels.controls import Span
+from ransac_explorer.gui.panels.data_panel import DataPanel
+from ransac_explorer.gui.panels.widgets import Button, Choice, tip
+from ransac_explorer.gui.plots.marks import Text
+from ransac_explorer.gui.plots.plot import Plot
+from ransac_explorer.gui.plots.points import MOST_SYMBOLS, Points
+from ransac_explorer.gui.plots.row_plot import FOLLOWED, RowPlot
+from ransac_explorer.gui.plots.tools import DragPoint, DragRule, Erase, Spray
+from ransac_explorer.gui.runner import Lane
+from ransac_explorer.gui.workspace import Workspace
+
+if TYPE_CHECKING:
+    from ransac_explorer.gui.window import Window
+
+_DATA_SPANS = {
+    "n_rows": Span(10, 1_000_000, 1, log=True),
+    "noise": Span(0, 1),
+    "outlier_share": Span(0, 0.9, percent=True),
+}
+# Each entry of the Show menu: its caption, and whether it starts on.
+_SHOWN = {
+    "start": ("The starting set and its curve", True),
+    "plain": ("The plain least-squares fit", True),
+    "truth": ("The truth, with RMSE, precision and recall", False),
+    "all": ("All rows, however far", False),
+}
+_PATIENCE_MILLISECONDS = 150
+_PROGRESS_SECONDS = 0.05
+
+
+class FitView(Workspace):
+    """`scene` is what the plots show, and `drawn` is emitted each time it is replaced."""
+
+    drawn = Signal()
+
+    document: FitDocument
+
+    def __init__(self, window: "Window") -> None:
+        super().__init__(window, FitDocument(window.runner, opening_state()))
+        document = self.document
+        self.scene: Scene | None = None
+        self._director, self._lane = Director(), Lane(window.runner, self)
+        self._kind, self._opened, self._progress_due = "", 0, 0.0
+        self._make_panels()
+        self._make_plots()
+        self._make_options()
+        tools = {
+            "drag": DragPoint(document, self._shifted),
+            "spray": Spray(document, self._sprayed),
+            "erase": Erase(document),
+        }
+        small = {
+            name: self._breakdown_slot if name == "breakdown" else self.named_plots[name]
+            for name in diagnostics.TITLES
+        }
+        panels = self.data_panel, self.method_panel, self.coefficients
+        large = self.data_plot, self.other_plot
+        self.arrange(panels, large, small, tools, (self.kind, self.show_button), summary.listing)
+        self.other_plot.hide()
+        self.parts |= {
+            **self.data_panel.parts,
+            **self.method_panel.parts,
+            "kind": self.kind,
+            "show": self.show_button,
+        }
+        self._patience = QTimer(self, interval=_PATIENCE_MILLISECONDS)
+        self._patience.timeout.connect(self._show_waiting)
+        document.changed.connect(self._state_changed)
+        document.answered.connect(self._answered)
+        document.progressed.connect(self._show_progress)
+        document.stopped.connect(self._stopped)
+        document.selection_changed.connect(self.redraw)
+        self.timeline.moved.connect(self.redraw)
+        self._patience.start()
+        # The first fit imports numba, which would hold up the window's first painting.
+        window.runner.start(lambda run: opening_state().rows(), self._begin)
+
+    def _make_panels(self) -> None:
+        examples = {source.title: source for source in (*map(Recipe, SHAPES), Blank())}
+        captions = {"outlier_kind": {kind: caption.lower() for kind, caption in OUTLIER_KINDS.items()}}
+        self.data_panel = DataPanel(
+            self.main_window, self.document, examples, self.open_example, Recipe, _DATA_SPANS, captions
+        )
+        self.data_panel.chosen = lambda recipe: {"n_inputs": recipe.input_count, "outlier_kind": recipe.kind}
+        self.data_panel.refresh()
+        self.method_panel, self.coefficients = MethodPanel(self.document), CoefficientsPanel(self.document)
+
+    def _make_plots(self) -> None:
+        def describe(number: int) -> str:
+            return summary.describe_row(self.document.answer, number)
+
+        titles = diagnostics.TITLES
+        self.data_plot, self.other_plot = (
+            RowPlot(self.document, describe, title) for title in ("Data", "Other")
+        )
+        self.supports_plot = RowPlot(self.document, describe, titles["point-supports"])
+        self.named_plots: dict[str, Plot] = {
+            name: Plot(title) for name, title in titles.items() if name != "point-supports"
+        }
+        self.named_plots |= {
+            "data": self.data_plot,
+            "other": self.other_plot,
+            "point-supports": self.supports_plot,
+        }
+        self.named_plots["followed"] = Plot("Rows followed")
+        self._breakdown_slot = QStackedWidget()
+        for name in ("breakdown", "followed"):
+            self._breakdown_slot.addWidget(self.named_plots[name])
+        for plot in self.named_plots.values():
+            if not isinstance(plot, RowPlot):
+                plot.hold_during(self.document)
+        self.data_plot.link(self.other_plot)
+        self.supports_plot.tools.insert(0, DragRule(self.document, self._min_support, self._set_min_support))
+        self.named_plots["model-supports"].clicked.connect(self._show_trial)
+
+    def _make_options(self) -> None:
+        self.kind = Choice({CURVE: "Data and fit"}, "What the large plot shows", letters=12)
+        self.kind.chosen.connect(self.set_kind)
+        self.show_menu = QMenu(self, toolTipsVisible=True)
+        self.shown: dict[str, QAction] = {}
+        for name, (caption, starts_on) in _SHOWN.items():
+            self.shown[name] = QAction(caption, self, checkable=True, checked=starts_on)
+            self.shown[name].toggled.connect(self._show_all if name == "all" else self.redraw)
+        self.show_menu.addActions(list(self.shown.values()))
+        self.show_button = Button("Show", "eye", "What to draw beside the fit")
+        self.show_button.setMenu(self.show_menu)
+        self.show_button.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        for plot in (self.data_plot, self.other_plot):
+            plot.menu_builders.append(
+                lambda menu: menu.addActions([menu.addSeparator(), *self.shown.values()])
+            )
+
+    def open_table(self, source: TableSource) -> None:
+        self._open(State(source, Settings()))
+
+    def open_example(self, source: Any) -> None:
+        """Settings and the recipe's sliders carry over between examples that they suit equally."""
+        state, old = self.document.state, self.document.state.source
+        settings = Settings(method=state.settings.method)
+        if isinstance(source, Recipe) and isinstance(old, Recipe):
+            source = replace(
+                old, shape=source.shape, n_inputs=source.n_inputs, outlier_kind=source.outlier_kind
+            )
+            settings = state.settings if source.input_count == old.input_count else settings
+        self._open(State(source, settings, both=state.both))
+        if isinstance(source, Blank):
+            self.toolbar.set_unavailable("spray", "")
+            self.toolbar.pick("spray")
+
+    def set_kind(self, kind: str) -> None:
+        self._kind = kind
+        self.redraw()
+
+    def display(self) -> dict[str, Any]:
+        shown = {name: action.isChecked() for name, action in self.shown.items()}
+        return {**super().display(), "kind": self._kind, **shown}
+
+    def set_display(self, display: dict[str, Any]) -> None:
+        self._kind = str(display.get("kind", ""))
+        for name, (_, starts_on) in _SHOWN.items():
+            self.shown[name].setChecked(bool(display.get(name, starts_on)))
+        for name in ("drag", "spray"):  # until the next scene says otherwise
+            self.toolbar.set_unavailable(name, "")
+        super().set_display(display)
+
+    def show_only(self, names: Iterable[str] | None) -> None:
+        super().show_only(names)
+        self.coefficients.wanted = self.shown_parts is None or "coefficients" in self.shown_parts
+        self.coefficients.refresh()
+
+    def redraw(self) -> None:
+        """Ask for the scene of the latest answer."""
+        if self.document.answer is not None:
+            self._ask_for(self.document.answer)
+
+    def _ask_for(self, answer: Answer | None) -> None:
+        """With no answer, the bare rows of the current state."""
+        document, selection = self.document, self.document.selection
+        request = Request(
+            self.timeline.place,
+            self._kind,
+            *(self.shown[name].isChecked() for name in ("start", "plain", "truth")),
+            followed=tuple(selection.tolist()) if len(selection) <= FOLLOWED else (),
+            opened=self._opened,
+        )
+        state, before, views = (
+            document.state,
+            self.scene,
+            {name: plot.view for name, plot in self.named_plots.items()},
+        )
+
+        def work(_: Any) -> Scene:
+            scene = self._director.scene(answer or Answer(state, document.rows(state)), request, before)
+            for name, picture in scene.pictures.items():
+                for mark in picture.marks:
+                    if isinstance(mark, Points) and len(mark.x) > MOST_SYMBOLS:
+                        mark.lay_out(views[name])
+            return scene
+
+        self._lane.submit(work, self._show, failed=self.main_window.complain if answer else lambda _: None)
+
+    def _open(self, state: State) -> None:
+        self.document.open(state)
+        self.toolbar.pick("pan")
+        self.timeline.set_place(None)
+
+    def _begin(self, _: Any) -> None:
+        if self.document.answer is None:
+            self._ask_for(None)
+            if not self.document.fitting:
+                self.document.refit()
+
+    def _state_changed(self) -> None:
+        self._progress_due = time.perf_counter() + _PATIENCE_MILLISECONDS / 1000
+        if not self._patience.isActive():
+            self._patience.start()
+
+    def _answered(self) -> None:
+        answer = self.document.answer
+        assert answer is not None
+        if answer.state.source is self.document.state.source:
+            self._opened = self.document.opened
+        self.timeline.set_stages(stages(answer.result) if answer.result else [])
+        self._patience.start()
+        self._ask_for(answer)
+
+    def _show(self, scene: Scene) -> None:
+        is_new = self.scene is None or self.scene.answer is not scene.answer
+        self.scene = scene
+        self.other_plot.setVisible("other" in scene.pictures)
+        self._breakdown_slot.setCurrentIndex(int("followed" in scene.pictures))
+        for name, picture in scene.pictures.items():
+            self.named_plots[name].show_picture(picture)
+        self.timeline.set_caption(scene.caption)
+        self._offer_what_applies(scene)
+        if is_new:
+            self._tell_of(scene.answer)
+        self.drawn.emit()
+
+    def _offer_what_applies(self, scene: Scene) -> None:
+        rows = scene.answer.rows
+        if rows is None:
+            return
+        self.kind.offer(kinds(rows.problem.variables))
+        self.kind.show_value(scene.kind)
+        self.kind.setEnabled(scene.answer.result is not None)
+        sprayable = scene.kind == CURVE and rows.problem.n_inputs == 1
+        self.toolbar.set_unavailable(
+            "spray",
+            "" if sprayable else "Points can be added to data with one input, in the plot of data and fit.",
+        )
+        self.toolbar.set_unavailable(
+            "drag", "" if moves_target(scene.kind) else "Points cannot be dragged in this plot."
+        )
+        self.shown["truth"].setEnabled(rows.truth is not None)
+        self.shown["truth"].setToolTip(tip("" if rows.truth else "Only generated data has a known truth."))
+
+    def _tell_of(self, answer: Answer) -> None:
+        self.set_status(summary.status_line(answer, self.main_window.runner.workers))
+        self._mark("provisional: fitted to a sample" if answer.preview else "")
+        if not answer.preview:
+            skipped = getattr(answer.rows and answer.rows.sample, "summary", str)()
+            notes = answer.result.notes if answer.result is not None else ()
+            self.tell([text for text in (*notes, skipped) if text])
+
+    def _mark(self, text: str) -> None:
+        self.data_plot.overlay("_waiting", [Text(text, corner=True)] if text else [])
+
+    def _show_waiting(self) -> None:
+        """A fit is slow in coming: mark the picture as out of date, or show new data unfitted."""
+        document, scene = self.document, self.scene
+        if not document.fitting:
+            if document.answer is not None:
+                self._patience.stop()
+            return
+        if self._opened != document.opened:
+            self._opened = document.opened
+            self._ask_for(None)
+        if is_compiling():
+            self._mark("Compiling the fitting code, as only the first run must…")
+        elif scene is None or not scene.answer.preview:
+            self._mark("fitting…")
+
+    def _stopped(self) -> None:
+        self._mark("stopped: this picture is out of date")
+        self.tell(["Stopped before the fit was done."], action=("Fit again", self._fit_again))
+
+    def _fit_again(self) -> None:
+        self.tell([])
+        self.document.refit()
+        self._state_changed()
+
+    def _show_progress(self, progress: Progress) -> None:
+        now, previewed = (
+            time.perf_counter(),
+            self.document.answer is not None and self.document.answer.preview,
+        )
+        if now >= self._progress_due and not self.document.in_gesture and not previewed:
+            self._progress_due = now + _PROGRESS_SECONDS
+            for name, picture in diagnostics.in_progress(progress, self.supports_plot.picture).items():
+                self.named_plots[name].show_picture(picture)
+
+    def _show_all(self, show_all: bool) -> None:
+        for plot in (self.other_plot, self.data_plot, self.supports_plot):
+            plot.set_show_all(show_all)
+
+    def _show_trial(self, x: float, y: float) -> None:
+        if self.scene is not None and self.scene.answer.result is not None:
+            sizes, view = (
+                self.scene.answer.result.votes.model_supports,
+                self.named_plots["model-supports"].view,
+            )
+            at = view.pixel(x, y)
+            gaps = np.hypot(
+                view.x_pixels(np.arange(1, len(sizes) + 1)) - at.x(), view.y_pixels(sizes) - at.y()
+            )
+            self.timeline.set_place((TRIALS, int(gaps.argmin())))
+
+    def _min_support(self) -> float | None:
+        result = self.scene and self.scene.answer.result
+        return result.plan.min_support if result and result.settings.method == POINT_WISE else None
+
+    def _set_min_support(self, level: float) -> None:
+        if self.scene is not None and (result := self.scene.answer.result) is not None:
+            self.document.set(min_support=int(np.clip(round(level), 0, result.votes.voters.sum())))
+
+    def _shifted(self, values: Floats, dx: float, dy: float) -> Floats:
+        moved = values.copy()
+        moved[-1] += dy
+        if (
+            self.scene is not None
+            and self.scene.kind == CURVE
+            and self.data_plot.picture.x.kind != "category"
+        ):
+            moved[0] += dx
+        return moved
+
+    def _sprayed(self, x: Floats, y: Floats) -> Floats:
+        levels = self.data_plot.picture.x.levels
+        return np.column_stack([np.clip(x.round(), 0, len(levels) - 1) if levels else x, y])

@@ -1,0 +1,98 @@
+"""Where a view's data comes from: an example with its recipe, a blank sheet, or the user's table."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from PySide6.QtWidgets import QFrame, QPushButton, QWidget
+
+from ransac_explorer.files.edits import Edits
+from ransac_explorer.files.state import TableSource
+from ransac_explorer.gui.document import Document
+from ransac_explorer.gui.panels.controls import Form, Span
+from ransac_explorer.gui.panels.widgets import Choice, Fold, column, holder, label, row, styled, tip
+
+if TYPE_CHECKING:
+    from ransac_explorer.gui.window import Window
+
+_CURRENT = "current"
+
+
+class DataPanel(QFrame):
+    """`examples` maps captions to sources, and `choose` is called with the one picked.
+
+    The recipe's fields in `spans` get sliders and the rest are folded away, but for `omit`. Changing one in
+    `reshaping` makes other rows, so it drops the hand edits.
+    """
+
+    def __init__(
+        self,
+        window: "Window",
+        document: Document,
+        examples: Mapping[str, Any],
+        choose: Callable[[Any], None],
+        recipe_class: type,
+        spans: Mapping[str, Span],
+        captions: Mapping[str, Mapping[Any, str]] | None = None,
+        omit: tuple[str, ...] = ("shape",),
+        reshaping: tuple[str, ...] = ("n_rows", "n_inputs"),
+    ) -> None:
+        super().__init__()
+        styled(self, "card")
+        self._window, self.document = window, document
+        self._examples, self._choose, self._reshaping = dict(examples), choose, reshaping
+        self._recipe_class = recipe_class
+        self.chosen: Callable[[Any], Mapping[str, Any]] = lambda recipe: {}
+        self.source = Choice(hint="The data to fit")
+        self.opener = QPushButton(
+            "Open…", toolTip=tip("Open a table or a project (Ctrl+O), or drop one here.")
+        )
+        self.form = Form(recipe_class, self._set, self, document, spans, captions, omit)
+        controls = self.form.controls
+        self.more = Fold("More", *(control for name, control in controls.items() if name not in spans))
+        self._recipe = holder(column(*(controls[name] for name in spans), self.more, spacing=4))
+        self._columns: QWidget | None = None
+        self._picker = holder(row(self.source, self.opener))
+        self.source.setSizePolicy(
+            self.source.sizePolicy().Policy.Expanding, self.source.sizePolicy().Policy.Fixed
+        )
+        self._layout = column(label("Data", "heading"), self._picker, self._recipe, spacing=5, margin=9)
+        self.setLayout(self._layout)
+        self.source.chosen.connect(self._pick)
+        self.opener.clicked.connect(window.open_requested)
+        document.changed.connect(self.refresh)
+        self.refresh()
+
+    @property
+    def parts(self) -> dict[str, QWidget]:
+        controls = {f"data.{name}": control for name, control in self.form.controls.items()}
+        return {"data": self, "data.source": self._picker, "data.more": self.more, **controls}
+
+    def refresh(self) -> None:
+        source = self.document.state.source
+        options = {caption: caption for caption in self._examples}
+        listed = not isinstance(source, TableSource) and source.title in options
+        self.source.offer(options if listed else {_CURRENT: source.title, **options})
+        self.source.show_value(source.title if listed else _CURRENT)
+        self._recipe.setVisible(isinstance(source, self._recipe_class))
+        if isinstance(source, self._recipe_class):
+            self.form.show(source, self.chosen(source))
+        if isinstance(source, TableSource) and self._columns is None and self._window.column_panel:
+            self._columns = self._window.column_panel(self.document)
+            self._layout.addWidget(self._columns)
+        if self._columns is not None:
+            self._columns.setVisible(isinstance(source, TableSource))
+
+    def _pick(self, caption: str) -> None:
+        if caption in self._examples and self._window.may_discard(self.document):
+            self._choose(self._examples[caption])
+        self.refresh()
+
+    def _set(self, **values: Any) -> None:
+        state = self.document.state
+        if (
+            isinstance(state.source, self._recipe_class)
+            and (recipe := replace(state.source, **values)) != state.source
+        ):  # type: ignore[type-var]
+            reshaped = any(name in self._reshaping for name in values)
+            self.document.change(source=recipe, edits=Edits() if reshaped else state.edits)

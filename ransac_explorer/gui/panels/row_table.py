@@ -1,0 +1,300 @@
+"""A sortable, filterable table of rows that shares the document's selection."""
+
+import operator
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import (
+    QAbstractItemView,
+    QHeaderView,
+    QLineEdit,
+    QStyle,
+    QStyledItemDelegate,
+    QTableView,
+    QWidget,
+)
+
+from ransac_explorer.core.arrays import Floats, Ints, Mask
+from ransac_explorer.core.problem import Variable
+from ransac_explorer.gui.document import Answer, Document
+from ransac_explorer.gui.panels.widgets import Choice, column, label, row, tip
+from ransac_explorer.gui.plots.axes import show_number, show_value
+from ransac_explorer.gui.runner import Lane, Runner
+from ransac_explorer.gui.theme import themes
+
+ALL, SELECTED, BY_HAND, SKIPPED = "All rows", "Selected", "Changed by hand", "Skipped"
+_COMPARISONS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt, "=": operator.eq}
+_CONDITION = re.compile(r"(.+?)\s*(>=|<=|>|<|=)\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)")
+Index = QModelIndex | QPersistentModelIndex
+
+
+@dataclass(frozen=True, eq=False)
+class TableColumn:
+    """`values` are sorted on. With `levels` they are codes of those words, and `colours` may tint each."""
+
+    title: str
+    values: Any
+    text: Callable[[float], str] = show_number
+    levels: Sequence[str] = ()
+    colours: Sequence[str] = ()
+
+    @classmethod
+    def of(cls, variable: Variable, values: Floats) -> "TableColumn":
+        return cls(variable.label, values, lambda value: show_value(variable, value), variable.levels)
+
+    @classmethod
+    def of_words(cls, title: str, words: Sequence[str]) -> "TableColumn":
+        codes: dict[str, int] = {}
+        values = np.fromiter((codes.setdefault(word, len(codes)) for word in words), np.int64, len(words))
+        return cls(title, values, levels=list(codes))
+
+    def cell(self, index: int) -> str:
+        return self.levels[int(self.values[index])] if self.levels else self.text(float(self.values[index]))
+
+
+@dataclass(frozen=True, eq=False)
+class Listing:
+    """What a view adds to each row's number and values: its `columns`, and `groups` to filter by."""
+
+    columns: Sequence[TableColumn] = ()
+    groups: Mapping[str, Mask] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
+class _Page:
+    columns: Sequence[TableColumn] = ()
+    ids: Ints = field(default_factory=lambda: np.empty(0, np.int64))
+    order: Ints = field(default_factory=lambda: np.empty(0, np.int64))
+    groups: Mapping[str, Mask] = field(default_factory=dict)
+
+
+def _numbering(answer: Answer, ids: Ints) -> list[TableColumn]:
+    number = TableColumn("row", np.where(ids < 0, ids, ids + 1), lambda n: f"{n:,.0f}".replace("-", "drawn "))
+    table = getattr(answer.rows and answer.rows.sample, "table", None)
+    if table is None or not table.source:
+        return [number]
+    return [number, TableColumn("line", np.where(ids < 0, np.nan, table.lines[np.maximum(ids, 0)]))]
+
+
+def _whole_page(answer: Answer, listing: Listing) -> _Page:
+    assert answer.rows is not None
+    problem, ids = answer.rows.problem, answer.rows.ids
+    values = [TableColumn.of(problem.target_variable, problem.target)]
+    values += [TableColumn.of(name, problem.inputs[:, k]) for k, name in enumerate(problem.variables)]
+    by_hand = np.isin(ids, answer.state.edits.placed) | (problem.forced != 0)
+    columns = [*_numbering(answer, ids), *listing.columns, *values]
+    return _Page(columns, ids, np.arange(len(ids)), {**listing.groups, BY_HAND: by_hand})
+
+
+def _skipped_page(answer: Answer) -> _Page:
+    assert answer.rows is not None
+    ids = getattr(answer.rows.sample, "skipped", np.empty(0, np.int64))
+    reasons = answer.rows.sample.reasons()[ids] if len(ids) else []
+    return _Page(
+        [*_numbering(answer, ids), TableColumn.of_words("reason", reasons)], ids, np.arange(len(ids))
+    )
+
+
+def _matching(page: _Page, query: str) -> Mask:
+    """Rows that meet a condition such as "score > 3", hold the words, or have that number."""
+    if condition := _CONDITION.fullmatch(query):
+        name, sign, number = condition.groups()
+        named = [item for item in page.columns if item.title.casefold().startswith(name)]
+        if named:
+            return _COMPARISONS[sign](min(named, key=lambda item: len(item.title)).values, float(number))
+    found = page.ids + 1 == float(query) if query.isdecimal() else np.zeros(len(page.ids), bool)
+    for item in page.columns:
+        if codes := [code for code, word in enumerate(item.levels) if query in word.casefold()]:
+            found |= np.isin(item.values, codes)
+    return found
+
+
+def _arranged(page: _Page, kept: Mask, query: str, sorting: tuple[str, bool]) -> _Page:
+    order = np.flatnonzero(kept & _matching(page, query) if query else kept)
+    key = next((item for item in page.columns if item.title == sorting[0]), None)
+    if key is not None:
+        values = key.values[order].astype(np.float64)
+        if key.levels:
+            values = np.argsort(np.argsort(key.levels))[values.astype(np.intp)]
+        order = order[np.argsort(-values if sorting[1] else values, kind="stable")]
+    return replace(page, order=order)
+
+
+class _Model(QAbstractTableModel):
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.page = _Page()
+        self.chosen = np.zeros(0, bool)
+
+    def rowCount(self, parent: Index | None = None) -> int:
+        return len(self.page.order)
+
+    def columnCount(self, parent: Index | None = None) -> int:
+        return len(self.page.columns)
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> Any:
+        if orientation == Qt.Orientation.Horizontal and section < len(self.page.columns):
+            item = self.page.columns[section]
+            return {_DISPLAY: item.title, _TOOLTIP: tip(item.title), _ALIGN: _alignment(item)}.get(role)
+        return None
+
+    def data(self, index: Index, role: int = 0) -> Any:
+        if role not in (_DISPLAY, _ALIGN, _INK, _FILL):
+            return None
+        item, at = self.page.columns[index.column()], self.page.order[index.row()]
+        if role == _DISPLAY:
+            return item.cell(at)
+        if role == _ALIGN:
+            return _alignment(item)
+        if role == _INK:
+            return themes.current.colour(item.colours[int(item.values[at])]) if item.colours else None
+        return themes.current.colour("accent", 0.22) if self.chosen[at] else None
+
+
+_DISPLAY, _TOOLTIP, _ALIGN, _INK, _FILL = (
+    getattr(Qt.ItemDataRole, f"{name}Role").value
+    for name in ("Display", "ToolTip", "TextAlignment", "Foreground", "Background")
+)
+
+
+def _alignment(item: TableColumn) -> int:
+    side = Qt.AlignmentFlag.AlignLeft if item.levels else Qt.AlignmentFlag.AlignRight
+    return int(side | Qt.AlignmentFlag.AlignVCenter)
+
+
+class _Unhighlighted(QStyledItemDelegate):
+    """The model paints the selection, because Qt's own cannot hold a lasso of a million scattered rows."""
+
+    def paint(self, painter: Any, option: Any, index: Index) -> None:
+        option.state &= ~QStyle.StateFlag.State_Selected
+        super().paint(painter, option, index)
+
+
+class RowTable(QWidget):
+    """`listing(answer)` runs on a worker thread, and only for an answer with a result."""
+
+    def __init__(self, document: Document, runner: Runner, listing: Callable[[Answer], Listing]) -> None:
+        super().__init__()
+        self.document, self._listing = document, listing
+        self._lane = Lane(runner, self)
+        self._whole: tuple[Answer | None, _Page] = None, _Page()
+        self._sorting = "", False
+        self._selecting = False
+        self.group = Choice({ALL: ALL}, "Which rows to list", letters=12)
+        self.search = QLineEdit(placeholderText="Filter: a word, a row number, or score > 3", maxLength=200)
+        self.search.setAccessibleName("Filter the rows")
+        self.count = label(kind="muted")
+        self.model, self.view = (
+            _Model(self),
+            QTableView(showGrid=False, wordWrap=False, tabKeyNavigation=False),
+        )
+        self.view.setModel(self.model)
+        self.view.setItemDelegate(_Unhighlighted(self.view))
+        self.view.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
+        self.view.setHorizontalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
+        self.view.verticalHeader().hide()
+        self.view.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+        header = self.view.horizontalHeader()
+        header.setHighlightSections(False)  # which would ask about every selected row
+        header.setSortIndicatorShown(True)
+        header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
+        self.setLayout(column(row(self.group, self.search, self.count), self.view, spacing=4))
+        header.sortIndicatorChanged.connect(self._sort)
+        self.view.selectionModel().selectionChanged.connect(self._select_from_view)
+        for signal in (self.group.chosen, self.search.textChanged, document.answered, document.gesture_ended):
+            signal.connect(self.refresh)
+        document.selection_changed.connect(self._show_selection)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.refresh()
+
+    def refresh(self) -> None:
+        answer = self.document.answer
+        if answer is None or answer.preview or not self.isVisible():
+            return
+        if self.document.in_gesture and answer.rows is not None and len(answer.rows.ids) > 5000:
+            return
+        group, query, sorting = self.group.value, self.search.text().strip().casefold(), self._sorting
+        selection = self.document.selection
+
+        def arrange(_: Any) -> _Page:
+            if answer.rows is None:
+                return _Page()
+            known, page = self._whole
+            if known is not answer:
+                page = _whole_page(answer, Listing() if answer.result is None else self._listing(answer))
+                self._whole = answer, page
+            if group == SKIPPED:
+                page = replace(_skipped_page(answer), groups=page.groups)
+            kept = np.isin(page.ids, selection) if group == SELECTED else page.groups.get(group)
+            return _arranged(page, np.ones(len(page.ids), bool) if kept is None else kept, query, sorting)
+
+        self._lane.submit(arrange, self._show)
+
+    def _show(self, page: _Page) -> None:
+        old, chosen = self.model.page, np.isin(page.ids, self.document.selection)
+        retitled = [item.title for item in page.columns] != [item.title for item in old.columns]
+        reshaped, position = (
+            retitled or len(page.order) != len(old.order),
+            self.view.verticalScrollBar().value(),
+        )
+        if reshaped:
+            self.model.beginResetModel()
+        self.model.page, self.model.chosen = page, chosen
+        if reshaped:
+            self.model.endResetModel()
+            self.view.verticalScrollBar().setValue(position)
+        if retitled:
+            self._size_columns(page)
+        self.view.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)
+        self.view.viewport().update()
+        self.group.offer({name: name for name in (ALL, *page.groups, SELECTED, SKIPPED)})
+        self.count.setText(f"{len(page.order):,} of {len(page.ids):,}")
+
+    def _size_columns(self, page: _Page) -> None:
+        advance, header = self.fontMetrics().horizontalAdvance, self.view.horizontalHeader()
+        for place, item in enumerate(page.columns):
+            cells = [*item.levels[:50], *(item.cell(at) for at in (*page.order[:8], *page.order[-2:]))]
+            widest = max(advance(item.title) + 12, *map(advance, cells), advance("−0.000"))
+            header.resizeSection(place, min(widest + 16, 240))
+        titles = [item.title for item in page.columns]
+        header.blockSignals(True)
+        place = titles.index(self._sorting[0]) if self._sorting[0] in titles else -1
+        header.setSortIndicator(place, header.sortIndicatorOrder())
+        header.blockSignals(False)
+
+    def _sort(self, place: int, order: Qt.SortOrder) -> None:
+        if 0 <= place < len(self.model.page.columns):
+            self._sorting = self.model.page.columns[place].title, order == Qt.SortOrder.DescendingOrder
+            self.view.scrollToTop()
+            self.refresh()
+
+    def _select_from_view(self) -> None:
+        if not self._selecting:
+            page, ranges = self.model.page, self.view.selectionModel().selection()
+            rows = [page.order[part.top() : part.bottom() + 1] for part in ranges]
+            self._selecting = True
+            self.document.select(page.ids[np.concatenate(rows)] if rows else [])
+            self._selecting = False
+
+    def _show_selection(self) -> None:
+        if not self.isVisible():
+            return
+        page = self.model.page
+        self.model.chosen = np.isin(page.ids, self.document.selection)
+        self.view.viewport().update()
+        if self._selecting:
+            return
+        self._selecting = True
+        self.view.clearSelection()
+        self._selecting = False
+        newest = np.flatnonzero(np.isin(page.ids[page.order], self.document.selection[-1:]))
+        if self.group.value == SELECTED:
+            self.refresh()
+        elif len(newest):
+            self.view.scrollTo(self.model.index(int(newest[0]), max(self.view.columnAt(0), 0)))

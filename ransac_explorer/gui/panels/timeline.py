@@ -1,0 +1,225 @@
+"""Play, step and scrub through the stages of any computation."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+
+from PySide6.QtCore import QPointF, QRectF, QSize, Qt, QTimer, Signal
+from PySide6.QtGui import QFontMetricsF, QPainter, QPaintEvent, QPen
+from PySide6.QtWidgets import QSizePolicy, QWidget
+
+from ransac_explorer.gui.panels.controls import Slider
+from ransac_explorer.gui.panels.widgets import Button, Choice, OneLine, column, row, tip
+from ransac_explorer.gui.theme import themes
+
+SPEEDS = (1, 3, 10, 60, 300, 3000)
+_FRAME_MILLISECONDS = 8  # twice a frame, so that no step is missed at 60 a second
+_SLOW_STEPS_PER_SECOND = 2.0
+_GAP, _END = 5, 7
+
+
+@dataclass(frozen=True)
+class Stage:
+    """A run of like steps. Playback lingers on those of a `slow` stage, however fast the rest go."""
+
+    name: str
+    steps: int = 1
+    slow: bool = False
+
+
+class Track(Slider):
+    """A slider on which each stage has room for its name, however few steps it has."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.stages: list[Stage] = []
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+        self.setAccessibleName("Timeline")
+
+    def sizeHint(self) -> QSize:
+        return QSize(120, round(30 * themes.current.scale))
+
+    def _stretches(self) -> list[tuple[float, float]]:
+        """The left edge and width of each stage."""
+        metrics = QFontMetricsF(themes.current.font(0.84))
+        room = self.width() - 2 * _END - _GAP * (len(self.stages) - 1)
+        least = [metrics.horizontalAdvance(stage.name) + 4 for stage in self.stages]
+        shrink, spare = min(1.0, room / max(sum(least), 1)), max(room - sum(least), 0)
+        total = sum(stage.steps for stage in self.stages)
+        widths = [
+            w * shrink + spare * stage.steps / total for w, stage in zip(least, self.stages, strict=True)
+        ]
+        return list(zip(accumulate((width + _GAP for width in widths), initial=_END), widths, strict=False))
+
+    def value_at(self, left: float) -> int:
+        first = 0
+        for stage, (start, width) in zip(self.stages, self._stretches(), strict=True):
+            if left < start + width + _GAP / 2:
+                return first + min(max(int((left - start) / max(width, 1) * stage.steps), 0), stage.steps - 1)
+            first += stage.steps
+        return self.maximum()
+
+    def place_of(self, step: int) -> float:
+        for stage, (start, width) in zip(self.stages, self._stretches(), strict=True):
+            if step < stage.steps:
+                return start + width * (step + 0.5) / stage.steps
+            step -= stage.steps
+        return _END
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        theme, painter = themes.current, QPainter(self)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setFont(theme.font(0.84))
+        here, level = self.place_of(self.value()), 9 * theme.scale
+        reached = self.width() if self.value() == self.maximum() else here
+        for stage, (start, width) in zip(self.stages, self._stretches(), strict=True):
+            painter.setPen(Qt.PenStyle.NoPen)
+            for colour, length in (("border", width), ("accent", min(width, reached - start))):
+                painter.setBrush(theme.colour(colour))
+                painter.drawRoundedRect(QRectF(start, level - 2, max(length, 0), 4), 2, 2)
+            painter.setPen(theme.colour("ink" if start <= here <= start + width else "muted"))
+            name = painter.fontMetrics().elidedText(stage.name, Qt.TextElideMode.ElideRight, round(width) + 2)
+            painter.drawText(QRectF(start - 2, 0, width + 4, self.height()), _UNDERNEATH, name)
+        if self.stages:
+            painter.setPen(QPen(theme.colour("accent"), 2))
+            painter.setBrush(theme.colour("accent" if self.hasFocus() else "paper"))
+            painter.drawEllipse(QPointF(here, level), 6, 6)
+
+
+_UNDERNEATH = Qt.AlignmentFlag.AlignHCenter | Qt.AlignmentFlag.AlignBottom
+
+
+class Timeline(QWidget):
+    """Steps count from 0 across all stages. It rests on the last, which should be the result."""
+
+    moved = Signal(int)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.track, self.caption = Track(), OneLine()
+        self.buttons = {
+            "first": Button(picture="first", hint="First step (Home)"),
+            "back": Button(picture="back", hint="One step back (Page Up)"),
+            "play": Button(picture="play", hint="Play or pause (Space)"),
+            "on": Button(picture="on", hint="One step on (Page Down)"),
+            "last": Button(picture="last", hint="The result (End)"),
+        }
+        self.speed = Choice({speed: f"{speed}/s" for speed in SPEEDS}, "Steps a second", letters=3)
+        self.speed.show_value(10)
+        self.speed.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        transport = row(*self.buttons.values(), spacing=0)
+        self.setLayout(column(self.caption, row(transport, self.track, self.speed, spacing=4), spacing=2))
+        actions = self.first, self.back, self.toggle, self.forward, self.last
+        for button, action in zip(self.buttons.values(), actions, strict=True):
+            button.clicked.connect(action)
+        for name in ("back", "on"):
+            self.buttons[name].setAutoRepeat(True)
+        self._clock = QTimer(self, interval=_FRAME_MILLISECONDS, timerType=Qt.TimerType.PreciseTimer)
+        self._clock.timeout.connect(self._tick)
+        self._ticked, self._owed = 0.0, 0.0
+        self._wanted: tuple[str, int] | None = None
+        self.track.valueChanged.connect(self._track_moved)
+        self.track.sliderPressed.connect(self.pause)
+        self.set_stages([])
+
+    @property
+    def step(self) -> int:
+        return self.track.value()
+
+    @property
+    def n_steps(self) -> int:
+        return sum(stage.steps for stage in self.track.stages)
+
+    @property
+    def playing(self) -> bool:
+        return self._clock.isActive()
+
+    @property
+    def place(self) -> tuple[str, int] | None:
+        """The stage's name and the step within it; None on the last step. It outlasts a refit."""
+        return self._wanted
+
+    def place_of(self, step: int) -> tuple[str, int] | None:
+        if step < self.n_steps - 1:
+            for stage in self.track.stages:
+                if step < stage.steps:
+                    return stage.name, step
+                step -= stage.steps
+        return None
+
+    def set_place(self, place: Sequence | None) -> None:
+        """Go to a place, now or as soon as there are stages."""
+        self.pause()
+        self._wanted = (str(place[0]), int(place[1])) if place else None
+        self.set_stages(self.track.stages)
+        self.moved.emit(self.step)
+
+    def set_stages(self, stages: Sequence[Stage]) -> None:
+        """Take the stages of a new result, staying at the same place as far as possible. Emits nothing."""
+        self.track.stages = [stage for stage in stages if stage.steps > 0]
+        step, first = max(self.n_steps - 1, 0), 0
+        for stage in self.track.stages:
+            if self._wanted and stage.name == self._wanted[0]:
+                step = first + min(max(self._wanted[1], 0), stage.steps - 1)
+            first += stage.steps
+        self.track.blockSignals(True)
+        self.track.setRange(0, max(self.n_steps - 1, 0))
+        self.track.setValue(step)
+        self.track.blockSignals(False)
+        self.track.update()
+        self.setEnabled(self.n_steps > 1)
+        if self.n_steps <= 1:
+            self.pause()
+
+    def set_caption(self, text: str) -> None:
+        self.caption.setText(text)
+        self.caption.setToolTip(tip(text))
+
+    def go(self, step: int) -> None:
+        self.pause()
+        self.track.setValue(step)
+
+    def first(self) -> None:
+        self.go(0)
+
+    def last(self) -> None:
+        self.go(self.track.maximum())
+
+    def back(self) -> None:
+        self.go(self.step - 1)
+
+    def forward(self) -> None:
+        self.go(self.step + 1)
+
+    def toggle(self) -> None:
+        if self.playing:
+            self.pause()
+        elif self.n_steps > 1:
+            if self.step == self.track.maximum():
+                self.first()
+            self._ticked, self._owed = time.perf_counter(), 0.0
+            self._clock.start()
+            self.buttons["play"].set_picture("pause")
+
+    def pause(self) -> None:
+        self._clock.stop()
+        self.buttons["play"].set_picture("play")
+
+    def _track_moved(self, step: int) -> None:
+        self._wanted = self.place_of(step)
+        self.moved.emit(step)
+
+    def _tick(self) -> None:
+        name, within = self.place_of(self.step) or ("", 0)
+        stage = next((stage for stage in self.track.stages if stage.name == name), None)
+        if stage is None:
+            self.pause()
+            return
+        now, speed = time.perf_counter(), self.speed.value
+        self._owed += (now - self._ticked) * (min(speed, _SLOW_STEPS_PER_SECOND) if stage.slow else speed)
+        self._ticked = now
+        if self._owed >= 1:
+            steps = 1 if stage.slow else min(int(self._owed), stage.steps - within)
+            self._owed %= 1
+            self.track.setValue(self.step + steps)

@@ -1,0 +1,1 @@
+"""Plots that any view can use: a `Plot` shows a `Picture`, which is a list of plain marks."""

@@ -1,0 +1,180 @@
+"""What an axis measures, and its ticks."""
+
+import html
+import math
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QFontMetricsF
+
+from ransac_explorer.core.arrays import Floats
+from ransac_explorer.core.problem import Variable
+from ransac_explorer.gui.theme import Theme
+
+_LARGEST = 1e150  # pyqtgraph squares its ranges
+_FIRST_DATE, _LAST_DATE = -6e10, 2.5e11
+_SUPERSCRIPT = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+
+
+@dataclass(frozen=True)
+class Axis:
+    """`kind` is "number", "count", "percent" (of 1), "log" (values are log₁₀), "date" or "category".
+
+    The plot frames `limits`; "show all" frames `whole` instead.
+    """
+
+    label: str = ""
+    limits: tuple[float, float] = (0.0, 1.0)
+    kind: str = "number"
+    levels: tuple[str, ...] = ()
+    whole: tuple[float, float] | None = None
+
+    @classmethod
+    def of(cls, variable: Variable, limits: tuple[float, float], whole: Any = None) -> "Axis":
+        if variable.kind == "category":
+            limits, whole = (-0.5, len(variable.levels) - 0.5), None
+        return cls(variable.label, limits, variable.kind, variable.levels, whole)
+
+
+def padded(low: float, high: float, share: float = 0.05) -> tuple[float, float]:
+    """A range with a margin, never empty, NaN or too wide to draw."""
+    low, high = (float(np.clip(np.nan_to_num(edge), -_LARGEST, _LARGEST)) for edge in (low, high))
+    size = max(abs(low), abs(high))
+    margin = share * (high - low) if high - low > max(1e-12 * size, 1e-150) else 0.05 * size or 0.5
+    return low - margin, high + margin
+
+
+def extent(values: Floats) -> tuple[float, float]:
+    """The padded range of the values that are not NaN."""
+    return padded(np.fmin.reduce(values), np.fmax.reduce(values)) if len(values) else (0.0, 1.0)
+
+
+def framing(values: Floats, core: Floats) -> tuple[tuple[float, float], tuple[float, float]]:
+    """(limits, whole): every value, unless far ones would squash those in `core`."""
+    whole = extent(values)
+    if not len(core):
+        return whole, whole
+    low, high = extent(core)
+    if whole[1] - whole[0] <= 2.5 * (high - low):
+        return whole, whole
+    room = 0.2 * (high - low)
+    return (max(low - room, min(whole[0], low)), min(high + room, max(whole[1], high))), whole
+
+
+def show_number(value: float, digits: int = 4) -> str:
+    """A short form that keeps whole numbers whole."""
+    if not math.isfinite(value):
+        return "" if math.isnan(value) else "∞" if value > 0 else "−∞"
+    text = f"{value:,.0f}" if 10 ** (digits - 1) <= abs(value) < 1e15 else f"{value + 0.0:.{digits}g}"
+    return text.replace("-", "−")
+
+
+def show_value(variable: Variable, value: float, digits: int = 6) -> str:
+    """A problem's number as the user knows it: a category's name, a date, or a quantity."""
+    if variable.kind == "category":
+        return variable.levels[int(np.clip(round(value), 0, len(variable.levels) - 1))]
+    if variable.kind == "date" and _FIRST_DATE < value < _LAST_DATE:
+        moment = datetime(1970, 1, 1) + timedelta(seconds=round(value))
+        return moment.isoformat(" ").removesuffix(" 00:00:00")
+    return show_number(value, digits)
+
+
+class AxisItem(pg.DateAxisItem):
+    """Few, round ticks for any kind of `Axis`, and a label that is never read as HTML."""
+
+    def __init__(self, orientation: str) -> None:
+        self.axis, self.theme = Axis(), Theme()
+        super().__init__(orientation, utcOffset=0)
+        self.enableAutoSIPrefix(False)
+        self.setStyle(tickLength=0, tickTextOffset=4, hideOverlappingLabels=False, textFillLimits=[(0, 2)])
+        self._written: Any = None
+
+    def linkToView(self, view: Any) -> None:
+        pg.AxisItem.linkToView(self, view)  # a date axis would limit the view to the years 1 to 9999
+
+    def describe(self, axis: Axis, theme: Theme, length: float) -> None:
+        """Take the axis, and the room that its text needs."""
+        font = theme.font(0.88)
+        self.fontMetrics = metrics = QFontMetricsF(font)
+        label = metrics.elidedText(" ".join(axis.label.split()), Qt.TextElideMode.ElideMiddle, length + 30)
+        self.axis, self.theme = axis, theme
+        if self._written != (written := (label, axis.kind, axis.levels, theme)):
+            self._written = written
+            self.setTickFont(font)
+            self.setPen(theme.colour("border"))
+            self.setTextPen(theme.colour("muted"))
+            self.label.setFont(font)
+            self.label.document().setDocumentMargin(2)
+            self.setLabel(html.escape(label), color=theme.colour("muted").name())
+        if self.orientation == "bottom":
+            room = round(2 * metrics.height() + 3)
+            if room != self.fixedHeight:
+                self.setHeight(room)
+            return
+        spacing, ticks = self.tickValues(*self.range, max(length, 1.0))[0]
+        widest = max(map(metrics.horizontalAdvance, self.tickStrings(ticks, 1, spacing)), default=0)
+        room = round(max(widest, metrics.horizontalAdvance("−0.00")) + metrics.height() + 6)
+        if room != self.fixedWidth:
+            self.setWidth(room)
+
+    def _dated(self) -> bool:
+        return self.axis.kind == "date" and _FIRST_DATE < self.range[0] < self.range[1] < _LAST_DATE
+
+    def tickValues(self, low: float, high: float, size: float) -> list[tuple[float, list[float]]]:
+        if self._dated():
+            return super().tickValues(low, high, 0.8 * size)
+        kind, upright = self.axis.kind, self.orientation != "bottom"
+        room = (34 if upright else 68) * self.theme.scale
+        if not upright and kind in ("number", "date") and max(abs(low), abs(high)) > 1e3 * (high - low):
+            room *= 2  # long numbers
+        rough = (high - low) / min(max(size / room, 3.2), 9)
+        if not 0 < rough < math.inf:
+            return [(1, [])]
+        if kind == "log" and high - low < 3:
+            factors = (
+                (1, 2, 5)
+                if high - low > 0.8
+                else range(1, 10)
+                if high - low > 0.25
+                else np.arange(1, 10, 0.2)
+            )
+            decades = range(math.floor(low), math.ceil(high) + 1)
+            ticks = [t for decade in decades for f in factors if low <= (t := decade + math.log10(f)) <= high]
+            return [(0.3, ticks[:: max(1, round(0.6 * len(ticks) * room / size))])]
+        power = 10 ** math.floor(math.log10(rough))
+        step = next(factor * power for factor in (1, 2, 5, 10) if factor * power >= 0.8 * rough)
+        if kind in ("count", "category", "log"):
+            step = max(step, 1)
+        ticks = [step * index for index in range(math.ceil(low / step), math.floor(high / step) + 1)]
+        if kind == "category":
+            ticks = [tick for tick in ticks if 0 <= tick < len(self.axis.levels)]
+        return [(step, ticks)]
+
+    def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
+        kind = self.axis.kind
+        if self._dated():
+            return super().tickStrings(values, scale, spacing)
+        if kind == "category":
+            room = 90 if self.orientation == "left" else self.width() / max(len(values), 1) - 6
+            elided = self.fontMetrics.elidedText
+            return [elided(self.axis.levels[round(v)], Qt.TextElideMode.ElideRight, room) for v in values]
+        if kind == "log" and spacing < 1:
+            return [show_number(10.0 ** min(value, 300), 3) for value in values]
+        if kind == "log":
+            plain = {-2: "0.01", -1: "0.1", 0: "1", 1: "10", 2: "100"}
+            return [plain.get(round(v)) or "10" + str(round(v)).translate(_SUPERSCRIPT) for v in values]
+        if kind == "percent":
+            return [f"{100 * value:.6g}%" for value in values]
+        largest = max(map(abs, values), default=0)
+        for unit, suffix in ((1e6, "M"), (1e3, "k")):
+            if kind == "count" and largest >= max(unit, 1e4) and spacing >= unit / 10:
+                return [f"{value / unit:g}{suffix}" if value else "0" for value in values]
+        if spacing < 1e-5 or spacing >= 1e7:
+            digits = max(1, math.ceil(math.log10(max(largest, spacing) / spacing)) + 1)
+            return [f"{value:.{digits}g}".replace("-", "−") for value in values]
+        decimals, comma = max(0, -math.floor(math.log10(spacing) + 1e-9)), "," * (largest >= 1e4)
+        return [f"{value + 0.0:{comma}.{decimals}f}".replace("-", "−") for value in values]

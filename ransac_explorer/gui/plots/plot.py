@@ -1,0 +1,334 @@
+"""The plot widget: it shows a `Picture`, pans and zooms, and hands the left button to tools."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import pyqtgraph as pg
+from PySide6.QtCore import QEvent, QPoint, QPointF, QRectF, QSize, Qt, Signal
+from PySide6.QtGui import QContextMenuEvent, QMouseEvent, QPainter
+from PySide6.QtWidgets import QMenu, QWidget
+
+from ransac_explorer.core.arrays import Floats, Ints
+from ransac_explorer.gui.document import Document
+from ransac_explorer.gui.plots.axes import Axis, AxisItem
+from ransac_explorer.gui.plots.canvas import Canvas, Mark, Viewport
+from ransac_explorer.gui.plots.header import Header
+from ransac_explorer.gui.theme import Theme, themes
+
+_CLICK_PIXELS = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Placed:
+    """Where each row of the data lies in a picture, for hovering, selecting and editing."""
+
+    ids: Ints
+    x: Floats
+    y: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Picture:
+    """Marks in painting order. The axes hold still until `key` changes or the marks outgrow them."""
+
+    marks: Sequence[Mark] = ()
+    x: Axis = Axis()
+    y: Axis = Axis()
+    title: str = ""
+    note: str = ""
+    key: Any = None
+    rows: Placed | None = None
+    right: Axis | None = None  # a second scale, whose limits stand level with those of y
+
+
+class Tool:
+    """What a drag with the left button does. Positions are pixels of the plot's inner area."""
+
+    def cursor(self, plot: "Plot", at: QPointF) -> Qt.CursorShape | None:
+        return None
+
+    def press(self, plot: "Plot", at: QPointF, modifiers: Qt.KeyboardModifier) -> bool:
+        """Whether the tool takes this drag; if none does, it pans, or is a click."""
+        return False
+
+    def move(self, plot: "Plot", at: QPointF) -> None:
+        pass
+
+    def release(self, plot: "Plot", at: QPointF) -> None:
+        pass
+
+
+class _Marks(pg.GraphicsWidget):
+    def __init__(self, paint: Callable[[QPainter], None], parent: Any) -> None:
+        super().__init__(parent)
+        self._paint = paint
+
+    def paint(self, painter: QPainter, *_: Any) -> None:
+        self._paint(painter)
+
+
+class Plot(pg.GraphicsView):
+    """`header_lines` is the room kept for the title and legend. With a `theme`, it ignores the window's."""
+
+    clicked = Signal(float, float)
+    reframed = Signal()
+
+    def __init__(
+        self,
+        title: str = "",
+        header_lines: int = 2,
+        theme: Theme | None = None,
+        parent: QWidget | None = None,
+    ) -> None:
+        super().__init__(parent)
+        self.picture = Picture(title=title)
+        self.tools: list[Tool] = []
+        self.menu_builders: list[Callable[[QMenu], None]] = []
+        self.held: Callable[[], bool] = lambda: False
+        self.vector = False
+        self.grid = True
+        self.show_all = False
+        self.zoomed = False
+        self._fixed_theme = theme
+        self._layers: dict[str, Sequence[Mark]] = {}
+        self._framed: Any = object()
+        self._dragging: Tool | None = None
+        self._pressed: QPointF | None = None
+        self._panning = self._bare = False
+        self._twin: Plot | None = None
+        self._grid: tuple[Any, list[float], list[float]] = (None, [], [])
+
+        self.box = pg.ViewBox(enableMenu=False, defaultPadding=0)
+        self.box.disableAutoRange()
+        self.axes = {"bottom": AxisItem("bottom"), "left": AxisItem("left"), "right": AxisItem("right")}
+        self.item = pg.PlotItem(viewBox=self.box, axisItems=self.axes, enableMenu=False)
+        self.item.hideButtons()
+        self.axes["right"].unlinkFromView()
+        self.axes["right"].hide()
+        self.setCentralItem(self.item)
+        self._header = Header(header_lines)
+        self._header.setParentItem(self.item)
+        self._header.setPos(10, 5)
+        self._marks = _Marks(self._paint_marks, self.box)
+        self._margins: Any = None
+        self.setAccessibleName(title)
+        self.setMinimumSize(120, 90)
+        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+        self.box.sigResized.connect(self._view_moved)
+        self.box.sigRangeChanged.connect(self._view_moved)
+        self.box.sigRangeChangedManually.connect(self._moved_by_hand)
+        themes.changed.connect(self._restyle)
+        self._restyle()
+
+    @property
+    def theme(self) -> Theme:
+        return self._fixed_theme or themes.current
+
+    @property
+    def view(self) -> Viewport:
+        (left, right), (bottom, top) = self.box.viewRange()
+        return Viewport(left, right, bottom, top, max(self.box.width(), 1), max(self.box.height(), 1))
+
+    @property
+    def marks(self) -> list[Mark]:
+        return [*self.picture.marks, *(mark for layer in self._layers.values() for mark in layer)]
+
+    def sizeHint(self) -> QSize:
+        return QSize(320, 160)
+
+    def show_picture(self, picture: Picture) -> None:
+        self.picture = picture
+        self.reframe()
+        self._refresh()
+
+    def overlay(self, name: str, marks: Sequence[Mark] = ()) -> None:
+        """Draw more marks over every picture until the layer is replaced. A figure omits "_names"."""
+        if marks or self._layers.get(name):
+            self._layers[name] = marks
+            self._layers = dict(sorted(self._layers.items(), key=lambda layer: layer[0].startswith("_")))
+            self._refresh()
+
+    def reframe(self, force: bool = False) -> None:
+        """Frame the picture if it is a new one, or if it no longer suits axes that are free to move."""
+        axes = self.picture.x, self.picture.y
+        wanted = [(axis.whole if self.show_all else None) or axis.limits for axis in axes]
+        if not force and self._framed == self.picture.key:
+            if self.zoomed or self.held() or self._pressed is not None:
+                return
+            now = self.box.viewRange()
+            wanted = [old if _suits(old, new) else new for old, new in zip(now, wanted, strict=True)]
+            if wanted == now:
+                return
+        self._framed, self.zoomed = self.picture.key, False
+        self.box.setRange(xRange=wanted[0], yRange=wanted[1], padding=0)
+        self._lead_twin()
+
+    def hold_during(self, document: Document) -> None:
+        """Keep the axes still while a slider or a point is dragged."""
+        self.held = lambda: document.in_gesture
+        document.gesture_ended.connect(self.reframe)
+
+    def link(self, other: "Plot") -> None:
+        """Pan and zoom together."""
+        self._twin, other._twin = other, self
+
+    def set_show_all(self, show_all: bool) -> None:
+        self.show_all = show_all
+        self.reframe(force=True)
+
+    def replica(self, width: int, height: int, theme: Theme | None = None) -> "Plot":
+        """A hidden copy for a figure, light by default. Call its `paint_into`, then `deleteLater`."""
+        copy = Plot(header_lines=0, theme=theme or Theme())
+        copy.vector, copy.grid = True, self.grid
+        copy.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
+        copy.resize(width, height)
+        copy.show()
+        copy._layers = {name: marks for name, marks in self._layers.items() if not name.startswith("_")}
+        copy.show_picture(self.picture)
+        copy.box.setRange(xRange=self.box.viewRange()[0], yRange=self.box.viewRange()[1], padding=0)
+        copy.item.layout.activate()
+        return copy
+
+    def paint_into(self, painter: QPainter, area: QRectF, marks: bool = True) -> None:
+        """Without `marks`, only the grid, the axes and the legend."""
+        painter.fillRect(area, self.theme.colour("paper"))
+        self._bare = not marks
+        self.scene().render(painter, area, self.item.geometry())
+        self._bare = False
+
+    def position_of(self, x: float, y: float) -> QPoint:
+        """The point of the viewport that shows (x, y)."""
+        return self.mapFromScene(self.box.mapToScene(self.view.pixel(x, y)))
+
+    def hover(self, at: QPointF | None) -> None:
+        """The pointer rests at a pixel of the inner area, or has left it."""
+
+    def click(self, at: QPointF, modifiers: Qt.KeyboardModifier) -> None:
+        self.clicked.emit(*self.view.data(at))
+
+    def _restyle(self) -> None:
+        self.setBackground(self.theme.colour("paper"))
+        self._refresh()
+
+    def _refresh(self) -> None:
+        picture, theme = self.picture, self.theme
+        self._header.write(picture.title, picture.note, self.marks, theme, self.width() - 18)
+        if self._margins != (
+            margins := (7, self._header.needed_height + 6, (5 if picture.right else 14) * theme.scale, 6)
+        ):
+            self._margins = margins
+            self.item.layout.setContentsMargins(*margins)
+        self.axes["bottom"].describe(picture.x, theme, self.box.width())
+        self.axes["left"].describe(picture.y, theme, self.box.height())
+        if self.axes["right"].isVisible() != (picture.right is not None):
+            self.axes["right"].setVisible(picture.right is not None)
+        if picture.right is not None:
+            (low, high), (bottom, top) = picture.y.limits, picture.right.limits
+            level = [bottom + (y - low) / (high - low) * (top - bottom) for y in self.box.viewRange()[1]]
+            if level != self.axes["right"].range:
+                self.axes["right"].setRange(*level)
+            self.axes["right"].describe(picture.right, theme, self.box.height())
+        self._marks.update()
+
+    def _view_moved(self) -> None:
+        self._marks.resize(self.box.size())
+        self._refresh()
+        self.reframed.emit()
+
+    def _moved_by_hand(self) -> None:
+        self.zoomed = True
+        self._lead_twin()
+
+    def _lead_twin(self) -> None:
+        if self._twin is not None:
+            (across, up), self._twin.zoomed = self.box.viewRange(), self.zoomed
+            self._twin.box.setRange(xRange=across, yRange=up, padding=0)
+
+    def _paint_marks(self, painter: QPainter) -> None:
+        view = self.view
+        if not (view.right > view.left and view.top > view.bottom):
+            return
+        canvas = Canvas(painter, self.theme, view, self.vector)
+        painter.setClipRect(QRectF(0, 0, view.width, view.height), Qt.ClipOperation.IntersectClip)
+        if self.grid:
+            self._paint_grid(canvas)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        for mark in () if self._bare else self.marks:
+            mark.paint(canvas)
+
+    def _paint_grid(self, canvas: Canvas) -> None:
+        view, colour = canvas.view, canvas.theme.colour("border", 0.4)
+        if self._grid[0] != (key := (view, self.picture.x.kind, self.picture.y.kind, canvas.theme)):
+            across = self.axes["bottom"].tickValues(view.left, view.right, view.width)
+            up = self.axes["left"].tickValues(view.bottom, view.top, view.height)
+            x, y = ([tick for _, ticks in levels[:2] for tick in ticks] for levels in (across, up))
+            self._grid = key, view.x_pixels(x).round().tolist(), view.y_pixels(y).round().tolist()
+        for left in self._grid[1]:
+            canvas.painter.fillRect(QRectF(left, 0, 1, view.height), colour)
+        for top in self._grid[2]:
+            canvas.painter.fillRect(QRectF(0, top, view.width, 1), colour)
+
+    def _inner(self, event: QMouseEvent) -> QPointF:
+        return self.box.mapFromScene(self.mapToScene(event.position().toPoint()))
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        at = self._inner(event)
+        if event.button() == Qt.MouseButton.LeftButton and self.box.rect().contains(at):
+            self.hover(None)
+            self._pressed, self._panning = at, False
+            self._dragging = next((t for t in self.tools if t.press(self, at, event.modifiers())), None)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        at = self._inner(event)
+        if self._dragging is not None:
+            self._dragging.move(self, at)
+        elif self._pressed is None:
+            shapes = (tool.cursor(self, at) for tool in self.tools)
+            inside = self.box.rect().contains(at)
+            shape = next((shape for shape in shapes if shape is not None), None) if inside else None
+            self.viewport().setCursor(shape or Qt.CursorShape.ArrowCursor)
+            self.hover(at if inside else None)
+        elif self._panning or (at - self._pressed).manhattanLength() > _CLICK_PIXELS:
+            (x0, y0), (x1, y1) = self.view.data(self._pressed), self.view.data(at)
+            self._pressed, self._panning = at, True
+            self.box.translateBy(x=x0 - x1, y=y0 - y1)
+            self._moved_by_hand()
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        if event.button() != Qt.MouseButton.LeftButton or self._pressed is None:
+            return
+        tool, self._dragging, self._pressed = self._dragging, None, None
+        if tool is not None:
+            tool.release(self, self._inner(event))
+        elif not self._panning:
+            self.click(self._inner(event), event.modifiers())
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        self.mousePressEvent(event)
+        if self._dragging is None:
+            self._pressed = None
+            self.reframe(force=True)
+
+    def leaveEvent(self, event: QEvent) -> None:
+        self.hover(None)
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        menu = QMenu(self)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        for build in self.menu_builders:
+            build(menu)
+        menu.addSeparator()
+        menu.addAction("Reset the view", lambda: self.reframe(force=True))
+        menu.popup(event.globalPos())
+
+    def resizeEvent(self, event: Any) -> None:
+        super().resizeEvent(event)
+        if hasattr(self, "_margins"):  # pyqtgraph's constructor calls this too
+            self._refresh()
+
+
+def _suits(shown: Sequence[float], wanted: Sequence[float]) -> bool:
+    slack = 0.035 * (wanted[1] - wanted[0])
+    holds = shown[0] <= wanted[0] + slack and shown[1] >= wanted[1] - slack
+    return holds and wanted[1] - wanted[0] > 0.6 * (shown[1] - shown[0])

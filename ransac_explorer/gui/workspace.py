@@ -1,0 +1,215 @@
+"""The layout that Fit and Classify share: settings, a large plot over a timeline, and small plots."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QButtonGroup, QMenu, QScrollArea, QSizePolicy, QSplitter, QWidget
+
+from ransac_explorer.gui.document import Answer, Document
+from ransac_explorer.gui.panels.notice import Notice
+from ransac_explorer.gui.panels.row_table import Listing, RowTable
+from ransac_explorer.gui.panels.timeline import Timeline
+from ransac_explorer.gui.panels.widgets import Button, card, column, holder, row, tip
+from ransac_explorer.gui.plots.plot import Plot, Tool
+from ransac_explorer.gui.plots.row_plot import Lasso, RowPlot
+from ransac_explorer.gui.theme import themes
+from ransac_explorer.gui.view import View
+
+if TYPE_CHECKING:
+    from ransac_explorer.gui.window import Window
+
+HINTS = {
+    "pan": "Drag to pan, scroll to zoom, double-click to reset. Click a point to select it.",
+    "drag": "Drag a point, and the fit follows.",
+    "spray": "Click to add a point, or drag to spray many.",
+    "erase": "Rub out points. The file is never changed.",
+    "select": "Draw a loop around rows; Ctrl adds to the selection.",
+    "flip": "Click a point to change its label.",
+}
+_SIDEBAR, _SMALL_PLOTS, _GAP = 272, 330, 6
+
+
+class ToolBar(QWidget):
+    """One button for each tool, of which one is in hand. Keys 1, 2, ... pick them."""
+
+    picked = Signal()
+
+    def __init__(self, tools: Mapping[str, Tool | None]) -> None:
+        super().__init__()
+        self.tools = dict(tools)
+        self.buttons = {name: Button(name.capitalize(), name) for name in tools}
+        self._group = QButtonGroup(self)
+        for key, (name, button) in enumerate(self.buttons.items(), 1):
+            button.setCheckable(True)
+            button.setShortcut(str(key))
+            self._group.addButton(button)
+            self.set_unavailable(name, "")
+        self.setLayout(row(*self.buttons.values(), spacing=1))
+        self.pick("pan")
+        self._group.buttonToggled.connect(self.picked)
+
+    @property
+    def current(self) -> str:
+        return next(name for name, button in self.buttons.items() if button.isChecked())
+
+    def pick(self, name: str) -> None:
+        self.buttons[name if name in self.buttons and self.buttons[name].isEnabled() else "pan"].setChecked(
+            True
+        )
+
+    def set_unavailable(self, name: str, reason: str) -> None:
+        button = self.buttons[name]
+        button.setEnabled(not reason)
+        button.setToolTip(tip(reason or f"{HINTS[name]} (Key {button.shortcut().toString()})"))
+        if reason and button.isChecked():
+            self.pick("pan")
+
+    def set_compact(self, compact: bool) -> None:
+        style = Qt.ToolButtonStyle
+        for button in self.buttons.values():
+            button.setToolButtonStyle(style.ToolButtonIconOnly if compact else style.ToolButtonTextBesideIcon)
+
+
+class _Centre(QSplitter):
+    resized = Signal()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self.resized.emit()
+
+
+class Workspace(View):
+    """A view of one document. A subclass makes its panels and plots, then calls `arrange`."""
+
+    document: Document
+    timeline: Timeline
+
+    def __init__(self, window: "Window", document: Document) -> None:
+        super().__init__(window)
+        self.document, self.timeline, self.notice = document, Timeline(), Notice()
+        self._waiting_notice: tuple[Sequence[str], bool, Any] | None = None
+        document.setParent(self)
+        document.gesture_ended.connect(self._show_waiting_notice)
+
+    def arrange(
+        self,
+        panels: Sequence[QWidget],
+        large: Sequence[RowPlot],
+        small: Mapping[str, QWidget],
+        tools: Mapping[str, Tool],
+        options: Sequence[QWidget],
+        listing: Callable[[Answer], Listing],
+    ) -> None:
+        """`large` plots stand side by side and get the `tools` (named in `HINTS`; pan and select are added).
+
+        `options` go beside the tools, and the keys of `small` become names of parts.
+        """
+        self.large = list(large)
+        self.toolbar = ToolBar({"pan": None, **tools, "select": Lasso()})
+        self.table = RowTable(self.document, self.main_window.runner, listing)
+        self.table_button = Button("Rows", "table", "Show the table of rows (Ctrl+T)")
+        self.table_button.setCheckable(True)
+        self.options = holder(row(*options, self.table_button, spacing=4))
+        self.panels = column(*panels, None, spacing=_GAP)
+        self.sidebar = QScrollArea(widgetResizable=True, focusPolicy=Qt.FocusPolicy.NoFocus)
+        self.sidebar.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.sidebar.setWidget(holder(self.panels))
+        self.plot_row = row(*large, spacing=0)
+        self.plot_column = column(row(self.toolbar, None, self.options), self.plot_row, spacing=3)
+        self.plot_column.setStretch(1, 1)
+        stage = card(self.plot_column, self.notice, self.timeline, margin=7)
+        stage.layout().setStretch(0, 1)  # type: ignore[union-attr]
+        stage.setMinimumWidth(420)
+        self._table_card = card(self.table, margin=7)
+        self._centre = _Centre(Qt.Orientation.Vertical)
+        self.small = {name: card(plot, margin=3) for name, plot in small.items()}
+        for frame in self.small.values():
+            frame.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Ignored)
+        self.small_column = column(*self.small.values(), spacing=_GAP)
+        small_plots = holder(self.small_column)
+        columns = QSplitter()
+        self.splitters = {"columns": columns, "centre": self._centre}
+        layouts = (
+            (self._centre, (stage, self._table_card)),
+            (columns, (self.sidebar, self._centre, small_plots)),
+        )
+        for splitter, widgets in layouts:
+            splitter.setHandleWidth(_GAP)
+            splitter.setChildrenCollapsible(False)
+            for widget in widgets:
+                splitter.addWidget(widget)
+        for place, stretch in enumerate((0, 2, 1)):
+            columns.setStretchFactor(place, stretch)
+        columns.setSizes([_SIDEBAR, 1280 - _SIDEBAR - _SMALL_PLOTS - 4 * _GAP, _SMALL_PLOTS])
+        self._centre.setSizes([440, 220])
+        layout = row(columns)
+        layout.setContentsMargins(_GAP, 0, _GAP, 0)
+        self.setLayout(layout)
+        self._table_card.hide()
+        self.parts |= {"sidebar": self.sidebar, "plots": small_plots, **self.small, "tools": self.toolbar}
+        self.parts |= {f"tools.{name}": button for name, button in self.toolbar.buttons.items()}
+        self.parts |= {"options": self.options, "rows": self.table_button, "timeline": self.timeline}
+        self._own_tools = {plot: plot.tools for plot in self.findChildren(RowPlot)}
+        for plot in self._own_tools:
+            plot.menu_builders.append(self._add_row_actions)
+        self.table.view.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
+        self.table.view.addActions(self.main_window.row_actions)
+        self.table_button.toggled.connect(self._table_card.setVisible)
+        self.toolbar.picked.connect(self._hand_out_tools)
+        self._centre.resized.connect(self.fit_toolbar)
+        themes.changed.connect(self._rescale)
+        self._rescale()
+
+    def plots(self) -> dict[str, Plot]:
+        return dict(sorted(super().plots().items(), key=lambda entry: entry[1] not in self.large))
+
+    def display(self) -> dict[str, Any]:
+        shown = {"tool": self.toolbar.current, "table": self.table_button.isChecked()}
+        return {**shown, "place": self.timeline.place, "selection": self.document.selection[:1000].tolist()}
+
+    def set_display(self, display: dict[str, Any]) -> None:
+        self.toolbar.pick(display.get("tool", "pan"))
+        self.table_button.setChecked(bool(display.get("table")))
+        self.document.select(display.get("selection", []))
+        self.timeline.set_place(display.get("place"))
+
+    def tell(
+        self,
+        messages: Sequence[str],
+        error: bool = False,
+        action: tuple[str, Callable[[], None]] | None = None,
+    ) -> None:
+        """Show notes under the plot. During a drag they wait, lest the plot change size under the hand."""
+        self._waiting_notice = messages, error, action
+        if not self.document.in_gesture:
+            self._show_waiting_notice()
+
+    def fit_toolbar(self) -> None:
+        """Drop the tools' names when there is no room for them."""
+        self.toolbar.set_compact(False)
+        needed = self.toolbar.layout().sizeHint().width() + self.options.sizeHint().width() + 30  # type: ignore[union-attr]
+        self.toolbar.set_compact(needed > self._centre.width())
+
+    def _show_waiting_notice(self) -> None:
+        if self._waiting_notice is not None:
+            self.notice.tell(*self._waiting_notice)
+            self._waiting_notice = None
+
+    def _hand_out_tools(self) -> None:
+        tool = self.toolbar.tools[self.toolbar.current]
+        for plot, own in self._own_tools.items():
+            applies = tool is not None and (plot in self.large or isinstance(tool, Lasso))
+            plot.tools = [*own, tool] if tool is not None and applies else own
+
+    def _add_row_actions(self, menu: QMenu) -> None:
+        menu.addActions(self.main_window.row_actions)
+
+    def _rescale(self) -> None:
+        self.sidebar.setMinimumWidth(round(_SIDEBAR * themes.current.scale))
+        self.sidebar.setMaximumWidth(round(1.6 * _SIDEBAR * themes.current.scale))
+        self.fit_toolbar()
+
+    def hideEvent(self, event: Any) -> None:
+        self.timeline.pause()

@@ -1,0 +1,51 @@
+"""Every window test gets its own preferences, and fails on a Qt warning, a crash or a thread left running."""
+
+import gc
+
+import pytest
+from PySide6.QtCore import QCoreApplication, QEvent, QSettings, QtMsgType
+
+from ransac_explorer.gui.window import Window
+from tests.gui.driving import settle
+
+# What the offscreen platform says of itself, whatever the program does.
+PLATFORM_REMARKS = ("This plugin does not support", "XDG_RUNTIME_DIR")
+
+
+@pytest.fixture(autouse=True)
+def private_home(tmp_path, monkeypatch):
+    QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, str(tmp_path / "config"))
+    for name in ("CONFIG", "DATA", "STATE"):
+        monkeypatch.setenv(f"XDG_{name}_HOME", str(tmp_path / name.lower()))
+
+
+@pytest.fixture
+def make_window(qapp, qtlog):
+    """Opens a settled window at 1280×720. Set `window.report = ""` after a crash that a test expects."""
+    made = []
+
+    def make(**options):
+        window = Window(**options)
+        made.append(window)
+        window.show()
+        window.activateWindow()
+        settle(window)
+        return window
+
+    yield make
+    for window in made:
+        window.guards.clear()
+        window.close()
+        assert window.runner.close(patience=30), "a thread outlived the window"
+        report = window.report
+        window.deleteLater()
+        QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+        assert not report, report
+    gc.collect(1)
+    warnings = [record.message for record in qtlog.records if record.type != QtMsgType.QtDebugMsg]
+    assert not [text for text in warnings if not any(remark in text for remark in PLATFORM_REMARKS)]
+
+
+@pytest.fixture
+def window(make_window):
+    return make_window()
