@@ -5,15 +5,16 @@ import time
 import numpy as np
 
 from ransac_explorer.classify.guarded import train_guarded
+from ransac_explorer.classify.models import KernelModel
 from ransac_explorer.classify.online import train_online
-from ransac_explorer.classify.predictor import ClassPredictor, features_of
+from ransac_explorer.classify.predictor import ClassPredictor, features_of, model_classes
 from ransac_explorer.classify.result import Classification
-from ransac_explorer.classify.settings import KERNEL_LMS, ClassifierSettings
-from ransac_explorer.classify.suspects import true_class_chances
+from ransac_explorer.classify.settings import ClassifierSettings
+from ransac_explorer.classify.suspects import lie_together, true_class_chances
 from ransac_explorer.classify.textbook import train_textbook
 from ransac_explorer.classify.training import Examples, Step, Training
 from ransac_explorer.consensus.inputs import Encoding, survey
-from ransac_explorer.core.arrays import Floats, Ints
+from ransac_explorer.core.arrays import Floats, Ints, Mask
 from ransac_explorer.core.blas import one_blas_thread
 from ransac_explorer.core.problem import FORCED_IN, FORCED_OUT, Problem
 from ransac_explorer.core.run import Run
@@ -46,7 +47,8 @@ def classify(
     chances = true_class_chances(margins, examples.classes)
     chances[examples.classes, rows] = 0
     score, rival = chances.sum(axis=0).clip(max=1), classes[chances.argmax(axis=0)]
-    suspect = (score > 0.5) & (margin < 0)
+    informed = _beats_chance(examples, margin)
+    suspect = (score > 0.5) & (margin < 0) & informed
     errors = 1 - margin if len(last.weightings) == 1 else last.errors(examples.features, examples.classes)
     weights = last.weights(errors, examples.classes)
     for mark, verdict in ((FORCED_IN, False), (FORCED_OUT, True)):
@@ -55,7 +57,7 @@ def classify(
     suggested = np.where(problem.forced == FORCED_OUT, predicted, np.where(suspect, rival, given))
 
     names = [problem.target_variable.levels[level] for level in classes]
-    notes = _notes(settings, examples, names, weights, margins, last)
+    notes = _notes(settings, examples, names, weights, last, suspect, informed)
     return Classification(
         problem, settings, training.chosen, tuple(training.steps), predictor,
         predicted, suggested, score, suspect, margin, weights, notes, time.perf_counter() - started,
@@ -80,19 +82,16 @@ def encoding_for(problem: Problem) -> Encoding:
     return survey(problem.inputs, problem.target, problem.variables, rows).straight
 
 
-def model_classes(classes: Ints, problem: Problem) -> Ints:
-    """Each row's label as an index into `classes`. Only rows forced out can have a level outside them."""
-    indices = np.zeros(len(problem.target_variable.levels), np.intp)
-    indices[classes] = np.arange(len(classes))
-    return indices[problem.target.astype(np.intp)]
-
-
 def _prepare(problem: Problem) -> tuple[Ints, Encoding, Examples]:
     classes = _classes_present(problem)
     kept = problem.forced != FORCED_OUT
     encoding = encoding_for(problem if kept.all() else problem.take(kept))
     features, trusted = features_of(encoding, problem.inputs), problem.forced == FORCED_IN
-    return classes, encoding, Examples(features, model_classes(classes, problem), trusted, len(classes))
+    return (
+        classes,
+        encoding,
+        Examples(features, model_classes(classes, problem.target), trusted, len(classes)),
+    )
 
 
 def _without_forced_out(examples: Examples, problem: Problem) -> Examples:
@@ -144,13 +143,22 @@ def _margins(step: Step, features: Floats, run: Run) -> Floats:
     return np.hstack(list(run.serial().map(step.model.margins, blocks)))
 
 
+def _beats_chance(examples: Examples, margin: Floats) -> bool:
+    """Whether balanced accuracy exceeds a guess by more than fitting these many features would explain."""
+    chance = 1 / examples.n_classes
+    error = np.sqrt(chance * (1 - chance) * (examples.shares @ examples.shares))
+    needed = min(1 + np.sqrt(examples.features.shape[1]) / 2, 3)
+    return bool(examples.shares @ (margin > 0) > min(chance + needed * error, 0.75))
+
+
 def _notes(
     settings: ClassifierSettings,
     examples: Examples,
     names: list[str],
     weights: Floats,
-    margins: Floats,
     last: Step,
+    suspect: Mask,
+    informed: bool,
 ) -> tuple[str, ...]:
     notes = []
     if settings.robust and not settings.guarded:
@@ -165,20 +173,18 @@ def _notes(
         notes.append(
             f"There are under {_FEW_ROWS} rows of {_listed(names, few)}: too few to judge those labels."
         )
-    agreement = examples.shares @ (margins.argmax(axis=0) == examples.classes)
-    chance = 1 / examples.n_classes
-    if not notes and agreement < chance + 2.5 * np.sqrt(
-        chance * (1 - chance) * examples.shares @ examples.shares
-    ):
-        advice = (
-            ""
-            if settings.method == KERNEL_LMS
-            else " If they are not split by straight lines, try kernel LMS."
+    straight = not isinstance(last.model, KernelModel)
+    if not notes and not informed:
+        advice = " If no straight line parts them, try kernel LMS." if straight else ""
+        notes.append(f"The boundary parts the classes no better than chance, so no label is judged.{advice}")
+    if not notes and straight and lie_together(examples.features, examples.classes, suspect):
+        notes.append(
+            "The suspect rows lie together: either a whole batch is mislabelled, or the classes need a curved "
+            "boundary, which kernel LMS can draw."
         )
-        notes.append(f"The boundary tells the classes apart no better than chance.{advice}")
     return tuple(notes)
 
 
-def _listed(names: list[str], chosen: Floats) -> str:
+def _listed(names: list[str], chosen: Mask) -> str:
     quoted = [f"'{name}'" for name, keep in zip(names, chosen, strict=True) if keep]
     return ", ".join(quoted[:3]) + (f" and {len(quoted) - 3} more" if len(quoted) > 3 else "")

@@ -13,8 +13,8 @@ import numpy as np
 from ransac_explorer.classify.models import LinearModel, class_pairs
 from ransac_explorer.classify.pair_kernels import fit_pairs
 from ransac_explorer.classify.settings import ClassifierSettings
-from ransac_explorer.classify.training import Examples, Step, Training
-from ransac_explorer.classify.weighting import GUARDED_SCALE, Weighting, faded
+from ransac_explorer.classify.training import Examples, Step, Training, median_model
+from ransac_explorer.classify.weighting import GUARDED_SCALE, Weighting
 from ransac_explorer.consensus.result import Progress
 from ransac_explorer.core.arrays import Floats
 from ransac_explorer.core.parameters import AUTO
@@ -25,7 +25,10 @@ SEARCH_ROWS = 4000
 _SETTLED = 2e-3  # mean change of a weight
 _TRIALS, _TRIAL_BUDGET = 16, 1e8  # the budget is in multiplications a round
 _START_SHARE = 1 / 3
-_CLEARLY_BETTER = 0.95
+_CLEARLY_BETTER = 3.0  # standard errors
+_FINALISTS = 3
+_FAR_ERROR = 2.75  # well beyond the rival's target
+_EVERY_ROW = "Start: every row at full weight"
 _FADE, _SHARPENING_ROUNDS = 0.15, 5
 _FAR = 3.0  # no class explains an output beyond this
 
@@ -75,11 +78,29 @@ class _Fitter:
     def sharpen(self, trust: Floats, last: _Round) -> _Round:
         """Refit with fixed `trust`, fading the rows beyond their targets, which drag a boundary to them."""
         for _ in range(_SHARPENING_ROUNDS):
-            last = self.fit(trust * faded(last.errors, _FADE))
+            last = self.fit(trust / (1 + (np.minimum(last.errors, 0) / _FADE) ** 2))
         return last
 
-    def loss(self, last: _Round) -> float:
-        return float(self.examples.shares @ self.weighting.loss(last.errors))
+    def evidence(self, last: _Round) -> float:
+        """The labels that a fit gets right, less those that it gets wrong; its far rows count as neither."""
+        return float(self.examples.shares @ (np.sign(1 - last.errors) * (last.errors < _FAR_ERROR)))
+
+    def advantage(self, local: _Round, plain: _Round) -> float:
+        """By how many standard errors `local` gets more labels right, among the rows that neither finds far.
+
+        Counting far rows would let a cluster of wrong labels outvote the rest. Were they most of a class,
+        though, they would be the class, and the fit that rejects them is the wrong one.
+        """
+        near = np.array([local.errors, plain.errors]) < _FAR_ERROR
+        kept = np.add.reduceat(near, self.bounds[:-1], axis=1, dtype=np.intp) / self.examples.counts
+        if kept.min() < 0.45:
+            return (
+                np.inf if kept[0].min() >= 0.45 and self.evidence(local) > self.evidence(plain) else -np.inf
+            )
+        shared, classes = near.all(axis=0), self.examples.classes
+        gains = ((local.errors < 1).astype(np.float64) - (plain.errors < 1)) * shared
+        gains /= np.maximum(np.bincount(classes, shared), 1)[classes]
+        return float(gains.sum() / np.sqrt(gains @ gains + 1e-12))
 
 
 def train_guarded(examples: Examples, settings: ClassifierSettings, run: Run) -> Training:
@@ -101,10 +122,10 @@ def train_guarded(examples: Examples, settings: ClassifierSettings, run: Run) ->
 
     run.report(Progress("Placing the boundaries", 0, 1))
     last = rounds[-1]
-    final = replace(fitter.weighting, scale=_final_scale(examples, last.errors), fade=_FADE)
-    sharp = fitter.sharpen(fitter.weigh(np.maximum(last.errors, 0), final), last)
-    model = _place_boundaries(fitter, sharp)
-    steps.append(Step(model, (final,), "Final fit: rows far inside their own class count less too"))
+    final = replace(fitter.weighting, scale=_final_scale(examples, last.errors), one_sided=True)
+    sharp = fitter.sharpen(fitter.weigh(last.errors, final), last)
+    model = _place_boundaries(fitter, sharp, may_trust=start == _EVERY_ROW)
+    steps.append(Step(model, (final,), "Final fit: the trusted rows near the boundary place it"))
     return Training(steps, {"ridge": sharp.ridge, "n_trials": n_trials})
 
 
@@ -117,22 +138,35 @@ def _affordable_trials(examples: Examples) -> int:
 def _search(fitter: _Fitter, n_trials: int, generator: np.random.Generator) -> tuple[str, list[_Round]]:
     """Reweight from every row, and from the best local start; keep the second only if clearly better."""
     plain = fitter.reweight(np.ones(len(fitter.examples)))
-    best, least = None, np.inf
-    for index, weights in enumerate(_local_starts(fitter, n_trials, generator)):
-        fitter.run.report(Progress("Trying starts", index, n_trials + 1))
-        loss = fitter.loss(fitter.reweight(weights, 2)[-1])
-        if best is None or loss < least:
-            best, least = weights, loss
-    assert best is not None
-    local = fitter.reweight(best)
-    if fitter.loss(local[-1]) < _CLEARLY_BETTER * fitter.loss(plain[-1]):
-        return "Start: a third of each class, which did better than all the rows", local
-    return "Start: every row at full weight", plain
+    promising = []
+    for index, weights in enumerate(_local_starts(fitter, plain[-1].model, n_trials, generator)):
+        fitter.run.report(Progress("Trying starts", index, n_trials + 3))
+        last = fitter.reweight(weights, 2)[-1]
+        if fitter.advantage(last, plain[-1]) > 1:
+            promising.append((fitter.evidence(last), weights))
+    promising.sort(key=lambda trial: -trial[0])
+    finished = (fitter.reweight(weights) for _, weights in promising[:_FINALISTS])
+    better = [rounds for rounds in finished if fitter.advantage(rounds[-1], plain[-1]) > _CLEARLY_BETTER]
+    if better:
+        best = max(better, key=lambda rounds: fitter.evidence(rounds[-1]))
+        return "Start: a part of each class, which did better than all the rows", best
+    return _EVERY_ROW, plain
 
 
-def _local_starts(fitter: _Fitter, n_trials: int, generator: np.random.Generator) -> Iterator[Floats]:
-    """Weights that keep the part of each class around its median, then around a random row for each trial."""
+def _local_starts(
+    fitter: _Fitter, plain: LinearModel, n_trials: int, generator: np.random.Generator
+) -> Iterator[Floats]:
+    """Weights that may leave out a cluster of wrong labels.
+
+    The first follow the class medians. The next keep the rows that are unremarkable to the `plain`
+    model, since a cluster draws it its way.
+    The rest keep the part of each class around its median, and then around a random row for each trial.
+    """
     examples = fitter.examples
+    yield fitter.weigh(median_model(examples).errors(examples.features, examples.classes))
+    margins = plain.margins(examples.features)
+    oddness = abs(margins - np.median(margins, axis=1, keepdims=True)).max(axis=0)
+    yield (oddness <= np.sort(oddness)[2 * len(oddness) // 3]).astype(np.float64)
     draws = generator.random((n_trials, examples.n_classes))
     for trial in range(-1, n_trials):
         weights = np.empty(len(examples))
@@ -157,7 +191,7 @@ def _final_scale(examples: Examples, errors: Floats) -> float:
     return GUARDED_SCALE * (1 + 0.5 * float(np.exp(-10 * contradicted)))
 
 
-def _place_boundaries(fitter: _Fitter, sharp: _Round) -> LinearModel:
+def _place_boundaries(fitter: _Fitter, sharp: _Round, may_trust: bool) -> LinearModel:
     """Correct what rejecting rows does to overlapping classes, pair by pair.
 
     With no gap between two classes, rejection mostly confirms whichever boundary it began with, so that
@@ -172,7 +206,7 @@ def _place_boundaries(fitter: _Fitter, sharp: _Round) -> LinearModel:
         fitter.run.check()
         outputs = _outputs(fitter, coefficients[pair], labels)
         winners = np.concatenate([predicted[fitter.rows_of(label)] for label in labels])
-        overlap = _overlap(outputs[(winners == labels[0]) | (winners == labels[1])])
+        overlap = _overlap(outputs[(winners == labels[0]) | (winners == labels[1])]) if may_trust else 0
         if overlap:
             trusting = trusting or fitter.sharpen((sharp.errors < 1 + _FAR).astype(np.float64), sharp)
             other = trusting.model.coefficients[pair]
@@ -195,7 +229,7 @@ def _overlap(outputs: Floats) -> float:
 
     mean(|f|)² / mean(f²) is 1 for two points and 2/π for one Gaussian.
     """
-    sizes = abs(outputs[abs(outputs) < np.inf]).clip(max=_FAR)
+    sizes = abs(outputs).clip(max=_FAR)
     if not sizes.any():
         return 0.0
     return float(np.clip((0.75 - sizes.mean() ** 2 / np.mean(sizes**2)) / 0.15, 0, 1))

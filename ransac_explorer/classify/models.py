@@ -55,13 +55,15 @@ class Model:
         block = max(256, _BLOCK_CELLS // max(self.coefficients.shape))
         for start in range(0, len(features), block):
             rows = slice(start, start + block)
-            self._lead(self.outputs(features[rows]), margins[:, rows])
+            margins[:, rows] = self.lead(self.outputs(features[rows]))
         return margins
 
     def errors(self, features: Floats, classes: Ints) -> Floats:
         return 1 - self.margins(features)[classes, np.arange(len(classes))]
 
-    def _lead(self, outputs: Floats, margins: Floats) -> None:
+    def lead(self, outputs: Floats) -> Floats:
+        """The margins that these outputs give."""
+        margins = np.empty((self.n_classes, outputs.shape[1]))
         if self.n_classes == 2:
             margins[0], margins[1] = -outputs[0], outputs[0]
         elif self.pairwise:
@@ -71,6 +73,7 @@ class Model:
         else:
             runner_up, best = np.partition(outputs, -2, axis=0)[-2:]
             margins[:] = (outputs - np.where(outputs == best, runner_up, best)) / 2
+        return margins
 
     def _require_outputs(self, width: int) -> None:
         count = self.n_classes
@@ -108,12 +111,16 @@ class KernelModel(Model):
         return self.centres.shape[1]
 
     def outputs(self, features: Floats) -> Floats:
+        return self.coefficients @ self.nearness(features)
+
+    def nearness(self, features: Floats) -> Floats:
+        """The kernel, as centres × rows."""
         near = self.centres @ features.T
         if not self.width:
-            return self.coefficients @ (near + 1)
+            return near + 1
         near -= np.einsum("ij,ij->i", self.centres, self.centres)[:, None] / 2
         near -= np.einsum("ij,ij->i", features, features) / 2
         near /= self.width**2
         # The floor keeps exp on its fast path, and lets the nearest centre decide far from all of them.
         near -= np.minimum(near.max(axis=0, initial=-np.inf) + 200, 0)
-        return self.coefficients @ np.exp(near.clip(-600, 0, out=near), out=near)
+        return np.exp(near.clip(-600, 0, out=near), out=near)

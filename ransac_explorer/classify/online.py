@@ -8,7 +8,7 @@ import numpy as np
 from ransac_explorer.classify import kernels
 from ransac_explorer.classify.models import KernelModel, LinearModel, Model, one_per_class, one_per_pair
 from ransac_explorer.classify.settings import CONSTANT, KERNEL_LMS, ClassifierSettings
-from ransac_explorer.classify.training import Examples, Step, Training, balance
+from ransac_explorer.classify.training import Examples, Step, Training, balance, median_model
 from ransac_explorer.classify.weighting import Weighting, textbook_scale
 from ransac_explorer.consensus.result import Progress
 from ransac_explorer.core.arrays import Floats, Ints
@@ -16,6 +16,7 @@ from ransac_explorer.core.parameters import AUTO
 from ransac_explorer.core.run import Run
 
 _GAIN_CAP = 0.5  # of a row's error that one step may remove
+_MOST_VISITS = 50
 _WORK_BETWEEN_CHECKS = 20_000_000
 
 
@@ -47,20 +48,7 @@ def first_model(examples: Examples, settings: ClassifierSettings) -> Model:
         return KernelModel(count, False, np.zeros((n_outputs, 0)), np.zeros((0, size)), width)
     if not settings.guarded:
         return LinearModel(count, False, np.zeros((n_outputs, size + 1)))
-    sample = examples.thinned(4000, np.random.default_rng(0))
-    medians = np.zeros((count, size))
-    for label in sample.counts.nonzero()[0]:
-        medians[label] = np.median(sample.features[sample.classes == label], axis=0)
-    targets = one_per_pair(count).T
-    gaps, middles = targets @ medians, abs(targets) @ medians / 2
-    # Never steeper than the spread along the gap warrants, or close medians would reject nearly every row.
-    lengths = np.linalg.norm(gaps, axis=1) + 1e-12
-    slopes = gaps / lengths[:, None]
-    offsets = (slopes * middles).sum(axis=1)
-    reach = np.median(abs(sample.features[:: max(1, len(sample) // 500)] @ slopes.T - offsets), axis=0)
-    return LinearModel(
-        count, True, np.column_stack([slopes, -offsets]) / np.maximum(lengths / 2, reach + 1e-3)[:, None]
-    )
+    return median_model(examples)
 
 
 def learning_rate(settings: ClassifierSettings, model: Model, left: float, seen: int) -> float:
@@ -84,7 +72,10 @@ def learn(
     model, weighting = before.model, before.weightings[0]
     targets = (one_per_pair if model.pairwise else one_per_class)(model.n_classes)
     cap = _GAIN_CAP if settings.guarded or settings.learning_rate == AUTO else np.inf
-    class_weights = balance(counts) if settings.guarded else np.ones(model.n_classes)
+    class_weights = np.ones(model.n_classes)
+    if settings.guarded:
+        visits = (balance(counts) // 2).clip(1, _MOST_VISITS).astype(np.intp)
+        order, class_weights = _revisiting(order, visits, examples.classes), balance(counts) / visits
 
     def arguments(rows: Ints, coefficients: Floats) -> tuple[Any, ...]:
         run.check()
@@ -123,6 +114,16 @@ def weightings(model: Model, examples: Examples, settings: ClassifierSettings) -
         return (Weighting(settings.weight_function if settings.robust else CONSTANT),)
     errors = one_per_class(model.n_classes)[examples.classes].T - model.outputs(examples.features)
     return tuple(Weighting(settings.weight_function, textbook_scale(output)) for output in errors)
+
+
+def _revisiting(order: Ints, visits: Ints, classes: Ints) -> Ints:
+    """`order` with each class's rows repeated at even intervals, since a rare class's steps would be capped."""
+    if visits.max() == 1:
+        return order
+    times = visits[classes[order]]
+    places = np.repeat(np.arange(len(order)), times)
+    later = places + np.arange(len(places)) * len(order) // times[places]
+    return order[places[np.argsort(later % len(order), kind="stable")]]
 
 
 def _batches(order: Ints, cost_of_row: int) -> list[Ints]:

@@ -87,6 +87,11 @@ def features_of(encoding: Encoding, inputs: Floats) -> Floats:
     return features
 
 
+def model_classes(classes: Ints, labels: Floats) -> Ints:
+    """Each label as an index into the sorted `classes`. Only a row forced out can have one outside them."""
+    return classes.searchsorted(labels).clip(max=len(classes) - 1)
+
+
 def _plain(value: Any) -> dict[str, Any]:
     return {item.name: np.asarray(getattr(value, item.name)).tolist() for item in fields(value)}
 

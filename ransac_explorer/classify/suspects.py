@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from ransac_explorer.core.arrays import Floats, Ints
+from ransac_explorer.core.arrays import Floats, Ints, Mask
 from ransac_explorer.core.kernel import kernel
 
 _CALIBRATION_CELLS = 20_000
@@ -23,7 +23,10 @@ def true_class_chances(margins: Floats, classes: Ints) -> Floats:
     rows = (
         np.random.default_rng(0).integers(n_rows, size=_CALIBRATION_CELLS) if n_rows > 20_000 else slice(None)
     )
-    slope, biases, labelling = _calibrate(np.ascontiguousarray(scores[:, rows].T), classes[rows])
+    clear = scores[:, rows].max(axis=0) >= 1
+    wrong = np.mean(scores[:, rows].argmax(axis=0)[clear] != classes[rows][clear]) if clear.any() else 0.0
+    sample = np.ascontiguousarray(scores[:, rows].T)
+    slope, biases, labelling = _calibrate(sample, classes[rows], float(np.clip(wrong, 0.005, 0.45)))
     scores *= slope
     scores += biases[:, None] - scores.max(axis=0)
     chances = np.exp(scores, out=scores) * labelling[:, classes]
@@ -31,16 +34,16 @@ def true_class_chances(margins: Floats, classes: Ints) -> Floats:
 
 
 @kernel
-def _calibrate(scores: Floats, classes: Ints) -> tuple[float, Floats, Floats]:
-    """EM for P(true) = softmax(slope × scores + biases), and `labelling[true, given]`."""
+def _calibrate(scores: Floats, classes: Ints, wrong: float) -> tuple[float, Floats, Floats]:
+    """EM for P(true) = softmax(slope × scores + biases), and `labelling[true, given]`, from a share `wrong`."""
     n_rows, n_classes = scores.shape
-    slope, biases = 2.0, np.zeros(n_classes)
-    labelling = np.full((n_classes, n_classes), 0.05 / (n_classes - 1))
+    slope, biases = 3.0, np.zeros(n_classes)
+    labelling = np.full((n_classes, n_classes), wrong / (n_classes - 1))
     for label in range(n_classes):
-        labelling[label, label] = 0.95
+        labelling[label, label] = 1 - wrong
     prior = np.empty(n_classes)
     for _ in range(_ROUNDS):
-        counts = np.full((n_classes, n_classes), 0.1 / n_classes)
+        counts = np.full((n_classes, n_classes), 1 / n_classes)
         pull, stiffness = np.zeros(n_classes), np.ones(n_classes)
         slope_pull, slope_stiffness = 0.0, 0.1
         for row in range(n_rows):
@@ -59,7 +62,7 @@ def _calibrate(scores: Floats, classes: Ints) -> tuple[float, Floats, Floats]:
                 mean += before * scores[row, label]
                 square += before * scores[row, label] ** 2
             slope_stiffness += square - mean * mean
-        slope = min(max(slope + min(slope_pull / slope_stiffness, 1.0), slope / 2), 10.0)
+        slope = min(max(slope + min(slope_pull / slope_stiffness, 1.0), slope / 2), 20.0)
         for label in range(n_classes):
             biases[label] += min(max((pull[label] - biases[label]) / stiffness[label], -1.0), 1.0)
             counts[label, label] += 1
@@ -67,3 +70,20 @@ def _calibrate(scores: Floats, classes: Ints) -> tuple[float, Floats, Floats]:
             for given in range(n_classes):
                 labelling[label, given] = counts[label, given] / total
     return slope, biases, labelling
+
+
+def lie_together(features: Floats, classes: Ints, suspect: Mask) -> bool:
+    """Whether most suspects' nearest neighbours have the same label, which random flips would not give."""
+    generator = np.random.default_rng(0)
+    rows = (
+        np.arange(len(classes))
+        if len(classes) <= 2000
+        else generator.choice(len(classes), 2000, replace=False)
+    )
+    features, classes = features[rows], classes[rows]
+    asked = generator.permutation(suspect[rows].nonzero()[0])[:60]
+    if len(asked) < 15:
+        return False
+    squares = np.einsum("ij,ij->i", features, features) - 2 * features[asked] @ features.T
+    squares[np.arange(len(asked)), asked] = np.inf
+    return bool(np.mean(classes[squares.argmin(axis=1)] == classes[asked]) > 0.75)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ransac_explorer.classify.models import Model
+from ransac_explorer.classify.models import LinearModel, Model, one_per_pair
 from ransac_explorer.core.arrays import Floats, Ints, Mask
 
 if TYPE_CHECKING:
@@ -86,3 +86,22 @@ class Training:
 def balance(counts: Ints) -> Floats:
     """The weight of a row of each class that gives every class present the same total, and a mean of 1."""
     return counts.sum() / np.count_nonzero(counts) / np.maximum(counts, 1)
+
+
+def median_model(examples: Examples) -> LinearModel:
+    """A boundary halfway between the medians of each pair of classes: crude, but hard to mislead."""
+    count, size = examples.n_classes, examples.features.shape[1]
+    sample = examples.thinned(4000, np.random.default_rng(0))
+    medians = np.zeros((count, size))
+    for label in sample.counts.nonzero()[0]:
+        medians[label] = np.median(sample.features[sample.classes == label], axis=0)
+    targets = one_per_pair(count).T
+    gaps, middles = targets @ medians, abs(targets) @ medians / 2
+    # Never steeper than the spread along the gap warrants, or close medians would reject nearly every row.
+    lengths = np.linalg.norm(gaps, axis=1) + 1e-12
+    slopes = gaps / lengths[:, None]
+    offsets = (slopes * middles).sum(axis=1)
+    reach = np.median(abs(sample.features[:: max(1, len(sample) // 500)] @ slopes.T - offsets), axis=0)
+    return LinearModel(
+        count, True, np.column_stack([slopes, -offsets]) / np.maximum(lengths / 2, reach + 1e-3)[:, None]
+    )

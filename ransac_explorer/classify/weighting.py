@@ -1,7 +1,6 @@
 """From a row's error to its weight."""
 
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,14 +17,11 @@ _LEAST_SCALE = 1e-9
 
 @dataclass(frozen=True)
 class Weighting:
-    """A weight function at the scale s.
-
-    With a `fade`, rows beyond their target lose weight too: half of it at that distance.
-    """
+    """A weight function at the scale s. If `one_sided`, a row beyond its own target keeps full weight."""
 
     function: str
     scale: float = GUARDED_SCALE
-    fade: float = 0.0
+    one_sided: bool = False
 
     @property
     def code(self) -> int:
@@ -38,26 +34,9 @@ class Weighting:
 
     def __call__(self, errors: ArrayLike) -> Floats:
         errors = np.asarray(errors, np.float64)
-        if not self.fade:
-            return kernels.weights(self.code, errors / self.reach)
-        return kernels.weights(self.code, np.maximum(errors, 0) / self.reach) * faded(errors, self.fade)
-
-    def loss(self, errors: Floats) -> Floats:
-        """ρ(e), whose slope is e w(e), held level beyond an error of 4."""
-        return np.interp(abs(errors), *_loss_table(self))
-
-
-def faded(errors: Floats, fade: float) -> Floats:
-    return 1 / (1 + (np.minimum(errors, 0) / fade) ** 2)
+        return kernels.weights(self.code, (np.maximum(errors, 0) if self.one_sided else errors) / self.reach)
 
 
 def textbook_scale(errors: Floats) -> float:
     """median |e| / 0.6745."""
     return max(float(np.median(abs(errors))) / _MAD_OF_GAUSSIAN, _LEAST_SCALE)
-
-
-@cache
-def _loss_table(weighting: Weighting) -> tuple[Floats, Floats]:
-    edges, step = np.linspace(0, 4, 65, retstep=True)
-    middles = edges[1:] - step / 2
-    return edges, np.concatenate([[0], np.cumsum(middles * weighting(middles)) * step])

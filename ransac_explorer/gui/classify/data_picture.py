@@ -1,0 +1,82 @@
+"""The large plot: every row with its weight, and the robust and plain boundaries."""
+
+from typing import Any
+
+import numpy as np
+from contourpy import contour_generator
+
+from ransac_explorer.classify.predictor import ClassPredictor
+from ransac_explorer.core.arrays import Floats, Ints, Mask
+from ransac_explorer.gui.classify.plane import Plane
+from ransac_explorer.gui.plots.marks import Image, Line
+from ransac_explorer.gui.plots.points import SYMBOLS, Points
+from ransac_explorer.gui.theme import series
+
+Extent = tuple[float, float, float, float]  # left, right, bottom, top
+
+MOST_NAMED_CLASSES = 8
+_FILLED = [symbol for symbol in SYMBOLS if symbol not in ("plus", "cross")]
+_GRID = 64, 48
+
+
+def class_points(
+    x: Floats,
+    y: Floats,
+    labels: Ints,
+    levels: tuple[str, ...],
+    weights: Floats | None = None,
+    suspect: Mask | None = None,
+    size: float = 6.5,
+    named: bool = True,
+) -> list[Points]:
+    """A colour and a shape for each class. Weight shows as depth of colour, and a suspect is hollow."""
+    marks = []
+    present = np.bincount(labels).nonzero()[0]
+    for label in present:
+        look: dict[str, Any] = {
+            "colour": series(label),
+            "symbol": _FILLED[label % len(_FILLED)],
+            "size": size,
+        }
+        own = labels == label
+        trusted = own if suspect is None else own & ~suspect
+        shade = None if weights is None else 0.16 + 0.84 * weights[trusted]
+        name = levels[label][:24] if named and len(present) <= MOST_NAMED_CLASSES else ""
+        marks.append(Points(x[trusted], y[trusted], shade=shade, edge=True, label=name, **look))
+        if suspect is not None:
+            marks.append(Points(x[own & suspect], y[own & suspect], hollow=True, edge=True, **look))
+    if suspect is not None and named:
+        marks.append(Points([], [], "muted", size=size, hollow=True, label="suspect label"))
+    return sorted(marks, key=lambda mark: mark.hollow)
+
+
+class Field:
+    """A grid over part of the plane, on which classifiers are drawn."""
+
+    def __init__(self, plane: Plane, extent: Extent) -> None:
+        self._x, self._y = np.linspace(*extent[:2], _GRID[0]), np.linspace(*extent[2:], _GRID[1])
+        self._inputs = plane.inputs_at(np.tile(self._x, _GRID[1]), np.repeat(self._y, _GRID[0]))
+
+    def margins(self, predictor: ClassPredictor) -> Floats:
+        """Classes × y × x."""
+        return predictor.margins(self._inputs).reshape(-1, _GRID[1], _GRID[0])
+
+    def regions(self, margins: Floats, classes: Ints) -> Image:
+        """A faint wash of the class predicted at each place."""
+        half_x, half_y = (self._x[1] - self._x[0]) / 2, (self._y[1] - self._y[0]) / 2
+        extent = self._x[0] - half_x, self._x[-1] + half_x, self._y[0] - half_y, self._y[-1] + half_y
+        winners = np.where(margins.any(axis=0), margins.argmax(axis=0), np.nan)
+        return Image(winners, extent, tuple(map(series, classes)), opacity=0.07, smooth=True)
+
+    def boundary(self, margins: Floats, **look: Any) -> Line:
+        """Each stretch is traced once, for the first of its two classes, or dashes would fill each other in."""
+        pieces, gap = [], np.full((1, 2), np.nan)
+        winners = margins.argmax(axis=0)
+        for label in np.unique(winners)[:-1]:
+            lead = margins[label] - margins[label + 1 :].max(axis=0)
+            for piece in contour_generator(z=lead).lines(0):
+                column, row = np.rint(piece).astype(np.intp).T
+                pieces += [np.where((winners[row, column] >= label)[:, None], piece, np.nan), gap]
+        column, row = np.concatenate([gap, *pieces]).T
+        x, y = (axis[0] + at * (axis[1] - axis[0]) for axis, at in ((self._x, column), (self._y, row)))
+        return Line(x, y, **look)

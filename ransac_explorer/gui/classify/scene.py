@@ -1,0 +1,141 @@
+"""All that the view draws for one answer at one step. It is made on a worker thread."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ransac_explorer.classify.predictor import features_of, model_classes
+from ransac_explorer.classify.result import Classification
+from ransac_explorer.core.arrays import Floats
+from ransac_explorer.gui.classify import small_pictures as small
+from ransac_explorer.gui.classify.data_picture import Extent, Field, class_points
+from ransac_explorer.gui.classify.document import matching_step
+from ransac_explorer.gui.classify.plane import Plane, PlaneChoice, plane_of
+from ransac_explorer.gui.document import Answer
+from ransac_explorer.gui.plots.axes import Axis, framing
+from ransac_explorer.gui.plots.canvas import Mark, Viewport
+from ransac_explorer.gui.plots.plot import Picture, Placed
+from ransac_explorer.gui.plots.points import MOST_SYMBOLS, Points
+
+TITLE = "Classes"
+_BLANK = (-5.0, 5.0)
+
+
+@dataclass(frozen=True, eq=False)
+class Request:
+    """`views` are the data and weight plots' viewports, and `framed` the key of the picture now shown."""
+
+    answer: Answer
+    step: int
+    choice: PlaneChoice
+    show_plain: bool
+    opened: int
+    framed: object
+    views: tuple[Viewport, Viewport]
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    """The boundaries were traced within `extent`. `weights` follow the answer's rows."""
+
+    request: Request
+    data: Picture
+    weight_function: Picture = Picture(title=small.WEIGHTS)
+    learning: Picture = Picture(title=small.LEARNING)
+    confusion: Picture = Picture(title=small.CONFUSION)
+    plane: Plane | None = None
+    extent: Extent | None = None
+    weights: Floats | None = None
+    caption: str = ""
+
+
+def draw(request: Request) -> Scene:
+    answer = request.answer
+    if answer.rows is None:
+        return Scene(request, Picture(title=TITLE))
+    problem, ids, result = answer.rows.problem, answer.rows.ids, answer.result
+    plane = plane_of(answer.rows, request.choice)
+    x, y = plane.place(problem.inputs, ids)
+    blank = not answer.rows.sample.problem.n_rows
+    axes = [
+        Axis.of(name, *((_BLANK,) if blank else _framing(at)))
+        for name, at in zip(plane.axes, (x, y), strict=True)
+    ]
+    key = request.opened, plane.choice, plane.axes
+    picture = Picture((), axes[0], axes[1], TITLE, key=key, rows=Placed(ids, x, y))
+    labels, levels = problem.target.astype(np.intp), problem.target_variable.levels
+    size = float(np.interp(problem.n_rows, (500, 3000), (6.5, 4.0)).round(1))
+    if result is None:
+        return Scene(
+            request, replace(picture, marks=class_points(x, y, labels, levels, size=size)), plane=plane
+        )
+
+    step = min(request.step, len(result.steps) - 1)
+    final = step == len(result.steps) - 1
+    errors, weights = _errors_and_weights(result, step)
+    suspect = result.suspect if final else None
+    view = request.views[0]
+    shown = (view.left, view.right, view.bottom, view.top)
+    extent = _widened(shown if key == request.framed else (*axes[0].limits, *axes[1].limits))
+    under, over = _boundaries(request, Field(plane, extent), step)
+    points = class_points(x, y, labels, levels, weights, suspect, size)
+    note = "paler points have less weight" if result.settings.robust else ""
+    if problem.n_inputs > 2:
+        note = f"a cut through {problem.n_inputs} inputs{'; ' * bool(note)}{note}"
+    scene = Scene(
+        request,
+        replace(picture, marks=[*under, *points, *over], note=note),
+        small.weight_picture(result, result.steps[step], ids, errors, weights, suspect),
+        small.learning_picture(result, answer.details, step),
+        small.confusion_picture(result, answer.details, step),
+        plane,
+        extent,
+        weights,
+        _caption(result, step, errors, weights),
+    )
+    for crowded, viewport in zip((scene.data, scene.weight_function), request.views, strict=True):
+        for mark in crowded.marks:
+            if isinstance(mark, Points) and len(mark.x) > MOST_SYMBOLS:
+                mark.lay_out(viewport)
+    return scene
+
+
+def _framing(values: Floats) -> tuple[tuple[float, float], tuple[float, float]]:
+    ordered = np.sort(values[:: max(1, len(values) // 5000)])
+    trim = -(-len(ordered) // 100) if len(ordered) > 20 else 0
+    return framing(values, ordered[trim : len(ordered) - trim])
+
+
+def _widened(extent: Extent) -> Extent:
+    left, right, bottom, top = extent
+    across, up = 0.04 * (right - left), 0.04 * (top - bottom)
+    return left - across, right + across, bottom - up, top + up
+
+
+def _errors_and_weights(result: Classification, index: int) -> tuple[Floats, Floats]:
+    step, problem = result.steps[index], result.problem
+    if index == len(result.steps) - 1 and len(step.weightings) == 1:
+        return 1 - result.margin, result.weights
+    classes = model_classes(result.predictor.classes, problem.target)
+    errors = step.errors(features_of(result.predictor.encoding, problem.inputs), classes)
+    return errors, np.where(problem.forced == 0, step.weights(errors, classes), problem.forced > 0)
+
+
+def _boundaries(request: Request, field: Field, step: int) -> tuple[list[Mark], list[Mark]]:
+    """The marks to go under the points, and those over them."""
+    result, plain = request.answer.result, request.answer.details.plain
+    final = step == len(result.steps) - 1
+    margins = field.margins(result.predictor if final else result.predictor_at(step))
+    lines: list[Mark] = [field.boundary(margins, colour=small.ROBUST, width=2.2, label=result.settings.title)]
+    if plain and request.show_plain:
+        other = field.margins(plain[matching_step(step, len(result.steps), len(plain))])
+        name = result.settings.plain().title
+        lines.append(field.boundary(other, colour=small.PLAIN, width=1.8, style="dash", label=name))
+    return [field.regions(margins, result.predictor.classes)], lines
+
+
+def _caption(result: Classification, step: int, errors: Floats, weights: Floats) -> str:
+    caption = result.steps[step].caption
+    if not result.settings.robust:
+        return f"{caption}. {np.count_nonzero(errors > 1):,} rows are on the wrong side."
+    return f"{caption}. {np.count_nonzero(weights < 0.1):,} rows weigh under a tenth."
