@@ -4,16 +4,20 @@ import argparse
 import json
 
 from ransac_explorer.cli.console import note, progress_bar
-from ransac_explorer.cli.options import add_jobs, add_settings, flag_of, given_settings, settings_from
+from ransac_explorer.cli.options import (
+    add_jobs,
+    add_settings,
+    check_destinations,
+    flag_of,
+    given_settings,
+    settings_from,
+)
 from ransac_explorer.cli.table_options import (
     add_reading_arguments,
     add_selection_arguments,
     selected_from_arguments,
 )
 from ransac_explorer.consensus.settings import MODEL_WISE_ONLY, POINT_WISE, POINT_WISE_ONLY, Settings
-
-_TABLES = ("output", "inliers", "curve")
-_OTHER_FILES = ("save_model", "save_project")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -42,13 +46,15 @@ def run(args: argparse.Namespace) -> int:
     from ransac_explorer.files.writer import write_columns
 
     settings = _settings(args)
-    _check_destinations(args)
+    check_destinations(args, ("output", "inliers", "curve"), ("save_model", "save_project"))
     selected = selected_from_arguments(args)
     with progress_bar() as progress:
         result = fit(selected.problem, settings, threaded_run(args.n_jobs, progress))
     for text in result.notes:
         note(text)
     rows = Rows.of(selected, Edits())
+    if args.save_model:  # first, since a wrapped regressor is refused
+        write_model(args.save_model, Model.of(result.predictor, settings), args.file)
     if args.output:
         write_columns(args.output, columns.result_columns(rows, result), args.file)
     if args.inliers:
@@ -59,8 +65,6 @@ def run(args: argparse.Namespace) -> int:
         save_project(
             args.save_project, State(TableSource(selected.table, selected.selection), settings), result
         )
-    if args.save_model:
-        write_model(args.save_model, Model.of(result.predictor, settings), args.file)
     print(json.dumps(fit_facts(rows, result), allow_nan=False) if args.json else fit_text(rows, result))
     return 0
 
@@ -71,18 +75,3 @@ def _settings(args: argparse.Namespace) -> Settings:
         if name in given_settings(args, settings):
             raise ValueError(f"{flag_of(name)} has no effect with --method {settings.method}.")
     return settings
-
-
-def _check_destinations(args: argparse.Namespace) -> None:
-    """Before the fit, so that a mistyped name costs no waiting and leaves no partial set of files."""
-    from pathlib import Path
-
-    from ransac_explorer.files.atomic import check_destination
-    from ransac_explorer.files.writer import check_table_destination
-
-    seen: dict[Path, str] = {}
-    for name in (*_TABLES, *_OTHER_FILES):
-        if path := getattr(args, name):
-            (check_table_destination if name in _TABLES else check_destination)(path, args.file)
-            if (other := seen.setdefault(Path(path).resolve(), name)) != name:
-                raise ValueError(f"{flag_of(other)} and {flag_of(name)} name the same file.")

@@ -3,6 +3,7 @@
 import argparse
 from collections.abc import Callable, Collection
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, TypeVar
 
 from ransac_explorer.core.parameters import Parameter, parameters_of
@@ -52,6 +53,19 @@ def add_jobs(parser: argparse.ArgumentParser) -> None:
         metavar="COUNT",
         help="Threads to use; -1, the default, is one for each core. The result does not depend on it.",
     )
+
+
+def check_destinations(args: argparse.Namespace, tables: Collection[str], others: Collection[str]) -> None:
+    """Check the flags that name files to write, so that a mistake costs no waiting and leaves no file."""
+    from ransac_explorer.files.atomic import check_destination
+    from ransac_explorer.files.writer import check_table_destination
+
+    seen: dict[Path, str] = {}
+    for name in (*tables, *others):
+        if path := getattr(args, name):
+            (check_table_destination if name in tables else check_destination)(path, args.file)
+            if (other := seen.setdefault(Path(path).resolve(), name)) != name:
+                raise ValueError(f"{flag_of(other)} and {flag_of(name)} name the same file.")
 
 
 def _converter(parameter: Parameter) -> Callable[[str], Any]:

@@ -3,27 +3,27 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from inspect import cleandoc
 from numbers import Integral
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, RegressorMixin
-from sklearn.utils import check_random_state
 
 from ransac_explorer.consensus import driver
 from ransac_explorer.consensus.settings import MODEL_WISE, POINT_WISE, Settings
 from ransac_explorer.core.arrays import Floats
-from ransac_explorer.core.parameters import parameters_of
 from ransac_explorer.core.problem import Problem
 from ransac_explorer.core.run import threaded_run
 from ransac_explorer.estimators.frames import encode_inputs, encode_target, learn_inputs
+from ransac_explorer.estimators.parameters import checked_marks, documented, settings_given
 
 if TYPE_CHECKING:
     from ransac_explorer.consensus.verdict import Verdict
 
-_SETTINGS = parameters_of(Settings)
+_documented = documented(
+    Settings, "n_jobs : int, default=-1", "    Threads to use. The result does not depend on it."
+)
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -88,7 +88,7 @@ class ConsensusRegressor(RegressorMixin, BaseEstimator):
         settings, run = self._settings(), threaded_run(self.n_jobs)
         inputs, variables = learn_inputs(self, X, min_rows=2)
         target, target_variable = encode_target(self, y)
-        problem = Problem.from_arrays(inputs, target, variables, target_variable, _checked_marks(forced))
+        problem = Problem.from_arrays(inputs, target, variables, target_variable, checked_marks(forced))
         result = driver.fit(problem, settings, run)
         self.result_ = result
         self.predictor_ = result.predictor
@@ -149,38 +149,13 @@ class ConsensusRegressor(RegressorMixin, BaseEstimator):
         return np.array([term.value for term in self.coefficients_])
 
     def _settings(self) -> Settings:
-        values = {name: value for name, value in vars(self).items() if name in _SETTINGS}
-        if self.random_state is None or isinstance(self.random_state, np.random.RandomState):
-            values["random_state"] = check_random_state(self.random_state).randint(2**31)
         if not isinstance(self.n_jobs, Integral | None):
             raise ValueError(f"n_jobs must be a whole number or None, not {self.n_jobs!r}.")
-        return Settings(method=self._method, **values)
+        return Settings(method=self._method, **settings_given(self, Settings))
 
     def _in_target_units(self, values: Floats) -> Floats:
         # Only a model saved from the window or the command can have a log scale.
         return 10.0**values if self.predictor_.target_variable.log else values
-
-
-def _checked_marks(forced: ArrayLike | None) -> np.ndarray | None:
-    if forced is None:
-        return None
-    marks = np.asarray(forced)
-    # A mask would not say whether its rows go in or out.
-    if marks.dtype.kind not in "iuf" or not np.isin(marks, (-1, 0, 1)).all():
-        raise ValueError("forced must hold 1 (inlier), -1 (outlier) or 0 for each row.")
-    return marks
-
-
-def _documented(regressor: Any) -> Any:
-    """Complete a regressor's docstring from the settings' own wording."""
-    lines = [cleandoc(regressor.__doc__), "", "Parameters", "----------"]
-    for name in regressor._get_param_names():
-        if name in _SETTINGS:
-            parameter, default = _SETTINGS[name], getattr(regressor, name)
-            lines += [f"{name} : {parameter.expected}, default={default!r}", f"    {parameter.help}"]
-    lines += ["n_jobs : int, default=-1", "    Threads to use. The result does not depend on it.", ""]
-    regressor.__doc__ = "\n".join([*lines, cleandoc(ConsensusRegressor.__doc__ or "")])
-    return regressor
 
 
 @_documented

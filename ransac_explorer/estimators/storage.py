@@ -1,5 +1,6 @@
 """Saving a fitted estimator as JSON, and loading it again."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -43,8 +44,14 @@ def load_model(path: PathLike) -> Any:
         estimator.feature_names_in_ = np.array([item.name for item in model.predictor.variables], object)
         estimator._picks_columns_by_name = True
     if not model.is_regressor:
-        estimator.classes_ = np.array(model.classes or model.predictor.target_variable.levels)
+        estimator.classes_ = np.array(model.classes or _labels(model.predictor.target_variable.levels))
     return estimator
+
+
+def _labels(levels: tuple[str, ...]) -> list[Any]:
+    """A file's classes are text; whole numbers become numbers again, as a data frame would hold them."""
+    whole = all(re.fullmatch(r"0|-?[1-9][0-9]{0,17}", level) for level in levels)
+    return [int(level) if whole else level for level in levels]
 
 
 def _method_of(kind: type) -> str | None:

@@ -6,6 +6,7 @@ It holds `project.json`, numeric arrays as `.npy`, and a table as Parquet. Nothi
 import io
 import zipfile
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from importlib import import_module
 from pathlib import Path
@@ -60,6 +61,13 @@ def is_project(path: PathLike) -> bool:
     except OSError:
         return False
     return start.startswith(b"PK") and start.endswith(_CONTENT.encode())  # the first member's name
+
+
+def project_title(path: PathLike) -> str:
+    """The name of a project's data, without loading it; a stand-in if that cannot be read."""
+    with suppress(ValueError), FORMAT.reading(path), zipfile.ZipFile(path) as archive:
+        return str(FORMAT.loads(archive.read(_CONTENT), path)["source"]["title"])
+    return "your data"
 
 
 def source_path(state: State) -> Path | None:
@@ -126,7 +134,7 @@ def _settings_from(stored: dict[str, Any]) -> Any:
 
 def _source_content(source: Any, members: dict[str, bytes]) -> dict[str, Any]:
     if isinstance(source, Blank):
-        return {"kind": "blank"}
+        return {"kind": "blank", "title": source.title}
     if isinstance(source, TableSource):
         table = _table_content(source.table, members)
         return {"kind": "table", "title": source.title, "selection": source.selection.to_dict(), **table}
@@ -167,7 +175,8 @@ def _table_content(table: Table, members: dict[str, bytes]) -> dict[str, Any]:
 
     parts: dict[str, Any] = {"line": table.lines}
     for index, column in enumerate(table.columns):
-        parts |= {f"value {index}": column.parsed, f"text {index}": column.written}
+        text = None if column.written is None else column.cells
+        parts |= {f"value {index}": column.parsed, f"text {index}": text}
     buffer = io.BytesIO()
     frame = pl.DataFrame({name: part for name, part in parts.items() if part is not None})
     frame.write_parquet(buffer, compression="lz4", statistics=False)
@@ -176,6 +185,7 @@ def _table_content(table: Table, members: dict[str, bytes]) -> dict[str, Any]:
         "path": table.source and str(table.source.absolute()),
         "options": table.options.given(),
         "notes": table.reading.notes,
+        "misshapen": table.misshapen,
         "columns": [
             {"name": c.name, "kind": c.kind, "unit": c.unit, "clock": c.clock}
             | {"ambiguity": c.ambiguity and asdict(c.ambiguity)}
@@ -201,7 +211,8 @@ def _table_from(stored: dict[str, Any], archive: zipfile.ZipFile) -> Table:
         )
     path = Path(stored["path"]) if stored["path"] else None
     reading = Reading(notes=tuple(map(str, stored["notes"])))
-    return Table(tuple(columns), frame["line"].to_numpy(), path, ReadOptions(**stored["options"]), reading)
+    lines, options = frame["line"].cast(pl.Int64).to_numpy(), ReadOptions(**stored["options"])
+    return Table(tuple(columns), lines, path, options, reading, np.asarray(stored["misshapen"], np.intp))
 
 
 def _without_arrays(value: Any, members: dict[str, bytes]) -> Any:

@@ -2,7 +2,6 @@
 
 from base64 import b64encode
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict
 from html import escape
 from typing import Any
 
@@ -66,7 +65,7 @@ def _settings(result: Any) -> Iterable[Sequence[str]]:
     settings = result.settings
     if isinstance(result, Result):
         chosen, unused = (
-            asdict(result.plan),
+            vars(result.plan),
             MODEL_WISE_ONLY if settings.method == POINT_WISE else POINT_WISE_ONLY,
         )
     else:

@@ -17,7 +17,7 @@ from ransac_explorer.core.problem import Problem
 from ransac_explorer.core.run import Run
 from ransac_explorer.files.edits import Edits
 from ransac_explorer.files.model import ESTIMATOR_NAMES
-from ransac_explorer.files.selection import select
+from ransac_explorer.files.selection import Selected, select
 from ransac_explorer.files.state import Blank, Rows, State, TableSource
 
 MAX_INLINE_VALUES = 2_000_000
@@ -30,7 +30,7 @@ def python_script(state: State, rows: Rows | None = None, run: Run | None = None
     It reads the source file if that still holds these rows, and otherwise carries them itself.
     """
     rows, source, script = rows or state.rows(), state.source, _Script()
-    if isinstance(source, TableSource) and _file_holds(source, rows.sample.problem, run):
+    if isinstance(source, TableSource) and _file_holds(source, rows.sample, run):
         script.read(source)
         script.edit(state.edits, "selected.rows")
     elif isinstance(source, TableSource | Blank):
@@ -44,7 +44,7 @@ def python_script(state: State, rows: Rows | None = None, run: Run | None = None
     return script.text()
 
 
-def _file_holds(source: TableSource, problem: Problem, run: Run | None) -> bool:
+def _file_holds(source: TableSource, shown: Selected, run: Run | None) -> bool:
     from ransac_explorer.files.reader import read_table
 
     path = source.table.source
@@ -54,13 +54,8 @@ def _file_holds(source: TableSource, problem: Problem, run: Run | None) -> bool:
         now = select(read_table(path, run=run, **source.table.options.given()), source.selection)
     except (ValueError, OSError):
         return False
-    pairs = (now.problem.inputs, problem.inputs), (now.problem.target, problem.target)
-    same_rows = np.array_equal(now.rows, source.sample().rows)
-    return (
-        same_rows
-        and now.problem.variables == problem.variables
-        and all(np.array_equal(*pair) for pair in pairs)
-    )
+    same_numbers = np.array_equal(now.rows, shown.rows) and np.array_equal(now.values, shown.values)
+    return same_numbers and now.variables == shown.variables
 
 
 class _Script:
@@ -122,7 +117,7 @@ class _Script:
         arguments = [f"data[:, :{count}]", f"data[:, {count}]", "inputs", "target"]
         arguments += [f"data[:, {count + 1}]"] * len(marks)
         self.lines += [
-            f"inputs = {_call('', [*described[:-1], *[''] * (count == 1)], 9)}".replace(", )", ",)"),
+            f"inputs = ({described[0]},)" if count == 1 else f"inputs = {_call('', described[:-1], 9)}",
             f"target = {described[-1]}",
             f"# Each line holds the inputs, then the target{', then 1 or -1 if forced in or out' * len(marks)}.",
             f'data = np.loadtxt("""\n{text.getvalue()}""".splitlines(), ndmin=2)',
@@ -196,4 +191,4 @@ def _call(name: str, arguments: list[str], used: int, fill: bool = False) -> str
             textwrap.fill(text, _WIDTH - 4, subsequent_indent=" " * 5, break_on_hyphens=False)
             for text in arguments
         ]
-    return name + "(\n" + "".join(f"    {argument},\n" for argument in arguments if argument) + ")"
+    return name + "(\n" + "".join(f"    {argument},\n" for argument in arguments) + ")"

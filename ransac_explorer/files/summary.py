@@ -43,12 +43,12 @@ def fit_facts(rows: Rows, result: Result) -> dict[str, Any]:
         "rmse": inlier_rmse(result),
         "coefficients": coefficients and [asdict(term) for term in coefficients],
         "settings": asdict(result.settings),
-        "chosen": asdict(result.plan),
+        "chosen": {name: value for name, value in vars(result.plan).items() if name != "regressor"},
         "notes": result.notes,
         "seconds": result.seconds,
     }
     lines = rows.sample.table.lines[rows.ids[flagged]]
-    return _json_safe(facts) | {
+    return json_safe(facts) | {
         "outlier_rows": (rows.ids[flagged] + 1).tolist(),
         "outlier_lines": lines.tolist(),
     }
@@ -58,14 +58,14 @@ def fit_text(rows: Rows, result: Result) -> str:
     """What `fit` prints."""
     lines = [f"{name:<10}{value}" for name, value in headline(rows, result).items()]
     if terms := coefficient_table(result):
-        lines += ["", *_aligned(terms)]
+        lines += ["", *aligned(terms)]
     if len(worst := worst_first(result)):
         shown = worst[:LISTED_ROWS]
         table = [("outlier", "score", "reason")]
         table += [
             (rows.name(row), f"{result.verdict.score[row]:.3g}", result.verdict.reason(row)) for row in shown
         ]
-        lines += ["", *_aligned(table)]
+        lines += ["", *aligned(table)]
         if len(worst) > len(shown):
             lines.append(f"and {len(worst) - len(shown):,} more; --output writes every row")
     return "\n".join(lines)
@@ -87,7 +87,7 @@ def headline(rows: Rows, result: Any) -> dict[str, str]:
         "rows": f"{_count(total - flagged, 'inlier')}, {_count(flagged, 'outlier')} ({flagged / total:.1%}){unused}",
         "noise": f"{_noise_in_words(result)}; RMSE of the inliers {inlier_rmse(result):.4g}{scale}",
         "trials": f"{result.votes.n_trials:,} {result.settings.method}, of {plan.subset_size} rows each; "
-        f"t = {result.votes.threshold:.4g}; seed {result.settings.random_state}",
+        f"counted within {result.votes.threshold:.4g}; seed {result.settings.random_state}",
     }
 
 
@@ -187,15 +187,15 @@ def _count(number: Any, noun: str) -> str:
     return f"{number:,} {noun}{'s' * int(number != 1)}"
 
 
-def _aligned(table: list[Any]) -> list[str]:
+def aligned(table: list[Any]) -> list[str]:
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
     return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in table]
 
 
-def _json_safe(value: Any) -> Any:
+def json_safe(value: Any) -> Any:
     if isinstance(value, dict):
-        return {key: _json_safe(item) for key, item in value.items()}
+        return {key: json_safe(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [_json_safe(item) for item in value]
+        return [json_safe(item) for item in value]
     value = value.item() if isinstance(value, np.generic) else value
     return None if isinstance(value, float) and not math.isfinite(value) else value

@@ -108,7 +108,7 @@ def _require_room(columns: Sequence[Column]) -> None:
     if len(columns[0]) > SHEET_ROWS:
         raise ValueError(f"A sheet holds {SHEET_ROWS:,} rows, not {len(columns[0]):,}. Write CSV instead.")
     for column in columns:
-        if column.written is not None and (column.written.str.len_chars() > CELL_CHARACTERS).any():
+        if column.written is not None and (column.cells.str.len_chars() > CELL_CHARACTERS).any():
             raise ValueError(f"Column '{column.name}' holds text too long for a workbook. Write CSV instead.")
 
 

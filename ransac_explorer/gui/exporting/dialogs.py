@@ -1,0 +1,66 @@
+"""The two questions that saving asks: where, and whether."""
+
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFileDialog, QMessageBox
+
+from ransac_explorer.files.state import State, TableSource
+
+if TYPE_CHECKING:
+    from ransac_explorer.gui.window import Window
+
+Choice = QMessageBox.StandardButton
+_KINDS = {
+    "csv": "CSV",
+    "xlsx": "Excel workbook",
+    "tsv": "Tab-separated text",
+    "png": "PNG image, 300 dpi",
+    "svg": "SVG drawing",
+    "pdf": "PDF drawing",
+    "gif": "Animated GIF",
+    "html": "Web page",
+    "json": "Model",
+    "py": "Python script",
+    "ransac": "RANSAC Explorer project",
+}
+
+
+def ask_destination(window: "Window", title: str, suffixes: tuple[str, ...], what: str = "") -> Path | None:
+    """Ask for a file name. The suggestion joins the data's name and `what`, beside the data if it is a file."""
+    state = None if window.document is None else window.document.state
+    dialog = QFileDialog(window, title, str(_folder(window, state)))
+    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    filters = {f"{_KINDS[suffix]} (*.{suffix})": suffix for suffix in suffixes}
+    dialog.setNameFilters(list(filters))
+    dialog.setDefaultSuffix(suffixes[0])
+    dialog.filterSelected.connect(lambda chosen: dialog.setDefaultSuffix(filters[chosen]))
+    name = window.view.name if state is None else re.sub(r"\.[A-Za-z]\w{1,5}$", "", state.source.title)
+    stem = re.sub(r"\W+", "-", f"{name[:80]} {what.lower()}").strip("-")
+    dialog.selectFile(f"{stem}.{suffixes[0]}")
+    path = Path(dialog.selectedFiles()[0]) if dialog.exec() else None
+    dialog.deleteLater()
+    if path is not None:
+        window.preferences.setValue("export folder", str(path.parent))
+    return path
+
+
+def ask_to_save(window: "Window", title: str) -> Choice:
+    """Save, Discard or Cancel."""
+    question = f"Save your hand edits to “{title}” in a project?"
+    box = QMessageBox(QMessageBox.Icon.Question, "Unsaved hand edits", question, parent=window)
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    box.setStandardButtons(Choice.Save | Choice.Discard | Choice.Cancel)
+    box.setDefaultButton(Choice.Save)
+    choice = Choice(box.exec())
+    box.deleteLater()
+    return choice
+
+
+def _folder(window: "Window", state: State | None) -> Path:
+    source = state.source.table.source if state and isinstance(state.source, TableSource) else None
+    remembered = window.preferences.value("export folder")
+    folders = (source and source.absolute().parent, remembered and Path(str(remembered)))
+    return next((folder for folder in folders if folder and folder.is_dir()), Path.home())

@@ -1,0 +1,185 @@
+"""The Export menu, "Copy as Python", and the entries that every plot's own menu gets."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+from weakref import WeakSet
+
+from PySide6.QtCore import QObject, Qt
+from PySide6.QtGui import QAction, QGuiApplication, QImage
+from PySide6.QtWidgets import QMenu
+
+from ransac_explorer.consensus.settings import Settings
+from ransac_explorer.core.run import Run
+from ransac_explorer.files.project import source_path
+from ransac_explorer.gui.document import Answer, Document
+from ransac_explorer.gui.exporting.dialogs import ask_destination
+from ransac_explorer.gui.exporting.figures import FORMATS, Panel, render, save_figure, sheet_of
+from ransac_explorer.gui.exporting.projects import Projects
+from ransac_explorer.gui.exporting.writing import Export
+from ransac_explorer.gui.plots.plot import Plot
+from ransac_explorer.gui.runner import Job, Work
+
+if TYPE_CHECKING:
+    from ransac_explorer.gui.window import Window
+
+_TABLES = ("csv", "xlsx", "tsv")
+
+
+class Exports(QObject):
+    """`actions` holds each entry under the word that it adds to a suggested file name."""
+
+    def __init__(self, window: "Window", projects: Projects) -> None:
+        super().__init__(window)
+        self._window, self._projects = window, projects
+        self._jobs: WeakSet[Job] = WeakSet()
+        self.actions: dict[str, QAction] = {}
+        window.menus["File"].addSeparator()
+        self.menu = window.menus["File"].addMenu("&Export")
+        self._add("rows", "&Rows with their verdicts…", _TABLES, Export.all_rows, "Ctrl+E")
+        self._add("inliers", "&Inliers only…", _TABLES, Export.inliers)
+        self._add("curve", "&Curve on a grid…", _TABLES, Export.curve)
+        self.menu.addSeparator()
+        self._add("model", "&Model…", ("json",), Export.model)
+        self._add("script", "Python &script…", ("py",), Export.script)
+        self.menu.addSeparator()
+        self.plot_menu = self.menu.addMenu("One &plot")
+        self.plot_menu.aboutToShow.connect(self._list_plots)
+        self.all_plots = self.menu.addAction("&All plots as one figure…", self._save_all_plots)
+        self.actions["report"] = self.menu.addAction("Repor&t…", self._save_report)
+        self.actions["copy"] = window.add_action("File", "Copy as &Python", self._copy_script, "Ctrl+Shift+C")
+        window.view_changed.connect(self._follow_view)
+        window.closed.connect(self._finish_jobs)
+        self._follow_view()
+
+    def _add(self, name: str, text: str, suffixes: tuple[str, ...], write: Any, *keys: str) -> None:
+        slot = partial(self._export, name, suffixes, lambda export: partial(write, export))
+        self.actions[name] = self._window.add_action(None, text, slot, *keys)
+        self.menu.addAction(self.actions[name])
+
+    def _follow_view(self) -> None:
+        document = self._window.document
+        for action in self.actions.values():
+            action.setEnabled(document is not None)
+        classifies = document is not None and not isinstance(document.state.settings, Settings)
+        self.actions["curve"].setVisible(not classifies)
+        self.actions["inliers"].setText("Trusted rows &only…" if classifies else "Inliers &only…")
+        for plot in self._window.view.findChildren(Plot):
+            if not plot.property("exports"):
+                plot.setProperty("exports", True)
+                plot.menu_builders.append(partial(self._add_plot_entries, plot))
+
+    def _export(self, name: str, suffixes: tuple[str, ...], prepare: Callable[[Export], Work]) -> None:
+        document = self._window.document
+        if document is None or not self._has_result(document):
+            return
+        if (path := ask_destination(self._window, f"Export the {name}", suffixes, name)) is None:
+            return
+
+        def start(answer: Answer) -> None:
+            assert answer.rows is not None
+            self._write(
+                path, prepare(Export(answer.state, answer.rows, answer.result, path, self._sources()))
+            )
+
+        self._when_settled(document, start)
+
+    def _save_report(self) -> None:
+        view = self._window.view
+        self._export(
+            "report", ("html",), lambda export: partial(export.report, sheet_of([*view.plots().values()]))
+        )
+
+    def _copy_script(self) -> None:
+        def start(answer: Answer) -> None:
+            def work(run: Run) -> str:
+                from ransac_explorer.files.script import python_script
+
+                return python_script(answer.state, answer.rows, run)
+
+            self._window.runner.start(work, done, label="Writing the script")
+
+        def done(script: str) -> None:
+            QGuiApplication.clipboard().setText(script)
+            self._window.say("Copied a script that repeats this result.")
+
+        if (document := self._window.document) is not None and self._has_result(document):
+            self._when_settled(document, start)
+
+    def _list_plots(self) -> None:
+        self.plot_menu.clear()
+        for title, plot in self._window.view.plots().items():
+            self.plot_menu.addAction(f"{title.replace('&', '&&')}…", partial(self._save_plots, [plot], title))
+
+    def _add_plot_entries(self, plot: Plot, menu: QMenu) -> None:
+        menu.addSeparator()
+        menu.addAction("Save as a figure…", partial(self._save_plots, [plot], plot.picture.title))
+        menu.addAction("Copy as an image", partial(self._copy_image, plot))
+
+    def _save_all_plots(self) -> None:
+        self._save_plots(list(self._window.view.plots().values()), "plots")
+
+    def _save_plots(self, plots: Sequence[Plot], name: str) -> None:
+        if not plots:
+            self._window.complain("There is no plot to export yet.")
+        elif path := ask_destination(self._window, "Save as a figure", FORMATS, name):
+
+            def start(_: Any = None) -> None:
+                panels, sources = sheet_of(plots), self._sources()
+                self._write(path, lambda run: save_figure(path, panels, *sources))
+
+            document = self._window.document
+            if document is not None and document.fitting:
+                self._when_settled(document, start)
+            else:
+                start()
+
+    def _copy_image(self, plot: Plot) -> None:
+        def done(image: QImage) -> None:
+            QGuiApplication.clipboard().setImage(image)
+            self._window.say("Copied the plot.")
+
+        panel = Panel.of(plot)
+        self._window.runner.start(lambda run: QImage.fromData(render([panel], "png")), done)
+
+    def _has_result(self, document: Document) -> bool:
+        """Whether there is one, or one may yet come."""
+        if failed := document.is_settled and document.result is None:
+            self._window.complain(
+                f"There is no result to export. {document.answer and document.answer.error}"
+            )
+        return not failed
+
+    def _when_settled(self, document: Document, start: Callable[[Answer], None]) -> None:
+        """Only the full answer to the present state leaves the window, never a provisional or an older one."""
+        state = document.state
+
+        def settled() -> None:
+            if document.state is not state:
+                self._window.complain("Nothing was exported, since the fit was changed before it ended.")
+            elif self._has_result(document) and document.answer is not None:
+                start(document.answer)
+
+        if document.is_settled:
+            settled()
+            return
+        self._window.say("The export will follow the fit.")
+        document.settled.connect(settled, Qt.ConnectionType.SingleShotConnection)
+        if not document.fitting:
+            document.refit()
+
+    def _sources(self) -> tuple[Path | None, ...]:
+        documents = [view.document for view in self._window.views.values() if view.document is not None]
+        return tuple(
+            path for item in documents for path in (source_path(item.state), self._projects.path_of(item))
+        )
+
+    def _write(self, path: Path, work: Work) -> None:
+        window = self._window
+        self._jobs.add(window.runner.start(work, lambda _: window.say(f"Wrote {path}"), label="Exporting"))
+
+    def _finish_jobs(self) -> None:
+        """Esc stops an export, but closing the window lets it finish."""
+        for job in self._jobs:
+            job.essential = not job.stopped

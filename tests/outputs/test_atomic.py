@@ -1,0 +1,89 @@
+import errno
+import os
+import resource
+import signal
+
+import pytest
+
+from ransac_explorer.files.atomic import atomic_file, write_text
+
+
+@pytest.fixture
+def old(tmp_path):
+    path = tmp_path / "rows.csv"
+    path.write_text("old")
+    return path
+
+
+def assert_untouched(old):
+    assert old.read_text() == "old" and list(old.parent.iterdir()) == [old]
+
+
+def test_a_replacement_keeps_links_and_permissions(old):
+    old.chmod(0o600)
+    (link := old.with_name("link.csv")).symlink_to(old)
+    write_text(link, "new")
+    assert link.is_symlink() and old.read_text() == "new" and old.stat().st_mode & 0o777 == 0o600
+
+
+def test_an_interrupted_write_loses_nothing(old):
+    with pytest.raises(KeyboardInterrupt), atomic_file(old) as file:
+        file.write(b"half")
+        raise KeyboardInterrupt
+    assert_untouched(old)
+
+
+def test_running_out_of_room_loses_nothing_and_says_why(old):
+    limits, handler = resource.getrlimit(resource.RLIMIT_FSIZE), signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (1000, limits[1]))
+    try:
+        with pytest.raises(OSError, match=r"Could not write .*rows.csv': file too large"):
+            write_text(old, "x" * 2000)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+        signal.signal(signal.SIGXFSZ, handler)
+    assert_untouched(old)
+
+
+def test_a_disk_that_fills_only_when_flushed(old, monkeypatch):
+    def full(_):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    monkeypatch.setattr(os, "fsync", full)
+    with pytest.raises(OSError, match="no space left on device"):
+        write_text(old, "new")
+    assert_untouched(old)
+
+
+@pytest.mark.skipif(os.geteuid() == 0, reason="permissions do not bind root")
+@pytest.mark.parametrize(("locked", "cause"), [(".", "permission denied"), ("rows.csv", "read-only")])
+def test_read_only(old, locked, cause):
+    (old.parent / locked).chmod(0o500)
+    with pytest.raises(OSError, match=cause):
+        write_text(old, "new")
+    (old.parent / locked).chmod(0o700)
+    assert_untouched(old)
+
+
+def test_the_source_is_never_overwritten_under_any_name(old):
+    (old.parent / "soft").symlink_to(old)
+    (old.parent / "hard").hardlink_to(old)
+    for name in ("rows.csv", "soft", "hard", f"../{old.parent.name}/rows.csv"):
+        with pytest.raises(ValueError, match="never overwritten"):
+            write_text(old.parent / name, "new", None, old)
+    assert old.read_text() == "old"
+
+
+def test_a_folder_or_a_missing_one_is_named(tmp_path):
+    with pytest.raises(OSError, match="is a folder"):
+        write_text(tmp_path, "new")
+    with pytest.raises(OSError, match="folder does not exist"):
+        write_text(tmp_path / "absent" / "rows.csv", "new")
+
+
+def test_a_pipe_stays_a_pipe(tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    reader = os.open(pipe, os.O_RDONLY | os.O_NONBLOCK)
+    write_text(pipe, "rows")
+    assert os.read(reader, 10) == b"rows" and pipe.is_fifo()
+    os.close(reader)
