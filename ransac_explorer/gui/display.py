@@ -1,4 +1,4 @@
-"""Whether a window can open here. Qt aborts the process when it cannot, so this is asked first, without Qt."""
+"""Whether a window can open here. Qt aborts the process when it cannot, so this is asked without Qt."""
 
 import ctypes
 import os

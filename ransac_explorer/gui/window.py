@@ -73,7 +73,7 @@ class Window(QMainWindow):
         self.setStatusBar(self.status)
         self.menuBar().setNativeMenuBar(False)  # a native one has no room for the switch
         corner = row(self.switch)
-        corner.setContentsMargins(0, 3, 4, 3)
+        corner.setContentsMargins(0, 0, 2, 0)
         self._corner = holder(corner)
         self.menuBar().setCornerWidget(self._corner)
         names = ("File", "Edit", "View", "Tune", "Lessons", "Help")
@@ -168,7 +168,7 @@ class Window(QMainWindow):
         any(opener(Path(path)) for opener in reversed(self.openers))
 
     def open_table(self, table: Table, selection: Selection, name: str = "") -> bool:
-        """Show the table in the view that suits it, with every setting automatic; False if the user declines."""
+        """Show the table in the view that suits it, with every setting automatic; False if declined."""
         view = self.view_named("Classify" if selection.classify else "Fit")
         if not self.may_discard(view.document):
             return False

@@ -3,15 +3,17 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QResizeEvent
+from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtGui import QAction, QHideEvent, QResizeEvent
 from PySide6.QtWidgets import QButtonGroup, QMenu, QScrollArea, QSizePolicy, QSplitter, QWidget
 
+from ransac_explorer.gui.compiling import is_compiling
 from ransac_explorer.gui.document import Answer, Document
 from ransac_explorer.gui.panels.notice import Notice
 from ransac_explorer.gui.panels.row_table import Listing, RowTable
 from ransac_explorer.gui.panels.timeline import Timeline
 from ransac_explorer.gui.panels.widgets import Button, card, column, holder, row, tip
+from ransac_explorer.gui.plots.marks import Text
 from ransac_explorer.gui.plots.plot import Plot, Tool
 from ransac_explorer.gui.plots.row_plot import Lasso, RowPlot
 from ransac_explorer.gui.theme import themes
@@ -28,6 +30,7 @@ HINTS = {
     "select": "Draw a loop around rows; Ctrl adds to the selection.",
     "flip": "Click a point to change its label.",
 }
+PATIENCE_MILLISECONDS = 150
 _SIDEBAR, _SMALL_PLOTS, _GAP = 272, 330, 6
 
 
@@ -39,7 +42,7 @@ class ToolBar(QWidget):
     def __init__(self, tools: Mapping[str, Tool | None]) -> None:
         super().__init__()
         self.tools = dict(tools)
-        self.buttons = {name: Button(name.capitalize(), name) for name in tools}
+        self.buttons = {name: Button(name.capitalize(), name, kind="tool") for name in tools}
         self._group = QButtonGroup(self)
         for key, (name, button) in enumerate(self.buttons.items(), 1):
             button.setCheckable(True)
@@ -91,7 +94,14 @@ class Workspace(View):
         self.document, self.timeline, self.notice = document, Timeline(), Notice()
         self._waiting_notice: tuple[Sequence[str], bool, Any] | None = None
         document.setParent(self)
+        self.show_all = QAction("All rows, however far", self, checkable=True)
+        self._patience = QTimer(self, interval=PATIENCE_MILLISECONDS)
+        self._patience.timeout.connect(self._check_patience)
+        self._patience.start()
         document.gesture_ended.connect(self._show_waiting_notice)
+        document.changed.connect(self._expect_answer)
+        document.answered.connect(self._patience.start)
+        document.stopped.connect(self._stopped)
 
     def arrange(
         self,
@@ -109,7 +119,7 @@ class Workspace(View):
         self.large = list(large)
         self.toolbar = ToolBar({"pan": None, **tools, "select": Lasso()})
         self.table = RowTable(self.document, self.main_window.runner, listing)
-        self.table_button = Button("Rows", "table", "Show the table of rows (Ctrl+T)")
+        self.table_button = Button("Rows", "table", "Show the table of rows (Ctrl+T)", "tool")
         self.table_button.setCheckable(True)
         self.options = holder(row(*options, self.table_button, spacing=4))
         self.panels = column(*panels, None, spacing=_GAP)
@@ -124,7 +134,7 @@ class Workspace(View):
         stage.setMinimumWidth(420)
         self._table_card = card(self.table, margin=7)
         self._centre = _Centre(Qt.Orientation.Vertical)
-        self.small = {name: card(plot, margin=3) for name, plot in small.items()}
+        self.small = {name: card(plot, margin=2) for name, plot in small.items()}
         for frame in self.small.values():
             frame.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Ignored)
         self.small_column = column(*self.small.values(), spacing=_GAP)
@@ -156,6 +166,12 @@ class Workspace(View):
             plot.menu_builders.append(self._add_row_actions)
         self.table.view.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
         self.table.view.addActions(self.main_window.row_actions)
+        self.far_rows = Button(kind="link")
+        self.far_rows.setParent(large[0])
+        self.far_rows.clicked.connect(self.show_all.toggle)
+        self.show_all.toggled.connect(self._set_show_all)
+        large[0].refreshed.connect(self._offer_far_rows)
+        self._offer_far_rows()
         self.table_button.toggled.connect(self._table_card.setVisible)
         self.toolbar.picked.connect(self._hand_out_tools)
         self._centre.resized.connect(self.fit_toolbar)
@@ -166,12 +182,17 @@ class Workspace(View):
         return dict(sorted(super().plots().items(), key=lambda entry: entry[1] not in self.large))
 
     def display(self) -> dict[str, Any]:
-        shown = {"tool": self.toolbar.current, "table": self.table_button.isChecked()}
+        shown = {
+            "tool": self.toolbar.current,
+            "table": self.table_button.isChecked(),
+            "all": self.show_all.isChecked(),
+        }
         return {**shown, "place": self.timeline.place, "selection": self.document.selection[:1000].tolist()}
 
     def set_display(self, display: dict[str, Any]) -> None:
         self.toolbar.pick(display.get("tool", "pan"))
         self.table_button.setChecked(bool(display.get("table")))
+        self.show_all.setChecked(bool(display.get("all")))
         self.document.select(display.get("selection", []))
         self.timeline.set_place(display.get("place"))
 
@@ -186,14 +207,73 @@ class Workspace(View):
         if not self.document.in_gesture:
             self._show_waiting_notice()
 
+    def tell_of(self, answer: Answer, action: tuple[str, Callable[[], None]] | None = None) -> None:
+        """Call once an answer is drawn, to show its error or its notes and whether it is provisional."""
+        if answer.error:
+            self.mark(answer.error if self.document.in_gesture else "")
+            self.tell([answer.error], True, ("Undo", self.document.undo) if self.document.can_undo else None)
+        elif answer.preview:
+            self.mark("provisional: fitted to a sample")
+        else:
+            self.mark("")
+            skipped = getattr(answer.rows and answer.rows.sample, "summary", str)()
+            self.tell(
+                [text for text in (*getattr(answer.result, "notes", ()), skipped) if text], action=action
+            )
+
+    def mark(self, text: str) -> None:
+        """A few words in the corner of the large plot."""
+        self.large[0].overlay("_mark", [Text(text, corner=True)] if text else [])
+
+    def keep_waiting(self) -> None:
+        """Called a few times a second while an answer is slow in coming."""
+        if is_compiling():
+            self.mark("Compiling the fitting code, as only the first run must…")
+        elif self.document.answer is None or not self.document.answer.preview:
+            self.mark("fitting…")
+
     def fit_toolbar(self) -> None:
         """Drop the tools' names when there is no room for them."""
         self.toolbar.set_compact(False)
-        needed = self.toolbar.layout().sizeHint().width() + self.options.sizeHint().width() + 30  # type: ignore[union-attr]
+        needed = self.toolbar.layout().sizeHint().width() + self.options.sizeHint().width() + 22  # type: ignore[union-attr]
         self.toolbar.set_compact(needed > self._centre.width())
+
+    def _expect_answer(self) -> None:
+        if not self._patience.isActive():
+            self._patience.start()
+
+    def _check_patience(self) -> None:
+        if self.document.fitting:
+            self.keep_waiting()
+        elif self.document.answer is not None:
+            self._patience.stop()
+
+    def _stopped(self) -> None:
+        self.mark("stopped: this picture is out of date")
+        self.tell(["Stopped before the fit was done."], action=("Fit again", self._fit_again))
+
+    def _fit_again(self) -> None:
+        self.tell([])
+        self.document.refit()
+        self._expect_answer()
+
+    def _set_show_all(self, show_all: bool) -> None:
+        for plot in self._own_tools:
+            plot.set_show_all(show_all)
+
+    def _offer_far_rows(self) -> None:
+        plot, button = self.large[0], self.far_rows
+        hidden = any(axis.whole not in (None, axis.limits) for axis in (plot.picture.x, plot.picture.y))
+        button.setVisible(hidden)
+        if hidden:
+            button.setText("frame the inliers" if plot.show_all else "show far rows")
+            button.adjustSize()
+            button.move(plot.width() - button.width() - 8, plot.height() - button.height() + 2)
 
     def _show_waiting_notice(self) -> None:
         if self._waiting_notice is not None:
+            if self._waiting_notice[1]:
+                self.mark("")
             self.notice.tell(*self._waiting_notice)
             self._waiting_notice = None
 
@@ -211,5 +291,5 @@ class Workspace(View):
         self.sidebar.setMaximumWidth(round(1.6 * _SIDEBAR * themes.current.scale))
         self.fit_toolbar()
 
-    def hideEvent(self, event: Any) -> None:
+    def hideEvent(self, event: QHideEvent) -> None:
         self.timeline.pause()

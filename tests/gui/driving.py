@@ -1,6 +1,7 @@
 """A user's hands and eyes: real mouse and key events, and drawn pixels."""
 
 import time
+from itertools import pairwise
 
 import numpy as np
 from PySide6.QtCore import QCoreApplication, QEvent, QPoint, Qt
@@ -56,7 +57,7 @@ def drag(widget, *path, modifiers=PLAIN, steps=4, each=None, release=True):
     """Press at the first point and move through the rest, calling `each` after every move."""
     target, points = _target(widget), [_point(widget, at) for at in path]
     QTest.mousePress(target, LEFT, modifiers, points[0])
-    for start, end in zip(points, points[1:], strict=False):
+    for start, end in pairwise(points):
         for step in range(1, steps + 1):
             QTest.mouseMove(target, start + (end - start) * (step / steps))
             (each or QCoreApplication.processEvents)()

@@ -41,10 +41,10 @@ def classed_points(x: Floats, y: Floats, moment: Moment, size: float, named: boo
     inside, outside = moment.members, ~moment.members
     if moment.stage == TRIALS:
         shade = 0.16 + 0.84 * moment.supports / max(int(moment.supports.max()), 1)
-        agreeing = Points(x[inside], y[inside], "trial", size=size + 3.5, opacity=0.6, label="agrees" * named)
+        agreeing = Points(x[inside], y[inside], "trial", size=size + 2.5, hollow=True, label="agrees" * named)
         return [
             agreeing,
-            Points(x, y, "inlier", size=size, shade=shade, edge=True, label="stronger: more votes" * named),
+            Points(x, y, "inlier", size=size, shade=shade, edge=True, label="votes so far" * named),
         ]
     looks = {
         START: (("start", "starting set"), ("unjudged", "dot", "left out")),
@@ -53,7 +53,7 @@ def classed_points(x: Floats, y: Floats, moment: Moment, size: float, named: boo
     }
     (colour, name), (other_colour, symbol, other_name) = looks[moment.stage]
     return [
-        Points(x[inside], y[inside], colour, size=size, opacity=0.9, edge=True, label=name * named),
+        Points(x[inside], y[inside], colour, size=size, edge=True, label=name * named),
         Points(x[outside], y[outside], other_colour, symbol, size, 0.8, edge=True, label=other_name * named),
     ]
 
@@ -73,7 +73,7 @@ def data_marks(
     marks = [mark for mark in model if not isinstance(mark, Line) or mark.width <= 1]
     if shown.start and moment.stage in (REFINEMENT, RESULT):
         start = result.start
-        marks.append(Points(x[start], y[start], "start", size=size + 3.5, opacity=0.5, label="starting set"))
+        marks.append(Points(x[start], y[start], "start", size=size + 5, opacity=0.3, label="starting set"))
     marks += classed_points(x, y, moment, size)
     marks += [mark for mark in model if isinstance(mark, Line) and mark.width > 1]
     if moment.stage == TRIALS:

@@ -18,7 +18,7 @@ from ransac_explorer.gui.plots.canvas import Mark
 from ransac_explorer.gui.plots.marks import Line, Rule
 from ransac_explorer.gui.plots.plot import Picture, Placed
 from ransac_explorer.gui.plots.points import Points
-from ransac_explorer.gui.theme import series
+from ransac_explorer.gui.plots.row_plot import followed_colour
 
 TITLES = {
     "model-supports": "Model supports",
@@ -36,7 +36,7 @@ def _count_axis(label: str, most: float, least: float = 0) -> Axis:
 
 
 def _supports_picture(marks: Sequence[Mark], n_trials: int, n_rows: int, note: str) -> Picture:
-    x, y = _count_axis("trial", n_trials, 1), _count_axis("rows agreeing", n_rows)
+    x, y = _count_axis("trial", n_trials, 1), _count_axis("rows", n_rows)
     return Picture(marks, x, y, TITLES["model-supports"], note, key=(n_trials, n_rows))
 
 
@@ -49,7 +49,7 @@ def model_supports(moment: Moment) -> Picture:
         Points(trial[~voting], sizes[~voting], "unjudged", size=size, opacity=0.6),
         Points(trial[voting], sizes[voting], "trial", size=size, label="a trial" if all_vote else "votes"),
         Points([best + 1], [sizes[best]], MODEL_WISE, "star", 13, label="best"),
-        Rule(y=result.plan.inlier_support_share * width, style="dash", label="predicted if right"),
+        Rule(y=result.plan.inlier_support_share * width, style="dash", label="predicted (β n)"),
     ]
     if result.plan.early_stop and result.settings.method == MODEL_WISE:
         marks.append(Rule(y=result.settings.stop_share * width, colour=MODEL_WISE, text="T"))
@@ -78,7 +78,7 @@ def point_supports(moment: Moment, rows: Rows, x: Floats, x_axis: Axis) -> Pictu
         most = max(1.25 * result.votes.point_supports.max(), result.plan.min_support)
     else:
         predicted = result.plan.inlier_support_share * result.votes.voters[: moment.n_trials].sum()
-        marks.append(Rule(y=predicted, style="dash", label="predicted (β)"))
+        marks.append(Rule(y=predicted, style="dash", label="predicted (β N′)"))
     note = "the model-wise method ignores them"
     if result.settings.method == POINT_WISE:
         needed = result.plan.min_support
@@ -135,15 +135,16 @@ def refinement(moment: Moment, other: Result | None) -> Picture:
         np.array([getattr(item, name) for item in result.rounds], float) for name in ("size", "rmse")
     )
     n_rows, worst = result.problem.n_rows, 1.3 * float(np.nan_to_num(errors).max()) or 1.0
-    y_axis, step = _count_axis("rows in the set", n_rows), np.arange(shown)
+    y_axis, step = _count_axis("rows", n_rows), np.arange(shown)
     rmse_axis = Axis("RMSE", (y_axis.limits[0] / n_rows * worst, y_axis.limits[1] / n_rows * worst))
+    dot = 6 if len(sizes) <= 15 else 3
     scaled, colour = errors[:shown] / worst * n_rows, result.settings.method
     marks: list[Mark] = [
         Line(step, sizes[:shown], colour, 1.8),
-        Points(step, sizes[:shown], colour, size=6, label="rows"),
+        Points(step, sizes[:shown], colour, size=dot, label="set size"),
         Points(step[:1], sizes[: min(shown, 1)], "start", size=8),
         Line(step, scaled, "muted", 1.2, "dash"),
-        Points(step, scaled, "muted", "diamond", 5, label="RMSE"),
+        Points(step, scaled, "muted", "diamond", dot - 1, label="RMSE"),
     ]
     last = len(sizes) - 1
     if other is not None:
@@ -166,7 +167,7 @@ def followed(moment: Moment, rows: Rows, indices: Ints, supports: Ints) -> Pictu
         Line(
             np.r_[0, trials + 1],
             np.r_[0, supports[place, trials]],
-            series(place),
+            followed_colour(place),
             1.8,
             label=_short(rows, row),
         )

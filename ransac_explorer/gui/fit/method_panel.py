@@ -95,7 +95,8 @@ class MethodPanel(QFrame):
         self.derived.setToolTip(tip(_DERIVED))
         self.more = Fold("More", *(control for name, control in controls.items() if name not in MAIN))
         heading = row(label("Method", "heading"), None, self.preset)
-        sliders = column(*(controls[name] for name in MAIN), spacing=4)
+        sliders = column(*(controls[name] for name in MAIN), spacing=7)
+        sliders.setContentsMargins(0, 5, 0, 2)
         self.setLayout(
             column(heading, self.mode, self.method, sliders, self.derived, self.more, spacing=4, margin=9)
         )

@@ -11,7 +11,7 @@ from ransac_explorer.core.problem import Problem, Variable
 from ransac_explorer.gui.fit.replay import RESULT, Moment
 from ransac_explorer.gui.plots.axes import Axis, framing, show_number
 from ransac_explorer.gui.plots.canvas import Mark
-from ransac_explorer.gui.plots.marks import VIRIDIS, Band, Image, Line, Rule
+from ransac_explorer.gui.plots.marks import Band, Image, Line, Rule
 
 CURVE, PREDICTED, RESIDUALS, ORDER, QUANTILES, MAP, SURFACE = (
     "curve",
@@ -22,24 +22,27 @@ CURVE, PREDICTED, RESIDUALS, ORDER, QUANTILES, MAP, SURFACE = (
     "outlier-map",
     "surface",
 )
+_RESIDUAL_ROOM = 8.0  # residuals have no shape to squash
 _SLICE = "slice-"
 _GRID, _FINE_GRID, _SURFACE_GRID, _SAMPLE = 400, 2000, 72, 4000
 
 
-def kinds(variables: Sequence[Variable]) -> dict[str, str]:
-    """Those that suit these inputs, with their captions; the first is the default."""
+def kinds(variables: Sequence[Variable]) -> dict[str, tuple[str, str]]:
+    """Those that suit these inputs, each with a short name and a title; the first is the default."""
     general = {
-        PREDICTED: "Predicted and observed",
-        RESIDUALS: "Residuals against the fit",
-        ORDER: "Residuals by row",
-        QUANTILES: "Q-Q plot",
-        MAP: "Outlier map",
+        PREDICTED: ("Predicted", "Observed against predicted"),
+        RESIDUALS: ("Residuals", "Residuals against the fit"),
+        ORDER: ("By row", "Residuals by row"),
+        QUANTILES: ("Q-Q plot", "Q-Q plot of the residuals"),
+        MAP: ("Outlier map", "Outlier map"),
     }
     if len(variables) == 1:
-        return {CURVE: "Data and fit", **general}
-    surface = {SURFACE: "Surface"} if len(variables) == 2 else {}
-    slices = {f"{_SLICE}{index}": f"Slice along {item.name[:40]}" for index, item in enumerate(variables)}
-    return {**general, **surface, **slices}
+        return {CURVE: ("Curve", "Data and fit"), **general}
+    surface = {SURFACE: ("Surface", "Fitted surface")} if len(variables) == 2 else {}
+    names = enumerate(variable.name[:40] for variable in variables)
+    return (
+        general | surface | {f"{_SLICE}{k}": (f"Slice: {name}", f"Slice along {name}") for k, name in names}
+    )
 
 
 def moves_target(kind: str) -> bool:
@@ -127,7 +130,7 @@ def _slice(result: Result, column: int) -> Projection:
     if problem.n_inputs > 1:
         at = grid_x.round() if variable.kind == "category" else grid_x
         y = np.interp(x, at, result.predictor.predict(inputs_at(grid_x))) + result.verdict.residuals
-    note = "other inputs held at their medians; each row keeps its residual" if problem.n_inputs > 1 else ""
+    note = "other inputs at their medians; rows keep their residuals" if problem.n_inputs > 1 else ""
     y_axis, places = axis_for(problem.target_variable, y, inliers), (np.ascontiguousarray(x), y)
     return Projection(x_axis, y_axis, lambda _: places, grid=inputs_at(grid_x), grid_x=grid_x, note=note)
 
@@ -176,7 +179,8 @@ def _residuals(result: Result, by_row: bool) -> Projection:
         ]
 
     residual = replace(_named(problem, "residual of"), kind="number")
-    y_axis = axis_for(residual, result.verdict.residuals, inliers)
+    residuals = result.verdict.residuals
+    y_axis = Axis.of(residual, *framing(residuals, residuals[inliers], _RESIDUAL_ROOM))
     return Projection(x_axis, y_axis, lambda m: (order if by_row else m.fitted, _residual(m)), guides)
 
 
@@ -189,7 +193,8 @@ def _deviations_axis(result: Result) -> Axis:
     with np.errstate(all="ignore"):
         deviations = result.verdict.residuals / result.verdict.noise
     return Axis.of(
-        Variable("residual ÷ σ"), *framing(deviations, np.r_[deviations[result.inlier_mask], -3, 3])
+        Variable("residual ÷ σ"),
+        *framing(deviations, np.r_[deviations[result.inlier_mask], -3, 3], _RESIDUAL_ROOM),
     )
 
 
@@ -244,6 +249,6 @@ def _surface(result: Result) -> Projection:
 
     def guides(moment: Moment, colour: str) -> list[Mark]:
         values = moment.predict(grid).reshape(_SURFACE_GRID, -1)
-        return [Image(values, (*axes[0].limits, *axes[1].limits), VIRIDIS, limits, 0.5, True, name)]
+        return [Image(values, (*axes[0].limits, *axes[1].limits), ("paper", colour), limits, 0.6, True, name)]
 
     return Projection(axes[0], axes[1], lambda _: (columns[0], columns[1]), guides)

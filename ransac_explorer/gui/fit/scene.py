@@ -79,8 +79,10 @@ class Director:
             beside = None if rival is None else (rival.settings.method, rival.predictor.predict)
             comparisons = Comparisons(request.start, plain, truth, beside, kept((name, kind), dict))
             scored = kept((name, "accuracy"), lambda: accuracy(shown.result, rows)) if truth else ""
-            title = offered[kind] if rival is None else shown.result.settings.method.capitalize()
+            title = offered[kind][1] if rival is None else shown.result.settings.method.capitalize()
             picture = _large(shown, rows, projection, comparisons, kind)
+            if rival is not None:
+                picture = _with_half_the_legend(picture, points=name == "data")
             return replace(
                 picture, title=title, note=scored or projection.note, key=_key(rows, request, kind)
             )
@@ -133,15 +135,28 @@ def _large(moment: Moment, rows: Rows, projection: Projection, shown: Comparison
     return Picture(marks, *axes, rows=Placed(rows.ids, x, y))
 
 
+def _with_half_the_legend(picture: Picture, points: bool) -> Picture:
+    """Two plots side by side share one legend: the first explains the points, the second the curves."""
+    marks: list[Any] = list(picture.marks)
+    return replace(
+        picture, marks=[m if isinstance(m, Points) == points else replace(m, label="") for m in marks]
+    )
+
+
+def is_being_drawn(answer: Answer) -> bool:
+    """Whether a drawing has only begun, so that having no fit yet is no fault."""
+    return answer.rows is not None and isinstance(answer.rows.sample, Blank) and len(answer.rows.ids) < 5
+
+
 def _unfitted(answer: Answer, request: Request) -> Scene:
-    rows, message = answer.rows, answer.error
-    if rows is not None and isinstance(rows.sample, Blank) and rows.problem.n_rows < 10:
-        message = "" if rows.problem.n_rows else "Drag here to spray points, or click to add one."
+    rows = answer.rows
+    empty = rows is not None and rows.problem.n_rows == 0
+    message = "Drag here to spray points, or click to add one." if empty and is_being_drawn(answer) else ""
     # A drawing keeps its view when the first fit arrives; other data are framed afresh.
     key = _key(rows, request, CURVE if isinstance(rows.sample, Blank) else "") if rows is not None else None
     pictures = {name: Picture(title=title) for name, title in diagnostics.TITLES.items()}
     pictures["data"] = replace(bare_picture(rows, message, key), title="Data")
-    return Scene(answer, request, pictures, caption="There is no fit to step through.")
+    return Scene(answer, request, pictures, caption="There is no fit to step through yet.")
 
 
 def _same_points(before: Scene, answer: Answer, request: Request) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from PySide6.QtCore import QTimer, Signal
+from PySide6.QtCore import Signal
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu, QStackedWidget, QToolButton
 
@@ -15,24 +15,22 @@ from ransac_explorer.consensus.settings import POINT_WISE, Settings
 from ransac_explorer.core.arrays import Floats
 from ransac_explorer.datasets import OUTLIER_KINDS, SHAPES, Recipe
 from ransac_explorer.files.state import Blank, State, TableSource
-from ransac_explorer.gui.compiling import is_compiling
 from ransac_explorer.gui.document import Answer
 from ransac_explorer.gui.fit import diagnostics, summary
 from ransac_explorer.gui.fit.document import FitDocument, opening_state
 from ransac_explorer.gui.fit.method_panel import CoefficientsPanel, MethodPanel
 from ransac_explorer.gui.fit.projections import CURVE, kinds, moves_target
 from ransac_explorer.gui.fit.replay import TRIALS, stages
-from ransac_explorer.gui.fit.scene import Director, Request, Scene
+from ransac_explorer.gui.fit.scene import Director, Request, Scene, is_being_drawn
 from ransac_explorer.gui.panels.controls import Span
 from ransac_explorer.gui.panels.data_panel import DataPanel
 from ransac_explorer.gui.panels.widgets import Button, Choice, tip
-from ransac_explorer.gui.plots.marks import Text
 from ransac_explorer.gui.plots.plot import Plot
 from ransac_explorer.gui.plots.points import MOST_SYMBOLS, Points
 from ransac_explorer.gui.plots.row_plot import FOLLOWED, RowPlot
 from ransac_explorer.gui.plots.tools import DragPoint, DragRule, Erase, Spray
 from ransac_explorer.gui.runner import Lane
-from ransac_explorer.gui.workspace import Workspace
+from ransac_explorer.gui.workspace import PATIENCE_MILLISECONDS, Workspace
 
 if TYPE_CHECKING:
     from ransac_explorer.gui.window import Window
@@ -47,9 +45,7 @@ _SHOWN = {
     "start": ("The starting set and its curve", True),
     "plain": ("The plain least-squares fit", True),
     "truth": ("The truth, with RMSE, precision and recall", False),
-    "all": ("All rows, however far", False),
 }
-_PATIENCE_MILLISECONDS = 150
 _PROGRESS_SECONDS = 0.05
 
 
@@ -82,21 +78,19 @@ class FitView(Workspace):
         large = self.data_plot, self.other_plot
         self.arrange(panels, large, small, tools, (self.kind, self.show_button), summary.listing)
         self.other_plot.hide()
+        for place, share in enumerate((10, 12, 10, 9)):
+            self.small_column.setStretch(place, share)
         self.parts |= {
             **self.data_panel.parts,
             **self.method_panel.parts,
             "kind": self.kind,
             "show": self.show_button,
         }
-        self._patience = QTimer(self, interval=_PATIENCE_MILLISECONDS)
-        self._patience.timeout.connect(self._show_waiting)
         document.changed.connect(self._state_changed)
         document.answered.connect(self._answered)
         document.progressed.connect(self._show_progress)
-        document.stopped.connect(self._stopped)
         document.selection_changed.connect(self.redraw)
         self.timeline.moved.connect(self.redraw)
-        self._patience.start()
         # The first fit imports numba, which would hold up the window's first painting.
         window.runner.start(lambda run: opening_state().rows(), self._begin)
 
@@ -139,20 +133,20 @@ class FitView(Workspace):
         self.named_plots["model-supports"].clicked.connect(self._show_trial)
 
     def _make_options(self) -> None:
-        self.kind = Choice({CURVE: "Data and fit"}, "What the large plot shows", letters=12)
+        self.kind = Choice({CURVE: "Curve"}, "What the large plot shows", letters=9)
         self.kind.chosen.connect(self.set_kind)
         self.show_menu = QMenu(self, toolTipsVisible=True)
         self.shown: dict[str, QAction] = {}
         for name, (caption, starts_on) in _SHOWN.items():
             self.shown[name] = QAction(caption, self, checkable=True, checked=starts_on)
-            self.shown[name].toggled.connect(self._show_all if name == "all" else self.redraw)
-        self.show_menu.addActions(list(self.shown.values()))
-        self.show_button = Button("Show", "eye", "What to draw beside the fit")
+            self.shown[name].toggled.connect(self.redraw)
+        self.show_menu.addActions([*self.shown.values(), self.show_all])
+        self.show_button = Button("Show", "eye", "What to draw beside the fit", "tool")
         self.show_button.setMenu(self.show_menu)
         self.show_button.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
         for plot in (self.data_plot, self.other_plot):
             plot.menu_builders.append(
-                lambda menu: menu.addActions([menu.addSeparator(), *self.shown.values()])
+                lambda menu: menu.addActions([menu.addSeparator(), *self.show_menu.actions()])
             )
 
     def open_table(self, source: TableSource) -> None:
@@ -192,6 +186,13 @@ class FitView(Workspace):
         super().show_only(names)
         self.coefficients.wanted = self.shown_parts is None or "coefficients" in self.shown_parts
         self.coefficients.refresh()
+
+    def keep_waiting(self) -> None:
+        """New data are shown unfitted meanwhile."""
+        if self._opened != self.document.opened:
+            self._opened = self.document.opened
+            self._ask_for(None)
+        super().keep_waiting()
 
     def redraw(self) -> None:
         """Ask for the scene of the latest answer."""
@@ -236,9 +237,7 @@ class FitView(Workspace):
                 self.document.refit()
 
     def _state_changed(self) -> None:
-        self._progress_due = time.perf_counter() + _PATIENCE_MILLISECONDS / 1000
-        if not self._patience.isActive():
-            self._patience.start()
+        self._progress_due = time.perf_counter() + PATIENCE_MILLISECONDS / 1000
 
     def _answered(self) -> None:
         answer = self.document.answer
@@ -246,7 +245,6 @@ class FitView(Workspace):
         if answer.state.source is self.document.state.source:
             self._opened = self.document.opened
         self.timeline.set_stages(stages(answer.result) if answer.result else [])
-        self._patience.start()
         self._ask_for(answer)
 
     def _show(self, scene: Scene) -> None:
@@ -259,14 +257,15 @@ class FitView(Workspace):
         self.timeline.set_caption(scene.caption)
         self._offer_what_applies(scene)
         if is_new:
-            self._tell_of(scene.answer)
+            self.set_status(summary.status_line(scene.answer, self.main_window.runner.workers))
+            self.tell_of(replace(scene.answer, error="") if is_being_drawn(scene.answer) else scene.answer)
         self.drawn.emit()
 
     def _offer_what_applies(self, scene: Scene) -> None:
         rows = scene.answer.rows
         if rows is None:
             return
-        self.kind.offer(kinds(rows.problem.variables))
+        self.kind.offer({kind: short for kind, (short, _) in kinds(rows.problem.variables).items()})
         self.kind.show_value(scene.kind)
         self.kind.setEnabled(scene.answer.result is not None)
         sprayable = scene.kind == CURVE and rows.problem.n_inputs == 1
@@ -280,41 +279,6 @@ class FitView(Workspace):
         self.shown["truth"].setEnabled(rows.truth is not None)
         self.shown["truth"].setToolTip(tip("" if rows.truth else "Only generated data has a known truth."))
 
-    def _tell_of(self, answer: Answer) -> None:
-        self.set_status(summary.status_line(answer, self.main_window.runner.workers))
-        self._mark("provisional: fitted to a sample" if answer.preview else "")
-        if not answer.preview:
-            skipped = getattr(answer.rows and answer.rows.sample, "summary", str)()
-            notes = answer.result.notes if answer.result is not None else ()
-            self.tell([text for text in (*notes, skipped) if text])
-
-    def _mark(self, text: str) -> None:
-        self.data_plot.overlay("_waiting", [Text(text, corner=True)] if text else [])
-
-    def _show_waiting(self) -> None:
-        """A fit is slow in coming: mark the picture as out of date, or show new data unfitted."""
-        document, scene = self.document, self.scene
-        if not document.fitting:
-            if document.answer is not None:
-                self._patience.stop()
-            return
-        if self._opened != document.opened:
-            self._opened = document.opened
-            self._ask_for(None)
-        if is_compiling():
-            self._mark("Compiling the fitting code, as only the first run must…")
-        elif scene is None or not scene.answer.preview:
-            self._mark("fitting…")
-
-    def _stopped(self) -> None:
-        self._mark("stopped: this picture is out of date")
-        self.tell(["Stopped before the fit was done."], action=("Fit again", self._fit_again))
-
-    def _fit_again(self) -> None:
-        self.tell([])
-        self.document.refit()
-        self._state_changed()
-
     def _show_progress(self, progress: Progress) -> None:
         now, previewed = (
             time.perf_counter(),
@@ -324,10 +288,6 @@ class FitView(Workspace):
             self._progress_due = now + _PROGRESS_SECONDS
             for name, picture in diagnostics.in_progress(progress, self.supports_plot.picture).items():
                 self.named_plots[name].show_picture(picture)
-
-    def _show_all(self, show_all: bool) -> None:
-        for plot in (self.other_plot, self.data_plot, self.supports_plot):
-            plot.set_show_all(show_all)
 
     def _show_trial(self, x: float, y: float) -> None:
         if self.scene is not None and self.scene.answer.result is not None:

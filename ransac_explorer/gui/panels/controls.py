@@ -121,13 +121,15 @@ class Control(QWidget):
         self._resize()
 
     def show_value(self, value: Any, chosen: Any = None, unavailable: str = "") -> None:
-        """`chosen` is what a word such as "auto" came to; `unavailable` says why the control has no effect."""
+        """`chosen` is what a word such as "auto" came to; `unavailable` says why this has no effect."""
         if repr(value) != repr(self._value):
             self.field.setModified(False)
             self._say("", "muted")
         self._value, self._chosen = value, chosen
         automatic = isinstance(value, str) and value == AUTO
-        number = chosen if isinstance(value, str) else value
+        # A setting that takes a count or a share slides over counts.
+        is_share = isinstance(value, float) and int in self.parameter.kinds
+        number = chosen if isinstance(value, str) or is_share else value
         self.auto.setChecked(automatic)
         if not self.choice.isHidden():
             self._show_choices(value, chosen)
@@ -170,7 +172,8 @@ class Control(QWidget):
 
     def _text(self, value: Any) -> str:
         if isinstance(value, float):
-            return f"{100 * value:.3g}%" if self.span and self.span.percent else f"{value:.4g}"
+            is_share = int in self.parameter.kinds or (self.span and self.span.percent)
+            return f"{100 * value:.3g}%" if is_share else f"{value:.4g}"
         return str(value)
 
     def _say(self, text: str, kind: str) -> None:

@@ -50,13 +50,13 @@ class DataPanel(QFrame):
         self.form = Form(recipe_class, self._set, self, document, spans, captions, omit)
         controls = self.form.controls
         self.more = Fold("More", *(control for name, control in controls.items() if name not in spans))
-        self._recipe = holder(column(*(controls[name] for name in spans), self.more, spacing=4))
+        self._recipe = holder(column(*(controls[name] for name in spans), self.more, spacing=6))
         self._columns: QWidget | None = None
         self._picker = holder(row(self.source, self.opener))
         self.source.setSizePolicy(
             self.source.sizePolicy().Policy.Expanding, self.source.sizePolicy().Policy.Fixed
         )
-        self._layout = column(label("Data", "heading"), self._picker, self._recipe, spacing=5, margin=9)
+        self._layout = column(label("Data", "heading"), self._picker, self._recipe, spacing=7, margin=9)
         self.setLayout(self._layout)
         self.source.chosen.connect(self._pick)
         self.opener.clicked.connect(window.open_requested)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, QSignalBlocker, Qt
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import (
     QAbstractItemView,
@@ -45,7 +45,7 @@ class TableColumn:
 
     @classmethod
     def of(cls, variable: Variable, values: Floats) -> "TableColumn":
-        return cls(variable.label, values, lambda value: show_value(variable, value), variable.levels)
+        return cls(variable.label, values, lambda value: show_value(variable, value, 5), variable.levels)
 
     @classmethod
     def of_words(cls, title: str, words: Sequence[str]) -> "TableColumn":
@@ -213,6 +213,15 @@ class RowTable(QWidget):
     def showEvent(self, event: QShowEvent) -> None:
         self.refresh()
 
+    def list_group(self, group: str, sort_by: str = "") -> None:
+        """List one of the listing's groups, in rising order of the column with that title."""
+        if self.group.findText(group) < 0:
+            self.group.offer({ALL: ALL, group: group})
+        self.group.show_value(group)
+        self._sorting = sort_by, False
+        self.search.clear()
+        self.refresh()
+
     def refresh(self) -> None:
         answer = self.document.answer
         if answer is None or answer.preview or not self.isVisible():
@@ -251,6 +260,7 @@ class RowTable(QWidget):
             self.view.verticalScrollBar().setValue(position)
         if retitled:
             self._size_columns(page)
+        self._show_sorting()
         self.view.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)
         self.view.viewport().update()
         self.group.offer({name: name for name in (ALL, *page.groups, SELECTED, SKIPPED)})
@@ -260,13 +270,15 @@ class RowTable(QWidget):
         advance, header = self.fontMetrics().horizontalAdvance, self.view.horizontalHeader()
         for place, item in enumerate(page.columns):
             cells = [*item.levels[:50], *(item.cell(at) for at in (*page.order[:8], *page.order[-2:]))]
-            widest = max(advance(item.title) + 12, *map(advance, cells), advance("−0.000"))
+            widest = max(advance(item.title) + 8, *map(advance, cells), advance("−0.000"))
             header.resizeSection(place, min(widest + 16, 240))
-        titles = [item.title for item in page.columns]
-        header.blockSignals(True)
-        place = titles.index(self._sorting[0]) if self._sorting[0] in titles else -1
-        header.setSortIndicator(place, header.sortIndicatorOrder())
-        header.blockSignals(False)
+
+    def _show_sorting(self) -> None:
+        (title, falling), header = self._sorting, self.view.horizontalHeader()
+        titles = [item.title for item in self.model.page.columns]
+        order = Qt.SortOrder.DescendingOrder if falling else Qt.SortOrder.AscendingOrder
+        with QSignalBlocker(header):
+            header.setSortIndicator(titles.index(title) if title in titles else -1, order)
 
     def _sort(self, place: int, order: Qt.SortOrder) -> None:
         if 0 <= place < len(self.model.page.columns):

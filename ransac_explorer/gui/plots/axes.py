@@ -53,15 +53,17 @@ def extent(values: Floats) -> tuple[float, float]:
     return padded(np.fmin.reduce(values), np.fmax.reduce(values)) if len(values) else (0.0, 1.0)
 
 
-def framing(values: Floats, core: Floats) -> tuple[tuple[float, float], tuple[float, float]]:
-    """(limits, whole): every value, unless far ones would squash those in `core`."""
+def framing(
+    values: Floats, core: Floats, most: float = 2.5
+) -> tuple[tuple[float, float], tuple[float, float]]:
+    """(limits, whole): every value, unless that takes over `most` times the range of those in `core`."""
     whole = extent(values)
     if not len(core):
         return whole, whole
     low, high = extent(core)
-    if whole[1] - whole[0] <= 2.5 * (high - low):
+    if whole[1] - whole[0] <= most * (high - low):
         return whole, whole
-    room = 0.2 * (high - low)
+    room = (most - 1) / 7.5 * (high - low)
     return (max(low - room, min(whole[0], low)), min(high + room, max(whole[1], high))), whole
 
 
@@ -83,6 +85,15 @@ def show_value(variable: Variable, value: float, digits: int = 6) -> str:
     return show_number(value, digits)
 
 
+def _period(start: float, end: float) -> str:
+    """What the ticks of a date axis leave out: they name only the part that changes."""
+    first, last = (datetime(1970, 1, 1) + timedelta(seconds=edge) for edge in (start, end))
+    if end - start > 4e7 or -86400 < start < end < 2 * 86400:  # years, or bare times of day
+        return ""
+    form = "%b %Y" if end - start > 3 * 86400 else "%d %b %Y"
+    return f" ({' – '.join(dict.fromkeys(moment.strftime(form) for moment in (first, last)))})"
+
+
 class AxisItem(pg.DateAxisItem):
     """Few, round ticks for any kind of `Axis`, and a label that is never read as HTML."""
 
@@ -100,8 +111,9 @@ class AxisItem(pg.DateAxisItem):
         """Take the axis, and the room that its text needs."""
         font = theme.font(0.88)
         self.fontMetrics = metrics = QFontMetricsF(font)
-        label = metrics.elidedText(" ".join(axis.label.split()), Qt.TextElideMode.ElideMiddle, length + 30)
         self.axis, self.theme = axis, theme
+        label = " ".join(axis.label.split()) + (_period(*self.range) if self._dated() else "")
+        label = metrics.elidedText(label, Qt.TextElideMode.ElideMiddle, length + 20)
         if self._written != (written := (label, axis.kind, axis.levels, theme)):
             self._written = written
             self.setTickFont(font)
@@ -110,6 +122,7 @@ class AxisItem(pg.DateAxisItem):
             self.label.setFont(font)
             self.label.document().setDocumentMargin(2)
             self.setLabel(html.escape(label), color=theme.colour("muted").name())
+            self.resizeEvent()  # which centres the label
         if self.orientation == "bottom":
             room = round(2 * metrics.height() + 3)
             if room != self.fixedHeight:
@@ -147,6 +160,10 @@ class AxisItem(pg.DateAxisItem):
             return [(0.3, ticks[:: max(1, round(0.6 * len(ticks) * room / size))])]
         power = 10 ** math.floor(math.log10(rough))
         step = next(factor * power for factor in (1, 2, 5, 10) if factor * power >= 0.8 * rough)
+        if kind == "percent" and step == 0.5:
+            step = 0.25
+        if kind == "log" and step == 5:
+            step = 4
         if kind in ("count", "category", "log"):
             step = max(step, 1)
         ticks = [step * index for index in range(math.ceil(low / step), math.floor(high / step) + 1)]

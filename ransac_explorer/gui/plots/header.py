@@ -24,32 +24,38 @@ class Header(pg.GraphicsWidget):
         self._content: Any = None
         self._pieces: list[tuple[QRectF, str, QFont, str, Mark | None]] = []
 
-    def write(self, title: str, note: str, marks: Sequence[Mark], theme: Theme, width: float) -> None:
+    def write(
+        self, title: str, note: str, marks: Sequence[Mark], theme: Theme, width: float, roomy: bool
+    ) -> None:
         entries = list({mark.label: mark for mark in reversed(marks) if mark.label}.values())[::-1]
         looks = [(type(mark), mark.label, getattr(mark, "colour", "")) for mark in entries]
-        if self._content == (content := (title, note, looks, theme, width)):
+        if self._content == (content := (title, note, looks, theme, width, roomy)):
             return
         self._content, self._theme, self._pieces = content, theme, []
         small, height = theme.font(0.88), round(15 * theme.scale)
         pieces: list[tuple[str, QFont, str, Mark | None]] = [(title, theme.font(bold=True), "ink", None)]
         pieces += [(note, small, "muted", None), *((mark.label, small, "muted", mark) for mark in entries)]
-        left, line = 0.0, 0
+        left, line, gap = 0.0, 0, 9 * theme.scale
+        legend = sum(
+            QFontMetricsF(small).horizontalAdvance(mark.label) + 21 * theme.scale + gap for mark in entries
+        )
+        own_line = self.lines > 1 and legend - gap <= width
         for text, font, colour, mark in pieces:
             if not text:
                 continue
             metrics, indent = QFontMetricsF(font), 0 if mark is None else 20 * theme.scale
             needed = indent + metrics.horizontalAdvance(text) + 1
             starts_legend = mark is entries[0] if entries else False
-            if left and (left + needed > width or (starts_legend and self.lines > 1)):
-                # A note is cut short before it costs the plot a line.
-                left, line = (left, line) if mark is None else (0, line + 1)
+            if left and (left + needed > width or (starts_legend and own_line)):
+                # A note is cut short before it costs a small plot a line.
+                left, line = (left, line) if mark is None and not roomy else (0, line + 1)
             text = metrics.elidedText(
                 " ".join(text.split()), Qt.TextElideMode.ElideRight, width - left - indent
             )
             self._pieces.append(
                 (QRectF(left + indent, line * height, needed, height), text, font, colour, mark)
             )
-            left += needed + 9 * theme.scale
+            left += needed + gap
         self.needed_height = max(self.lines, line + 1 if self._pieces else 0) * height + 4
         self.resize(width, self.needed_height)
         self.update()

@@ -142,7 +142,7 @@ class Rule:
             painter.drawLine(QPointF(0, at.y()), at)
         if self.text and (self.handle or (0 <= at.x() <= view.width and 0 <= at.y() <= view.height)):
             box = _text_box(canvas, self.text, 0.88, padding=(4, 1))
-            box.moveCenter(at)
+            box.moveCenter(at if self.handle or self.x is not None else QPointF(0, at.y()))
             _write(
                 canvas, box, self.text, *(("paper", self.colour) if self.handle else (self.colour, "paper"))
             )

@@ -73,6 +73,7 @@ class Plot(pg.GraphicsView):
 
     clicked = Signal(float, float)
     reframed = Signal()
+    refreshed = Signal()
 
     def __init__(
         self,
@@ -95,7 +96,7 @@ class Plot(pg.GraphicsView):
         self._framed: Any = object()
         self._dragging: Tool | None = None
         self._pressed: QPointF | None = None
-        self._panning = self._bare = False
+        self._panning = False
         self._twin: Plot | None = None
         self._grid: tuple[Any, list[float], list[float]] = (None, [], [])
 
@@ -109,7 +110,7 @@ class Plot(pg.GraphicsView):
         self.setCentralItem(self.item)
         self._header = Header(header_lines)
         self._header.setParentItem(self.item)
-        self._header.setPos(10, 5)
+        self._header.setPos(8, 3)
         self._marks = _Marks(self._paint_marks, self.box)
         self._margins: Any = None
         self.setAccessibleName(title)
@@ -179,7 +180,7 @@ class Plot(pg.GraphicsView):
 
     def replica(self, width: int, height: int, theme: Theme | None = None) -> "Plot":
         """A hidden copy for a figure, light by default. Call its `paint_into`, then `deleteLater`."""
-        copy = Plot(header_lines=0, theme=theme or Theme())
+        copy = Plot(header_lines=2 if self.picture.note else 0, theme=theme or Theme())
         copy.vector, copy.grid = True, self.grid
         copy.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
         copy.resize(width, height)
@@ -190,12 +191,9 @@ class Plot(pg.GraphicsView):
         copy.item.layout.activate()
         return copy
 
-    def paint_into(self, painter: QPainter, area: QRectF, marks: bool = True) -> None:
-        """Without `marks`, only the grid, the axes and the legend."""
+    def paint_into(self, painter: QPainter, area: QRectF) -> None:
         painter.fillRect(area, self.theme.colour("paper"))
-        self._bare = not marks
         self.scene().render(painter, area, self.item.geometry())
-        self._bare = False
 
     def position_of(self, x: float, y: float) -> QPoint:
         """The point of the viewport that shows (x, y)."""
@@ -213,9 +211,11 @@ class Plot(pg.GraphicsView):
 
     def _refresh(self) -> None:
         picture, theme = self.picture, self.theme
-        self._header.write(picture.title, picture.note, self.marks, theme, self.width() - 18)
+        self._header.write(
+            picture.title, picture.note, self.marks, theme, self.width() - 14, self.height() > 260
+        )
         if self._margins != (
-            margins := (7, self._header.needed_height + 6, (5 if picture.right else 14) * theme.scale, 6)
+            margins := (7, self._header.needed_height + 4, (3 if picture.right else 14) * theme.scale, 2)
         ):
             self._margins = margins
             self.item.layout.setContentsMargins(*margins)
@@ -230,6 +230,7 @@ class Plot(pg.GraphicsView):
                 self.axes["right"].setRange(*level)
             self.axes["right"].describe(picture.right, theme, self.box.height())
         self._marks.update()
+        self.refreshed.emit()
 
     def _view_moved(self) -> None:
         self._marks.resize(self.box.size())
@@ -254,7 +255,7 @@ class Plot(pg.GraphicsView):
         if self.grid:
             self._paint_grid(canvas)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        for mark in () if self._bare else self.marks:
+        for mark in self.marks:
             mark.paint(canvas)
 
     def _paint_grid(self, canvas: Canvas) -> None:

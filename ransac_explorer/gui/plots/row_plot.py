@@ -18,6 +18,11 @@ _REACH = 9
 _ADDING = Qt.KeyboardModifier.ShiftModifier | Qt.KeyboardModifier.ControlModifier
 
 
+def followed_colour(place: int) -> str:
+    """The first few series look like inliers, outliers and fits, so followed rows take later ones."""
+    return series(4 + place)
+
+
 class RowPlot(Plot):
     """`describe` gives the hover text for a row's id. Shift and a drag is always a lasso."""
 
@@ -83,7 +88,7 @@ class RowPlot(Plot):
                 found = rows.ids == number
                 x, y = rows.x[found], rows.y[found]
                 rings.append(Points(x, y, "selection", size=10, hollow=True))
-                rings.append(Points(x, y, series(place), size=14, hollow=True, edge=True))
+                rings.append(Points(x, y, followed_colour(place), size=14, hollow=True, edge=True))
         self.overlay("_selection", rings)
 
 

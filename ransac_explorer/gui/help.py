@@ -1,0 +1,90 @@
+"""Help: the keys, a glossary of the symbols, and what this program is."""
+
+import html
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QDialog, QTextBrowser
+
+from ransac_explorer import __version__
+from ransac_explorer.consensus.settings import Settings
+from ransac_explorer.core.parameters import parameters_of
+from ransac_explorer.datasets import Recipe
+from ransac_explorer.gui.panels.widgets import Switch, column
+
+if TYPE_CHECKING:
+    from ransac_explorer.gui.window import Window
+
+_MOUSE = {
+    "1 to 5": "Pick a tool",
+    "Drag, scroll": "Pan and zoom a plot; scroll over an axis to zoom it alone",
+    "Double-click": "Reset a plot's view",
+    "Click a point": "Select it; up to four are followed through the trials",
+    "Shift+drag": "Select with a loop; hold Ctrl too to add to the selection",
+    "Right-click": "Force the selected rows in or out, and choose what is drawn",
+    "Tab, arrows": "Reach a slider, and move it",
+}
+_TERMS = {
+    "trial": "A small model fitted to a few rows drawn at random.",
+    "consensus set": "The rows that lie within t of a trial's model: those that agree with it.",
+    "model support": "The size of a trial's consensus set.",
+    "point support": "A row's votes: how many consensus sets hold it.",
+    "model-wise": "RANSAC. The starting set is the largest consensus set.",
+    "point-wise": "PRANSAC. The starting set is the rows with at least H votes.",
+    "refinement": "Fitting the full model to the set and choosing the set again, until it settles.",
+    "breakdown": "A run that outliers win. The curves are the paper's model of its own two algorithms; "
+    "the automatic fit survives well beyond them.",
+    "plain fit": "The same kind of model fitted to every row by least squares.",
+    "score": "How far a row lies from the fit, in standard deviations of the noise.",
+    "precision": "The share of the flagged rows that really are outliers.",
+    "recall": "The share of the real outliers that are flagged.",
+}
+_DERIVED = {
+    "t": "threshold. How far from a model a row may lie and still agree with it; 1.96 σ by default.",
+    "β": "predicted support. The share of agreement to expect if every trial's model were right.",
+    "N": "trials needed by the model-wise method to draw one clean subset with confidence p.",
+}
+_ABOUT = f"""<h2>RANSAC Explorer {__version__}</h2>
+<p>Robust regression, outlier detection and classification under label noise, to explore by hand.</p>
+<p>Paper mode follows M. T. El-Melegy (2014), on model-wise and point-wise random sample consensus.
+The robust classifiers are a reconstruction after Barreto and Barros.</p>"""
+
+
+def _table(title: str, entries: Iterable[tuple[str, str]]) -> str:
+    rows = (
+        f"<tr><td width='130'><b>{html.escape(name)}</b></td><td>{html.escape(text)}</td></tr>"
+        for name, text in entries
+    )
+    return f"<h3>{title}</h3><table cellpadding='3'>{''.join(rows)}</table>"
+
+
+def _keys(actions: Iterable[QAction]) -> str:
+    native = QKeySequence.SequenceFormat.NativeText
+    keys = [(action.shortcut().toString(native), action.text().replace("&", "")) for action in actions]
+    return _table("In the plots", _MOUSE.items()) + _table("Anywhere", (key for key in keys if key[0]))
+
+
+def _glossary() -> str:
+    parameters = [*parameters_of(Settings).values(), *parameters_of(Recipe).values()]
+    symbols = [(item.symbol, f"{item.label}. {item.help}") for item in parameters if item.symbol]
+    return _table("Symbols", [*symbols, *_DERIVED.items()]) + _table("Words", _TERMS.items())
+
+
+class Help(QDialog):
+    def __init__(self, window: "Window") -> None:
+        super().__init__(window)
+        self.setWindowTitle("Help")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self._pages = {"Keys and mouse": _keys(window.actions()), "Glossary": _glossary(), "About": _ABOUT}
+        self.switch, self.text = Switch({page: (page, "") for page in self._pages}), QTextBrowser()
+        self.text.document().setDocumentMargin(12)
+        self.setLayout(column(self.switch, self.text, margin=9))
+        self.switch.chosen.connect(self.show_page)
+        self.resize(640, 580)
+
+    def show_page(self, page: str) -> None:
+        self.switch.show_value(page)
+        self.text.setHtml(self._pages[page])
+        self.show()
