@@ -119,8 +119,8 @@ def _classes_present(problem: Problem) -> Ints:
         raise ValueError(f"The target '{target.name}' has {found}. A classifier needs rows of at least two.")
     if len(classes) > max(10, len(labels) // 2) or (len(classes) > 10 and _are_measurements(target.levels)):
         raise ValueError(
-            f"The target '{target.name}' has {len(classes):,} different values in {len(labels):,} rows, so it "
-            "looks continuous, or like row names. Choose a column of classes; to predict a number, use fit."
+            f"The target '{target.name}' has {len(classes):,} different values in {len(labels):,} rows, so "
+            "it looks continuous, or like row names. Choose a column of classes; for a number, use fit."
         )
     if len(classes) > MAX_CLASSES:
         raise ValueError(
@@ -179,8 +179,8 @@ def _notes(
         notes.append(f"The boundary parts the classes no better than chance, so no label is judged.{advice}")
     if not notes and straight and lie_together(examples.features, examples.classes, suspect):
         notes.append(
-            "The suspect rows lie together: either a whole batch is mislabelled, or the classes need a curved "
-            "boundary, which kernel LMS can draw."
+            "The suspect rows lie together: either a whole batch is mislabelled, or the classes need a "
+            "curved boundary, which kernel LMS can draw."
         )
     return tuple(notes)
 

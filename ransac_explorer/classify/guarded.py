@@ -55,7 +55,7 @@ class _Fitter:
 
     def fit(self, weights: Floats) -> _Round:
         self.run.check()
-        for label in (np.add.reduceat(weights, self.bounds[:-1]) < 1e-6).nonzero()[0]:
+        for label in (np.add.reduceat(weights, self.bounds[:-1]) < 1e-6).nonzero()[0].tolist():
             weights = weights.copy()
             weights[self.rows_of(label)] = 1e-3  # a class is never given up whole
         weights = weights * self._balance
@@ -211,7 +211,8 @@ def _place_boundaries(fitter: _Fitter, sharp: _Round, may_trust: bool) -> Linear
             trusting = trusting or fitter.sharpen((sharp.errors < 1 + _FAR).astype(np.float64), sharp)
             other = trusting.model.coefficients[pair]
             sizes = [
-                abs(values).clip(max=_FAR).mean() for values in (outputs, _outputs(fitter, other, labels))
+                float(abs(values).clip(max=_FAR).mean())
+                for values in (outputs, _outputs(fitter, other, labels))
             ]
             coefficients[pair] += overlap * (other * sizes[0] / max(sizes[1], 1e-9) - coefficients[pair])
             outputs = _outputs(fitter, coefficients[pair], labels)

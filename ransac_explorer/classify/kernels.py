@@ -45,17 +45,17 @@ def weights(function: int, reduced: Floats) -> Floats:
 
 @kernel
 def linear_steps(
+    order: Ints,
     features: Floats,
     classes: Ints,
     trusted: Mask,
-    order: Ints,
     targets: Floats,
-    coefficients: Floats,
+    balance: Floats,
     rate: float,
     gain_cap: float,
-    balance: Floats,
     function: int,
     reach: Floats,
+    coefficients: Floats,
     shared: bool,
 ) -> None:
     """b += η w(e) e x for each row in `order`, in place, on the outputs that have a target for its class.
@@ -89,27 +89,27 @@ def linear_steps(
 
 @kernel
 def kernel_steps(
+    order: Ints,
     features: Floats,
     classes: Ints,
     trusted: Mask,
-    order: Ints,
     targets: Floats,
-    coefficients: Floats,
+    balance: Floats,
     rate: float,
     gain_cap: float,
-    balance: Floats,
     function: int,
     reach: float,
+    coefficients: Floats,
     centres: Floats,
-    count: int,
+    used: Ints,
     width: float,
     radius: float,
-) -> int:
+) -> None:
     """Each row in `order` becomes a centre with coefficient η w(e) e, or adds that to the nearest one.
 
-    `centres` is features × capacity, with `count` in use. Returns the new count.
+    `centres` is features × capacity, and `used[0]` counts those in use. Both change in place.
     """
-    n_outputs, capacity = coefficients.shape
+    (n_outputs, capacity), count = coefficients.shape, used[0]
     squares, near, values = np.empty(capacity), np.empty(capacity), np.empty(n_outputs)
     for row in order:
         label, length = classes[row], 1.0
@@ -150,4 +150,4 @@ def kernel_steps(
                 centres[column, nearest] = features[row, column]
         for output in range(n_outputs):
             coefficients[output, nearest] += gain * (targets[label, output] - values[output])
-    return count
+    used[0] = count

@@ -77,33 +77,27 @@ def learn(
         visits = (balance(counts) // 2).clip(1, _MOST_VISITS).astype(np.intp)
         order, class_weights = _revisiting(order, visits, examples.classes), balance(counts) / visits
 
-    def arguments(rows: Ints, coefficients: Floats) -> tuple[Any, ...]:
-        run.check()
-        data = (examples.features, examples.classes, examples.trusted, rows, targets)
-        return (*data, coefficients, float(rate), cap, class_weights, weighting.code)
+    def take_steps(steps: Any, cost_of_row: int, *arguments: Any) -> None:
+        size = max(1, _WORK_BETWEEN_CHECKS // cost_of_row)
+        data = examples.features, examples.classes, examples.trusted, targets, class_weights
+        for start in range(0, len(order), size):
+            run.check()
+            steps(order[start : start + size], *data, float(rate), cap, weighting.code, *arguments)
 
     if isinstance(model, KernelModel):
-        count = len(model.centres)
-        capacity = max(count, min(settings.max_centres, count + len(order)))
-        coefficients, centres = np.zeros((targets.shape[1], capacity)), np.zeros((model.n_features, capacity))
-        coefficients[:, :count], centres[:, :count] = model.coefficients, model.centres.T
-        for rows in _batches(order, capacity * (model.n_features + 20)):
-            count = kernels.kernel_steps(
-                *arguments(rows, coefficients),
-                weighting.reach,
-                centres,
-                count,
-                model.width,
-                _radius(settings, model),
-            )
-        grown = model.centres if count == len(model.centres) else centres[:, :count].T.copy()
-        model = replace(model, coefficients=coefficients[:, :count].copy(), centres=grown)
+        count = np.array([len(model.centres)])
+        spare = max(0, min(settings.max_centres - len(model.centres), len(order)))
+        coefficients, centres = (_with_room(part, spare) for part in (model.coefficients, model.centres.T))
+        shape = model.width, _radius(settings, model)
+        cost = centres.size + 20 * centres.shape[1]
+        take_steps(kernels.kernel_steps, cost, weighting.reach, coefficients, centres, count, *shape)
+        grown = model.centres if count[0] == len(model.centres) else centres[:, : count[0]].T.copy()
+        model = replace(model, coefficients=coefficients[:, : count[0]].copy(), centres=grown)
     else:
-        coefficients = model.coefficients.copy()
-        reach = np.resize([item.reach for item in before.weightings], len(coefficients))
-        for rows in _batches(order, model.n_classes * (model.n_features + model.n_classes + 20)):
-            kernels.linear_steps(*arguments(rows, coefficients), reach, model.pairwise)
-        model = replace(model, coefficients=coefficients)
+        model = replace(model, coefficients=model.coefficients.copy())
+        reach = np.resize([item.reach for item in before.weightings], len(model.coefficients))
+        cost = model.n_classes * (model.n_features + model.n_classes + 20)
+        take_steps(kernels.linear_steps, cost, reach, model.coefficients, model.pairwise)
     if not (abs(model.coefficients) < 1e12).all():
         raise ValueError(f"Training diverged: lower learning_rate from {rate:g}, or leave it at 'auto'.")
     return model
@@ -117,7 +111,7 @@ def weightings(model: Model, examples: Examples, settings: ClassifierSettings) -
 
 
 def _revisiting(order: Ints, visits: Ints, classes: Ints) -> Ints:
-    """`order` with each class's rows repeated at even intervals, since a rare class's steps would be capped."""
+    """`order` with a rare class's rows repeated at even intervals, since larger steps would be capped."""
     if visits.max() == 1:
         return order
     times = visits[classes[order]]
@@ -126,9 +120,8 @@ def _revisiting(order: Ints, visits: Ints, classes: Ints) -> Ints:
     return order[places[np.argsort(later % len(order), kind="stable")]]
 
 
-def _batches(order: Ints, cost_of_row: int) -> list[Ints]:
-    size = max(1, _WORK_BETWEEN_CHECKS // cost_of_row)
-    return [order[start : start + size] for start in range(0, len(order), size)]
+def _with_room(values: Floats, columns: int) -> Floats:
+    return np.ascontiguousarray(np.hstack([values, np.zeros((len(values), columns))]))
 
 
 def _automatic_epochs(n_rows: int, model: Model) -> int:

@@ -34,10 +34,14 @@ class Stream:
         n_classes = len(batch.target_variable.levels)
         predictor, counts = self.predictor, self._counts
         if self._first is not None:
-            parts = (
-                np.concatenate([getattr(self._first, n), getattr(batch, n)]) for n in ("inputs", "target")
+            inputs, target = (
+                np.vstack([self._first.inputs, batch.inputs]),
+                np.r_[self._first.target, batch.target],
             )
-            batch, predictor = Problem.from_arrays(*parts, batch.variables, batch.target_variable), None
+            batch, predictor = (
+                Problem.from_arrays(inputs, target, batch.variables, batch.target_variable),
+                None,
+            )
         encoding = predictor.encoding if predictor else encoding_for(batch)
         labels, trusted = batch.target.astype(np.intp), np.zeros(batch.n_rows, bool)
         examples = Examples(features_of(encoding, batch.inputs), labels, trusted, n_classes)

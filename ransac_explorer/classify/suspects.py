@@ -11,17 +11,19 @@ import numpy as np
 from ransac_explorer.core.arrays import Floats, Ints, Mask
 from ransac_explorer.core.kernel import kernel
 
-_CALIBRATION_CELLS = 20_000
+_CALIBRATION_ROWS = 20_000
 _ROUNDS = 30
 
 
 def true_class_chances(margins: Floats, classes: Ints) -> Floats:
     """Classes × rows: the chance of each true class, given a row's `margins` and its label."""
-    n_classes, n_rows = margins.shape
+    n_rows = len(classes)
     typical = float(np.median(abs(margins.max(axis=0)[:: max(1, n_rows // 5000)])))
     scores = (margins / max(typical, 1e-300)).clip(-4, 4)
     rows = (
-        np.random.default_rng(0).integers(n_rows, size=_CALIBRATION_CELLS) if n_rows > 20_000 else slice(None)
+        np.random.default_rng(0).integers(n_rows, size=_CALIBRATION_ROWS)
+        if n_rows > _CALIBRATION_ROWS
+        else slice(None)
     )
     clear = scores[:, rows].max(axis=0) >= 1
     wrong = np.mean(scores[:, rows].argmax(axis=0)[clear] != classes[rows][clear]) if clear.any() else 0.0
@@ -35,7 +37,10 @@ def true_class_chances(margins: Floats, classes: Ints) -> Floats:
 
 @kernel
 def _calibrate(scores: Floats, classes: Ints, wrong: float) -> tuple[float, Floats, Floats]:
-    """EM for P(true) = softmax(slope × scores + biases), and `labelling[true, given]`, from a share `wrong`."""
+    """EM for P(true) = softmax(slope × scores + biases), and for `labelling[true, given]`.
+
+    It starts from a guess at the share of labels that are `wrong`.
+    """
     n_rows, n_classes = scores.shape
     slope, biases = 3.0, np.zeros(n_classes)
     labelling = np.full((n_classes, n_classes), wrong / (n_classes - 1))

@@ -112,7 +112,7 @@ class ClassRecipe:
         truth = problem.target.astype(np.intp)
         labels = flip_labels(truth, self.flipped_share, self.flip_kind, self.seed)
         if self.shape == "far-cluster":
-            # Every class alike gives up rows, which move far behind the first class and get the second's label.
+            # The last rows move far behind the first class, and get the second's label.
             far = np.arange(self.n_rows) >= round((1 - self.cluster_share) * self.n_rows)
             problem.inputs[far, :2] += np.array([-5.0, -0.5]) - _blobs(truth[far], 2, np.empty(0))
             truth[far], labels[far] = 0, 1

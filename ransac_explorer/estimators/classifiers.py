@@ -70,7 +70,7 @@ class LabelNoiseClassifier(ClassifierMixin, BaseEstimator):
         classes, codes = np.unique(_labels(self, y), return_inverse=True)
         problem = Problem.from_arrays(inputs, codes, variables, _target(y, classes), checked_marks(forced))
         result = driver.classify(problem, settings)
-        vars(self).pop("_stream", None)
+        self.__dict__.pop("_stream", None)
         self.result_ = result
         self.predictor_ = result.predictor
         self.classes_ = classes
@@ -141,6 +141,7 @@ class OnlineClassifier(LabelNoiseClassifier):
         """
         settings, labels = self._settings(), _labels(self, y)
         listed = None if classes is None else np.unique(_labels(self, classes))
+        variables: tuple[Variable, ...] | None
         if hasattr(self, "predictor_"):
             if listed is not None and not np.array_equal(listed, self.classes_):
                 raise ValueError(f"classes={listed!r} is not the same as before: {self.classes_!r}.")
@@ -158,7 +159,7 @@ class OnlineClassifier(LabelNoiseClassifier):
         self.predictor_ = stream.learn(batch, settings)
         self.classes_, self._stream = known, stream
         for name in _OF_ONE_FIT:
-            vars(self).pop(name, None)
+            self.__dict__.pop(name, None)
         return self
 
     def _stream_from(self, predictor: ClassPredictor) -> Stream:

@@ -40,7 +40,7 @@ class LabelNoise(Study):
             raise ValueError("Choose at least one method.")
         self.title, self.runs, self.seed = STUDIES[self.name].title, options.runs or RUNS, options.seed
         self.about = (
-            "Each run holds out 30% of each class, moves a share of the other labels to another class at random, "
+            "Each run holds out 30% of each class, moves a share of the other labels to another class, "
             "and scores balanced accuracy on the held-out rows, whose labels are left true. Every method has "
             "its defaults and standardised inputs. Precision and recall are those of the suspect labels; "
             "logistic regression suspects each label that it disagrees with."

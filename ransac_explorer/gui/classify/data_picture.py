@@ -31,7 +31,7 @@ def class_points(
 ) -> list[Points]:
     """A colour and a shape for each class. Weight shows as depth of colour, and a suspect is hollow."""
     marks = []
-    present = np.bincount(labels).nonzero()[0]
+    present = np.bincount(labels).nonzero()[0].tolist()
     for label in present:
         look: dict[str, Any] = {
             "colour": series(label),
@@ -69,12 +69,12 @@ class Field:
         return Image(winners, extent, tuple(map(series, classes)), opacity=0.07, smooth=True)
 
     def boundary(self, margins: Floats, **look: Any) -> Line:
-        """Each stretch is traced once, for the first of its two classes, or dashes would fill each other in."""
+        """Each stretch is traced for only one of its two classes, or dashes would fill each other in."""
         pieces, gap = [], np.full((1, 2), np.nan)
         winners = margins.argmax(axis=0)
         for label in np.unique(winners)[:-1]:
             lead = margins[label] - margins[label + 1 :].max(axis=0)
-            for piece in contour_generator(z=lead).lines(0):
+            for piece in map(np.asarray, contour_generator(z=lead).lines(0)):
                 column, row = np.rint(piece).astype(np.intp).T
                 pieces += [np.where((winners[row, column] >= label)[:, None], piece, np.nan), gap]
         column, row = np.concatenate([gap, *pieces]).T

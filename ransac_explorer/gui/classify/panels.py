@@ -65,7 +65,7 @@ class MethodPanel(QFrame):
 
 
 class FlipPanel(QFrame):
-    """Flips a share of a table's labels. They are hand edits, so they are undone, saved and exported as such."""
+    """Flips a share of a table's labels. Flips are hand edits, to be undone, saved and exported."""
 
     def __init__(self, document: Document) -> None:
         super().__init__()
@@ -123,13 +123,9 @@ class SuspectPanel(QFrame):
         styled(self, "card")
         self.document = document
         self.summary = label(wrap=True)
-        self.lister = QPushButton(
-            "List them", toolTip=tip("Show the suspect rows in the table, the surest first.")
-        )
-        hint = (
-            "Give each suspect row its suggested class; if some are selected, only those. It can be undone."
-        )
-        self.corrector = QPushButton("Correct them", toolTip=tip(hint))
+        self.lister, self.corrector = QPushButton("List them"), QPushButton("Correct them")
+        self.lister.setToolTip(tip("Show the suspect rows in the table, the surest first."))
+        self.corrector.setToolTip(tip("Give each suspect row, or each selected one, its suggested class."))
         buttons = row(self.lister, self.corrector)
         self.setLayout(column(label("Suspect labels", "heading"), self.summary, buttons, spacing=5, margin=9))
         self.lister.clicked.connect(self.listing_requested)

@@ -6,6 +6,7 @@ import numpy as np
 
 from ransac_explorer.core.arrays import Floats, Ints
 from ransac_explorer.core.problem import Problem, Variable
+from ransac_explorer.datasets.classes import CLASS_SETS
 from ransac_explorer.files.state import Rows
 
 DISCRIMINANTS, COMPONENTS, INPUTS = "discriminants", "components", "inputs"
@@ -26,7 +27,7 @@ class PlaneChoice:
 class Plane:
     """A row lies at (inputs − centre) @ `onto` + `origin`.
 
-    `back` gives the inputs that are typical of a place, so a boundary drawn here is a cut through the real one.
+    `back` gives the inputs that are typical of a place, so a drawn boundary is a cut through the real one.
     """
 
     choice: PlaneChoice
@@ -68,7 +69,8 @@ def plane_of(rows: Rows, choice: PlaneChoice) -> Plane:
     """It follows from the source alone, and its true labels if known, so no flip or edit moves a point."""
     source: Problem = rows.sample.problem
     count, offered = source.n_inputs, projections_for(source.variables)
-    generated = hasattr(rows.sample, "recipe") and source.variables[0].name == "x1"
+    recipe = getattr(rows.sample, "recipe", None)
+    generated = recipe is not None and CLASS_SETS[recipe.shape].centres  # in its first two inputs
     projection = choice.projection if choice.projection in offered else INPUTS if generated else offered[0]
     columns = choice.columns if max(choice.columns) < count and count > 2 else (0, 1)
     surveyed = (

@@ -70,8 +70,10 @@ class ClassifyView(Workspace):
         self.learning_plot.hold_during(document)
         self.brush = Choice(hint="The class of the points that you spray", letters=6)
         self.picker = PlanePicker()
-        self.plain = QCheckBox(
-            "Plain", checked=True, toolTip=tip("Also draw the boundary of the plain method.")
+        self.plain = QCheckBox("Plain")
+        self.plain.setChecked(True)
+        self.plain.setToolTip(
+            tip("Also draw the boundary of the plain method, in which every row has full weight.")
         )
         tools = {
             "flip": FlipLabel(document, self._shows_current_source),
@@ -205,7 +207,7 @@ class ClassifyView(Workspace):
 
     def _cover_view(self) -> None:
         """Trace the boundaries again once the view leaves them, or has come much closer."""
-        if self.scene is None or self.scene.extent is None or self._lane.busy:
+        if self.scene is None or self.scene.extent is None:
             return
         view, (left, right, bottom, top) = self.data_plot.view, self.scene.extent
         inside = left <= view.left and view.right <= right and bottom <= view.bottom and view.top <= top
