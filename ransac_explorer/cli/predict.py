@@ -29,7 +29,6 @@ def run(args: argparse.Namespace) -> int:
     if len(encoded.skipped):
         print(encoded.summary(), file=sys.stderr)
     write_columns(args.output, prediction_columns(encoded, model.predictor), args.file, args.model)
-    print(
-        f"Predicted '{model.predictor.target_variable.name}' for {len(encoded.rows):,} of {table.n_rows:,} rows."
-    )
+    target = model.predictor.target_variable.name
+    print(f"Predicted '{target}' for {len(encoded.rows):,} of {table.n_rows:,} rows.")
     return 0

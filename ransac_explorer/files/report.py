@@ -21,9 +21,11 @@ _HEAD = """<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
+<meta http-equiv="Content-Security-Policy"
+  content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
 <style>
-body { font: 15px/1.5 system-ui, sans-serif; color: #1c2230; max-width: 62em; margin: 2em auto; padding: 0 1em; }
+body { font: 15px/1.5 system-ui, sans-serif; color: #1c2230; }
+body { max-width: 62em; margin: 2em auto; padding: 0 1em; }
 h1 { font-size: 1.6em; overflow-wrap: anywhere; }
 h2 { font-size: 1.15em; margin-top: 2em; }
 dl { display: grid; grid-template-columns: max-content auto; gap: 0.1em 1.5em; }
@@ -35,7 +37,8 @@ dd { margin: 0; }
 .plots img:first-child { grid-column: 1 / -1; }
 .wide { overflow-x: auto; }
 table { border-collapse: collapse; font-size: 0.9em; font-variant-numeric: tabular-nums; }
-th, td { text-align: left; padding: 0.2em 1.4em 0.2em 0; border-bottom: 1px solid #e7eaf0; white-space: nowrap; }
+th, td { text-align: left; padding: 0.2em 1.4em 0.2em 0; white-space: nowrap; }
+tr { border-bottom: 1px solid #e7eaf0; }
 </style>
 """
 

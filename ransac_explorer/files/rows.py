@@ -157,7 +157,7 @@ class _Sheet:
         return [Column("edit", "text", None, cells.scatter(list(was), texts) if was else cells)]
 
     def _moves(self) -> list[tuple[Ints, Floats, Floats]]:
-        """For each variable: the problem's rows that differ from the source, their values, and the old ones."""
+        """For each variable: the rows that differ from the source, their values, and the old ones."""
         origin, moves = self.rows.origin, []
         for now, source in zip(_values(self.rows.problem), _values(self.rows.sample.problem), strict=True):
             before = np.append(source, np.nan)[origin]

@@ -1,4 +1,4 @@
-"""A project's result. Opening a project reruns its trials, to show them, and checks the outcome against this."""
+"""A project's result. Opening a project reruns its trials, to show them, and compares the outcome."""
 
 from dataclasses import dataclass, replace
 from typing import Any

@@ -119,7 +119,7 @@ class _Script:
         self.lines += [
             f"inputs = ({described[0]},)" if count == 1 else f"inputs = {_call('', described[:-1], 9)}",
             f"target = {described[-1]}",
-            f"# Each line holds the inputs, then the target{', then 1 or -1 if forced in or out' * len(marks)}.",
+            f"# Inputs, then the target{', then 1 or -1 if forced in or out' * len(marks)}.",
             f'data = np.loadtxt("""\n{text.getvalue()}""".splitlines(), ndmin=2)',
             f"problem = {self.use(Problem)}.from_arrays({', '.join(arguments)})",
         ]
@@ -142,9 +142,7 @@ class _Script:
             data = f"X, y = problem.inputs, {target}"
         self.lines += ["", data]
         if problem.target_variable.log:
-            self.lines.append(
-                "# The target is on a log scale, so y and the predictions are logarithms to base 10."
-            )
+            self.lines.append("# y and the predictions are logarithms to base 10.")
         if not regresses:
             self.lines.append(
                 "class_names = problem.target_variable.levels  # y and the predictions index these"

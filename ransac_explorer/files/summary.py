@@ -9,7 +9,7 @@ import numpy as np
 from ransac_explorer import __version__
 from ransac_explorer.consensus.result import Result
 from ransac_explorer.consensus.settings import POINT_WISE
-from ransac_explorer.core.arrays import Ints
+from ransac_explorer.core.arrays import Ints, Mask
 from ransac_explorer.core.problem import FORCED_IN, FORCED_OUT
 from ransac_explorer.files.state import Rows
 
@@ -74,17 +74,17 @@ def fit_text(rows: Rows, result: Result) -> str:
 def headline(rows: Rows, result: Any) -> dict[str, str]:
     """The few figures that describe a `Result` or a `Classification`."""
     total, flagged = rows.problem.n_rows, len(worst_first(result))
-    unused = f", {_unused(rows):,} skipped" if _unused(rows) else ""
+    rest = f"({flagged / total:.1%})" + (f", {_unused(rows):,} skipped" if _unused(rows) else "")
     if not isinstance(result, Result):
         return {
             "model": f"{result.settings.title} ({result.predictor.description})",
-            "rows": f"{total - flagged:,} trusted, {flagged:,} suspect ({flagged / total:.1%}){unused}",
+            "rows": f"{total - flagged:,} trusted, {flagged:,} suspect {rest}",
             "agreement": f"{np.mean(result.predicted == rows.problem.target):.1%} of the given labels",
         }
     plan, scale = result.plan, " (log₁₀)" * result.problem.target_variable.log
     return {
         "model": result.predictor.description,
-        "rows": f"{_count(total - flagged, 'inlier')}, {_count(flagged, 'outlier')} ({flagged / total:.1%}){unused}",
+        "rows": f"{_count(total - flagged, 'inlier')}, {_count(flagged, 'outlier')} {rest}",
         "noise": f"{_noise_in_words(result)}; RMSE of the inliers {inlier_rmse(result):.4g}{scale}",
         "trials": f"{result.votes.n_trials:,} {result.settings.method}, of {plan.subset_size} rows each; "
         f"counted within {result.votes.threshold:.4g}; seed {result.settings.random_state}",
@@ -120,36 +120,36 @@ def methods_paragraph(rows: Rows, result: Any) -> str:
 
 def _consensus_method(result: Result) -> list[str]:
     settings, plan, votes = result.settings, result.plan, result.votes
-    flagged = np.count_nonzero(~result.inlier_mask)
-    counted = f"{_count(votes.n_trials, 'trial')} on subsets of {plan.subset_size} rows, at a threshold of {votes.threshold:.4g}"
     support = f" and a minimum support of {plan.min_support:,}" if settings.method == POINT_WISE else ""
-    refined = (
-        "by refitting the rows within the threshold"
-        if settings.paper_mode
-        else "under a mixture of Gaussian inliers and uniform outliers"
-    )
-    rule = (
-        f"more than {plan.threshold:.4g} from the curve"
-        if settings.paper_mode
-        else f"at a false-discovery rate of {100 * settings.false_discovery_rate:g}% (Benjamini-Hochberg)"
-    )
+    if settings.paper_mode:
+        refined = "by refitting the rows within the threshold"
+        rule = f"more than {plan.threshold:.4g} from the curve"
+    else:
+        refined = "under a mixture of Gaussian inliers and uniform outliers"
+        rule = f"at a false-discovery rate of {100 * settings.false_discovery_rate:g}% (Benjamini-Hochberg)"
     return [
-        f"{settings.method.capitalize()} RANSAC (El-Melegy 2014) ran {counted}{support}.",
-        f"The starting set of {_count(np.count_nonzero(result.start), 'row')} ({result.start_name}) was refined "
-        f"{refined}, for {_count(len(result.rounds), 'round')}.",
+        f"{settings.method.capitalize()} RANSAC (El-Melegy 2014) ran {_count(votes.n_trials, 'trial')} on "
+        f"subsets of {plan.subset_size} rows, with a threshold of {votes.threshold:.4g}{support}.",
+        f"The starting set ({result.start_name}) held {_count(np.count_nonzero(result.start), 'row')}.",
+        f"It was refined {refined}, for {_count(len(result.rounds), 'round')}.",
         f"The final model ({result.predictor.description}) had a noise level of {_noise_in_words(result)}.",
-        f"Rows were flagged {rule}: {flagged:,} of {len(result.start):,} ({flagged / len(result.start):.1%}).",
+        f"Rows were flagged {rule}: {_share(~result.inlier_mask)}.",
     ]
 
 
 def _classifier_method(result: Any) -> list[str]:
-    settings, flagged = result.settings, np.count_nonzero(result.suspect)
-    weights = f" with {settings.weight_function} weights under the {'guarded' if settings.guarded else 'textbook'} rule"
+    settings = result.settings
+    rule = "guarded" if settings.guarded else "textbook"
+    weights = f" with {settings.weight_function} weights under the {rule} rule" if settings.robust else ""
     return [
-        f"The classifier was {settings.title} ({result.predictor.description}){weights * settings.robust}.",
-        "A label was suspect if it lay on the wrong side of the boundary and was more likely wrong than right: "
-        f"{flagged:,} of {len(result.suspect):,} ({flagged / len(result.suspect):.1%}).",
+        f"The classifier was {settings.title} ({result.predictor.description}){weights}.",
+        "A label was suspect if it lay on the wrong side of the boundary and was more likely wrong than "
+        f"right: {_share(result.suspect)}.",
     ]
+
+
+def _share(mask: Mask) -> str:
+    return f"{np.count_nonzero(mask):,} of {len(mask):,} ({mask.mean():.1%})"
 
 
 def _hand_work(rows: Rows) -> list[str]:

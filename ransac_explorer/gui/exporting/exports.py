@@ -152,7 +152,7 @@ class Exports(QObject):
         return not failed
 
     def _when_settled(self, document: Document, start: Callable[[Answer], None]) -> None:
-        """Only the full answer to the present state leaves the window, never a provisional or an older one."""
+        """Only the full answer to the present state is exported, never a provisional or older one."""
         state = document.state
 
         def settled() -> None:
