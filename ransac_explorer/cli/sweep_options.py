@@ -4,7 +4,11 @@ import argparse
 from typing import TYPE_CHECKING
 
 from ransac_explorer.cli.options import add_settings, flag_of, settings_from
-from ransac_explorer.cli.table_options import add_selection_arguments, selected_from_arguments
+from ransac_explorer.cli.table_options import (
+    add_reading_flags,
+    add_selection_arguments,
+    selected_from_arguments,
+)
 from ransac_explorer.consensus.settings import Settings
 from ransac_explorer.study.catalog import Options
 
@@ -24,13 +28,14 @@ def add_sweep_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="NAME",
         help="outlier-share (the default), data-noise, n-rows, n-inputs or a setting",
     )
-    add("--values", metavar="A,B", help="the values to try; the default is a usual range")
+    add("--values", metavar="A,B", help="or 'A to B by C'; the default is a usual range")
     add("--outlier-share", type=float, metavar="ξ", help="while something else varies: 0.4, or 0 with --data")
     add("--outlier-kind", metavar="KIND", help="uniform, far, clustered or far-input")
     add("--shape", help="case-1, case-2, line, sine, peak, step, surface or friedman")
     add("--n-rows", type=int, metavar="COUNT", help="the rows to generate")
     add("--n-inputs", type=int, metavar="COUNT", help="the inputs to generate")
     add("--data-noise", type=float, metavar="VALUE", help="the noise to generate")
+    add_reading_flags(parser)
     add_selection_arguments(parser)
     add_settings(parser, Settings, leave_out=("method", "random_state"))
 

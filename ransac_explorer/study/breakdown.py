@@ -11,9 +11,10 @@ from ransac_explorer.datasets import Recipe
 from ransac_explorer.study.catalog import STUDIES, Options
 from ransac_explorer.study.charts import Chart, Series, Table, percent
 from ransac_explorer.study.draws import Generated
-from ransac_explorer.study.failures import FAILURE, RATE_AXIS, SHARE_AXIS, SHARES, Failures
+from ransac_explorer.study.failures import RATE_AXIS, SHARE_AXIS, SHARES, Failures
 from ransac_explorer.study.methods import AUTOMATIC, Method, all_methods, chosen_methods
 from ransac_explorer.study.results import Results, wilson_interval
+from ransac_explorer.study.scoring import FAILURE
 
 RUNS = 100
 _FINE_SHARES = np.linspace(0, SHARES[-1], 91)
@@ -21,14 +22,14 @@ _FINE_SHARES = np.linspace(0, SHARES[-1], 91)
 
 def _model_wise(n_trials: int, subset_size: int, tone: str) -> Method:
     settings = replace(PAPER_SETTINGS, method=MODEL_WISE, n_trials=n_trials, subset_size=subset_size)
-    return Method(f"ransac-N{n_trials}-s{subset_size}", f"N = {n_trials}, s = {subset_size}", tone, settings)
+    return Method(
+        f"ransac-N{n_trials}-s{subset_size}", f"RANSAC, N = {n_trials}, s = {subset_size}", tone, settings
+    )
 
 
 def _point_wise(n_trials: int, min_support: int, tone: str) -> Method:
     settings = replace(PAPER_SETTINGS, n_trials=n_trials, min_support=min_support)
-    return Method(
-        f"pransac-N{n_trials}-H{min_support}", f"N′ = {n_trials}, H = {min_support}", tone, settings
-    )
+    return Method(f"pransac-N{n_trials}-H{min_support}", f"PRANSAC, H = {min_support}", tone, settings)
 
 
 # The settings for which the paper's text quotes a probability, and one with larger subsets.
@@ -53,17 +54,17 @@ class Breakdown(Failures):
         methods = chosen_methods(options, self.offered, self.offered)
         super().__init__(Generated(Recipe("case-1")), methods, options.runs or RUNS, options.seed)
         self.about = (
-            f"Case I, with the paper's σ = 0.05 and V = 1. {FAILURE} Eq. 4 is the chance that no subset is "
-            "free of outliers, and eq. 5 the chance that a given outlier's support reaches H. Each is shown "
-            "beside the failures, and beside its own event."
+            f"Case I, with the paper's σ = 0.05, V = 1 and, for PRANSAC, N′ = 169. {FAILURE} Eq. 4 is the "
+            "chance that no subset is free of outliers, and eq. 5 the chance that a given outlier's support "
+            "reaches H. Each is shown beside the failures, and beside its own event."
         )
 
     def charts(self, results: Results) -> dict[str, Chart]:
         automatic = [self.rates(results, method) for method in self.methods if method.name == AUTOMATIC]
         failures, events = {}, {}
         for kind, name, equation, event, bars in (
-            (MODEL_WISE, "RANSAC", "eq. 4", "Runs with no clean subset", "95% intervals"),
-            (POINT_WISE, "PRANSAC", "eq. 5", "Outliers that reach H", "the middle 80% of the runs"),
+            (MODEL_WISE, "RANSAC", "eq. 4", "No clean subset", "95% intervals"),
+            (POINT_WISE, "PRANSAC", "eq. 5", "Outliers at H", "the middle 80% of the runs"),
         ):
             methods = [method for method in self._predicted if _settings(method).method == kind]
             lines = [

@@ -11,7 +11,7 @@ from ransac_explorer.datasets import inject_outliers
 from ransac_explorer.study.catalog import STUDIES, Options
 from ransac_explorer.study.draws import Draw, fingerprint
 from ransac_explorer.study.methods import AUTOMATIC, all_methods, chosen_methods
-from ransac_explorer.study.public_data import BUILDING
+from ransac_explorer.study.public_data import BUILDING, read_sets
 from ransac_explorer.study.quantities import PAPER_SHARES
 from ransac_explorer.study.sweep import Sweep
 
@@ -63,7 +63,7 @@ class Building(Sweep):
     name = "building"
 
     def __init__(self, options: Options) -> None:
-        source = BuildingData(BUILDING.read(options.data))
+        source = BuildingData(read_sets([BUILDING], options.data)[0])
         usual = ("mse", "lmls", "ransac", "pransac", AUTOMATIC)
         self.offered = all_methods(SETTINGS)
         methods = chosen_methods(options, self.offered, usual, source.n_inputs)

@@ -44,6 +44,7 @@ class Chart:
     y: Axis
     series: Sequence[Series]
     caption: str = ""
+    if_empty: str = ""  # why there is no point to draw
 
 
 @dataclass(frozen=True)
@@ -68,9 +69,11 @@ def percent(share: float) -> str:
 
 
 def lowest_in_each_row(values: Floats, first_column: int = 1) -> frozenset[tuple[int, int]]:
-    """For `Table.best`, where `values` fills the table from `first_column` on."""
+    """For `Table.best`, where `values` fills the table from `first_column` on. Equal figures tie."""
     return frozenset(
-        (index, first_column + int(np.nanargmin(row)))
+        (index, first_column + column)
         for index, row in enumerate(values)
         if np.isfinite(row).sum() > 1
+        for column, value in enumerate(row)
+        if figure(value) == figure(np.nanmin(row))
     )

@@ -47,6 +47,9 @@ class Source(Protocol):
     def n_inputs(self) -> int: ...
 
     @property
+    def outlier_share(self) -> float: ...
+
+    @property
     def error_label(self) -> str: ...
 
     @property
@@ -69,6 +72,10 @@ class Generated:
     @property
     def n_inputs(self) -> int:
         return self.recipe.input_count
+
+    @property
+    def outlier_share(self) -> float:
+        return self.recipe.outlier_share
 
     def identity(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self.recipe).items() if name != "seed"}

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ransac_explorer.consensus.result import Result
-from ransac_explorer.consensus.settings import POINT_WISE
+from ransac_explorer.consensus.settings import MODEL_WISE, POINT_WISE, Settings
 from ransac_explorer.core.arrays import Floats
 from ransac_explorer.core.problem import Problem
 from ransac_explorer.core.run import Run
@@ -16,15 +16,11 @@ from ransac_explorer.datasets import inject_outliers
 from ransac_explorer.study.base import Study, Task
 from ransac_explorer.study.charts import Axis, Chart, Series, Table, percent
 from ransac_explorer.study.draws import Draw, Source, fingerprint
-from ransac_explorer.study.methods import Method
+from ransac_explorer.study.methods import Method, all_methods, settings_identity
 from ransac_explorer.study.results import Record, Results, wilson_interval
-from ransac_explorer.study.scoring import rms
+from ransac_explorer.study.scoring import FAILURE, rms
 
 SHARES = tuple(step / 10 for step in range(10))
-FAILURE = (
-    "A fit has failed if it ends in an error, or if its RMS distance from the true curve is more than twice "
-    "the scatter of the good rows and also more than a quarter of the curve's own standard deviation."
-)
 SHARE_AXIS = Axis("True outlier share ξ", percent=True)
 RATE_AXIS = Axis("Fits that fail", percent=True, limits=(0, 1))
 
@@ -134,3 +130,16 @@ class Failures(Study):
             for index, share in enumerate(SHARES)
         ]
         return [Table(RATE_AXIS.label, (SHARE_AXIS.label, *(rate.label for rate in rates)), rows)]
+
+
+class OwnFailures(Failures):
+    """Both methods, with a user's `settings`."""
+
+    def __init__(self, source: Source, settings: Settings, runs: int) -> None:
+        self.settings, methods = settings, all_methods(given=settings)
+        super().__init__(
+            source, [replace(methods[name], label=name) for name in (POINT_WISE, MODEL_WISE)], runs
+        )
+
+    def identity(self) -> dict[str, Any]:
+        return super().identity() | {"settings": settings_identity(self.settings)}

@@ -18,7 +18,7 @@ from ransac_explorer.study.catalog import STUDIES, Options
 from ransac_explorer.study.charts import INK, Axis, Chart, Series, Table, figure
 from ransac_explorer.study.draws import fingerprint
 from ransac_explorer.study.methods import AUTOMATIC, Method, all_methods, chosen_methods
-from ransac_explorer.study.public_data import MEDICAL
+from ransac_explorer.study.public_data import MEDICAL, read_sets
 from ransac_explorer.study.results import Record, Results
 from ransac_explorer.study.scoring import rms, trimmed_rmse
 
@@ -45,7 +45,7 @@ class Medical(Study):
     measures = ("trimmed_rmse", "rmse", "flagged", "flagged_minority", "subset_size", "noise", "seconds")
 
     def __init__(self, options: Options) -> None:
-        self.problems = {name: data.read(options.data) for name, data in MEDICAL.items()}
+        self.problems = dict(zip(MEDICAL, read_sets(MEDICAL.values(), options.data), strict=True))
         self.runs, self.seed = options.runs or 1, options.seed
         usual = ("mse", "lmls", "ransac", "pransac", AUTOMATIC, CONSTANT.name)
         self.n_inputs = max(problem.n_inputs for problem in self.problems.values())

@@ -123,6 +123,13 @@ def chosen_methods(
     return tuple(method for name, method in known.items() if name in names)
 
 
+def settings_identity(settings: Settings) -> dict[str, str]:
+    """Without the two settings that a study sets for itself."""
+    return {
+        name: str(value) for name, value in vars(settings).items() if name not in ("method", "random_state")
+    }
+
+
 @cache
 def _load_kernels(refinement: str) -> None:
     from ransac_explorer.consensus.driver import fit

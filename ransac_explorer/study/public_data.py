@@ -1,6 +1,7 @@
 """The paper's real data sets, which are not ours to ship: where to get them, and how to read them."""
 
 import warnings
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,7 +9,10 @@ import numpy as np
 
 from ransac_explorer.core.problem import Problem
 
-_UCI = "the UCI Machine Learning Repository (https://archive.ics.uci.edu)"
+_UCI = (
+    "the UCI Machine Learning Repository (https://archive.ics.uci.edu), whose sets are Liver Disorders, "
+    "Heart Disease, Thyroid Disease and Haberman's Survival"
+)
 
 
 @dataclass(frozen=True)
@@ -25,18 +29,12 @@ class DataSet:
     separator: str | None = ","
     preamble: int = 0
 
-    def read(self, folder: Path | None) -> Problem:
+    def find(self, folder: Path) -> Path | None:
+        return next((folder / name for name in self.files if (folder / name).is_file()), None)
+
+    def read(self, folder: Path) -> Problem:
         """Rows with a missing cell are left out, and so is a line of names."""
-        wanted = f"{' or '.join(self.files)}, from {self.origin}"
-        if folder is None:
-            raise ValueError(
-                f"This study reads data that does not come with it. Give --data DIR with {wanted}."
-            )
-        if not folder.is_dir():
-            raise ValueError(f"There is no folder '{folder}'. The study needs one with {wanted}.")
-        path = next((folder / name for name in self.files if (folder / name).is_file()), None)
-        if path is None:
-            raise ValueError(f"'{folder}' lacks {wanted}.")
+        path = self.find(folder) or folder / self.files[0]
         try:
             lines = path.read_text("utf-8-sig").splitlines()[self.preamble :]
             with warnings.catch_warnings(action="ignore"):  # of an empty file
@@ -52,6 +50,18 @@ class DataSet:
         return Problem.from_arrays(cells[:, self.inputs], cells[:, self.target])
 
 
+def read_sets(sets: Collection[DataSet], folder: Path | None) -> list[Problem]:
+    """The data of each set; or a `ValueError` that names every missing file, and where to get it."""
+    missing = [data for data in sets if folder is None or data.find(folder) is None]
+    if folder is not None and not missing:
+        return [data.read(folder) for data in sets]
+    if folder is None:
+        fault = "Give the folder of this study's data (with the command, --data DIR). It needs"
+    else:
+        fault = f"'{folder}' lacks" if folder.is_dir() else f"There is no folder '{folder}'. The study needs"
+    raise ValueError(f"{fault} {', '.join(data.files[0] for data in missing)}, from {missing[0].origin}.")
+
+
 BUILDING = DataSet(
     "Building",
     ("building2.dt",),
@@ -64,17 +74,13 @@ BUILDING = DataSet(
     preamble=7,
 )
 MEDICAL = {
-    "liver": DataSet("Liver", ("bupa.data",), f"'Liver Disorders' in {_UCI}", 345, 7, 6, tuple(range(6))),
-    "heart": DataSet(
-        "Heart", ("processed.cleveland.data",), f"'Heart Disease' in {_UCI}", 297, 14, 13, tuple(range(13))
-    ),
-    "thyroid": DataSet(
-        "Thyroid", ("new-thyroid.data",), f"'Thyroid Disease' in {_UCI}", 215, 6, 0, tuple(range(1, 6))
-    ),
+    "liver": DataSet("Liver", ("bupa.data",), _UCI, 345, 7, 6, tuple(range(6))),
+    "heart": DataSet("Heart", ("processed.cleveland.data",), _UCI, 297, 14, 13, tuple(range(13))),
+    "thyroid": DataSet("Thyroid", ("new-thyroid.data",), _UCI, 215, 6, 0, tuple(range(1, 6))),
     "haberman": DataSet(
         "Haberman",
         ("haberman.data", "haberman.csv"),
-        f"'Haberman's Survival' in {_UCI}",
+        _UCI,
         306,
         4,
         3,

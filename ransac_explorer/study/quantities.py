@@ -11,7 +11,7 @@ from ransac_explorer.core.arrays import Floats
 from ransac_explorer.core.parameters import AUTO, Parameter, parameters_of
 from ransac_explorer.datasets import Recipe
 from ransac_explorer.study.catalog import unknown_name
-from ransac_explorer.study.charts import Axis, percent
+from ransac_explorer.study.charts import Axis
 
 OUTLIER_SHARE = "outlier_share"
 PAPER_SHARES = tuple(step / 20 for step in range(11))
@@ -44,13 +44,29 @@ class Quantity:
         return tuple(float(f"{value * unit:.3g}") for value in self.usual)
 
     def parse(self, text: str) -> tuple[Any, ...]:
-        """Values separated by commas or spaces; a share may be typed as a percentage."""
-        values = []
-        for word in text.replace(",", " ").split():
-            value = self.parameter.parse(word.removesuffix("%") if self.percent else word)
-            in_percent = word.endswith("%") and not isinstance(value, str)
-            values.append(round(value / 100, 12) if in_percent else value)
-        return self.checked(values)
+        """Values between commas or spaces, or "A to B by C". A share may be typed as a percentage."""
+        words = text.replace(",", " ").split()
+        if len(words) != 5 or words[1::2] != ["to", "by"]:
+            return self.checked([self._value(word) for word in words])
+        first, last, step = values = [self._value(word) for word in words[::2]]
+        if not (_numeric(values) and step > 0 and 0 <= (last - first) / step < MOST_VALUES):
+            raise ValueError(
+                f"A range of {self.name} must rise in under {MOST_VALUES} steps, as '{text}' does not."
+            )
+        count = int((last - first) / step + 1e-9) + 1
+        return self.checked([round(first + index * step, 12) for index in range(count)])
+
+    def text(self, values: Sequence[Any]) -> str:
+        """The reverse of `parse`."""
+        if len(values) > 5 and _numeric(values) and np.ptp(np.diff(values)) < 1e-12 * values[-1]:
+            step = round(values[1] - values[0], 12)
+            return f"{self.show(values[0])} to {self.show(values[-1])} by {self.show(step)}"
+        return ", ".join(map(self.show, values))
+
+    def _value(self, word: str) -> Any:
+        in_percent = self.percent and word.endswith("%")
+        value = self.parameter.parse(word.removesuffix("%") if in_percent else word)
+        return round(value / 100, 12) if in_percent and not isinstance(value, str) else value
 
     def checked(self, values: Sequence[Any]) -> tuple[Any, ...]:
         """The distinct values, in rising order if they are numbers; `ValueError` for a bad one."""
@@ -66,7 +82,7 @@ class Quantity:
 
     def show(self, value: Any) -> str:
         if isinstance(value, float):
-            return percent(value) if self.percent else f"{value:.10g}" if value != 1 else "1.0"
+            return f"{100 * value:.10g}%" if self.percent else repr(value)
         return str(value)
 
     def axis(self, values: Sequence[Any]) -> tuple[Axis, Floats]:

@@ -4,6 +4,10 @@ import numpy as np
 
 from ransac_explorer.core.arrays import Floats, Mask
 
+FAILURE = (
+    "A fit has failed if it ends in an error, or if its RMS distance from the true curve is more than twice "
+    "the scatter of the good rows and also more than a quarter of the curve's own standard deviation."
+)
 CUT_OFF = 2.5
 _MEDIAN_TO_SIGMA = 1.4826
 

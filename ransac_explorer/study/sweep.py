@@ -1,6 +1,7 @@
 """Several methods, at several values of one quantity, several times."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -11,7 +12,7 @@ from ransac_explorer.study.base import Study, Task
 from ransac_explorer.study.catalog import Options
 from ransac_explorer.study.charts import Axis, Chart, Series, Table, figure, lowest_in_each_row, percent
 from ransac_explorer.study.draws import MEASURES, OwnData, Source, measure
-from ransac_explorer.study.methods import AUTOMATIC, Method, all_methods, chosen_methods
+from ransac_explorer.study.methods import AUTOMATIC, Method, all_methods, chosen_methods, settings_identity
 from ransac_explorer.study.quantities import OUTLIER_SHARE, quantity_named
 from ransac_explorer.study.results import SPREAD_CAPTION, Results, Summary
 
@@ -37,7 +38,8 @@ class Sweep(Study):
         self.quantity = quantity = quantity_named(varied)
         if isinstance(source, OwnData) and quantity.of_data and varied != OUTLIER_SHARE:
             raise ValueError(f"Only generated data can vary in {quantity.label}.")
-        self.title, self.about, self.source, self.methods = title, source.about, source, tuple(methods)
+        self.title, self.source, self.methods = title, source, tuple(methods)
+        self.about = f"{source.about} A rival flags the rows beyond 2.5 robust deviations of its own fit."
         self.runs, self.seed, self.n_inputs = runs, seed, source.n_inputs
         self.keys = ("method", varied, "run")
         if not any(map(self._varies, methods)):
@@ -62,24 +64,22 @@ class Sweep(Study):
     def charts(self, results: Results) -> dict[str, Chart]:
         share = {"percent": True, "limits": (0.0, 1.0)}
         described: dict[str, tuple[str, str, dict[str, Any]]] = {
-            "rmse": ("Error", self.source.error_label, {"log": True}),
-            "precision": ("Precision", "Flags that are outliers", share),
-            "recall": ("Recall", "Outliers flagged", share),
+            "rmse": (f"{self.title}: error", self.source.error_label, {"log": True}),
+            "precision": ("Precision", "Flags right", share),
+            "recall": ("Recall", "Outliers found", share),
             "seconds": ("Time", "Seconds a fit", {"log": True}),
         }
         across, places = self.quantity.axis(self.values)
+        style: Any = "marks" if across.names else "joined"
         charts = {}
         for name, (title, label, scale) in described.items():
             series = []
             for method in self.methods:
                 found = self.summary(results, method, name)
-                if self._varies(method):
-                    series.append(
-                        Series(method.label, places, found.mean, found.low, found.high, method.tone)
-                    )
-                else:
-                    series.append(Series(method.label, places, found.mean, tone=method.tone, style="dashed"))
-            charts[name] = Chart(title, across, Axis(label, **scale), series, SPREAD_CAPTION)
+                line = Series(method.label, places, found.mean, found.low, found.high, method.tone, style)
+                series.append(line if self._varies(method) else replace(line, low=None, style="dashed"))
+            why = "No outliers were added." if scale is share and self._is_clean() else ""
+            charts[name] = Chart(title, across, Axis(label, **scale), series, SPREAD_CAPTION, why)
         return charts
 
     def tables(self, results: Results) -> list[Table]:
@@ -105,6 +105,9 @@ class Sweep(Study):
         """A measure at each value. A method that the quantity cannot change is run at the first only."""
         levels = self.values if self._varies(method) else [self.values[0]] * len(self.values)
         return results.where(method=method.name).summary(name, self.quantity.name, levels)
+
+    def _is_clean(self) -> bool:
+        return not any(source.outlier_share for _, source, _ in self._cases)
 
     def _varies(self, method: Method) -> bool:
         return self.quantity.of_data or method.has_setting(self.quantity.field)
@@ -148,13 +151,6 @@ def user_methods(settings: Settings) -> dict[str, Method]:
     units = settings.hidden_units if isinstance(settings.hidden_units, int) else None
     methods = all_methods(given=settings, hidden_units=units)
     return {name: method for name, method in methods.items() if name not in ("ransac", "pransac")}
-
-
-def settings_identity(settings: Settings) -> dict[str, str]:
-    """Without the two settings that a study sets for itself."""
-    return {
-        name: str(value) for name, value in vars(settings).items() if name not in ("method", "random_state")
-    }
 
 
 def _with_spread(summary: Summary, index: int) -> str:

@@ -18,7 +18,7 @@ from ransac_explorer.study.catalog import STUDIES, Options, make_study
 from ransac_explorer.study.draws import Generated, OwnData
 from ransac_explorer.study.failures import SHARES, Failures, failure_limit
 from ransac_explorer.study.methods import Method, all_methods
-from ransac_explorer.study.public_data import BUILDING, MEDICAL
+from ransac_explorer.study.public_data import BUILDING, MEDICAL, read_sets
 from ransac_explorer.study.quantities import QUANTITIES
 from ransac_explorer.study.results import Results, wilson_interval
 from ransac_explorer.study.running import run_study
@@ -54,7 +54,7 @@ def test_the_defaults_halve_the_papers_error_at_40_percent():
 @pytest.mark.parametrize("name", QUANTITIES)
 def test_every_quantity_can_be_swept_over_its_usual_values(name):
     study = sweep(name)
-    assert QUANTITIES[name].parse(", ".join(map(QUANTITIES[name].show, study.values))) == study.values
+    assert QUANTITIES[name].parse(QUANTITIES[name].text(study.values)) == study.values
     results = run_study(sweep(name, study.values[1:3]))
     assert len(results) >= 2 and len(results.failures) < len(results)
 
@@ -73,7 +73,9 @@ def test_a_setting_changes_only_the_methods_that_have_it():
         sweep("min_support", methods=("mse",))
 
 
-@pytest.mark.parametrize("text", ["", "0.2, 1.5", "a", "nan", "%"])
+@pytest.mark.parametrize(
+    "text", ["", "0.2, 1.5", "a", "nan", "%", "0 to 1 by 0", "0 to 0.5 by 1e-9", "0.5 to 1.5 by 0.5"]
+)
 def test_bad_values_are_refused(text):
     with pytest.raises(ValueError, match="outlier_share"):
         QUANTITIES["outlier_share"].parse(text)
@@ -162,7 +164,7 @@ def test_a_study_can_be_shown_before_any_run(name, request):
 
 
 def test_the_buildings_outliers_are_a_ten_in_one_input(data_folder):
-    problem = BUILDING.read(data_folder / "paper")
+    problem = read_sets([BUILDING], data_folder / "paper")[0]
     draw = BuildingData(problem, 0.3).draw(0)
     changed = draw.problem.inputs != problem.inputs[:2104]
     assert np.array_equal(changed.sum(axis=1), draw.outliers) and draw.outliers.sum() == 631
@@ -171,7 +173,7 @@ def test_the_buildings_outliers_are_a_ten_in_one_input(data_folder):
 
 
 def test_medical_settings_are_chosen_without_the_held_out_rows(data_folder, monkeypatch):
-    problem, seen = MEDICAL["thyroid"].read(data_folder / "paper"), []
+    problem, seen = read_sets([MEDICAL["thyroid"]], data_folder / "paper")[0], []
     choose = medical.choose_settings
     monkeypatch.setattr(
         medical, "choose_settings", lambda rows, *rest: seen.append(rows) or choose(rows, *rest)
@@ -192,4 +194,4 @@ def test_a_wrong_data_file_says_where_to_get_the_right_one(tmp_path):
     for content in (b"", b"1,2\n3\n", b"\xff\xfe\x00", b"1,2,3,4\n"):
         (tmp_path / "haberman.data").write_bytes(content)
         with pytest.raises(ValueError, match=r"306 complete rows.*UCI"):
-            MEDICAL["haberman"].read(tmp_path)
+            read_sets([MEDICAL["haberman"]], tmp_path)

@@ -82,6 +82,11 @@ class LiveStudy(QObject):
         if self._job is not None:
             self._job.stop()
 
+    def close(self) -> None:
+        """Stop, and show nothing more of this study."""
+        self.stop()
+        self._make = self.snapshot = None
+
     def _hear(self, snapshot: Snapshot) -> None:
         self.snapshot, self.error = snapshot, ""
         self.changed.emit()

@@ -8,7 +8,7 @@ from PySide6.QtCore import QLineF, QPointF
 from ransac_explorer.core.arrays import Floats
 from ransac_explorer.gui.plots import axes
 from ransac_explorer.gui.plots.canvas import Canvas, Mark
-from ransac_explorer.gui.plots.marks import Line
+from ransac_explorer.gui.plots.marks import Line, Text
 from ransac_explorer.gui.plots.plot import Picture
 from ransac_explorer.gui.plots.points import Points
 from ransac_explorer.study.charts import Axis, Chart, Series
@@ -16,6 +16,7 @@ from ransac_explorer.study.charts import Axis, Chart, Series
 # Each colour keeps one shape, for readers who cannot tell the colours apart.
 _SYMBOLS = {
     "accent": "star",
+    "ink": "plus",
     "point-wise": "dot",
     "model-wise": "square",
     "plain": "cross",
@@ -82,10 +83,11 @@ def picture_of(chart: Chart) -> Picture:
     ]
     series = _dodged(series, bool(chart.x.names))
     heights = [values for one in series for values in (one.y, one.low, one.high) if values is not None]
+    marks = [_mark(one) for one in series]
+    if chart.if_empty and not any(np.isfinite(one.y).any() for one in series):
+        marks.append(Text(chart.if_empty))
     across, up = _axis(chart.x, [one.x for one in series]), _axis(chart.y, heights)
-    return Picture(
-        [_mark(one) for one in series], across, up, chart.title, chart.caption, (chart.title, across)
-    )
+    return Picture(marks, across, up, chart.title, chart.caption, (chart.title, across))
 
 
 def _placed(values: Floats, axis: Axis) -> Floats:

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QFileDialog, QGridLayout, QLineEdit, QPushButton, QWidget
 
 from ransac_explorer.baselines.catalog import RIVALS, unsuited
@@ -55,7 +55,10 @@ class PlanPanel(QWidget):
         self.summary = label(kind="muted", wrap=True)
         self.folder_button = QPushButton("Choose the data's folder…")
         self.varied = Choice(hint="What changes along the horizontal axis.", letters=16)
-        self.values = QLineEdit(accessibleName="values", toolTip=tip("The values to try, between commas."))
+        self.values = QLineEdit(
+            accessibleName="values",
+            toolTip=tip("The values to try, between commas; or a range, as in 5 to 20 by 3."),
+        )
         self.complaint = label(kind="problem", wrap=True)
         recipe = parameters_of(Recipe)
         share = replace(recipe["outlier_share"], label="outliers added", help="The share of rows to spoil.")
@@ -117,7 +120,7 @@ class PlanPanel(QWidget):
         """Show what the study chose for itself, and the methods that it offers."""
         self.runs.show_value(study.runs)
         if isinstance(study, Sweep) and not self.values.isModified():
-            self.values.setText(", ".join(map(study.quantity.show, study.values)))
+            self.values.setText(study.quantity.text(study.values))
             self.values.setCursorPosition(0)
         if list(study.offered) != list(self.boxes):
             self._offer({name: method.label for name, method in study.offered.items()})
@@ -136,7 +139,7 @@ class PlanPanel(QWidget):
         for box in self.boxes.values():
             width = 1 + (len(box.text()) > _LONG_LABEL)
             place += place % width
-            self._grid.addWidget(box, place // 2, place % 2, 1, width)
+            self._grid.addWidget(box, place // 2, place % 2, 1, width, Qt.AlignmentFlag.AlignLeft)
             place += width
             box.clicked.connect(self._choose_methods)
         self._methods.setVisible(bool(labels))

@@ -11,8 +11,7 @@ from PySide6.QtWidgets import QFileDialog, QProgressBar, QPushButton, QScrollAre
 from ransac_explorer.files.state import State
 from ransac_explorer.gui.panels.notice import Notice
 from ransac_explorer.gui.panels.widgets import card, column, holder, label, row, tip
-from ransac_explorer.gui.plots.marks import Text
-from ransac_explorer.gui.plots.plot import Picture, Plot
+from ransac_explorer.gui.plots.plot import Plot
 from ransac_explorer.gui.study.live import LiveStudy, Snapshot
 from ransac_explorer.gui.study.pictures import picture_of
 from ransac_explorer.gui.study.plan_panel import OWN, PlanPanel
@@ -25,7 +24,8 @@ from ransac_explorer.study.report import failure_lines
 if TYPE_CHECKING:
     from ransac_explorer.gui.window import Window
 
-_SIDEBAR, _SMALL_PLOTS, _GAP = 272, 330, 6
+_SIDEBAR, _GAP = 272, 6
+_CHART_WIDTHS = (660, 330)
 
 
 class StudyView(View):
@@ -37,6 +37,10 @@ class StudyView(View):
         self.panel, self.tables, self.notice = PlanPanel(), Tables(), Notice()
         self.large, self.small = Plot(), [Plot(header_lines=1) for _ in range(3)]
         self.about, self.count = label(kind="muted", wrap=True), label(kind="muted")
+        self.message = label(wrap=True)
+        self.message.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.message.setMargin(120)
+        self.message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.bar = QProgressBar(textVisible=False)
         self.stopper = QPushButton("Stop", toolTip=tip("Finished runs are kept, and are not run again."))
         self.saver = QPushButton(
@@ -71,6 +75,8 @@ class StudyView(View):
         elif self._paused:
             self.live.resume()
         self._paused = False
+        if not event.spontaneous():
+            self.setFocus()
 
     def hideEvent(self, event: Any) -> None:
         if not event.spontaneous():  # a minimised window goes on
@@ -83,7 +89,7 @@ class StudyView(View):
         self._sidebar.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._about = card(self.about, title="How it is scored")
         self._sidebar.setWidget(holder(column(self.panel, progress, self._about, None, spacing=_GAP)))
-        stage = card(self.large, self.notice, margin=7)
+        stage = card(self.large, self.message, self.notice, margin=7)
         stage.layout().setStretch(0, 1)  # type: ignore[union-attr]
         self._cards = [card(plot, margin=3) for plot in self.small]
         for frame in self._cards:
@@ -92,7 +98,7 @@ class StudyView(View):
         self._table_card = card(self.tables, margin=7)
         charts, page, columns = QSplitter(), QSplitter(Qt.Orientation.Vertical), QSplitter()
         for splitter, widgets, sizes, stretches in (
-            (charts, (stage, self._side), (660, _SMALL_PLOTS), (2, 1)),
+            (charts, (stage, self._side), _CHART_WIDTHS, (2, 1)),
             (page, (charts, self._table_card), (480, 180), (3, 1)),
             (columns, (self._sidebar, page), (_SIDEBAR, 1280 - _SIDEBAR - 3 * _GAP), (0, 1)),
         ):
@@ -167,21 +173,25 @@ class StudyView(View):
             self.panel.show_study(snapshot.study)
             self.about.setText(snapshot.study.about)
         if set(self._names) != set(snapshot.charts):
+            if (len(self._names) == 2) != (len(snapshot.charts) == 2):  # a pair shares the width
+                self.splitters["charts"].setSizes([550, 440] if len(snapshot.charts) == 2 else _CHART_WIDTHS)
             self._names = list(snapshot.charts)
         self._drawn = snapshot
         self.notice.tell(failure_lines(snapshot.results))
         self.tables.show_tables(snapshot.tables)
-        for part in (self._about, self._table_card):
+        for part in (self._about, self._table_card, self.large):
             part.show()
+        self.message.hide()
         self._draw(snapshot.charts)
 
     def _show_nothing(self, message: str) -> None:
         self._drawn = None
         self.set_status("")
         self.notice.clear()
-        for part in (self._about, self._table_card, self._side):
+        for part in (self._about, self._table_card, self._side, self.large):
             part.hide()
-        self.large.show_picture(Picture([Text(message, colour="ink")]))
+        self.message.setText(message)
+        self.message.show()
 
     def _draw(self, charts: dict[str, Chart]) -> None:
         main, *others = (charts[name] for name in self._names)
