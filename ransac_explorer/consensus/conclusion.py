@@ -4,8 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from ransac_explorer.consensus.mixture import Refinement, Sample
+from ransac_explorer.consensus.committee import averaged, precision_with_tail
+from ransac_explorer.consensus.mixture import Refinement
 from ransac_explorer.consensus.predictor import Curve, Predictor
+from ransac_explorer.consensus.sample import Sample
 from ransac_explorer.consensus.verdict import Verdict, discovery_cutoff, normal_score
 from ransac_explorer.core.arrays import Floats
 from ransac_explorer.core.problem import FORCED_IN
@@ -18,17 +20,11 @@ def conclude(winner: Refinement) -> tuple[Refinement, Predictor, Verdict]:
     if not sample.covers_all and (most := _most_rows(final)) > len(sample.y):
         sample = Sample(data, sample.settings, most, sample.run)
         final = final.moved_to(sample).advance(4, 1e-4 * len(sample.y))
-
-    # The returned curve owes nothing to a flagged row.
-    for _ in range(3):
-        scores = _held_out_scores(final)
-        leaving = (
-            (scores > discovery_cutoff(scores, rate)) & (final.weights > 0) & (sample.forced != FORCED_IN)
-        )
-        if not leaving.any() or final.weights[~leaving].sum() < 2:
-            break
-        final.weights = np.where(leaving, 0, final.weights)
-        final.step(reweigh=False)
+    tail = precision_with_tail(final) if final.form.model == "network" else None
+    if tail is None:
+        _drop_flagged(final, rate)
+    if final.form.model == "network":
+        final = averaged(final, tail)
 
     problem = data.problem
     curve = Curve(final.form.encoding(data), final.fit.model, data.target_scale)
@@ -54,6 +50,19 @@ def conclude(winner: Refinement) -> tuple[Refinement, Predictor, Verdict]:
     return final, predictor, verdict
 
 
+def _drop_flagged(final: Refinement, rate: float) -> None:
+    """Train again without the flagged rows, so that the curve owes them nothing."""
+    for _ in range(3):
+        scores = _held_out_scores(final)
+        leaving = (
+            (scores > discovery_cutoff(scores, rate)) & (final.weights > 0) & (final.standing != FORCED_IN)
+        )
+        if not leaving.any() or final.weights[~leaving].sum() < 2:
+            return
+        final.weights = np.where(leaving, 0, final.weights)
+        final.step(reweigh=False)
+
+
 def _most_rows(refinement: Refinement) -> int:
     """How many rows the last steps can afford."""
     if refinement.form.rigid or (
@@ -65,7 +74,7 @@ def _most_rows(refinement: Refinement) -> int:
 
 def _held_out_scores(refinement: Refinement) -> Floats:
     """Each sampled row's score against the curve and the noise that the other rows give."""
-    sample, noise, weights = refinement.sample, refinement.noise, refinement.steps[-1].weights
+    sample, noise, weights = refinement.sample, refinement.noise, refinement.weights
     variances, dof = noise.at(sample.warped, refinement.fit.fitted)
     if noise.profile is None and sample.held is None:
         own = weights * (refinement.noise_squares() - noise.variance) / np.maximum(weights.sum() - weights, 1)

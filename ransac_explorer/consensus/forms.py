@@ -15,7 +15,7 @@ from ransac_explorer.models.additive import AdditiveFamily
 from ransac_explorer.models.network import NetworkFamily, TrialNetwork
 from ransac_explorer.models.polynomial import PolynomialFamily, TrialPolynomial
 from ransac_explorer.models.protocol import Family, TrialModel
-from ransac_explorer.models.spline import MAX_INTERVALS, Knots, SplineFamily
+from ransac_explorer.models.spline import MAX_INTERVALS, SMOOTH, Knots, SplineFamily
 from ransac_explorer.models.wrapped import Blueprint, TrialRegressor, WrappedFamily
 
 BUILT_IN = ("network", "linear", "polynomial", "spline")
@@ -37,6 +37,9 @@ class Form:
     model: Any
     size: int = 0
     seed: int = 0
+    reach: float = SMOOTH
+    order: int = 2
+    members: int = 1
 
     @property
     def name(self) -> str:
@@ -52,13 +55,15 @@ class Form:
             return data.unscaled
         return data.straight if self.rigid else data.warped
 
-    def family(self, data: Data, rows: Any, run: Run, plain: bool = False, first_dof: float = 12) -> Family:
+    def family(self, data: Data, rows: Any, run: Run, plain: bool = False) -> Family:
         """The family on some rows. A `plain` one is for least squares alone, and may skip its variances."""
         x = np.ascontiguousarray(data.features(self.encoding(data))[:, rows])
         if self.rigid:
             return PolynomialFamily(x, data.curved, max(self.size, 1))
         if self.model == "network":
-            return NetworkFamily(x, self.size, self.seed, learns_decay=not plain, check=run.check)
+            return NetworkFamily(
+                x, self.size, self.seed, learns_decay=not plain, members=self.members, run=run
+            )
         if self.model != "spline":
             return WrappedFamily(x, self._blueprint(data), not plain, run.check)
         near = x[:, ((data.far_input < 0) & data.usable)[rows]]
@@ -68,7 +73,7 @@ class Form:
             return AdditiveFamily(x, ranges, np.where(ranges[:, 0] < ranges[:, 1], data.n_levels, 1))
         n_intervals = min(data.n_levels[0] + 4, max(64, 4 * int(x.shape[1] ** 0.5))) << self.size
         knots = Knots.covering(near[0], min(n_intervals, MAX_INTERVALS))
-        return SplineFamily(x, knots, first_dof, passes=6 if plain else 2)
+        return SplineFamily(x, knots, self.reach, self.order, passes=6 if plain else 2)
 
     def design(self, data: Data, settings: Settings, n_trials: int) -> Design:
         """The trials that start this form. Those of a spline in one input are local."""

@@ -205,7 +205,9 @@ def _scatter(encoding: Encoding, inputs: Floats, sample: Ints, n_levels: Ints) -
     """A centre and whitening matrix from the central rows, by a few concentration steps."""
     count = len(n_levels)
     if count == 1:
-        return np.zeros(1), np.ones((1, 1))
+        x = np.sort(encoding.features(inputs[sample])[0])
+        spread = (x[3 * len(x) // 4] - x[len(x) // 4]) / 1.349
+        return x[len(x) // 2, None], np.array([[1 / max(spread, 0.3)]])
     measured = (n_levels > 2).nonzero()[0]
     middle, whitener = np.zeros(count), np.zeros((len(measured), count))
     if len(measured):

@@ -4,156 +4,133 @@ A row is weighed by how well the curve predicts it when trained *without* it. So
 by bending to it, and where the curve is in doubt, at the edge of a rejected stretch, it can grow back in.
 """
 
+import math
 from copy import copy
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
 from ransac_explorer import theory
 from ransac_explorer.consensus import mixture_kernels as kernels
-from ransac_explorer.consensus.data import Data, random_rows
-from ransac_explorer.consensus.forms import Form, chosen
+from ransac_explorer.consensus.forms import BUILT_IN, Form
 from ransac_explorer.consensus.noise import ALONG_FIT, Noise, learn_profile
 from ransac_explorer.consensus.predictor import Curve
 from ransac_explorer.consensus.result import Round
-from ransac_explorer.consensus.settings import Settings
+from ransac_explorer.consensus.sample import Sample
 from ransac_explorer.consensus.starts import Start
-from ransac_explorer.consensus.targets import rounding_step, shells
-from ransac_explorer.core.arrays import Floats, Ints
-from ransac_explorer.core.parameters import AUTO
+from ransac_explorer.core.arrays import Floats, Mask
 from ransac_explorer.core.problem import FORCED_IN, FORCED_OUT
-from ransac_explorer.core.run import Run
-from ransac_explorer.models.protocol import Family, Fit, Model
+from ransac_explorer.models.protocol import Fit, Model
+from ransac_explorer.models.spline import SplineFamily
 
-_MOST_OUTLIERS = 0.92
-_PRICE_OF_OUTLIERS = 2.0  # nats, for believing in any at all
-
-
-class Sample:
-    """The rows that refinements are run and compared on, and what the user fixed about the mixture."""
-
-    def __init__(self, data: Data, settings: Settings, most_rows: int, run: Run) -> None:
-        self.data, self.settings, self.run = data, settings, run
-        rows = random_rows(data.usable.nonzero()[0], most_rows)
-        if len(rows) < data.n_usable and data.problem.forced.any():
-            rows = np.union1d(rows, (data.problem.forced == FORCED_IN).nonzero()[0])
-        self.rounding = rounding_step(data.y[random_rows(rows, 20_000)])
-        self.covers_all = len(rows) == data.n_usable
-        self.rows = rows if self.rounding else _without_copies(data, rows)
-        self.y, self.forced = data.y[self.rows], data.problem.forced[self.rows]
-        self.far = data.far_input[self.rows] >= 0
-        self.warped = data.features(data.warped).take(self.rows, axis=1)
-        self.shells, self.widths = shells(self.y)
-        self.most_outliers = min(chosen(settings.outlier_fraction, 1.0), _MOST_OUTLIERS)
-        self.held = (
-            None
-            if settings.noise == AUTO
-            else np.clip(settings.noise / data.target_scale.scale, 1e-12, 1e30) ** 2
-        )
-        # Targets cannot be more exact than their rounding, nor than floating point lets the inputs be.
-        coarsest = float((abs(data.straight.centres) / data.straight.scales).max())
-        offset = abs(data.target_scale.centre) / data.target_scale.scale
-        typical = max(float(np.median(abs(self.y))), 1.0)
-        self.least = max(self.rounding**2 / 12, (typical * (1e-7 + 1e-15 * coarsest) + 1e-15 * offset) ** 2)
-        self._families: dict[Any, Family] = {}
-
-    def family(self, form: Form, first_dof: float) -> Family:
-        key = (form.name, form.size, form.seed, first_dof if form.model == "spline" else 0)
-        if key not in self._families:
-            self._families[key] = form.family(self.data, self.rows, self.run, first_dof=first_dof)
-        return self._families[key]
-
-
-def _without_copies(data: Data, rows: Ints) -> Ints:
-    """A copied row is no new evidence: it would vouch for its twin, and the noise would seem to be nil."""
-    if len(rows) > 50_000 or len(np.unique(data.y[rows])) > 0.75 * len(rows):
-        return rows
-    table = np.column_stack([data.problem.inputs[rows], data.y[rows], data.problem.forced[rows]])
-    firsts = np.sort(np.unique(table, axis=0, return_index=True)[1])
-    return rows[firsts] if data.n_features + 4 <= len(firsts) <= 0.75 * len(rows) else rows
+# Nats a row: losing a real feature is worse than keeping a burst of faults that a curve can follow.
+_PRICE_IN_STRETCH = 2.5
+_IDLE_NOISE = 0.03  # of the overall level: a machine at rest or at its limit tells nothing finer
 
 
 @dataclass(frozen=True, eq=False)
 class _Step:
     form: Form
-    fit: Fit
+    model: Model
     weights: Floats
+    fitted: Floats
     variance: float
     sample: Sample
 
 
 class Refinement:
-    """One line of descent from a starting set. `score` is its log evidence: higher is better."""
+    """One line of descent from a starting set. `score` is its log evidence: higher is better.
 
-    def __init__(self, sample: Sample, form: Form, start: Start, noise: float, first_dof: float = 12) -> None:
+    A `trusting` refinement holds that there are no outliers; a `varying` one lets the noise vary.
+    """
+
+    fit: Fit
+    squares: Floats
+    doubts: Floats
+    _noise_price = 0.0
+
+    def __init__(self, sample: Sample, form: Form, start: Start, noise: float, first_dof: float) -> None:
         self.sample, self.start = sample, start
         self.score, self.gain, self.trusting, self.varying = -np.inf, np.inf, False, False
-        self.model: Model | None = None
         self.steps: tuple[_Step, ...] = ()
-        self._adopt(form, first_dof)
-        self.weights = self._obeying(start.rows[sample.rows].astype(float))
         self.noise = Noise(sample.held or max(noise**2, sample.least), 1.0)
         self.variances = np.full(len(sample.y), self.noise.variance)
-        self.shares = self._shares_of(np.maximum(self.weights, 0.5))
+        self._adopt(form, start.rows[sample.rows].astype(float), first_dof)
+        self.shares = self._shares_of(np.maximum(self.weights, start.benefit_of_doubt))
+        self.step(reweigh=False)
+        if isinstance(self.family, SplineFamily):  # what it learnt of its stiffness rested on a guessed noise
+            self._adopt(form, self.weights, first_dof)
 
-    def _adopt(self, form: Form, first_dof: float) -> None:
-        self.form, self.family, sample = form, self.sample.family(form, first_dof), self.sample
-        self.forced = sample.forced
-        if not form.rigid and sample.far.any():  # a flexible model would bend to a far row, and hide it
-            self.forced = np.where(sample.far & (sample.forced == 0), FORCED_OUT, sample.forced).astype(
-                np.int8
-            )
+    def _adopt(self, form: Form, weights: Floats, first_dof: float | None) -> None:
+        """Take up `form`; afresh if `first_dof` says how supple a first spline should be."""
+        self.form, self.family, self.standing = form, self.sample.family(form), self.sample.standing(form)
+        self.weights = self._obeying(weights)
+        if first_dof is not None:
+            self.model: Model | None = None
+            if isinstance(self.family, SplineFamily):
+                self.model = self.family.untrained(self.weights / self.variances, first_dof)
 
     def _obeying(self, weights: Floats) -> Floats:
-        weights = np.where(self.forced == 0, weights, self.forced == FORCED_IN)
+        weights = np.where(self.standing == FORCED_OUT, 0, np.maximum(weights, self.standing == FORCED_IN))
         return weights if weights.sum() >= 2 else np.ones(len(weights))
 
     def _shares_of(self, weights: Floats) -> Floats:
-        lost = np.bincount(self.sample.shells, 1 - weights) + 0.1
-        return lost * min(1 / (len(weights) + 3), self.sample.most_outliers / lost.sum())
+        lost = np.bincount(self.sample.shells, (1 - weights) * (self.standing == 0)) + 0.1
+        return lost * min(1 / (len(weights) + 3 + 0.1 * len(lost)), self.sample.most_outliers / lost.sum())
 
-    def branch(self, form: Form | None = None, first_dof: float = 12) -> "Refinement":
+    def branch(self, form: Form | None = None) -> "Refinement":
         """A copy to go on with separately, perhaps with another form."""
         other = copy(self)
         other.shares, other.score, other.gain = self.shares.copy(), -np.inf, np.inf
         if form is not None:
-            other._adopt(form, first_dof)
-            other.weights = other._obeying(self.weights)
-            if form.name != self.form.name or form.seed != self.form.seed:
-                other.model = None
+            related = (form.name, form.seed) == (self.form.name, self.form.seed)
+            other._adopt(form, self.weights, None if related else 6)
         return other
 
-    def with_varying_noise(self, along: int) -> "Refinement":
+    def with_noise(self, along: int | None) -> "Refinement":
+        """A copy whose noise varies `along` a feature or the fit, or is even."""
         other = self.branch()
-        other.varying, other.noise = True, Noise(self.noise.variance, self.noise.dof, along=along)
+        other.varying = along is not None
+        other.noise = Noise(self.noise.variance, self.noise.dof, along=ALONG_FIT if along is None else along)
+        other.variances = np.full(len(self.weights), self.noise.variance)
+        other._noise_price = other._learn_noise()
         return other
 
     def trusting_all(self) -> "Refinement":
-        """The rival in which no row is an outlier."""
         other = self.branch()
-        other.trusting, other.weights = True, self._obeying(np.ones(len(self.weights)))
+        other.trusting, other.weights = True, self._obeying(np.where(self.sample.far, self.weights, 1))
+        return other
+
+    def doubting(self) -> "Refinement":
+        """A copy that may have outliers again, and starts by expecting some."""
+        other = self.branch()
+        if self.trusting:
+            other.trusting, other.shares = False, self._shares_of(0.9 * self.weights)
+        return other
+
+    def without(self, rows: Mask, form: Form) -> "Refinement":
+        """A fresh start for `form` from these weights, less `rows`."""
+        other = self.branch()
+        other._adopt(form, self.weights * ~rows, 10)
         return other
 
     def moved_to(self, sample: Sample) -> "Refinement":
         """The same refinement on other rows, which it first weighs by its present curve."""
         other = self.branch()
-        other.sample = sample
-        other._adopt(self.form, 12)
         x = sample.data.features(self.form.encoding(sample.data)).take(sample.rows, axis=1)
-        fitted, doubts = self.fit.model.predict(x), self.fit.model.variance(x)
+        fitted, other.doubts = self.fit.model.predict(x), self.fit.model.variance(x)
+        other.sample, other.trusting, other.squares = sample, False, (sample.y - fitted) ** 2
         other.variances = self.noise.at(sample.warped, fitted)[0] + np.zeros(len(fitted))
-        other.squares, other.doubts = (sample.y - fitted) ** 2, doubts
-        other.shares = other._shares_of((other.squares < 9 * (other.variances + doubts)).astype(float))
-        other.trusting = False
+        other._adopt(self.form, (other.squares < 9 * (other.variances + other.doubts)).astype(float), None)
+        other.shares = other._shares_of(other.weights)
         other._weigh(passes=2)
         return other
 
     @property
     def outlier_share(self) -> float:
-        return 1 - float(self.weights.mean())
+        return 1 - float(self.weights.sum()) / len(self.weights)
 
-    def advance(self, most_steps: int, enough: float = 0.05) -> "Refinement":
+    def advance(self, most_steps: int, enough: float) -> "Refinement":
         """Step until the score changes by less than `enough`."""
         for _ in range(most_steps):
             if abs(self.gain) < enough:
@@ -161,39 +138,48 @@ class Refinement:
             self.step()
         return self
 
-    def train(self) -> None:
-        """The maximisation step: fit the curve to the rows as they are now weighed."""
-        self.sample.run.check()
-        precision = self.weights / self.variances
-        if self.form.name not in ("network", "linear", "polynomial", "spline"):
-            precision = self.weights  # a wrapped regressor only picks rows, by weight
-        self.fit = fit = self.family.fit(self.sample.y, precision, self.model)
-        self.model = fit.model
-        self.squares, self.doubts = kernels.hold_out(self.sample.y, fit.fitted, fit.variance, precision)
-        self.steps += (_Step(self.form, fit, self.weights, self.noise.variance, self.sample),)
-
-    def step(self, reweigh: bool = True) -> None:
+    def step(self, reweigh: bool = True, precision: Floats | None = None) -> None:
+        """Train on the weighed rows (or with a `precision` of the caller's), then weigh them again."""
         sample = self.sample
-        self.train()
+        sample.run.check()
+        if precision is None:
+            # A wrapped regressor takes no weights: it picks its rows by their chance of being good.
+            precision = self.weights / self.variances if self.form.name in BUILT_IN else self.weights
+        self.fit = fit = self.family.fit(sample.y, precision, self.model)
+        self.model = fit.model
+        self.squares, self.doubts = kernels.hold_out(sample.y, fit.fitted, fit.variance, precision)
+        self.steps += (_Step(self.form, fit.model, self.weights, fit.fitted, self.noise.variance, sample),)
+        # Scored under the noise that it was trained with, so an unfinished refinement never flatters itself.
+        shares = self.shares * (not self.trusting)
+        chances = kernels.densities(
+            sample.y,
+            fit.fitted,
+            self.variances,
+            sample.blur,
+            self.standing,
+            sample.shells,
+            sample.widths,
+            shares,
+        )
+        score = float(np.log(chances + 1e-300) @ sample.say) - fit.complexity - self._noise_price
+        # A curve that spends most of its rows on itself has too few left to be checked by.
+        spare = float(self.weights.sum()) - fit.dof
+        score -= max(fit.dof - spare, 0) ** 2 / (2 * max(spare, 0) + 2)
+        if not self.trusting:
+            # For believing in outliers at all, and for believing in many.
+            score -= 1 + 0.5 * math.log(len(sample.y)) - 3 * math.log1p(-float(shares.sum()))
+            score -= _PRICE_IN_STRETCH * sample.rows_in_stretches(self.weights)
+        score = score if math.isfinite(score) else -1e300
+        self.score, self.gain = score, score - self.score
         if reweigh and not self.trusting:
             self._weigh(passes=3)
-        price = self._learn_noise() + self.fit.complexity
-        shares = self.shares
-        if self.trusting:
-            shares = self._shares_of(self.weights) * (self.weights.min() < 1)
-        if not self.trusting or self.weights.min() < 1:
-            price += _PRICE_OF_OUTLIERS
-        chances = kernels.densities(
-            sample.y, self.fit.fitted, self.variances, self.forced, sample.shells, sample.widths, shares
-        )
-        score = float(np.log(chances).sum()) - price
-        self.score, self.gain = score, score - self.score
+        self._noise_price = self._learn_noise()
 
     def _weigh(self, passes: int) -> None:
         sample = self.sample
         least = -1.0 if sample.held or self.varying else sample.least / self.noise.variance
         weights, rescale = kernels.weigh(
-            self.squares, self.doubts, self.variances, self.forced, sample.shells, sample.widths,
+            self.squares, self.doubts, self.variances, self.standing, sample.shells, sample.widths,
             self.shares, sample.most_outliers, least, passes,
         )  # fmt: skip
         if weights.sum() >= 2:
@@ -205,38 +191,36 @@ class Refinement:
 
     def _learn_noise(self) -> float:
         """Update the noise from the weighed residuals. Returns the price of describing it."""
-        sample, squares, total = self.sample, self.noise_squares(), float(self.weights.sum())
+        sample = self.sample
         if sample.held:
             self.noise = Noise(sample.held, 1e12)
             return 0.0
+        squares, total = self.noise_squares(), float(self.weights.sum())
         variance, dof = (
             max(float(self.weights @ squares) / total, sample.least),
             max(total - self.fit.dof, 1.0),
         )
         if not self.varying:
             self.noise, self.variances = Noise(variance, dof), np.full(len(squares), variance)
-            return 0.5 * np.log(dof)
+            return 0.5 * math.log(dof)
         values = self.fit.fitted if self.noise.along == ALONG_FIT else sample.warped[self.noise.along]
-        self.noise, price = learn_profile(
-            replace(self.noise, variance=variance, dof=dof),
-            values,
-            squares,
-            self.weights,
-            self.variances,
-            sample.least,
-        )
+        noise = replace(self.noise, variance=variance, dof=dof)
+        floor = max(sample.least, _IDLE_NOISE**2 * variance * sample.has_piles)
+        self.noise, price = learn_profile(noise, values, squares, self.weights, self.variances, floor)
         self.variances = self.noise.at(sample.warped, self.fit.fitted)[0]
-        return price
+        # It was one choice among several, and the evidence flatters a supple profile on few rows.
+        supple = self.noise.profile.dof if self.noise.profile else 0
+        return price + 2 + math.log(len(sample.warped) + 1) + (24 + 5 * supple**2) / dof
 
     def rounds(self) -> tuple[Round, ...]:
         data, alpha = self.sample.data, self.sample.settings.inlier_probability
         scale, rounds = data.target_scale.scale, []
         for step in self.steps:
             trained, rows = step.weights >= 0.5, step.sample.rows
-            residuals = (step.sample.y - step.fit.fitted)[trained]
+            residuals = (step.sample.y - step.fitted)[trained]
             rounds.append(
                 Round(
-                    Curve(step.form.encoding(data), step.fit.model, data.target_scale),
+                    Curve(step.form.encoding(data), step.model, data.target_scale),
                     round(len(residuals) * data.n_usable / len(rows)),
                     float(residuals @ residuals / max(len(residuals), 1)) ** 0.5 * scale,
                     theory.distance_threshold(step.variance**0.5, alpha) * scale,

@@ -1,11 +1,16 @@
-"""The expectation step of eq. 3's mixture: Gaussian inliers among flatly spread outliers."""
+"""The expectation step of eq. 3's mixture: Gaussian inliers among flatly spread outliers.
+
+Each row has a standing: free, forced in or out, or `REMOTE`. A remote row lies far from the others among
+the inputs, where the bulk's share of outliers says nothing, so its prior is even.
+"""
 
 import numpy as np
 
 from ransac_explorer.core.arrays import Floats, Ints
 from ransac_explorer.core.kernel import inner, kernel
 
-_NARROWEST = 12.0  # in σ: rows that spread no wider than the noise are not outliers
+REMOTE = 2
+_NARROWEST = 6.0  # in σ: rows that spread no wider than the noise are not outliers
 _ROOT_TWO_PI = 2.5066282746310002
 
 
@@ -17,6 +22,28 @@ def _bell(square: float) -> float:
     for _ in range(8):
         value *= value
     return value
+
+
+@inner
+def _priors(
+    sigmas: Floats,
+    narrowest: float,
+    standing: Ints,
+    shells: Ints,
+    widths: Floats,
+    shares: Floats,
+    good: Floats,
+    flat: Floats,
+) -> None:
+    """Each row's prior chance of being an inlier, and its density as an outlier."""
+    inliers = 1.0
+    for shell in range(len(shares)):
+        inliers -= shares[shell]
+    for row in range(len(sigmas)):
+        shell, kind = np.uint32(shells[row]), standing[row]
+        share = 0.5 if kind == REMOTE or kind < 0 else 0.0 if kind == 1 else shares[shell]
+        good[row] = 0.5 if kind == REMOTE else 0.0 if kind < 0 else 1.0 if kind == 1 else inliers
+        flat[row] = share / max(widths[shell], narrowest * sigmas[row])
 
 
 @kernel
@@ -35,7 +62,7 @@ def weigh(
     squares: Floats,
     doubts: Floats,
     noise: Floats,
-    forced: Ints,
+    standing: Ints,
     shells: Ints,
     widths: Floats,
     shares: Floats,
@@ -48,36 +75,34 @@ def weigh(
     Updates each shell's share of outliers in place. The noise is held if `least_rescale` is negative.
     """
     n_rows = len(squares)
-    weights, flat, lost = np.empty(n_rows), np.empty(n_rows), np.empty(len(shares))
-    sigmas = np.empty(n_rows)
+    weights, good, flat, sigmas = np.empty(n_rows), np.empty(n_rows), np.empty(n_rows), np.empty(n_rows)
+    lost = np.empty(len(shares))
     for row in range(n_rows):
         sigmas[row] = np.sqrt(noise[row])
     rescale = 1.0
     for _ in range(passes):
-        good, narrowest = 1.0, _NARROWEST * np.sqrt(rescale)
-        for shell in range(len(shares)):
-            good, lost[shell] = good - shares[shell], 0.0
-        for row in range(n_rows):
-            shell = np.uint32(shells[row])
-            flat[row] = shares[shell] / max(widths[shell], narrowest * sigmas[row])
-        total = spread = 0.0
+        _priors(sigmas, _NARROWEST * np.sqrt(rescale), standing, shells, widths, shares, good, flat)
+        total = spread = free = all_lost = 0.0
         for row in range(n_rows):
             inverse = 1 / (rescale * noise[row] + doubts[row])
             square = squares[row] * inverse
-            inlier = good / _ROOT_TWO_PI * np.sqrt(inverse) * _bell(square)
+            inlier = good[row] / _ROOT_TWO_PI * np.sqrt(inverse) * _bell(square)
             weight = inlier / (inlier + flat[row])
-            weight = 1.0 if forced[row] > 0 else 0.0 if forced[row] < 0 or weight < 1e-9 else weight
+            weight = weight if weight > 1e-4 else 0.0
             weights[row] = weight
             total, spread = total + weight, spread + weight * square
+            counts = 1.0 if standing[row] == 0 else 0.0
+            flat[row] = counts * (1 - weight)
+            free, all_lost = free + counts, all_lost + flat[row]
         if least_rescale >= 0 and total > 0:
             rescale = max(rescale * spread / total, least_rescale)
-        if len(shares) == 1:
-            lost[0] = n_rows - total
-        else:
+        for shell in range(len(shares)):
+            lost[shell] = all_lost if len(shares) == 1 else 0.0
+        if len(shares) > 1:
             for row in range(n_rows):
-                lost[np.uint32(shells[row])] += 1 - weights[row]
+                lost[np.uint32(shells[row])] += flat[row]
         # A few imagined inliers, and a trace of an outlier in each shell, keep every share off its limits.
-        shrink = min(1 / (n_rows + 3), most_outliers / (n_rows - total + 0.1 * len(shares)))
+        shrink = min(1 / (free + 3 + 0.1 * len(shares)), most_outliers / (all_lost + 0.1 * len(shares)))
         for shell in range(len(shares)):
             shares[shell] = (lost[shell] + 0.1) * shrink
     return weights, rescale
@@ -85,18 +110,43 @@ def weigh(
 
 @kernel
 def densities(
-    y: Floats, fitted: Floats, noise: Floats, forced: Ints, shells: Ints, widths: Floats, shares: Floats
+    y: Floats,
+    fitted: Floats,
+    noise: Floats,
+    blur: Floats,
+    standing: Ints,
+    shells: Ints,
+    widths: Floats,
+    shares: Floats,
 ) -> Floats:
-    """The mixture's density at each row; that of one part alone where a row is forced."""
-    good = 1.0
-    for shell in range(len(shares)):
-        good -= shares[shell]
-    out = np.empty(len(y))
+    """The mixture's density at each row. `blur` adds to the variance of an inlier."""
+    good, out, sigmas = np.empty(len(y)), np.empty(len(y)), np.empty(len(y))
     for row in range(len(y)):
-        shell = np.uint32(shells[row])
-        out[row] = shares[shell] / max(widths[shell], _NARROWEST * np.sqrt(noise[row]))
+        sigmas[row] = np.sqrt(noise[row])
+    _priors(sigmas, _NARROWEST, standing, shells, widths, shares, good, out)
     for row in range(len(y)):
-        residual = y[row] - fitted[row]
-        inlier = good / _ROOT_TWO_PI / np.sqrt(noise[row]) * _bell(residual * residual / noise[row])
-        out[row] = inlier if forced[row] > 0 else out[row] + 1e-300 if forced[row] < 0 else inlier + out[row]
+        residual, inverse = y[row] - fitted[row], 1 / (noise[row] + blur[row])
+        out[row] += good[row] / _ROOT_TWO_PI * np.sqrt(inverse) * _bell(residual * residual * inverse)
     return out
+
+
+@kernel
+def rows_in_runs(weights: Floats, order: Ints) -> float:
+    """The rows in runs of rejections that are longer than any expected, were the rest of them scattered.
+
+    The more rejections there are elsewhere, the less a run counts.
+    """
+    rejected = 0
+    for row in range(len(weights)):
+        rejected += weights[row] < 0.5
+    total, run = 0.0, 0
+    for place in range(len(order) + 1):
+        if place < len(order) and weights[order[place]] < 0.5:
+            run += 1
+            continue
+        if run >= 3:
+            elsewhere = (rejected - run + 1) / (len(order) - run + 2)
+            if len(order) * elsewhere**run < 0.01:
+                total += run * (1 - elsewhere) ** 3
+        run = 0
+    return total

@@ -1,7 +1,7 @@
 """The scatter of good rows: one level, or a smooth function of an input or of the fit."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from ransac_explorer.core.arrays import Floats
 from ransac_explorer.models.spline import EVEN, Knots, Spline, SplineFamily
 
 ALONG_FIT = -1
-_LOWEST_SHARE = 0.03  # of the overall level: an idle machine's run of exact zeros says nothing finer
+_MEAN_LOG_SQUARE, _VARIANCE_OF_LOG_SQUARE = -1.27, 4.93  # of a standard Gaussian
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,20 +32,30 @@ class Noise:
         places = self.profile.knots.places
         values = (fitted if self.along == ALONG_FIT else features[self.along]).clip(places[0], places[-1])
         logarithm, doubt = self.profile.evaluate(values[None])
-        return np.exp(logarithm) + self.floor, 1 / (1 / self.dof + doubt / 2)
+        return np.exp(np.minimum(logarithm, 300)) + self.floor, 1 / (1 / self.dof + doubt / 3)
 
 
 def learn_profile(
-    noise: Noise, values: Floats, squares: Floats, weights: Floats, variances: Any, least: float
+    noise: Noise, values: Floats, squares: Floats, weights: Floats, variances: Any, floor: float
 ) -> tuple[Noise, float]:
     """One scoring step of a gamma regression of `squares` on `values`; and the profile's price in nats."""
-    knots = noise.profile.knots if noise.profile else _knots(values[weights >= 0.5 * weights.max()])
+    covered = values[weights >= 0.1 * weights.max()]
+    knots = noise.profile.knots if noise.profile else None
+    if knots is None or np.ptp(covered) > 1.05 * np.ptp(knots.places):  # a fit can climb as it is refined
+        knots = _knots(covered)
     values = values.clip(knots.places[0], knots.places[-1])
-    floor = max(least, _LOWEST_SHARE**2 * noise.variance)
-    working = np.log(variances) + (np.maximum(squares, floor) / variances - 1).clip(-1, 8)
-    fit = SplineFamily(values[None], knots, first_dof=4, reach=EVEN).fit(working, weights / 2, noise.profile)
-    assert isinstance(fit.model, Spline)
-    return replace(noise, profile=fit.model, floor=floor), fit.complexity
+    squares = np.maximum(squares, floor)
+    family, profile = SplineFamily(values[None], knots, EVEN), noise.profile
+    logarithms = np.log(squares) - _MEAN_LOG_SQUARE
+    if profile is None or weights @ (logarithms - np.log(variances)) < -0.7 * weights.sum():
+        # Scoring lowers the variance by a factor e at most; the logarithms reach any level at once.
+        rough = family.fit(logarithms, weights / _VARIANCE_OF_LOG_SQUARE, profile)
+        profile, variances = cast(Spline, rough.model), np.exp(rough.fitted.clip(-300, 300)) + floor
+    # A large square gets a shorter step and more weight, which keeps the solution and ends overshooting.
+    ratios = squares / variances
+    damping = np.maximum(ratios / 3, 1)
+    fit = family.fit(np.log(variances) + (ratios - 1) / damping, weights * damping / 2, profile)
+    return replace(noise, profile=cast(Spline, fit.model), floor=floor), fit.complexity
 
 
 def unevenness(values: Floats, squares: Floats, weights: Floats) -> Floats:
@@ -54,8 +64,8 @@ def unevenness(values: Floats, squares: Floats, weights: Floats) -> Floats:
     order = values.argsort(axis=1)
     counts = np.add.reduceat(weights[order], groups, axis=1) + 1e-9
     overall = weights @ squares / weights.sum() + 1e-300
-    levels = (np.add.reduceat((weights * squares)[order], groups, axis=1) / overall + 1) / (counts + 1)
-    return -0.5 * (counts * np.log(levels)).sum(axis=1)
+    levels = (np.add.reduceat((weights * squares)[order], groups, axis=1) / overall + 1e-30) / counts
+    return -0.5 * (counts * np.log(levels)).sum(axis=1) * (np.ptp(values, axis=1) > 0)
 
 
 def _knots(values: Floats) -> Knots:

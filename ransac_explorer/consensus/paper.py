@@ -55,7 +55,7 @@ def fit_paper(
     # An H given as a count of trials would lose its meaning if the run could end at any time.
     counted = settings.method != MODEL_WISE and isinstance(settings.min_support, Integral)
     early_stop = bool(chosen(settings.early_stop, settings.n_trials == AUTO and not counted))
-    threshold = min(numbers["threshold"] / data.target_scale.scale, 1e31)
+    threshold = data.target_scale.scaled_length(numbers["threshold"])
     stop = settings if early_stop else None
     votes = workspace.remember(
         (design, n_trials, threshold, stop and replace(stop, model=AUTO)),
@@ -75,7 +75,7 @@ def fit_paper(
         pretest=False,
         **numbers,
     )
-    problem, scatter = data.problem, Noise(min(noise / data.target_scale.scale, 1e100) ** 2, 1e12)
+    problem, scatter = data.problem, Noise(data.target_scale.scaled_length(noise) ** 2, 1e12)
     predictor = Predictor(
         problem.variables, problem.target_variable, rounds[-1].curve, data.domain, scatter, plan.threshold
     )
@@ -88,20 +88,8 @@ def fit_paper(
         data.far_input,
         problem.forced,
     )
-    remarks = (start.note, *notes.on_paper_run(settings, plan, verdict))
-    return Result(
-        problem,
-        settings,
-        plan,
-        votes,
-        start.rows,
-        start.name,
-        rounds,
-        predictor,
-        verdict,
-        tuple(filter(None, remarks)),
-        0,
-    )
+    remarks = (*start.notes, *notes.on_paper_run(settings, plan, verdict))
+    return Result(problem, settings, plan, votes, start.rows, start.name, rounds, predictor, verdict, remarks)
 
 
 def _form(data: Data, settings: Settings) -> Form:

@@ -83,7 +83,7 @@ class Result:
     predictor: Predictor
     verdict: Verdict
     notes: tuple[str, ...]
-    seconds: float
+    seconds: float = 0.0
 
     @property
     def inlier_mask(self) -> Mask:

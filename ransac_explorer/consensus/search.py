@@ -1,20 +1,26 @@
 """The contest between starts, families, sizes and noise models, all judged by one penalised likelihood."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from math import comb
 
 import numpy as np
 
-from ransac_explorer.consensus.forms import BUILT_IN, Form, asked_family
-from ransac_explorer.consensus.mixture import Refinement, Sample
+from ransac_explorer.consensus.forms import BUILT_IN, Form, asked_family, chosen
+from ransac_explorer.consensus.mixture import Refinement
 from ransac_explorer.consensus.noise import ALONG_FIT, unevenness
+from ransac_explorer.consensus.rivals import alike, crowded_rows, without_detours
+from ransac_explorer.consensus.sample import Sample
 from ransac_explorer.consensus.starts import Start
 from ransac_explorer.core.parameters import AUTO
 from ransac_explorer.models.network import weight_count
+from ransac_explorer.models.spline import EVEN, SHARP, SMOOTH, Spline
 
 _TIE = 1.0  # nats: a later entry must win by this much, so simple models and consensus starts keep ties
+_DOUBT_OF_POLYNOMIALS = 4.0
 _HIDDEN_UNITS = (3, 6, 12, 20)
 _MOST_WEIGHTS = 360
+_SPLINE_VARIANTS = ((EVEN, 2), (SHARP, 2), (SMOOTH, 3), (EVEN, 3), (SHARP, 3))  # reach, order
 
 
 class Search:
@@ -24,122 +30,173 @@ class Search:
         self.sample, self.starts, self.families = sample, starts, families
         self.data, self.settings = sample.data, sample.settings
         self.entries: list[Refinement] = []
-        self.enough = 0.05 + 5e-5 * len(sample.y)
+        self.enough = 0.05 + 1e-4 * len(sample.y)
 
     def run(self) -> Refinement:
-        asked, seed = asked_family(self.settings), self.settings.random_state
+        asked = asked_family(self.settings)
         if asked != AUTO and asked not in BUILT_IN:
-            return self._finish(self._race(Form(asked, 0, seed), self.starts, steps=6))
-        line = self._race(Form("linear"), self.starts)
-        if asked == "linear" or self.families == {"linear"}:
-            return self._finish(line)
-        guide = line
-        if self.data.one_dimensional or self._worth_splines():
-            guide = self._race(Form("spline"), self.starts, line)
-        finalists = [self._finish(line)] if asked == AUTO else []
-        if guide is not line:
-            guide = self._finish(guide)
-        leader = best_of([*finalists, guide])
+            return self._finish(best_of(self._race(Form(asked, 0, self.settings.random_state), steps=4)))
+        line = best_of(self._race(Form("linear")))
+        finalists = [self._finish(line)]
+        if self.families == {"linear"}:
+            return finalists[0]
+        # A spline is quick and supple, so it shows the other families the way even where it cannot win.
+        if self.data.one_dimensional:
+            finalists.append(self._finish(self._spline(line)))
+        elif asked == "spline" or (
+            any(self.data.curved) and self.data.n_features <= min(80, len(self.sample.y) / 12)
+        ):
+            finalists.append(self._finish(best_of(self._race(Form("spline"), line, steps=10))))
         if "polynomial" in self.families:
-            finalists += self._polynomials(leader)
-        if "spline" in self.families and (guide is not line or asked == "spline"):
-            finalists.append(
-                guide if guide is not line else self._finish(self._race(Form("spline"), self.starts))
-            )
-        if "network" in self.families and (asked == "network" or not self.data.one_dimensional):
-            finalists += self._networks(best_of([leader, *finalists]))
+            finalists[1:1] = self._polynomials(best_of(finalists))
+        if asked == "network" or ("network" in self.families and not self.data.one_dimensional):
+            finalists += self._networks(best_of(finalists))
         self.entries = [entry for entry in self.entries if entry.form.name in self.families]
-        return best_of(finalists)
+        return without_detours(
+            best_of(entry for entry in finalists if entry.form.name in self.families), self.entries
+        )
 
-    def _worth_splines(self) -> bool:
-        return any(self.data.curved) and self.data.n_features <= 80 and len(self.sample.y) >= 30
+    def _race(self, form: Form, *parents: Refinement, steps: int = 30) -> list[Refinement]:
+        """A few steps from every start. The two distinct leaders go on, and so does the most inclusive."""
+        runners = [self._begin(form, start) for start in self.starts]
+        runners = [
+            runner.advance(3, self.enough) for runner in (*runners, *(p.branch(form) for p in parents))
+        ]
+        ranked = sorted(runners, key=lambda runner: -runner.score)
+        leaders = [best_of([runner for runner in runners if not runner.start.plain] or runners)]
+        leaders += [runner for runner in ranked if not alike(runner, leaders[0])][:1]
+        inclusive = max(ranked, key=lambda runner: runner.fit.dof * (1 - runner.outlier_share) ** 4)
+        if not any(alike(inclusive, leader) for leader in leaders):
+            leaders.append(inclusive)
+        leaders = [runner.advance(steps, self.enough) for runner in runners if runner in leaders]
+        self.entries += leaders
+        return leaders
 
     def _begin(self, form: Form, start: Start) -> Refinement:
         sample = self.sample
-        count = np.count_nonzero(start.rows[sample.rows])
-        supple = start.votes.trials.local or start.name == "all rows"
-        first_dof = max(8, round(2.5 * len(sample.y) ** 0.5)) if supple else 8
-        refinement = Refinement(
-            sample, form, start, start.votes.scaled_threshold, min(first_dof, max(count // 3, 3))
-        )
-        refinement.step(reweigh=False)
-        return refinement
+        supple = start.votes.trials.local or start.plain
+        most_dof = max(np.count_nonzero(start.rows[sample.rows]) / 3, 3)
+        first_dof = min(max(8, 2.5 * len(sample.y) ** 0.5) if supple else 8, most_dof)
+        return Refinement(sample, form, start, start.votes.scaled_threshold, first_dof)
 
-    def _race(self, form: Form, starts: list[Start], *parents: Refinement, steps: int = 30) -> Refinement:
-        """A few steps from every start, then the leaders go on to the end."""
-        runners = [self._begin(form, start).advance(3, self.enough) for start in starts]
-        runners += [parent.branch(form, 6).advance(3, self.enough) for parent in parents]
-        leaders = sorted(runners, key=lambda runner: -runner.score)[:3]
-        runners = [runner.advance(steps, self.enough) for runner in runners if runner in leaders]
-        self.entries += runners
-        return best_of(runners)
+    def _spline(self, line: Refinement) -> Refinement:
+        """The best of evenly stiff, smoothly adapting and sharply adapting splines, with knots enough."""
+        leaders = self._race(Form("spline"), line)
+        bar = max(leader.score for leader in leaders)
+        rivals = [
+            leader.branch(replace(leader.form, reach=reach, order=order)).advance(3, self.enough)
+            for leader in leaders
+            for reach, order in _SPLINE_VARIANTS
+            if leader.fit.dof > 4 and leader.score > bar - 10 - 2 * leader.fit.dof
+        ]
+        rivals = [
+            rival.advance(15, self.enough) for rival in rivals if rival.score + 3 * rival.gain > bar - 2
+        ]
+        self.entries += rivals
+        best = best_of([*leaders, *rivals])
+        while isinstance(best.model, Spline) and best.model.needs_knots(self.data.n_levels[0]):
+            finer = best.branch(replace(best.form, size=best.form.size + 2)).advance(15, self.enough)
+            if finer.score < best.score - _TIE:
+                break
+            best = finer
+        if self.sample.order is not None and 0.03 < best.outlier_share < 0.6:
+            crowded = crowded_rows(best)
+            if 0.05 < crowded.mean() < 0.8:
+                self.entries.append(best.without(crowded, Form("spline")).advance(15, self.enough))
+        return best
 
-    def _finish(self, winner: Refinement) -> Refinement:
-        """Let the noise vary, or every row be good, if the data would rather have it so."""
-        options = [winner]
-        if winner.outlier_share < 0.6 and len(self.starts) > 1:
-            options.append(winner.trusting_all().advance(12, self.enough))
-        if self.sample.held is None and len(self.sample.y) >= 20 and not winner.varying:
-            for option in options[:]:
-                values = np.vstack([self.sample.warped, option.fit.fitted])
-                gains = unevenness(values, option.noise_squares(), option.weights)
-                if gains.max() > 3.5:
-                    along = int(gains.argmax())
-                    varied = option.with_varying_noise(ALONG_FIT if along == len(values) - 1 else along)
-                    varied.advance(5, self.enough)
-                    if varied.trusting:
-                        options.append(varied.branch().advance(15, self.enough))
-                        varied.trusting, varied.gain = False, np.inf
-                    options.append(varied.advance(20, self.enough))
-        self.entries += options[1:]
+    def _finish(self, entry: Refinement, steps: int = 20) -> Refinement:
+        """Let the noise vary or not, and every row be good or not, as the data would rather have it."""
+        options = [entry]
+        if entry.varying:
+            options.insert(0, entry.with_noise(None).advance(steps, self.enough))
+        if entry.trusting:
+            options += [option.doubting().advance(steps, self.enough) for option in options]
+        elif len(self.starts) > 1:
+            trusting = best_of(options).trusting_all().advance(2, self.enough)
+            hopeful = trusting.score + 3 * trusting.gain > entry.score - 5
+            options.append(trusting.advance(steps, self.enough) if hopeful else trusting)
+        if self.sample.held is None and len(self.sample.y) >= 20:
+            for option in [option for option in options if not option.varying]:
+                options += self._varied(option, max(other.score for other in options), steps)
+        self.entries += [option for option in options if option is not entry]
         return best_of(options)
 
+    def _varied(self, entry: Refinement, bar: float, steps: int) -> list[Refinement]:
+        values = np.vstack([self.sample.warped, entry.fit.fitted])
+        gains = unevenness(values, entry.noise_squares(), entry.weights)
+        along = int(gains.argmax())
+        # Noise that spans decades gains far more than its residuals under one level can show.
+        within_reach = entry.score + 3 * gains[along] + 10 > bar or gains[along] > 0.3 * len(entry.weights)
+        if gains[along] < 4 or not within_reach:
+            return []
+        varied = entry.with_noise(ALONG_FIT if along == len(values) - 1 else along).advance(
+            steps, self.enough
+        )
+        return [varied, varied.doubting().advance(steps, self.enough)] if varied.trusting else [varied]
+
     def _polynomials(self, guide: Refinement) -> list[Refinement]:
-        n_curved, given = sum(self.data.curved), self.settings.degree
-        degrees = [given] if given != AUTO else range(2, 9 if self.families == {"polynomial"} else 6)
+        alone, n_curved = self.families == {"polynomial"}, sum(self.data.curved)
+        most_terms = min(guide.weights.sum() / 3, 120, chosen(self.settings.subset_size, np.inf))
         tried: list[Refinement] = []
-        for degree in degrees:
+        for degree in (
+            [self.settings.degree] if self.settings.degree != AUTO else range(2, 10 if alone else 6)
+        ):
             n_terms = comb(n_curved + degree, degree) + self.data.n_features - n_curved
-            too_large = (
-                n_terms > min(guide.weights.sum() / 3, 120) or not n_curved or n_terms > self._subset_limit()
-            )
-            if too_large and (tried or self.families != {"polynomial"}):
+            if (n_terms > most_terms or not n_curved) and (tried or not alone):
                 break
             tried.append(guide.branch(Form("polynomial", degree)).advance(2, self.enough))
-        if not tried:
+        if alone:
+            best = best_of(tried)
+            return [self._finish(best_of(self._race(best.form, best)))]
+        if not tried or best_of(tried).score < guide.score - 15:
             return []
-        best = best_of(tried)
-        if self.families == {"polynomial"}:
-            return [self._finish(self._race(best.form, self.starts, best))]
-        if best.score < guide.score - 15:
-            return []
-        self.entries.append(best.advance(30, self.enough))
-        return [self._finish(best)]
-
-    def _subset_limit(self) -> float:
-        return np.inf if self.settings.subset_size == AUTO else self.settings.subset_size
+        best = best_of(tried).advance(30, self.enough)
+        if not self.data.one_dimensional:
+            self.entries.append(best)
+            return [self._finish(best)]
+        if guide.form.model == "spline" and best.score > guide.score - _TIE and not alike(best, guide):
+            # A spline does little harm where a polynomial is right, but not the other way about.
+            supple = best.branch(Form("spline")).advance(30, self.enough)
+            if max(guide.score, supple.score) > best.score - _DOUBT_OF_POLYNOMIALS:
+                return [supple]
+        self.entries.append(best)
+        return [best]
 
     def _networks(self, guide: Refinement) -> list[Refinement]:
         n_features, given, seed = self.data.n_features, self.settings.hidden_units, self.settings.random_state
         most = min(_MOST_WEIGHTS, guide.weights.sum() / 2)
         sizes = [units for units in _HIDDEN_UNITS if weight_count(n_features, units) <= most]
         if given != AUTO or (not sizes and self.families == {"network"}):
-            sizes = [given if given != AUTO else 1]
-        best = None
+            sizes = [chosen(given, 1)]
+        ladder: list[Refinement] = []
+        guide = guide.doubting()
         for units in sizes:
-            grown = best_of([guide, best] if best else [guide]).branch(Form("network", units, seed))
-            grown.advance(6, 10 * self.enough)
-            if best and grown.score < best.score + _TIE:
+            parent = best_of([guide, *ladder])
+            ladder.append(parent.branch(Form("network", units, seed)).advance(6, 10 * self.enough))
+            if _promise(ladder[-1]) < max(map(_promise, ladder)) - 0.5 * ladder[-1].fit.dof:
                 break
-            best = grown
-        if best is None:
+        if not ladder:
             return []
-        self.entries.append(best.advance(6, 10 * self.enough))
+        if (
+            len(self.families) > 1
+            and max(rung.score + 3 * abs(rung.gain) for rung in ladder) < guide.score - 20
+        ):
+            return []
+        best = self._finish(max(ladder, key=_promise).advance(15, 5 * self.enough), 4)
+        best.score = max(best.score, *(rung.score for rung in ladder))
+        self.entries.append(best)
         return [best]
+
+
+def _promise(network: Refinement) -> float:
+    """A score for choosing a network's size. The evidence undersells large ones, once they are averaged."""
+    dof, rows = network.fit.dof, float(network.weights.sum())
+    return network.score + network.fit.complexity - 1.5 * dof * rows / max(rows - dof, 1)
 
 
 def best_of(entries: Iterable[Refinement]) -> Refinement:
     """The first entry that is within a tie of the highest score."""
     entries = list(entries)
     highest = max(entry.score for entry in entries)
-    return next((entry for entry in entries if entry.score >= highest - _TIE), entries[0])
+    return next(entry for entry in entries if entry.score >= highest - _TIE)

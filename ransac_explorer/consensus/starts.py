@@ -10,13 +10,22 @@ from ransac_explorer.consensus.voting import min_support
 from ransac_explorer.core.arrays import Mask
 from ransac_explorer.core.problem import FORCED_IN
 
+_PLACES = ("", "second-", "third-", "fourth-", "fifth-")
+
 
 @dataclass(frozen=True, eq=False)
 class Start:
+    """A mixture first takes each row outside the set to be good with the chance `benefit_of_doubt`.
+
+    A `plain` start owes nothing to its `votes`: it is that of least squares.
+    """
+
     name: str
     rows: Mask
     votes: Votes
-    note: str = ""
+    notes: tuple[str, ...] = ()
+    plain: bool = False
+    benefit_of_doubt: float = 0.0
 
 
 def needed_support(settings: Settings, votes: Votes, planned: int) -> int:
@@ -30,24 +39,24 @@ def point_wise_start(votes: Votes, needed: int) -> Start:
     rows = obey_forced(supports >= needed, votes)
     count = np.count_nonzero(rows)
     if count >= fewest:
-        return Start("point-wise set", rows, votes)
+        return Start("point-wise set", rows, votes, benefit_of_doubt=0.3)
     note = (
         f"{'No row reaches' if count == 0 else f'Too few rows ({count}) reach'} min_support H = {needed}: the "
         f"highest support is {supports.max()} of {np.count_nonzero(votes.voters)}. The fit starts from the "
         "best-supported half of the rows instead. Lower H, or raise σ."
     )
-    return Start("best-supported half", _best_supported(votes, len(supports) // 2), votes, note)
+    return Start("best-supported half", _best_supported(votes, len(supports) // 2), votes, (note,))
 
 
 def model_wise_start(votes: Votes, rank: int = 0) -> Start:
     rows = obey_forced(votes.ranked_consensus(rank), votes)
     if np.count_nonzero(rows) >= _fewest_rows(votes):
-        return Start(("largest", "second-largest", "third-largest")[rank] + " consensus set", rows, votes)
+        return Start(f"{_PLACES[rank]}largest consensus set", rows, votes)
     note = (
         f"No trial has more than {votes.model_supports.max()} rows within t = {votes.threshold:.3g}, so the "
         "noise σ is too small for these data. The fit starts from the best-supported half of the rows instead."
     )
-    return Start("best-supported half", _best_supported(votes, len(rows) // 2), votes, note)
+    return Start("best-supported half", _best_supported(votes, len(rows) // 2), votes, (note,))
 
 
 def obey_forced(rows: Mask, votes: Votes) -> Mask:

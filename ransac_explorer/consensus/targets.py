@@ -7,7 +7,8 @@ import numpy as np
 from ransac_explorer.core.arrays import Floats, Ints
 
 _WILDEST = 1e30  # stays finite in float32, and when squared and weighted in float64
-_SHELL_GROWTH = 6.0
+_CORE_REACH = 20.0  # in widths of the densest part: about 15σ of Gaussian targets
+_SHELL_GROWTH = 8.0
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,9 @@ class TargetScale:
             out = (target - self.centre) / self.scale
         return np.minimum(np.maximum(out, -_WILDEST, out=out), _WILDEST, out=out)
 
+    def scaled_length(self, length: float) -> float:
+        return min(max(float(length) / self.scale, 1 / _WILDEST), 10 * _WILDEST)
+
     def unscaled(self, y: Floats) -> Floats:
         return self.centre + self.scale * y
 
@@ -46,20 +50,39 @@ def shells(y: Floats) -> tuple[Ints, Floats]:
     Eq. 3 spreads outliers over one range, which a single wild value would make endless. Nested ranges,
     each with its own share, keep a near outlier as plausible as it would be without the far ones.
     """
-    rings = np.ceil(np.log(np.maximum(abs(y), _SHELL_GROWTH)) / np.log(_SHELL_GROWTH) - 1e-9).astype(np.intp)
-    present = np.bincount(rings).nonzero()[0]
-    widths = np.array([np.ptp(y[rings <= ring]) for ring in present])
-    return present.searchsorted(rings).astype(np.int32), np.maximum(widths, 1.0)
+    outer = (abs(y) > _CORE_REACH).nonzero()[0]
+    rings = np.zeros(len(y), np.int32)
+    rings[outer] = 2 * np.ceil(np.log(abs(y[outer]) / _CORE_REACH) / np.log(_SHELL_GROWTH)) - (y[outer] < 0)
+    present = np.union1d(0, rings[outer])
+    core = y[rings == 0] if len(outer) else y
+    # A handful of values understate their range, and a lone one has none.
+    widths = np.full(len(present), max(np.ptp(core) * (1 + 6 / len(y)) if len(core) else 0, 1.0))
+    for shell, ring in enumerate(present[1:], 1):
+        values = y[outer][rings[outer] == ring]
+        widths[shell] = max(widths[0], np.ptp(values) + abs(values).max() / len(values) ** 2)
+    rings[outer] = present.searchsorted(rings[outer])
+    return rings, widths
 
 
-def rounding_step(y: Floats) -> float:
+def piled_values(values: Floats, counts: Ints, share: float) -> Floats:
+    """Those of the distinct `values` that far more rows hold than the rest: a floor, a ceiling, a code."""
+    return values[counts >= max(share * counts.sum(), 3 * np.sort(counts)[(len(counts) - 1) // 2])]
+
+
+def last_digit(target: Floats) -> float:
+    """The place value of the last decimal that most of the targets were written with, or 0."""
+    scaled = np.unique(target[abs(target) < 1e9][:200])[:, None] * 10.0 ** np.arange(7)
+    whole = (abs(scaled - scaled.round()) < 1e-6).sum(axis=0) >= 0.9 * max(len(scaled), 1)
+    return float(10.0 ** -whole.argmax()) if whole.any() else 0.0
+
+
+def rounding_step(values: Floats, counts: Ints) -> float:
     """The step that most targets were rounded to, or 0 if ties on a grid do not show one."""
-    values, counts = np.unique(y, return_counts=True)
-    tied = counts > 1
-    if np.count_nonzero(tied) < 2 or counts[tied].sum() < 0.3 * len(y):
+    tied, n_rows = counts > 1, counts.sum()
+    if np.count_nonzero(tied) < 2 or counts[tied].sum() < 0.3 * n_rows:
         return 0.0
     gaps, backing = np.diff(values[tied]), np.minimum(counts[tied][1:], counts[tied][:-1])
-    if len(gaps) < 3 and backing.sum() < 0.1 * len(y) and not _evenly_spaced(gaps):
+    if len(gaps) < 3 and backing.sum() < 0.1 * n_rows and not _evenly_spaced(gaps):
         return 0.0  # a constant and a few repeats of an error code
     order = gaps.argsort()
     step = gaps[order][np.cumsum(backing[order]).searchsorted(0.25 * backing.sum())]

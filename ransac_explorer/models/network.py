@@ -1,7 +1,6 @@
 """The network with one hidden layer: the paper's model, both small and full-size."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import ClassVar
 
@@ -9,6 +8,7 @@ import numpy as np
 from scipy.linalg.lapack import dpotrf, dtrtri
 
 from ransac_explorer.core.arrays import Floats, Ints
+from ransac_explorer.core.run import Run
 from ransac_explorer.models import network_kernels as kernels
 from ransac_explorer.models.protocol import Fit, Model, require_shape, weighted_moments
 
@@ -73,6 +73,11 @@ class Network:
         outputs = kernels.predict(self.weights, x)
         return self.offset + self.scale * (outputs[0] if len(outputs) == 1 else outputs.mean(axis=0))
 
+    def disagreement(self, x: Floats) -> Floats:
+        """The variance among the networks' predictions."""
+        count = len(self.weights)
+        return kernels.predict(self.weights, x).var(axis=0) * self.scale**2 * count / max(count - 1, 1)
+
     def variance(self, x: Floats) -> Floats:
         out = np.zeros(x.shape[1])
         if self.covariance_root is not None:
@@ -86,10 +91,11 @@ class Network:
 
 @dataclass(frozen=True, eq=False)
 class NetworkFamily:
-    """Takes up to `steps` steps a fit, three times as many from scratch.
+    """Takes up to `steps` steps a fit, and several times as many from scratch.
 
     With `learns_decay`, each input's weights and the output weights get the decay that the evidence favours
     (MacKay's rule), which switches off inputs that do not matter. Without it, a fit reports no variance.
+    Further `members` start from other weights and share the first's decay; their mean errs less than each.
     """
 
     x: Floats
@@ -97,7 +103,8 @@ class NetworkFamily:
     seed: int = 0
     steps: int = 6
     learns_decay: bool = True
-    check: Callable[[], None] = lambda: None
+    members: int = 1
+    run: Run = field(default_factory=Run)
 
     def __post_init__(self) -> None:
         size = weight_count(len(self.x), self.hidden_units)
@@ -108,7 +115,7 @@ class NetworkFamily:
             )
 
     def fit(self, y: Floats, precision: Floats, previous: Model | None) -> Fit:
-        rows = (precision > 1e-6 * precision.max()).nonzero()[0]
+        rows = precision.nonzero()[0]
         stride = -(-len(rows) // _MAX_TRAINING_ROWS)
         rows = rows[::stride]
         y, precision = y[rows], precision[rows] * stride
@@ -116,9 +123,13 @@ class NetworkFamily:
             network, steps = previous, self.steps
         else:
             network, steps = self._untrained(y, precision), 3 * self.steps
-        network, curvature = self._train(network, self.x.take(rows, axis=1), y, precision, steps)
+        x, targets = self.x.take(rows, axis=1), (y - network.offset) / network.scale
+        root = np.sqrt(precision) * network.scale
+        network = self._train(network, x, targets, root, steps)
         if self.learns_decay:
-            return self._assess(network, curvature)
+            size = len(network.decay)
+            curvature = kernels.train(network.weights[0], x, targets, root, network.decay, 0.0, 0, 0.0)[0]
+            return self._assess(network, curvature[:size, :size])
         return Fit(network, network.predict(self.x), np.zeros(self.x.shape[1]), 0.0, 0.0)
 
     def _untrained(self, y: Floats, precision: Floats) -> Network:
@@ -126,21 +137,34 @@ class NetworkFamily:
         offset, scale = weighted_moments(y, precision)
         return Network(len(self.x), weights[None], offset, scale, np.full(len(weights), _DECAY))
 
-    def _train(
-        self, network: Network, x: Floats, y: Floats, precision: Floats, steps: int
-    ) -> tuple[Network, Floats]:
-        weights, damping = network.weights[0].copy(), network.damping
-        targets, root = (y - network.offset) / network.scale, np.sqrt(precision) * network.scale
-        at_once = max(1, int(_FLOPS_PER_CALL / (len(weights) ** 2 * (len(y) + 3 * len(weights)))))
-        for done in range(0, steps, at_once):
-            self.check()
-            curvature, damping, converged = kernels.train(
-                weights, x, targets, root, network.decay, damping, min(at_once, steps - done), 0.05
-            )
-            if converged:
-                break
-        trained = Network(len(x), weights[None], network.offset, network.scale, network.decay, damping)
-        return trained, curvature[: len(weights), : len(weights)]
+    def _train(self, network: Network, x: Floats, targets: Floats, root: Floats, steps: int) -> Network:
+        size = len(network.decay)
+        at_once = max(1, int(_FLOPS_PER_CALL / (size**2 * (len(root) + 3 * size))))
+
+        def train(member: int) -> tuple[Floats, float]:
+            if member < len(network.weights):
+                weights, damping, budget = network.weights[member].copy(), network.damping, steps
+            else:
+                weights = initial_weights(len(x), self.hidden_units, self.seed + member).copy()
+                damping, budget = 1e-2, 6 * self.steps
+            for done in range(0, budget, at_once):
+                self.run.check()
+                _, damping, converged = kernels.train(
+                    weights, x, targets, root, network.decay, damping, min(at_once, budget - done), 0.05
+                )
+                if converged:
+                    break
+            return weights, damping
+
+        if self.members == 1:
+            first, damping = train(0)
+            return Network(len(x), first[None], network.offset, network.scale, network.decay, damping)
+        trained = list(self.run.map(train, range(self.members)))
+        weights = np.array([member for member, _ in trained])
+        # On precise data a member that is stuck would spoil the mean.
+        misfits = (((kernels.predict(weights, x) - targets) * root) ** 2).sum(axis=1)
+        weights = weights[misfits <= 1.3 * misfits[0]]
+        return Network(len(x), weights, network.offset, network.scale, network.decay, trained[0][1])
 
     def _assess(self, network: Network, curvature: Floats) -> Fit:
         weights, decay = network.weights[0], network.decay

@@ -165,7 +165,7 @@ def train(
     """Lower Σ (root × residual)² + Σ decay × weight², changing `weights` in place.
 
     Stops once a step gains under `enough`. Returns the lower triangle of the data's curvature before the
-    last step, the damping to go on with, and whether it has converged.
+    last step, the damping to go on with, and whether it has converged. With no steps it only measures.
     """
     size = len(weights)
     padded = (size + 4) // 4 * 4  # room for the residuals as one more row, in whole tiles
@@ -173,7 +173,7 @@ def train(
     rows, products = np.empty((padded, _ROW_BLOCK), np.float32), np.empty((padded, padded))
     system, step, moved = np.empty((size, size + 1)), np.empty(size), np.empty(size)
     loss = _loss(weights, x, y, root, decay, units, out)
-    for _ in range(steps):
+    for _ in range(max(steps, 1)):
         for i in range(padded):
             for j in range(padded):
                 products[i, j] = 0.0
@@ -189,6 +189,8 @@ def train(
                 for row in range(count if i <= size else 0, whole):
                     rows[i, row] = 0.0
             _add_products(rows, whole, products)
+        if steps == 0:
+            break
         gain = 0.0
         for _attempt in range(8):
             for i in range(size):

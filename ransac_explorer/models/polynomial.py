@@ -98,17 +98,26 @@ class PolynomialFamily:
 
     def fit(self, y: Floats, precision: Floats, previous: Model | None) -> Fit:
         mean, spread = weighted_moments(y, precision)
+        # Centred on the rows that count, which may be a tiny corner of the inputs.
+        centres = self.basis @ precision / precision.sum()
+        centres[0] = 0
+        basis = self.basis - centres[:, None]
+        widths = np.square(basis) @ np.sign(precision) / np.count_nonzero(precision) + 1e-30
         # A prior too wide to bias anything keeps collinear inputs and empty categories solvable.
-        prior = np.full(len(self.basis), (1e4 * spread) ** -2)
-        coefficients, root, determined = solve_ridge(self.basis, y - mean, precision, prior)
-        # The price of a term is set by a realistic prior: one as wide as the targets themselves.
-        sharpness = (spread / np.diag(root)) ** 2
-        complexity = 0.5 * np.log1p(sharpness[determined > 0.1]).sum() + 0.5 * determined.sum()
-        coefficients[0] += mean
+        prior = np.where(widths > 1e-28, widths, 1) / (1e4 * spread) ** 2
+        coefficients, root, determined = solve_ridge(basis, y - mean, precision, prior)
+        # A term's price is set by a realistic prior (Zellner's): the inputs together can span the targets.
+        price = 0.5 * np.log1p(spread**2 * precision.sum() / len(self.curved)) + 0.5
+        prices = price * (determined > 0.1)
+        if self.degree == 1 and len(prices) > 2:
+            # Rival families can switch an idle input off, so a line pays no more for one than it gains.
+            gains = 0.5 * coefficients**2 / np.einsum("ij,ij->j", root, root)
+            prices[1:] = np.minimum(prices, gains + 1)[1:]
+        fitted, variance = mean + coefficients @ basis, variances(root, basis)
+        coefficients[0] += mean - coefficients @ centres
+        root[:, 0] -= root @ centres
         model = Polynomial(self.curved, self.degree, coefficients, root)
-        return Fit(
-            model, coefficients @ self.basis, variances(root, self.basis), determined.sum(), complexity
-        )
+        return Fit(model, fitted, variance, determined.sum(), prices.sum())
 
 
 @dataclass(frozen=True)

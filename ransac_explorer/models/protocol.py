@@ -71,10 +71,14 @@ class TrialModel(Protocol):
 
 
 def weighted_moments(y: Floats, precision: Floats) -> tuple[float, float]:
-    """The mean and the spread of the rows being fitted; the spread is at least their noise."""
-    total = precision.sum()
+    """The weighted mean of the rows being fitted, and their spread about it, which is at least their noise.
+
+    Every such row counts alike in the spread: a model must be able to reach the noisy ones too.
+    """
+    total, used = precision.sum(), y[precision > 0]
     mean = precision @ y / total
-    return float(mean), float((precision @ (y - mean) ** 2 + np.count_nonzero(precision)) / total) ** 0.5
+    used -= mean
+    return float(mean), float(used @ used / len(used) + len(used) / total) ** 0.5
 
 
 def require_shape(values: NDArray[Any], shape: tuple[int, ...]) -> None:

@@ -9,7 +9,8 @@ from ransac_explorer.models import spline_kernels as kernels
 from ransac_explorer.models.protocol import Fit, Model, require_shape, weighted_moments
 
 MAX_INTERVALS = 4096
-EVEN = 1e12  # a reach that gives one stiffness everywhere
+# How many degrees of freedom pool their stiffness: all of them, a few, or hardly one.
+EVEN, SMOOTH, SHARP = 1e12, 2.0, 0.35
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +62,7 @@ class Spline:
     covariance: Floats
     stiffness: Floats
     dof: float
+    tightest: float
     n_features: int = 1
 
     def __post_init__(self) -> None:
@@ -70,6 +72,12 @@ class Spline:
     @property
     def description(self) -> str:
         return f"spline, {self.dof:.0f} degrees of freedom"
+
+    def needs_knots(self, n_distinct: int) -> bool:
+        """Whether it bends somewhere as fast as its knots allow, while the data could show more."""
+        if self.knots.n_intervals >= min(2 * n_distinct, MAX_INTERVALS // 2):
+            return False
+        return self.tightest > 0.75
 
     def predict(self, x: Floats) -> Floats:
         return self.evaluate(x)[0]
@@ -83,36 +91,50 @@ class Spline:
 
 
 class SplineFamily:
-    """Stiffness is pooled over about `reach` degrees of freedom. A first fit has about `first_dof` of them."""
+    """Each fit learns the stiffness `passes` times, pooled over about `reach` degrees of freedom."""
 
-    def __init__(
-        self, x: Floats, knots: Knots, first_dof: float, reach: float = 2.0, passes: int = 2
-    ) -> None:
-        self.knots, self.first_dof, self.reach, self.passes = knots, first_dof, reach, passes
+    def __init__(self, x: Floats, knots: Knots, reach: float, order: int = 2, passes: int = 2) -> None:
+        self.knots, self.reach, self.order, self.passes = knots, reach, order, passes
         self.positions = knots.locate(x[0])
 
+    def untrained(self, precision: Floats, dof: float) -> Spline:
+        """A spline to go on from, stiff enough to give about `dof` degrees of freedom."""
+        count = self.knots.n_intervals
+        # A smoothing spline's kernel is as wide as the (2 × order)th root of stiffness over information.
+        stiffness = np.full(
+            count + 3 - self.order, precision.sum() / count * (count / (2.9 * dof)) ** (2 * self.order)
+        )
+        return Spline(self.knots, np.zeros(count + 3), np.zeros((count + 3, 4)), stiffness, dof, 0.0)
+
     def fit(self, y: Floats, precision: Floats, previous: Model | None) -> Fit:
+        if not isinstance(previous, Spline):
+            previous = self.untrained(precision, self.knots.n_intervals / 4)
         mean, spread = weighted_moments(y, precision)
-        stiffness = self._stiffness(precision, previous)
         coefficients, covariance, stiffness, shares, complexity = kernels.smooth(
-            self.positions, y - mean, precision, stiffness, spread, self.reach, self.passes
+            self.positions,
+            y - mean,
+            precision,
+            self.order,
+            self._carried(previous, precision),
+            spread,
+            self.reach,
+            self.passes,
         )
         coefficients += mean
-        dof = float(shares.sum()) + 2
+        dof = float(shares.sum()) + self.order
         fitted, variance = kernels.evaluate(self.positions, coefficients, covariance)
-        # Each stiffness that is learnt is a parameter too.
-        complexity += 1 + 0.5 * (dof - 2) / self.reach
-        return Fit(
-            Spline(self.knots, coefficients, covariance, stiffness, dof), fitted, variance, dof, complexity
-        )
+        complexity += 1 + (dof - self.order) / (
+            1 + 1.5 * self.reach
+        )  # each stiffness that is learnt is a parameter too
+        spline = Spline(self.knots, coefficients, covariance, stiffness, dof, float(shares.max()))
+        return Fit(spline, fitted, variance, dof, complexity)
 
-    def _stiffness(self, precision: Floats, previous: Model | None) -> Floats:
-        count = self.knots.n_intervals
-        if not isinstance(previous, Spline):
-            # A smoothing spline's kernel is as wide as the fourth root of stiffness over information.
-            return np.full(count + 1, precision.sum() / count * (count / (8**0.5 * self.first_dof)) ** 4)
-        if previous.knots is self.knots:
+    def _carried(self, previous: Spline, precision: Floats) -> Floats:
+        """A stiffness for this family's knots and order that smooths as widely as `previous`'s did."""
+        old, count = previous.knots.n_intervals, self.knots.n_intervals
+        old_order = old + 3 - len(previous.stiffness)
+        if (old, old_order) == (count, self.order):
             return previous.stiffness
-        old = len(previous.stiffness) - 1
-        carried = np.interp(np.linspace(0, old, count + 1), np.arange(old + 1), previous.stiffness)
-        return carried * (count / old) ** 3
+        widths = (previous.stiffness * old / precision.sum()) ** (0.5 / old_order) * (count / old)
+        widths = np.interp(np.linspace(0, 1, count + 3 - self.order), np.linspace(0, 1, len(widths)), widths)
+        return widths ** (2 * self.order) * precision.sum() / count

@@ -62,7 +62,7 @@ def _accumulate(positions: Floats, y: Floats, precision: Floats, n_intervals: in
 
 @inner
 def _solve(
-    system: Floats, stiffness: Floats, ridge: float, coefficients: Floats, covariance: Floats
+    system: Floats, stencil: Floats, stiffness: Floats, ridge: float, coefficients: Floats, covariance: Floats
 ) -> float:
     """Solve with the penalty added, fill in the band of the inverse, and return the log determinant."""
     size = len(system)
@@ -71,13 +71,10 @@ def _solve(
         for k in range(5):
             band[i, k] = system[i, k]
         band[i, 0] += ridge + 1e-13 * system[i, 0]
-    for i in range(size - 2):
-        band[i, 0] += stiffness[i]
-        band[i, 1] -= 2 * stiffness[i]
-        band[i, 2] += stiffness[i]
-        band[i + 1, 0] += 4 * stiffness[i]
-        band[i + 1, 1] -= 2 * stiffness[i]
-        band[i + 2, 0] += stiffness[i]
+    for i in range(len(stiffness)):
+        for j in range(4):
+            for k in range(4 - j):
+                band[i + j, k] += stiffness[i] * stencil[j] * stencil[j + k]
     log_determinant = 0.0
     for i in range(size):
         pivot = max(band[i, 0], ridge)
@@ -127,45 +124,47 @@ def smooth(
     positions: Floats,
     y: Floats,
     precision: Floats,
+    order: int,
     stiffness: Floats,
     spread: float,
     reach: float,
     passes: int,
 ) -> tuple[Floats, Floats, Floats, Floats, float]:
-    """Fit centred `y` with a penalty of `stiffness` on each squared second difference, and learn it.
+    """Fit centred `y` with a penalty of `stiffness` on each squared difference of `order` 2 or 3, and learn it.
 
     Returns the coefficients, the band of their covariance, the stiffness to go on with, the degrees of
-    freedom that each second difference uses, and minus the log of the Occam factor.
+    freedom that each difference uses, and minus the log of the Occam factor.
     """
-    size = len(stiffness) + 2
+    n_bends = len(stiffness)
+    size = n_bends + order
+    stencil = np.empty(4)
+    stencil[0], stencil[1], stencil[2], stencil[3] = (1, -2, 1, 0) if order == 2 else (1, -3, 3, -1)
     system = _accumulate(positions, y, precision, size - 3)
     information = 0.0
     for i in range(size):
         information += system[i, 0] / size
-    stiffest, ridge = 1e9 * information, 1e-6 / (size * spread * spread)
-    coefficients, covariance = np.empty(size), np.empty((size, 4))
-    bends, shares, learned = np.empty(size - 2), np.empty(size - 2), np.empty(size - 2)
-    for i in range(size - 2):
+    stiffest, ridge = 1e10 * information, 1e-6 / (size * spread * spread)
+    coefficients, covariance = np.zeros(size + 1), np.zeros((size + 1, 4))
+    bends, shares, learned = np.empty(n_bends), np.empty(n_bends), np.empty(n_bends)
+    for i in range(n_bends):
         learned[i] = min(stiffness[i], stiffest)
+    # The line or parabola that the penalty leaves free has a prior as wide as the targets.
+    free = np.log(3 * spread**2 / size) + 1 if order == 2 else np.log(80 * spread**3 / size**3) + 1.5
     complexity = 0.0
     for index in range(passes):
-        # The straight line that the penalty leaves free has a prior as wide as the targets.
-        complexity = (
-            0.5 * _solve(system, learned, ridge, coefficients, covariance) + np.log(spread**2 * 3 / size) + 1
-        )
-        for i in range(size - 2):
-            bend = coefficients[i] - 2 * coefficients[i + 1] + coefficients[i + 2]
-            doubt = (
-                covariance[i, 0]
-                + 4 * (covariance[i + 1, 0] - covariance[i, 1] - covariance[i + 1, 1])
-                + 2 * covariance[i, 2]
-                + covariance[i + 2, 0]
-            )
+        complexity = 0.5 * _solve(system, stencil, learned, ridge, coefficients, covariance) + free
+        for i in range(n_bends):
+            bend = doubt = 0.0
+            for j in range(4):
+                bend += stencil[j] * coefficients[i + j]
+                doubt += stencil[j] * stencil[j] * covariance[i + j, 0]
+                for k in range(1, 4 - j):
+                    doubt += 2 * stencil[j] * stencil[j + k] * covariance[i + j, k]
             bends[i], shares[i] = bend * bend, min(max(1 - learned[i] * doubt, 1e-9), 1.0)
             if index == passes - 1:
                 complexity += 0.5 * (learned[i] * bends[i] - np.log(learned[i]))
         _learn_stiffness(bends, shares, reach, stiffest, learned)
-    return coefficients, covariance, learned, shares, complexity
+    return coefficients[:size], covariance[:size], learned, shares, complexity
 
 
 @kernel
