@@ -63,17 +63,13 @@ def read_quietly(args: argparse.Namespace) -> "Table":
 
 def selected_from_arguments(args: argparse.Namespace, classify: bool = False) -> "Selected":
     """Read FILE and apply the flags. The columns chosen and the rows skipped go to standard error."""
-    from ransac_explorer.files.roles import usable_columns
+    from ransac_explorer.files.roles import target_is_a_guess
     from ransac_explorer.files.selection import choose, select
 
     table = table_from_arguments(args)
     inputs = None if args.inputs is None else split_columns(table, args.inputs)
-    if args.target is None:
-        given = [table.column(key) for key in inputs or ()]
-        if sum(column not in given for column in usable_columns(table)) > (1 if given else 2):
-            raise ValueError(
-                f"Choose the column to predict with --target. The columns are {table.listing()}."
-            )
+    if args.target is None and target_is_a_guess(table, [table.column(key) for key in inputs or ()]):
+        raise ValueError(f"Choose the column to predict with --target. The columns are {table.listing()}.")
     log = split_columns(table, args.log) if args.log else ()
     selection = choose(table, args.target, inputs, log, _row_range(args.rows, table.n_rows), classify)
     selected = select(table, selection)

@@ -87,3 +87,4 @@ class Reading:
     sheets: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     first_lines: tuple[str, ...] = ()
+    unit_lines: tuple[int, ...] = ()

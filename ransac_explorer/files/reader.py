@@ -1,5 +1,6 @@
 """The one reader behind `read_table`, the window and every command."""
 
+import codecs
 import io
 import os
 from dataclasses import replace
@@ -12,7 +13,9 @@ import numpy as np
 from ransac_explorer.core.run import Run
 from ransac_explorer.files.memory import table_of
 from ransac_explorer.files.options import MAX_BYTES, Reading, ReadOptions
-from ransac_explorer.files.reading.assembly import assemble
+from ransac_explorer.files.reading.assembly import PREVIEW_LINES, assemble
+from ransac_explorer.files.reading.cells import Conventions, parse_columns
+from ransac_explorer.files.reading.grid import Cells
 from ransac_explorer.files.reading.text import TextFile
 from ransac_explorer.files.table import Column, Table
 
@@ -49,10 +52,43 @@ def load(path: Path) -> bytes:
 def read_bytes(data: bytes, options: ReadOptions, run: Run | None = None, title: str = "the data") -> Table:
     """Read a file's contents or pasted text; `title` names it in a message."""
     try:
-        table = _read(data, options, run or Run())
-        as_text = [table.column(key) for key in options.text_columns]
+        return _with_text_columns(_read(data, options, run or Run()), options)
     except ValueError as error:
         raise ValueError(f"Cannot read {title}. {error}") from None
+
+
+def settle(table: Table, options: ReadOptions) -> Table:
+    """Read a table's ambiguous columns again from their own text, for when there is no file to go back to."""
+    cells = {column.name: Cells.from_text(column.cells) for column in table.columns if column.ambiguity}
+    again = {column.name: column for column in parse_columns(cells, table.lines, Conventions(options), Run())}
+    columns = tuple(
+        replace(again[c.name], unit=c.unit).without(table.misshapen)
+        if c.ambiguity and _settles(options, c)
+        else c
+        for c in table.columns
+    )
+    return _with_text_columns(replace(table, columns=columns), options)
+
+
+def _settles(options: ReadOptions, column: Column) -> bool:
+    return column.ambiguity is not None and getattr(options, column.ambiguity.option) is not None
+
+
+def first_lines(content: Path | bytes, options: ReadOptions) -> tuple[str, ...]:
+    """The top of a text file that could not be read, so that the user can see why; () for any other file."""
+    try:
+        data = content if isinstance(content, bytes) else load(content)
+        if not data or data.startswith((*_WORKBOOK_STARTS, _ARRAY_START)):
+            return ()
+        is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        text = data[:1_000_000].decode(options.encoding or ("utf-16" if is_wide else "utf-8"), "replace")
+        return TextFile(text.encode(), "utf-8").first_lines(PREVIEW_LINES)
+    except (ValueError, LookupError):
+        return ()
+
+
+def _with_text_columns(table: Table, options: ReadOptions) -> Table:
+    as_text = [table.column(key) for key in options.text_columns]
     columns = tuple(Column(c.name, "text", None, c.cells) if c in as_text else c for c in table.columns)
     return replace(table, columns=columns, options=options)
 

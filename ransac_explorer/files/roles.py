@@ -1,7 +1,9 @@
 """Which columns are measurements, and so which are the target and the inputs when nobody says."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import wraps
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -18,6 +20,26 @@ _QUANTITY_NAME = re.compile(
 )
 
 
+def _remembered(test: Callable[[Column], bool]) -> Callable[[Column], bool]:
+    """The window asks again at each change of columns, and must not wait for a pass over the rows."""
+    answers: WeakKeyDictionary[Column, bool] = WeakKeyDictionary()
+
+    @wraps(test)
+    def answer(column: Column) -> bool:
+        if column not in answers:
+            answers[column] = test(column)
+        return answers[column]
+
+    return answer
+
+
+@_remembered
+def could_be_classes(column: Column) -> bool:
+    few = np.unique(column.values[:10_000])
+    return column.kind == "text" or len(few) <= min(MOST_DEFAULT_CATEGORIES, len(column) / 2)
+
+
+@_remembered
 def is_label(column: Column) -> bool:
     """Whether the column names or counts the rows instead of measuring something."""
     named_so = _LABEL_NAME.fullmatch(column.name) is not None
@@ -31,7 +53,8 @@ def is_label(column: Column) -> bool:
     values = column.values[~np.isnan(column.values)]
     if present < 3 or (values[:100] % 1).any():
         return False
-    if named_so:
+    is_padded = any(re.fullmatch(r"0\d\d+", column.text(row)) for row in range(min(len(column), 10)))
+    if named_so or (is_padded and not _QUANTITY_NAME.fullmatch(column.name)):
         return len(np.unique(values)) > 0.9 * present
     if _QUANTITY_NAME.fullmatch(column.name):
         return False
@@ -56,6 +79,11 @@ def usable_columns(table: Table) -> list[Column]:
         for column in candidates(table)
         if column.missing <= table.n_rows * (0.5 if column.kind == "text" else 0.9) and not is_label(column)
     ]
+
+
+def target_is_a_guess(table: Table, inputs: Sequence[Column] = ()) -> bool:
+    """Whether there are too many usable columns for the target to go without saying."""
+    return sum(column not in inputs for column in usable_columns(table)) > (1 if inputs else 2)
 
 
 def guess_target(table: Table, classify: bool | None = False) -> Column:

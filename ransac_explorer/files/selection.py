@@ -9,7 +9,7 @@ import numpy as np
 
 from ransac_explorer.core.arrays import Floats, Ints
 from ransac_explorer.core.problem import MAX_INPUTS, Problem, Variable
-from ransac_explorer.files.roles import default_inputs, guess_target, usable_columns
+from ransac_explorer.files.roles import default_inputs, guess_target
 from ransac_explorer.files.table import Column, Table
 
 MAX_CATEGORIES = 1000
@@ -90,8 +90,7 @@ class Encoded:
             return "the line has too many or too few cells"
         column, variable = self.columns[fault], self.variables[fault]
         if np.isnan(column.values[row]):
-            place = np.searchsorted(column.strays, row)
-            if place == len(column.strays) or column.strays[place] != row:
+            if not column.is_stray(row):
                 return f"'{column.name}' is missing"
             fault_text = f"is not a {column.kind}"
         elif variable.kind == "category":
@@ -130,11 +129,6 @@ class Selected(Encoded):
 
     selection: Selection
     problem: Problem
-
-
-def target_is_a_guess(table: Table) -> bool:
-    """Whether the table has too many usable columns for the target to go without saying."""
-    return len(usable_columns(table)) > 2
 
 
 def choose(
@@ -199,6 +193,8 @@ def encode(table: Table, variables: Sequence[Variable], rows: tuple[int, int] | 
             raise ValueError(
                 f"The model needs a {variable.kind} in '{column.name}', which holds {column.kind}."
             )
+        if variable.unit and column.unit not in ("", variable.unit):
+            raise ValueError(f"The model needs '{column.name}' in {variable.unit}, not in {column.unit}.")
         columns.append(column)
     return _encode(table, tuple(columns), tuple(variables), rows)
 

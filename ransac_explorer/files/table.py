@@ -133,6 +133,9 @@ class Column:
         words = self.written.gather(rows).str.strip_chars().str.to_lowercase()
         return rows[~words.is_in(list(MISSING_WORDS)).to_numpy()]
 
+    def is_stray(self, row: int) -> bool:
+        return bool(np.isnan(self.values[row])) and self.text(row).strip().lower() not in MISSING_WORDS
+
     @cached_property
     def extent(self) -> tuple[float, float] | None:
         """The least and the greatest value; None if there is none."""
@@ -212,10 +215,17 @@ class Table:
         """All that can be chosen: the file's columns, joined dates and times, and the row number."""
         return (*self.columns, *self.joined, self.row_number)
 
+    @cached_property
+    def _by_name(self) -> dict[str, Column]:
+        return {column.name: column for column in reversed(self.choices)}
+
     def find(self, name: str) -> Column | None:
-        """The column of that name. Letter case, spacing and a unit in brackets count only to break a tie."""
-        for form in (str, _loose, _bare):
-            matches = [column for column in self.choices if form(column.name) == form(name)]
+        """The column of that name. Case, spacing and a unit that only one name has count only in a tie."""
+        if name in self._by_name:
+            return self._by_name[name]
+        for own_form, form in ((_loose, _loose), (_bare, _loose), (_loose, _bare)):
+            wanted = form(name)
+            matches = [column for column in self.choices if own_form(column.name) == wanted]
             if len(matches) == 1:
                 return matches[0]
         return None

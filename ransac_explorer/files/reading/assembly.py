@@ -55,7 +55,7 @@ def assemble(source: Source, options: ReadOptions, run: Run) -> Table:
     conventions = Conventions(options, found.options.separator or "", {"."} if found.has_points else set())
     named = dict(zip(distinct_names(names[span]), grid.columns[span], strict=True))
     columns = [
-        replace(column, unit=unit or column.unit)
+        replace(column, unit=column.unit or (unit if column.kind == "number" else ""))
         for column, unit in zip(parse_columns(named, grid.lines, conventions, run), units[span], strict=True)
     ]
     settled = replace(
@@ -70,7 +70,8 @@ def assemble(source: Source, options: ReadOptions, run: Run) -> Table:
     notes = [*_heading_notes(source, found.layout), *tidied.notes, *conventions.notes]
     if len(misshapen):
         notes.append(f"Too many or too few cells to be used: {name_lines(grid.lines[misshapen])}.")
-    reading = Reading("text", settled, notes=tuple(notes), first_lines=source.first_lines(PREVIEW_LINES))
+    heading = header.other_lines if header else ()
+    reading = Reading("text", settled, (), tuple(notes), source.first_lines(PREVIEW_LINES), heading)
     columns = [column.without(misshapen) for column in columns]
     return Table(tuple(columns), grid.lines, None, options, reading, misshapen)
 

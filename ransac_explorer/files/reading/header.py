@@ -140,6 +140,10 @@ def find_header(
             break
     if commented is not None:
         return _header(_stack(rows, commented, pattern), pattern), first
+    if start < first and VALUE not in rows[start].kinds and rows[start].words(pattern.typed):
+        # With no other heading, words such as `error` or `<5` are names after all.
+        if _variety(rows[start]) == len(pattern.used) and MISSING not in rows[start].kinds:
+            return _header([rows[start]], pattern), start + 1
     above = [row for row in rows[:first] if not row.comment][-2:]
     if above and _has_names_and_numbers(above[-1], pattern):
         is_listed = len(above) > 1 and not above[1].after_gap and _has_names_and_numbers(above[0], pattern)

@@ -58,6 +58,8 @@ def find_layout(sample: list[Row], options: ReadOptions, aligned: bool = False) 
     pattern = _pattern(anchor, aligned)
     first = rows.index(next((row for row in anchor[len(anchor) // 2 :] if pattern.fits(row)), anchor[0]))
     first = start if options.first_line else _climb(rows, first, start, pattern)
+    if first == len(rows):
+        return None
     header = None
     if options.header_line:
         header, first = header_at(rows, options.header_line, first, pattern)

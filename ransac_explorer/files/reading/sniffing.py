@@ -124,8 +124,8 @@ def _is_one_column(single: Layout, rival: Sniffed, options: ReadOptions) -> bool
     if single.header is not None:
         row = single.fitting[0]
         raise ValueError(
-            f"Line {single.header.line} has one name, but line {row.line} is {row.raw.strip()}: the comma may "
-            "be a decimal mark or a separator. Settle it with --decimal comma or --separator comma."
+            f"Line {single.header.line} has one name, but line {row.line} is {row.raw.strip()}: the comma "
+            "may be a decimal mark or a separator. Settle it with --decimal comma or --separator comma."
         )
     return False
 

@@ -24,8 +24,8 @@ _LONGEST_FOOTER = 200
 _TOTAL = r"(?:(?:grand|sub)[ -]?)?(?:total[es]?|totaal|sum(?:me|a)?|somme|gesamt\w*|合计|合計|итого)"
 _SUMMARY = re.compile(
     rf"(?i)(?:{_TOTAL}\b.*|.* totals?|mean|average|avg|median|min(?:imum)?|max(?:imum)?|count|n|range|overall"
-    r"|st(?:d|andard)?[. ]*(?:dev\w*|err\w*)?|sd|sem?|cv|rsd|var(?:iance)?|mittelwert|moyenne|promedio|m[eé]dia)"
-    r"[.:]?|.*[:=]"
+    r"|st(?:d|andard)?[. ]*(?:dev\w*|err\w*)?|sd|sem?|cv|rsd|var(?:iance)?"
+    r"|mittelwert|moyenne|promedio|m[eé]dia)[.:]?|.*[:=]"
 )
 
 
