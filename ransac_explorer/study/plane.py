@@ -51,13 +51,15 @@ class Scale:
         plan, voters = result.plan, int(result.votes.voters.sum())
         whole = name in ("subset_size", "n_trials") or (name == "min_support" and counted)
         reach = max(result.votes.point_supports.max(), plan.min_support) / voters
-        top = (0.6 if reach < 0.6 else 1.0) * (voters if whole else 1)
+        step = (0.6 if reach < 0.6 else 1.0) / SIDE
+        step = max(round(step * voters), 1) if whole else step
+        support = plan.min_support if whole else plan.min_support / voters
         fewest = max(2, plan.subset_size - SIDE // 2)
         low, high = {
             "outlier_fraction": (0, max(0.76, plan.outlier_fraction)),
             "subset_size": (min(fewest, plan.subset_size), min(fewest + SIDE - 1, result.problem.n_rows)),
             "noise": (plan.noise / 5, plan.noise * 6),
-            "min_support": (top / SIDE, top),
+            "min_support": (min(step, support), max(SIDE * step, support)),
             "n_trials": (min(10, plan.n_trials), max(1000, plan.n_trials)),
         }[name]
         return cls.between(name, low, high, whole)
