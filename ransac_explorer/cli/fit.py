@@ -2,6 +2,7 @@
 
 import argparse
 import json
+from typing import Any
 
 from ransac_explorer.cli.console import note, progress_bar
 from ransac_explorer.cli.options import (
@@ -25,6 +26,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--output", metavar="ROWS.csv", help="every row, with its fit, score and verdict")
     add("--inliers", metavar="ROWS.csv", help="the table without its outliers and skipped rows")
     add("--curve", metavar="GRID.csv", help="the fit and its band on a grid")
+    add("--figure", metavar="PLOT.pdf", help="the data with its fit, as .png, .svg or .pdf")
+    add("--report", metavar="REPORT.html", help="one page with the plots, the flagged rows and the method")
     add("--save-model", metavar="MODEL.json", help="the model, for predict or load_model")
     add("--save-project", metavar="NAME.ransac", help="the data, settings and result, for the window")
     add("--json", action="store_true", help="print the result as JSON")
@@ -46,13 +49,19 @@ def run(args: argparse.Namespace) -> int:
     from ransac_explorer.files.writer import write_columns
 
     settings = _settings(args)
-    check_destinations(args, ("output", "inliers", "curve"), ("save_model", "save_project"))
+    check_destinations(
+        args, ("output", "inliers", "curve"), ("save_model", "save_project", "figure", "report")
+    )
+    if args.figure:
+        from ransac_explorer.gui.exporting.figures import figure_format
+
+        figure_format(args.figure)
     selected = selected_from_arguments(args)
     with progress_bar() as progress:
         result = fit(selected.problem, settings, threaded_run(args.n_jobs, progress))
     for text in result.notes:
         note(text)
-    rows = Rows.of(selected, Edits())
+    rows, state = Rows.of(selected, Edits()), State(TableSource(selected.table, selected.selection), settings)
     if args.save_model:  # first, since a wrapped regressor is refused
         write_model(args.save_model, Model.of(result.predictor, settings), args.file)
     if args.output:
@@ -62,11 +71,24 @@ def run(args: argparse.Namespace) -> int:
     if args.curve:
         write_columns(args.curve, columns.curve_columns(result), args.file)
     if args.save_project:
-        save_project(
-            args.save_project, State(TableSource(selected.table, selected.selection), settings), result
-        )
+        save_project(args.save_project, state, result)
+    if args.figure or args.report:
+        _write_pictures(args, state, rows, result)
     print(json.dumps(fit_facts(rows, result), allow_nan=False) if args.json else fit_text(rows, result))
     return 0
+
+
+def _write_pictures(args: argparse.Namespace, state: Any, rows: Any, result: Any) -> None:
+    from ransac_explorer.core.run import Run
+    from ransac_explorer.gui.exporting.figures import save_figure
+    from ransac_explorer.gui.exporting.offscreen import fit_panels
+    from ransac_explorer.gui.exporting.writing import Export
+
+    panels = fit_panels(state, rows, result)
+    if args.figure:
+        save_figure(args.figure, panels[:1], args.file)
+    if args.report:
+        Export(state, rows, result, args.report, (args.file,)).report(panels, Run())
 
 
 def _settings(args: argparse.Namespace) -> Settings:

@@ -184,6 +184,7 @@ def _table_content(table: Table, members: dict[str, bytes]) -> dict[str, Any]:
     return {
         "path": table.source and str(table.source.absolute()),
         "options": table.options.given(),
+        "found": table.reading.found.given(),
         "notes": table.reading.notes,
         "misshapen": table.misshapen,
         "columns": [
@@ -210,7 +211,7 @@ def _table_from(stored: dict[str, Any], archive: zipfile.ZipFile) -> Table:
             Column(str(item["name"]), kind, parsed, written, str(item["unit"]), bool(item["clock"]), doubt)
         )
     path = Path(stored["path"]) if stored["path"] else None
-    reading = Reading(notes=tuple(map(str, stored["notes"])))
+    reading = Reading(found=ReadOptions(**stored["found"]), notes=tuple(map(str, stored["notes"])))
     lines, options = frame["line"].cast(pl.Int64).to_numpy(), ReadOptions(**stored["options"])
     return Table(tuple(columns), lines, path, options, reading, np.asarray(stored["misshapen"], np.intp))
 

@@ -28,17 +28,17 @@ body { font: 15px/1.5 system-ui, sans-serif; color: #1c2230; }
 body { max-width: 62em; margin: 2em auto; padding: 0 1em; }
 h1 { font-size: 1.6em; overflow-wrap: anywhere; }
 h2 { font-size: 1.15em; margin-top: 2em; }
-dl { display: grid; grid-template-columns: max-content auto; gap: 0.1em 1.5em; }
+dt { float: left; }
 dt, th, small { color: #5f6878; }
-dd { margin: 0; }
+dd { margin-left: 6.5em; }
 .note { background: #fdf4dc; padding: 0.5em 0.8em; border-radius: 4px; }
-.plots { display: grid; grid-template-columns: 1fr 1fr; gap: 1em; }
-.plots img { width: 100%; break-inside: avoid; }
-.plots img:first-child { grid-column: 1 / -1; }
+img { width: 49%; margin-top: 1em; }
+img:first-child { width: 100%; }
 .wide { overflow-x: auto; }
 table { border-collapse: collapse; font-size: 0.9em; font-variant-numeric: tabular-nums; }
 th, td { text-align: left; padding: 0.2em 1.4em 0.2em 0; white-space: nowrap; }
 tr { border-bottom: 1px solid #e7eaf0; }
+@media print { table { font-size: 6pt; } th, td { padding-right: 0.6em; } }
 </style>
 """
 
@@ -52,7 +52,7 @@ def report_html(title: str, rows: Rows, result: Any, plots: Sequence[tuple[str, 
     )
     parts = [f"{_HEAD}<title>{escape(title)}</title>", f"<h1>{escape(title)}</h1>", "<dl>", *facts, "</dl>"]
     parts += [f'<p class="note">{escape(note)}</p>' for note in result.notes]
-    parts += ['<div class="plots">', *images, "</div>"]
+    parts += ["<div>", *images, "</div>"]
     if terms := coefficient_table(result):
         parts += ["<h2>Coefficients</h2>", _table(terms)]
     parts += [

@@ -3,7 +3,9 @@
 Values leave in the user's own terms: dates as dates, categories by name, and a log scale undone.
 """
 
+from collections import defaultdict
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -120,50 +122,51 @@ class _Sheet:
 
     def own_columns(self) -> list[Column]:
         """The source's columns. A cell that was moved by hand holds the value that was fitted."""
-        if self.selected is not None:
-            columns, used = list(self.selected.table.columns), self.selected.columns
-        else:
-            source = self.rows.sample.problem
-            pairs = zip(_variables(source), _values(source), strict=True)
-            columns = [_decoded(variable.name, variable, values) for variable, values in pairs]
-            used = tuple(columns)
-        if not self.edited:
-            return columns
-        changes = {}
-        for column, variable, (changed, now, _) in zip(
-            used, _variables(self.rows.problem), self._moves(), strict=True
-        ):
-            if len(changed):
-                changes[column] = self.places[changed], _decoded("", variable, now)
-                # The row number, or a date joined to its time, is no column of the file.
-                columns += [] if column in columns else [column]
-        return [_patched(column, self.size, *changes.get(column, ())) for column in columns]
+        columns = list(self.selected.table.columns if self.selected else self._fitted_columns)
+        # The row number, or a date joined to its time, is no column of the file.
+        columns += [column for column in self._changes if column not in columns]
+        return [_patched(column, self.size, *self._changes.get(column, ())) for column in columns]
 
     def edit_column(self) -> list[Column]:
-        """What was done to each row by hand, with the values that a moved row had."""
+        """What was done to each row by hand, with the text that a moved cell had."""
         if not self.edited:
             return []
-        problem, was = self.rows.problem, {}
-        for variable, (changed, _, before) in zip(_variables(problem), self._moves(), strict=True):
-            moved = self.rows.origin[changed] >= 0
-            for place, text in zip(
-                self.places[changed[moved]], _decoded("", variable, before).cells, strict=True
-            ):
-                was.setdefault(int(place), []).append(f"{variable.name} was {text}")
+        was = defaultdict(list)
+        for column, (places, _) in self._changes.items():
+            moved = places[places < self.n_source]
+            for place, text in zip(moved.tolist(), column.cells.gather(moved), strict=True):
+                was[place].append(f"{column.name} was {text}")
         states = ["", "forced in", "forced out", "drawn", "drawn; forced in", "drawn; forced out", "erased"]
-        codes = self.spread(problem.forced % 3 + 3 * (self.rows.origin < 0), 0)
+        codes = self.spread(self.rows.problem.forced % 3 + 3 * (self.rows.origin < 0), 0)
         cells = _text("", states, np.where(self.erased, 6, codes)).cells
         texts = ["; ".join(filter(None, ["moved", *parts, cells[place]])) for place, parts in was.items()]
         return [Column("edit", "text", None, cells.scatter(list(was), texts) if was else cells)]
 
-    def _moves(self) -> list[tuple[Ints, Floats, Floats]]:
-        """For each variable: the rows that differ from the source, their values, and the old ones."""
-        origin, moves = self.rows.origin, []
-        for now, source in zip(_values(self.rows.problem), _values(self.rows.sample.problem), strict=True):
-            before = np.append(source, np.nan)[origin]
-            changed = np.flatnonzero(now != before)
-            moves.append((changed, now[changed], before[changed[origin[changed] >= 0]]))
-        return moves
+    @cached_property
+    def _fitted_columns(self) -> tuple[Column, ...]:
+        if self.selected is not None:
+            return self.selected.columns
+        source = self.rows.sample.problem
+        pairs = zip(_variables(source), _values(source), strict=True)
+        return tuple(_decoded(variable.name, variable, values) for variable, values in pairs)
+
+    @cached_property
+    def _changes(self) -> dict[Column, tuple[Ints, Column]]:
+        """For each column that differs from the source: where, and the cells that it has there now."""
+        if not self.edited:
+            return {}
+        problem, changes = self.rows.problem, {}
+        decimal = self.selected.table.reading.found.decimal if self.selected else None
+        old_values = _values(self.rows.sample.problem)
+        for column, variable, now, old in zip(
+            self._fitted_columns, _variables(problem), _values(problem), old_values, strict=True
+        ):
+            if len(changed := np.flatnonzero(now != np.append(old, np.nan)[self.rows.origin])):
+                new = replace(_decoded("", variable, now[changed]), clock=column.clock)
+                if decimal == "," and new.kind == "number" and column.written is not None:
+                    new = replace(new, written=new.cells.str.replace(".", ",", literal=True))
+                changes[column] = self.places[changed], new
+        return changes
 
 
 def _fit_columns(sheet: _Sheet, result: Result) -> list[Column]:
@@ -221,7 +224,7 @@ def _patched(column: Column, size: int, places: Ints | None = None, new: Column 
     cells = column.cells.clone().extend_constant("", size - len(column))
     values = None if column.parsed is None else np.append(column.parsed, np.full(size - len(column), np.nan))
     if new is not None and places is not None:
-        cells.scatter(places, replace(new, clock=column.clock).cells)
+        cells.scatter(places, new.cells)
         if values is not None:
             values[places] = np.nan if new.parsed is None else new.parsed
     return replace(column, parsed=values, written=cells)

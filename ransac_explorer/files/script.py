@@ -105,7 +105,7 @@ class _Script:
     def carry(self, problem: Problem) -> None:
         if problem.inputs.size + problem.n_rows > MAX_INLINE_VALUES:
             raise ValueError(
-                "These rows are in no file, and too many to put in a script. Export them, then open that file."
+                "These rows are in no file, and too many for a script. Export them, then open that file."
             )
         self._uses_numpy, text = True, io.StringIO()
         marks = [problem.forced] if problem.forced.any() else []

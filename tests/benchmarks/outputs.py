@@ -4,6 +4,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -141,14 +142,14 @@ def figures(folder):
         plots, answer, size = list(window.view.plots().values()), window.document.answer, f"{n_rows:,} rows"
         yield Figure(
             f"take all plots, on the GUI thread, {size}",
-            seconds(lambda: sheet_of(plots), 3),
+            seconds(partial(sheet_of, plots), 3),
             target="< 100 ms",
         )
         panels = sheet_of(plots)
         for kind in FORMATS:
             yield Figure(
                 f"all plots as {kind.upper()}, {size}",
-                seconds(lambda: save_figure(folder / f"a.{kind}", panels), 3),
+                seconds(partial(save_figure, folder / f"a.{kind}", panels), 3),
             )
     works = {
         "PNG": lambda run: save_figure(folder / "a.png", panels),

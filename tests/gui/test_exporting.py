@@ -82,6 +82,17 @@ def test_an_export_waits_for_the_fit_of_the_present_settings(window, tmp_path, m
     assert [float(row["fit"]) for row in read_rows(tmp_path / "rows.csv")] == document.result.fitted.tolist()
 
 
+def test_a_figure_waits_for_the_picture_of_the_present_data(window, tmp_path, monkeypatch):
+    document, gate = window.document, threading.Event()
+    solve = document.solve
+    monkeypatch.setattr(document, "solve", lambda *arguments: gate.wait(30) and solve(*arguments))
+    document.open(STATES["pasted"](tmp_path))
+    with answering(window, tmp_path / "all.svg"):
+        window.findChild(Exports).all_plots.trigger()
+        gate.set()
+    assert "predicted level" in (tmp_path / "all.svg").read_text("utf-8")
+
+
 def test_failures_are_told_in_the_window(window, tmp_path):
     state = STATES["file"](tmp_path)
     document, before = show(window, state), (tmp_path / "line.csv").read_bytes()

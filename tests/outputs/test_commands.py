@@ -97,6 +97,17 @@ def test_every_file_that_fit_writes(run, tmp_path):
     assert project.state.settings.noise == 0.1 and project.answer.flagged.sum() == 6
 
 
+def test_a_figure_and_a_report_need_no_display(run, tmp_path):
+    bare = {
+        name: value for name, value in os.environ.items() if not name.endswith(("DISPLAY", "QPA_PLATFORM"))
+    }
+    words = ["fit", "line.csv", "--figure", "a.svg", "--report", "a.html"]
+    done = subprocess.run([*COMMAND, *words], env=bare, capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "Using 'y' against 'x'.\n")
+    assert ">outlier<" in (tmp_path / "a.svg").read_text("utf-8")
+    assert (tmp_path / "a.html").read_text("utf-8").count("<img") == 5
+
+
 def test_predict_matches_columns_by_name_and_skips_what_it_cannot_use(run, tmp_path):
     run("fit mixed.csv --target level --log level --output fit.csv --save-model m.json")
     fitted = read_rows(tmp_path / "fit.csv")
@@ -149,6 +160,7 @@ def test_predict_with_a_classifier(run, tmp_path):
         ("fit line.csv --output a.csv --save-model absent/m.json", "folder does not exist"),
         ("fit line.csv --output a.csv --curve ./a.csv", "same file"),
         ("fit line.csv --model tree --output a.csv --save-model m.json", "cannot be stored"),
+        ("fit line.csv --output a.csv --figure a.jpg", ".png, .svg or .pdf"),
         ("predict line.csv line.csv --output a.csv", "not a RANSAC Explorer model"),
         ("predict absent.json line.csv --output a.csv", "'absent.json': No such file"),
     ],

@@ -100,6 +100,17 @@ def test_a_point_drawn_against_the_row_number_keeps_its_place(tmp_path):
     assert (last["row number"], last["y"]) == ("12.5", "3")
 
 
+def test_a_moved_cell_keeps_the_files_decimal_comma(tmp_path):
+    (tmp_path / "comma.csv").write_text("x;y\n" + "\n".join(f"{x};{2 * x},25" for x in range(20)))
+    rows, result = solve(file_state(tmp_path / "comma.csv", LINEAR, Edits().place([3], [3, 90.125])))
+    assert written(tmp_path, result_columns(rows, result))[3]["edit"] == "moved; y was 6,25"
+    again = read_table(tmp_path / "out.csv")
+    assert (
+        again["y"].tolist() == rows.problem.target.tolist()
+        and again["fit"].tolist() == result.fitted.tolist()
+    )
+
+
 def test_a_log_scale_is_undone(tmp_path):
     x = np.geomspace(1, 1000, 40)
     np.savetxt(tmp_path / "power.csv", np.c_[x, 3 * x**2], delimiter=",", header="x,y", comments="")

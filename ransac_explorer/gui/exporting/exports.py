@@ -133,7 +133,7 @@ class Exports(QObject):
             if document is not None and document.fitting:
                 self._when_settled(document, start)
             else:
-                start()
+                self._when_drawn(start)
 
     def _copy_image(self, plot: Plot) -> None:
         def done(image: QImage) -> None:
@@ -159,7 +159,7 @@ class Exports(QObject):
             if document.state is not state:
                 self._window.complain("Nothing was exported, since the fit was changed before it ended.")
             elif self._has_result(document) and document.answer is not None:
-                start(document.answer)
+                self._when_drawn(partial(start, document.answer))
 
         if document.is_settled:
             settled()
@@ -168,6 +168,14 @@ class Exports(QObject):
         document.settled.connect(settled, Qt.ConnectionType.SingleShotConnection)
         if not document.fitting:
             document.refit()
+
+    def _when_drawn(self, start: Callable[[], None]) -> None:
+        """Plots follow an answer through jobs of their own, which are those with no label."""
+        if any(not job.label for job in self._window.runner.jobs):
+            again = partial(self._when_drawn, start)
+            self._window.runner.jobs_changed.connect(again, Qt.ConnectionType.SingleShotConnection)
+        else:
+            start()
 
     def _sources(self) -> tuple[Path | None, ...]:
         documents = [view.document for view in self._window.views.values() if view.document is not None]

@@ -3,6 +3,7 @@
 A `Panel` is taken on the GUI thread and holds no widget, so the slow part can run on any thread.
 """
 
+import io
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -22,6 +23,7 @@ FORMATS = ("png", "svg", "pdf")
 PIXELS_PER_INCH, PRINT_DPI = 96, 300
 # Seven inches: a journal's full text width.
 WIDTH, HEIGHT, SMALL_HEIGHT = 672, 420, 240
+_GAP = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,7 +105,8 @@ def render(panels: Sequence[Panel], kind: str, dpi: int = PRINT_DPI) -> bytes:
     if kind == "png":
         scale = dpi / PIXELS_PER_INCH
         device = QImage((size * scale).toSize(), QImage.Format.Format_RGB32)
-        _set_resolution(device, resolution)
+        device.setDotsPerMeterX(round(resolution / 0.0254))
+        device.setDotsPerMeterY(round(resolution / 0.0254))
     elif kind == "svg":
         scale, device = resolution / PIXELS_PER_INCH, QSvgGenerator(QSvgGenerator.SvgVersion.Svg11)
         device.setOutputDevice(output)
@@ -129,15 +132,16 @@ def render(panels: Sequence[Panel], kind: str, dpi: int = PRINT_DPI) -> bytes:
             painter.translate(place)
             panel.paint(painter)
             painter.restore()
-    if isinstance(device, QImage):
-        _set_resolution(device, dpi)
-        device.save(output, "PNG")  # type: ignore[call-overload]
-    return bytes(output.data().data())
+    return _png(device, dpi) if isinstance(device, QImage) else bytes(output.data().data())
 
 
-def _set_resolution(image: QImage, dpi: float) -> None:
-    image.setDotsPerMeterX(round(dpi / 0.0254))
-    image.setDotsPerMeterY(round(dpi / 0.0254))
+def _png(image: QImage, dpi: int) -> bytes:
+    from PIL import Image  # Qt's own encoder holds the GIL, and with it the window
+
+    file, size = io.BytesIO(), (image.width(), image.height())
+    pixels = Image.frombytes("RGB", size, image.constBits(), "raw", "BGRX")  # type: ignore[arg-type]
+    pixels.save(file, "PNG", dpi=(dpi, dpi))
+    return file.getvalue()
 
 
 def _arranged(panels: Sequence[Panel]) -> tuple[list[QPointF], QSizeF]:
@@ -145,7 +149,7 @@ def _arranged(panels: Sequence[Panel]) -> tuple[list[QPointF], QSizeF]:
     left = top = bottom = 0
     for panel in panels:
         if left + panel.width > width:
-            left, top = 0, bottom
+            left, top = 0, bottom + _GAP
         places.append(QPointF(left, top))
         left, bottom = left + panel.width, max(bottom, top + panel.height)
     return places, QSizeF(width, bottom)
