@@ -30,6 +30,8 @@ _TUNING_ROWS = 1500
 # A library's fit cannot be stopped midway, so it is kept short. SVR's time grows with the square of the rows.
 _MOST_ROWS = {"svr": 3000}
 _USUAL_MOST_ROWS = 20_000
+_MOST_KNOTS = 250
+_LEAST_THRESHOLD = 0.1  # scaled; on very clean data a trial's own bias would leave it no inliers
 _WILDEST = 1e6
 _POOLS = ThreadpoolController()
 
@@ -67,7 +69,8 @@ def train_rival(name: str, data: Data, seed: int, run: Run) -> Curve:
 
 def _candidates(name: str, curved: tuple[bool, ...], seed: int) -> Sequence[Callable[[], Any]]:
     if name == "huber":
-        return [partial(_huber, curved, knots) for knots in (12, 2, 5, 30)]
+        affordable = (knots for knots in (12, 2, 5, 30) if knots == 2 or knots * sum(curved) <= _MOST_KNOTS)
+        return [partial(_huber, curved, knots) for knots in affordable]
     if name == "svr":
         settings = ((3.0, 3.0), (3.0, 0.3), (30.0, 0.3), (3.0, 30.0))
         return [partial(SVR, C=cost, gamma=gamma / len(curved), epsilon=0.1) for cost, gamma in settings]
@@ -118,7 +121,7 @@ def _ransac(x: Floats, y: Floats, curved: tuple[bool, ...], seed: int, run: Run)
     ransac = RANSACRegressor(
         Ridge(0.03),
         min_samples=min(len(y), round(1.2 * len(pilot[-1].coef_)) + 1),
-        residual_threshold=max(2 * noise, 1e-9),
+        residual_threshold=max(2 * noise, _LEAST_THRESHOLD),
         is_data_valid=_Unstopped(run),
         max_trials=100,
         stop_probability=1.0,

@@ -6,6 +6,7 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ransac_explorer import __version__
 from ransac_explorer.cli import sweep_options
 from ransac_explorer.cli.console import note, progress_bar
 from ransac_explorer.cli.options import add_jobs
@@ -58,9 +59,13 @@ def run(args: argparse.Namespace) -> int:
         with here if args.scheduler is None else cluster_run(args.scheduler, progress) as workers:
             journal = Journal(args.output, study)
             if journal.finished:
-                note(f"Keeping the {len(journal.finished):,} finished runs in '{args.output}'.")
+                older = f", begun by version {journal.begun_by}" * (journal.begun_by != __version__)
+                note(f"Keeping the {len(journal.finished):,} finished runs in '{args.output}'{older}.")
             with journal.appending() as append:
-                results = run_study(study, workers, journal.finished, append)
+                try:
+                    results = run_study(study, workers, journal.finished, append)
+                finally:
+                    workers.stop.set()  # or Ctrl+C would wait for the fits under way
 
     figures = {} if args.no_figures else study.charts(results) | study.illustrations(local)
     write_report(args.output, study, results, figures)

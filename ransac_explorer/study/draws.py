@@ -15,7 +15,7 @@ from ransac_explorer.study.results import Record
 from ransac_explorer.study.scoring import precision_and_recall, rms, trimmed_rmse
 
 MEASURES = ("rmse", "seconds", "precision", "recall", "flagged_share")
-HELD_OUT_SHARE = 0.25
+HELD_OUT_SHARE, MOST_HELD_OUT = 0.25, 10_000
 FEWEST_ROWS = 12
 
 
@@ -125,7 +125,7 @@ class OwnData:
     def draw(self, seed: int) -> Draw:
         problem = replace(self.problem, forced=np.zeros_like(self.problem.forced))
         rows = np.random.default_rng([seed, 3]).permutation(np.flatnonzero(self.problem.forced >= 0))
-        held_out, kept = np.split(rows, [round(HELD_OUT_SHARE * len(rows))])
+        held_out, kept = np.split(rows, [min(round(HELD_OUT_SHARE * len(rows)), MOST_HELD_OUT)])
         spoiled, outliers = inject_outliers(
             problem.take(np.sort(kept)), self.outlier_share, self.outlier_kind, seed
         )

@@ -28,6 +28,7 @@ class Journal:
         self.folder, self.study = folder, study
         self.columns = [*study.keys, *study.measures, ERROR]
         self.finished: dict[Key, Record] = {}
+        self.begun_by: Any = __version__
         if folder.exists() and not folder.is_dir():
             raise ValueError(f"'{folder}' is a file. The output must be a folder.")
         folder.mkdir(parents=True, exist_ok=True)
@@ -66,6 +67,9 @@ class Journal:
         stored = None
         with suppress(FileNotFoundError, ValueError):
             stored = json.loads((self.folder / IDENTITY).read_text(encoding="utf-8"))
+        if isinstance(stored, dict):
+            # A later version may carry on, since the version is told rather than required.
+            self.begun_by = identity["version"] = stored.get("version")
         if stored == identity:
             return
         whose = f"a {RESULTS} with no readable {IDENTITY}"

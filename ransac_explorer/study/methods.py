@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 
+import numpy as np
+
 from ransac_explorer.baselines.catalog import NETWORK_LOSSES, RIVALS, fit_rival, load_rival, unsuited
 from ransac_explorer.consensus.result import Result
 from ransac_explorer.consensus.settings import (
@@ -25,6 +27,7 @@ from ransac_explorer.study.scoring import within_cut_off
 
 PAPER_METHODS = (*NETWORK_LOSSES, "ransac", "pransac")
 AUTOMATIC = "automatic"
+_BLOCK_ROWS = 4000
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +79,10 @@ class Method:
             started = time.thread_time()
             model = fit_rival(self.name, problem, seed, run, self.hidden_units)
             seconds = time.thread_time() - started
-            return Outcome(model, ~within_cut_off(problem.target - model.predict(problem.inputs)), seconds)
+            # In blocks, so that a slow predictor can be stopped.
+            blocks = np.array_split(problem.inputs, -(-problem.n_rows // _BLOCK_ROWS))
+            fitted = np.concatenate(list(run.serial().map(model.predict, blocks)))
+            return Outcome(model, ~within_cut_off(problem.target - fitted), seconds)
 
         from ransac_explorer.consensus.driver import fit
 

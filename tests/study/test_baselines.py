@@ -96,6 +96,12 @@ def test_a_rival_takes_categories_and_ignores_rows_forced_out(name):
 
 
 @pytest.mark.parametrize("name", RIVALS)
+def test_a_rival_fits_data_with_no_noise(name):
+    x = np.linspace(0, 1, 60)
+    assert np.abs(fit_rival(name, Problem.from_arrays(x, 2 * x)).predict(x[:, None]) - 2 * x).mean() < 0.2
+
+
+@pytest.mark.parametrize("name", RIVALS)
 def test_a_rival_can_be_stopped(name):
     stop = threading.Event()
     stop.set()

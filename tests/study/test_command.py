@@ -30,7 +30,7 @@ def test_a_case_study_writes_its_table_figures_and_report_with_no_display(tmp_pa
         "import sys; from ransac_explorer.cli import main; status = main(sys.argv[1:]); "
         "sys.exit(status or 'sklearn' in sys.modules)"
     )
-    words = ["study", "case-2", "--runs", "2", "--output", folder]
+    words = ["study", "case-1", "--runs", "2", "--output", folder]
     done = subprocess.run([sys.executable, "-c", code, *words], capture_output=True, encoding="utf-8")
     assert done.returncode == 0 and len(done.stderr.splitlines()) == 1, done.stderr
     assert "PRANSAC" in done.stdout

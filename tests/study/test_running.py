@@ -121,7 +121,7 @@ def test_a_damaged_line_is_named(tmp_path):
 
 def test_a_folder_of_the_first_format_opens(tmp_path):
     recipe = {"shape": "case-1", "n_rows": 501, "n_inputs": "auto", "noise": 0.1, "outlier_share": 0.4}
-    identity = {"format": 1, "study": "case-1", "version": "0.1.0", "varied": "outlier_share", "seed": 0}
+    identity = {"format": 1, "study": "case-1", "version": "0.0.9", "varied": "outlier_share", "seed": 0}
     (tmp_path / "study.json").write_text(json.dumps(identity | recipe | {"outlier_kind": "auto"}))
     (tmp_path / "results.csv").write_text(
         "method,outlier_share,run,rmse,seconds,precision,recall,flagged_share,error\nmse,0.0,0,7.5,0.1,,,0. "

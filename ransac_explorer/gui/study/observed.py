@@ -37,7 +37,8 @@ class ObservedBreakdown(QObject):
         super().__init__(view)
         self._view, self._plot = view, view.named_plots["breakdown"]
         self.live = LiveStudy(view.main_window.runner, "Observing breakdown", self)
-        self.box = styled(QCheckBox("observed", self._plot, toolTip=tip(_HELP)), "muted")
+        self.box = styled(QCheckBox("observed", self._plot), "muted")
+        self.box.setToolTip(tip(_HELP))
         self.box.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self._answer: Answer | None = None  # the one that is being observed
         view.parts["observed"] = self.box

@@ -55,10 +55,9 @@ class PlanPanel(QWidget):
         self.summary = label(kind="muted", wrap=True)
         self.folder_button = QPushButton("Choose the data's folder…")
         self.varied = Choice(hint="What changes along the horizontal axis.", letters=16)
-        self.values = QLineEdit(
-            accessibleName="values",
-            toolTip=tip("The values to try, between commas; or a range, as in 5 to 20 by 3."),
-        )
+        self.values = QLineEdit()
+        self.values.setAccessibleName("values")
+        self.values.setToolTip(tip("The values to try, between commas; or a range, as in 5 to 20 by 3."))
         self.complaint = label(kind="problem", wrap=True)
         recipe = parameters_of(Recipe)
         share = replace(recipe["outlier_share"], label="outliers added", help="The share of rows to spoil.")
@@ -71,7 +70,8 @@ class PlanPanel(QWidget):
         self.seed = Control(SEED, partial(self._set, "seed"))
         varying = row(label("vary"), None, self.varied)
         self._sweep = holder(column(varying, self.values, self.complaint, self.share, self.kind, spacing=5))
-        self._grid = QGridLayout(horizontalSpacing=6, verticalSpacing=5)
+        self._grid = QGridLayout()
+        self._grid.setSpacing(5)
         self._methods = card(self._grid, title="Methods")
         parts = self.study, self.summary, self.folder_button, self._sweep, self.runs, self.seed
         self.setLayout(column(card(*parts, title="Study"), self._methods))

@@ -42,10 +42,10 @@ class StudyView(View):
         self.message.setMargin(120)
         self.message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.bar = QProgressBar(textVisible=False)
-        self.stopper = QPushButton("Stop", toolTip=tip("Finished runs are kept, and are not run again."))
-        self.saver = QPushButton(
-            "Save…", toolTip=tip("Write results.csv, the figures and a report to a folder.")
-        )
+        self.stopper = QPushButton("Stop")
+        self.stopper.setToolTip(tip("Finished runs are kept, and are not run again."))
+        self.saver = QPushButton("Save…")
+        self.saver.setToolTip(tip("Write results.csv, the figures and a report to a folder."))
         self._state: State | None = None  # the Fit view's, as of the study on show
         self._drawn: Snapshot | None = None
         self._names: list[str] = []  # of the charts, in the order of the plots
@@ -85,7 +85,8 @@ class StudyView(View):
 
     def _arrange(self) -> None:
         progress = card(self.bar, row(self.count, None, self.stopper, self.saver), spacing=7)
-        self._sidebar = QScrollArea(widgetResizable=True, focusPolicy=Qt.FocusPolicy.NoFocus)
+        self._sidebar = QScrollArea(widgetResizable=True)
+        self._sidebar.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._sidebar.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._about = card(self.about, title="How it is scored")
         self._sidebar.setWidget(holder(column(self.panel, progress, self._about, None, spacing=_GAP)))
