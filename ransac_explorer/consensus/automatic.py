@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from ransac_explorer.consensus import notes
 from ransac_explorer.consensus.cache import Workspace
-from ransac_explorer.consensus.conclusion import conclude
+from ransac_explorer.consensus.conclusion import conclude, misses_detail, widened
 from ransac_explorer.consensus.forms import chosen
 from ransac_explorer.consensus.mixture import Refinement
 from ransac_explorer.consensus.plan import UNKNOWN_OUTLIER_FRACTION, bounds, make_plan
@@ -18,7 +18,7 @@ from ransac_explorer.consensus.starts import needed_support, point_wise_start
 from ransac_explorer.core.parameters import AUTO
 from ransac_explorer.core.run import Run
 
-_SEARCH_ROWS = 5000
+_SEARCH_ROWS, _DETAILED_SEARCH_ROWS = 4000, 200_000
 _HEAVY_CONTAMINATION = 0.65
 
 
@@ -36,14 +36,21 @@ def fit_automatic(workspace: Workspace, settings: Settings, run: Run) -> Result:
         second = Search(sample, starting_sets(sample, more, n_best=4), families)
         polls, winner = polls + more, best_of([second.run(), winner])
         search.entries += second.entries
+    winner = widened(winner)
+    if len(sample.y) >= 200 and misses_detail(winner):
+        if not sample.covers_all:
+            sample = Sample(data, settings, _DETAILED_SEARCH_ROWS, run)
+            winner = winner.moved_to(sample).advance(3, 1e-4 * len(sample.y))
+        search = Search(sample, starting_sets(sample, polls[-1:], n_best=0), families, fine=True)
+        winner = best_of([winner, search.run()])
 
     poll = next(poll for poll in polls if poll.votes is winner.start.votes)
     votes, needed = poll.votes, poll.automatic_support
     if settings.method != MODEL_WISE and settings.min_support != AUTO:
         # H counts the votes of the trials that won with no H, so that moving it never swaps the trials.
         needed = needed_support(settings, votes, poll.planned)
-        search = Search(sample, [point_wise_start(votes, needed)], families)
-        winner = search.run()
+        search = Search(sample, [point_wise_start(votes, needed)], families, search.fine)
+        winner = widened(search.run())
     run.report(Progress("Judging every row", 1, 2, votes.model_supports, votes.point_supports))
     final, predictor, verdict = conclude(winner)
 
@@ -82,7 +89,7 @@ def fit_automatic(workspace: Workspace, settings: Settings, run: Run) -> Result:
 
 
 def _on_rival(winner: Refinement, entries: list[Refinement]) -> Iterator[str]:
-    if rival := close_rival(winner, entries):
+    if rival := close_rival(winner, [entry for entry in entries if entry.sample is winner.sample]):
         yield (
             f"Another fit is nearly as good ({rival.fit.model.description}, {rival.outlier_share:.0%} outliers), "
             "and it doubts other rows. The data alone do not settle which is right: choose the model, or give σ."

@@ -13,13 +13,41 @@ from ransac_explorer.core.arrays import Floats
 from ransac_explorer.core.problem import FORCED_IN
 
 
+def widened(winner: Refinement) -> Refinement:
+    """The winner of a search on a sample, carried on with as many rows as its family can afford."""
+    sample = winner.sample
+    most = (
+        int(2e6 / (1 + winner.fit.dof))
+        if winner.form.rigid
+        else 50_000
+        if sample.order is not None
+        else 20_000
+    )
+    if sample.covers_all or most <= len(sample.y):
+        return winner
+    wider = Sample(sample.data, sample.settings, most, sample.run)
+    return winner.moved_to(wider).advance(3, 1e-4 * len(wider.y))
+
+
+def misses_detail(refinement: Refinement) -> bool:
+    """Whether neighbours along the one input err together, as around features too fine for the curve."""
+    sample = refinement.sample
+    if sample.order is None:
+        return False
+    rows = sample.order[refinement.weights[sample.order] >= 0.5]
+    apart = np.diff(sample.warped[0, rows]) > 0  # replicates tell of their batch, not of the curve
+    residuals = (sample.y - refinement.fit.fitted)[rows]
+    # A noise level that swells around a missed peak hides it, so the raw residuals are asked too.
+    correlated = any(
+        (errors[1:] * errors[:-1]) @ apart > max(least, 4 / len(rows) ** 0.5) * (errors @ errors)
+        for errors, least in ((residuals / np.sqrt(refinement.variances[rows]), 0.1), (residuals, 0.4))
+    )
+    return bool(correlated or sample.rows_in_features(refinement.weights, refinement.fit.fitted) >= 4)
+
+
 def conclude(winner: Refinement) -> tuple[Refinement, Predictor, Verdict]:
-    final = winner.branch()
-    sample = final.sample
+    final, sample = winner.branch(), winner.sample
     data, rate = sample.data, sample.settings.false_discovery_rate
-    if not sample.covers_all and (most := _most_rows(final)) > len(sample.y):
-        sample = Sample(data, sample.settings, most, sample.run)
-        final = final.moved_to(sample).advance(4, 1e-4 * len(sample.y))
     tail = precision_with_tail(final) if final.form.model == "network" else None
     if tail is None:
         _drop_flagged(final, rate)
@@ -61,15 +89,6 @@ def _drop_flagged(final: Refinement, rate: float) -> None:
             return
         final.weights = np.where(leaving, 0, final.weights)
         final.step(reweigh=False)
-
-
-def _most_rows(refinement: Refinement) -> int:
-    """How many rows the last steps can afford."""
-    if refinement.form.rigid or (
-        refinement.form.model == "spline" and refinement.sample.data.one_dimensional
-    ):
-        return int(2e7 / (1 + refinement.fit.dof if refinement.form.rigid else 20))
-    return 20_000
 
 
 def _held_out_scores(refinement: Refinement) -> Floats:

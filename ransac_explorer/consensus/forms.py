@@ -15,7 +15,7 @@ from ransac_explorer.models.additive import AdditiveFamily
 from ransac_explorer.models.network import NetworkFamily, TrialNetwork
 from ransac_explorer.models.polynomial import PolynomialFamily, TrialPolynomial
 from ransac_explorer.models.protocol import Family, TrialModel
-from ransac_explorer.models.spline import MAX_INTERVALS, SMOOTH, Knots, SplineFamily
+from ransac_explorer.models.spline import MAX_INTERVALS, SMOOTH, Knots, SplineFamily, usual_intervals
 from ransac_explorer.models.wrapped import Blueprint, TrialRegressor, WrappedFamily
 
 BUILT_IN = ("network", "linear", "polynomial", "spline")
@@ -71,7 +71,7 @@ class Form:
         if not data.one_dimensional:
             ranges = np.column_stack([near.min(axis=1), near.max(axis=1)])
             return AdditiveFamily(x, ranges, np.where(ranges[:, 0] < ranges[:, 1], data.n_levels, 1))
-        n_intervals = min(data.n_levels[0] + 4, max(64, 4 * int(x.shape[1] ** 0.5))) << self.size
+        n_intervals = min(data.n_levels[0] + 4, usual_intervals(x.shape[1])) << self.size
         knots = Knots.covering(near[0], min(n_intervals, MAX_INTERVALS))
         return SplineFamily(x, knots, self.reach, self.order, passes=6 if plain else 2)
 
@@ -87,6 +87,10 @@ class Form:
             model = TrialPolynomial(data.curved, self.size if self.model == "polynomial" else 1)
         else:
             model = TrialRegressor(self._blueprint(data))
+        if self.model == "polynomial" and settings.degree != AUTO and model.n_weights > data.n_usable:
+            raise ValueError(
+                f"Too few rows: degree = {self.size} has {model.n_weights} terms, on {data.n_usable} rows."
+            )
         smallest = model.n_weights if self.model in BUILT_IN else data.n_features + 6
         size = chosen(size, min(smallest, data.n_usable))
         if self.model == "spline" and data.one_dimensional:

@@ -198,7 +198,9 @@ def _moments(ordered: Floats) -> tuple[float, float]:
     middle, width = ordered[len(ordered) // 2], ordered[-1] - ordered[0]
     unit = (ordered - middle) / width
     mean = unit.sum() / len(unit)
-    return middle + mean * width, width * max(unit @ unit / len(unit) - mean * mean, 1e-12) ** 0.5
+    return middle + mean * width, max(
+        width * max(unit @ unit / len(unit) - mean * mean, 1e-12) ** 0.5, 1e-305
+    )
 
 
 def _scatter(encoding: Encoding, inputs: Floats, sample: Ints, n_levels: Ints) -> tuple[Floats, Floats]:

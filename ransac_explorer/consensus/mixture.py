@@ -24,7 +24,7 @@ from ransac_explorer.models.protocol import Fit, Model
 from ransac_explorer.models.spline import SplineFamily
 
 # Nats a row: losing a real feature is worse than keeping a burst of faults that a curve can follow.
-_PRICE_IN_STRETCH = 2.5
+_PRICE_IN_FEATURE = 6.0
 _IDLE_NOISE = 0.03  # of the overall level: a machine at rest or at its limit tells nothing finer
 
 
@@ -168,7 +168,7 @@ class Refinement:
         if not self.trusting:
             # For believing in outliers at all, and for believing in many.
             score -= 1 + 0.5 * math.log(len(sample.y)) - 3 * math.log1p(-float(shares.sum()))
-            score -= _PRICE_IN_STRETCH * sample.rows_in_stretches(self.weights)
+            score -= _PRICE_IN_FEATURE * sample.rows_in_features(self.weights, fit.fitted)
         score = score if math.isfinite(score) else -1e300
         self.score, self.gain = score, score - self.score
         if reweigh and not self.trusting:

@@ -11,6 +11,7 @@ from ransac_explorer.core.kernel import inner, kernel
 
 REMOTE = 2
 _NARROWEST = 6.0  # in σ: rows that spread no wider than the noise are not outliers
+_JUMP = 0.75  # of a run's greatest distance from the curve, between two neighbours
 _ROOT_TWO_PI = 2.5066282746310002
 
 
@@ -131,22 +132,30 @@ def densities(
 
 
 @kernel
-def rows_in_runs(weights: Floats, order: Ints) -> float:
-    """The rows in runs of rejections that are longer than any expected, were the rest of them scattered.
+def rows_in_features(weights: Floats, y: Floats, fitted: Floats, say: Floats, order: Ints) -> float:
+    """The rows in runs of rejections that are too long for chance, and leave the curve without a jump.
 
-    The more rejections there are elsewhere, the less a run counts.
+    A fault begins abruptly; a peak or a steep tail does not. A jump that never returns counts by its
+    length, as a step. The more rejections there are elsewhere, the less a run counts.
     """
     rejected = 0
     for row in range(len(weights)):
         rejected += weights[row] < 0.5
-    total, run = 0.0, 0
+    total, run, shortest = 0.0, 0, 3 if rejected < 100 else 5
     for place in range(len(order) + 1):
-        if place < len(order) and weights[order[place]] < 0.5:
-            run += 1
-            continue
-        if run >= 3:
+        lost = np.int64(place < len(order) and weights[order[place]] < 0.5)
+        if run * (1 - lost) >= shortest:
             elsewhere = (rejected - run + 1) / (len(order) - run + 2)
             if len(order) * elsewhere**run < 0.01:
-                total += run * (1 - elsewhere) ** 3
-        run = 0
+                first = max(place - run - 1, 0)
+                before, furthest, jump = y[order[first]] - fitted[order[first]], 0.0, 0.0
+                for step in range(first, min(place + 1, len(order))):
+                    residual = y[order[step]] - fitted[order[step]]
+                    furthest, jump = max(furthest, abs(residual)), max(jump, abs(residual - before))
+                    before = residual
+                if jump < _JUMP * furthest:
+                    total += run * (1 - elsewhere) ** 3
+                elif (place == run or place == len(order)) and say[order[place - 1]] > 0:
+                    total += run * (1 - elsewhere) ** 3 * run / len(order)
+        run = (run + 1) * lost
     return total

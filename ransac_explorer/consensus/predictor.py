@@ -80,7 +80,7 @@ class Predictor:
         variances, dof = self._scatter_at(inputs)
         doubt = self.doubt(self.curve.encoding.features(inputs), self.domain.far_input(inputs))
         width = studentised_at(self.cutoff, dof) * np.sqrt(variances + doubt) + self.rounding / 2
-        return width * self.curve.target.scale
+        return np.minimum(width, 1e308 / max(self.curve.target.scale, 1.0)) * self.curve.target.scale
 
     def _scatter_at(self, inputs: Floats) -> tuple[Any, Any]:
         if self.scatter.profile is None:
@@ -149,6 +149,7 @@ class Predictor:
         return Verdict(self.variables, fitted, residuals, noise, scores, inliers, distance, far_input, forced)
 
     @property
+    @np.errstate(all="ignore")  # in extreme units a coefficient may be past the range of a float
     def coefficients(self) -> tuple[Coefficient, ...] | None:
         """A linear or polynomial model's terms in the user's units, intercept first; otherwise None."""
         model, encoding, target = self.curve.model, self.curve.encoding, self.curve.target
@@ -183,7 +184,9 @@ class Predictor:
             predictor = plain_data.rebuild(stored, cls, _STORED_CLASSES)
             probe = np.zeros((1, len(predictor.variables)))
             with np.errstate(all="ignore"):
-                finite = np.isfinite(predictor.band(probe) + predictor.judge(probe, probe[:, 0]).fitted)
+                finite = np.isfinite(predictor.judge(probe, probe[:, 0]).fitted) & ~np.isnan(
+                    predictor.band(probe)
+                )
         except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
             raise ValueError(f"The stored model is damaged: {error}") from error
         if not finite.all():

@@ -6,7 +6,7 @@ import numpy as np
 
 from ransac_explorer.consensus.data import Data, random_rows
 from ransac_explorer.consensus.forms import Form, asked_family, chosen
-from ransac_explorer.consensus.mixture_kernels import REMOTE, rows_in_runs
+from ransac_explorer.consensus.mixture_kernels import REMOTE, rows_in_features
 from ransac_explorer.consensus.settings import Settings
 from ransac_explorer.consensus.targets import last_digit, piled_values, rounding_step, shells
 from ransac_explorer.core.arrays import Floats, Ints
@@ -39,13 +39,12 @@ class Sample:
         self.shells, self.widths = shells(self.y)
         # A flat line through a pile of equal values has an endless likelihood. Where the pile may be an
         # error code or an idle state, it has no say in the score; where it is most of the data, a limited one.
-        piled = np.isin(self.y, piled_values(values, counts, 0.03))
-        self.blur = piled * (_PILE_BLUR * self.widths[0]) ** 2
-        large = np.isin(self.y, piled_values(values, counts, 0.15))
-        silent = (large & (piled.mean() < 0.5)) | (piled & (self.shells > 0) & (piled.mean() < 0.75))
-        self.has_piles = bool(large.any())
+        piled, codes = (np.isin(self.y, found) for found in piled_values(values, counts))
+        self.blur = (piled | codes) * (_PILE_BLUR * self.widths[0]) ** 2
+        silent = codes & (codes.mean() < np.where(self.shells > 0, 0.75, 0.5))
+        self.has_piles = bool(codes.mean() > 0.03)
         self.say = 1.0 - silent
-        self.most_outliers = min(chosen(settings.outlier_fraction, 1.0), _MOST_OUTLIERS)
+        self.most_outliers = min(float(chosen(settings.outlier_fraction, 1)), _MOST_OUTLIERS)
         scale = data.target_scale.scale
         self.held = (
             None
@@ -64,11 +63,9 @@ class Sample:
         self.order = self.warped[0].argsort() if follows_features else None
         self._families: dict[Any, Family] = {}
 
-    def rows_in_stretches(self, weights: Floats) -> float:
-        """How many rejected rows lie side by side along the one input, in runs too long to be chance."""
-        if self.order is None:
-            return 0
-        return rows_in_runs(weights, self.order)
+    def rows_in_features(self, weights: Floats, fitted: Floats) -> float:
+        """How many rejected rows together trace a smooth feature along the one input."""
+        return 0.0 if self.order is None else rows_in_features(weights, self.y, fitted, self.say, self.order)
 
     def standing(self, form: Form) -> Ints:
         """A flexible model would bend to a far row and so hide it, so it is not trained on any."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from math import comb
+from math import comb, log2
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from ransac_explorer.consensus.sample import Sample
 from ransac_explorer.consensus.starts import Start
 from ransac_explorer.core.parameters import AUTO
 from ransac_explorer.models.network import weight_count
-from ransac_explorer.models.spline import EVEN, SHARP, SMOOTH, Spline
+from ransac_explorer.models.spline import EVEN, MAX_INTERVALS, SHARP, SMOOTH, Spline, usual_intervals
 
 _TIE = 1.0  # nats: a later entry must win by this much, so simple models and consensus starts keep ties
 _DOUBT_OF_POLYNOMIALS = 4.0
@@ -24,10 +24,10 @@ _SPLINE_VARIANTS = ((EVEN, 2), (SHARP, 2), (SMOOTH, 3), (EVEN, 3), (SHARP, 3))  
 
 
 class Search:
-    """`entries` holds every refinement that was run to its end."""
+    """`entries` holds every refinement that was run to its end. A `fine` search has a knot for every few rows."""
 
-    def __init__(self, sample: Sample, starts: list[Start], families: set[str]) -> None:
-        self.sample, self.starts, self.families = sample, starts, families
+    def __init__(self, sample: Sample, starts: list[Start], families: set[str], fine: bool = False) -> None:
+        self.sample, self.starts, self.families, self.fine = sample, starts, families, fine
         self.data, self.settings = sample.data, sample.settings
         self.entries: list[Refinement] = []
         self.enough = 0.05 + 1e-4 * len(sample.y)
@@ -76,12 +76,17 @@ class Search:
         sample = self.sample
         supple = start.votes.trials.local or start.plain
         most_dof = max(np.count_nonzero(start.rows[sample.rows]) / 3, 3)
-        first_dof = min(max(8, 2.5 * len(sample.y) ** 0.5) if supple else 8, most_dof)
+        supple_dof = min(len(sample.y) / 6, MAX_INTERVALS / 3) if self.fine else 2.5 * len(sample.y) ** 0.5
+        first_dof = min(max(8, supple_dof) if supple else 8, most_dof)
         return Refinement(sample, form, start, start.votes.scaled_threshold, first_dof)
+
+    def _first_doublings(self) -> int:
+        n_rows = len(self.sample.y)
+        return max(round(log2(n_rows / 2 / usual_intervals(n_rows))), 0) if self.fine else 0
 
     def _spline(self, line: Refinement) -> Refinement:
         """The best of evenly stiff, smoothly adapting and sharply adapting splines, with knots enough."""
-        leaders = self._race(Form("spline"), line)
+        leaders = self._race(Form("spline", self._first_doublings()), line)
         bar = max(leader.score for leader in leaders)
         rivals = [
             leader.branch(replace(leader.form, reach=reach, order=order)).advance(3, self.enough)

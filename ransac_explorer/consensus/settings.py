@@ -52,7 +52,7 @@ class Settings:
         high_open=True,
     )
     subset_size: Any = setting(
-        AUTO, "subset size", "The rows drawn for each trial.", symbol="s", high=10_000, **_COUNT
+        AUTO, "subset size", "The rows drawn for each trial.", symbol="s", high=2_000, **_COUNT
     )
     noise: Any = setting(
         AUTO, "noise", "The scatter of good rows, in the units of the target.", symbol="σ", **_POSITIVE

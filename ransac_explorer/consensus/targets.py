@@ -7,6 +7,7 @@ import numpy as np
 from ransac_explorer.core.arrays import Floats, Ints
 
 _WILDEST = 1e30  # stays finite in float32, and when squared and weighted in float64
+_FINEST = 1e-305
 _CORE_REACH = 20.0  # in widths of the densest part: about 15σ of Gaussian targets
 _SHELL_GROWTH = 8.0
 
@@ -26,11 +27,11 @@ class TargetScale:
         if len(distinct) < 4:
             centre = ordered[len(ordered) // 2]
             nearest = abs(distinct[distinct != centre] - centre).min(initial=np.inf)
-            return cls(float(centre), float(min(nearest, abs(centre) or 1.0)))
+            return cls(float(centre), float(max(min(nearest, abs(centre) or 1.0), _FINEST)))
         reach = min(max(int(0.3 * len(distinct)), 4), len(distinct) // 2)
         widths = distinct[reach:] - distinct[:-reach]
         first = widths.argmin()
-        return cls(float(distinct[first + reach // 2]), float(widths[first]))
+        return cls(float(distinct[first + reach // 2]), float(max(widths[first], _FINEST)))
 
     def scaled(self, target: Floats) -> Floats:
         with np.errstate(over="ignore"):
@@ -41,7 +42,10 @@ class TargetScale:
         return min(max(float(length) / self.scale, 1 / _WILDEST), 10 * _WILDEST)
 
     def unscaled(self, y: Floats) -> Floats:
-        return self.centre + self.scale * y
+        if self.scale < 1e100:
+            return self.centre + self.scale * y
+        with np.errstate(over="ignore"):
+            return np.nan_to_num(self.centre + self.scale * y)
 
 
 def shells(y: Floats) -> tuple[Ints, Floats]:
@@ -64,9 +68,19 @@ def shells(y: Floats) -> tuple[Ints, Floats]:
     return rings, widths
 
 
-def piled_values(values: Floats, counts: Ints, share: float) -> Floats:
-    """Those of the distinct `values` that far more rows hold than the rest: a floor, a ceiling, a code."""
-    return values[counts >= max(share * counts.sum(), 3 * np.sort(counts)[(len(counts) - 1) // 2])]
+def piled_values(values: Floats, counts: Ints) -> tuple[Floats, Floats]:
+    """Of the distinct `values`: those that many rows share, and those that look like a code or a limit.
+
+    A code is far commoner than the values next to it, or is repeated far from any other.
+    """
+    common = counts >= max(0.03 * counts.sum(), 3 * np.sort(counts)[(len(counts) - 1) // 2])
+    repeated = (counts >= 4).nonzero()[0]
+    if len(repeated) == 0 or len(values) < 6:
+        return values[common], values[:0]
+    beside = np.pad(counts, 3)[repeated[:, None] + [0, 1, 2, 4, 5, 6]].max(axis=1)
+    gaps = np.diff(values, prepend=-np.inf, append=np.inf)
+    lonely = np.minimum(gaps[repeated], gaps[repeated + 1]) > max(1.0, 10 * np.median(gaps[1:-1]))
+    return values[common], values[repeated[(counts[repeated] > 4 * beside) | lonely]]
 
 
 def last_digit(target: Floats) -> float:
@@ -86,8 +100,10 @@ def rounding_step(values: Floats, counts: Ints) -> float:
         return 0.0  # a constant and a few repeats of an error code
     order = gaps.argsort()
     step = gaps[order][np.cumsum(backing[order]).searchsorted(0.25 * backing.sum())]
+    if not 1e-12 < step < 1e6:
+        return 0.0
     on_grid = abs(gaps / step - np.round(gaps / step)) < 0.05
-    return float(step) if backing[on_grid].sum() >= 0.8 * backing.sum() and step < 1e6 else 0.0
+    return float(step) if backing[on_grid].sum() >= 0.8 * backing.sum() else 0.0
 
 
 def _evenly_spaced(gaps: Floats) -> bool:

@@ -45,7 +45,7 @@ def normal_score(studentised: Floats, dof: Any) -> Floats:
 
 def studentised_at(score: float, dof: Any) -> Floats:
     """The inverse of `normal_score`."""
-    return np.sqrt(dof * np.expm1((score / _wallace(dof)) ** 2 / dof))
+    return np.sqrt(dof * np.expm1(np.minimum((score / _wallace(dof)) ** 2 / dof, 100)))
 
 
 def _wallace(dof: Any) -> Any:

@@ -75,10 +75,9 @@ def weighted_moments(y: Floats, precision: Floats) -> tuple[float, float]:
 
     Every such row counts alike in the spread: a model must be able to reach the noisy ones too.
     """
-    total, used = precision.sum(), y[precision > 0]
-    mean = precision @ y / total
-    used -= mean
-    return float(mean), float(used @ used / len(used) + len(used) / total) ** 0.5
+    total, used = precision.sum(), np.sign(precision)
+    mean, count = precision @ y / total, used.sum()
+    return float(mean), float(np.square(y - mean) @ used / count + count / total) ** 0.5
 
 
 def require_shape(values: NDArray[Any], shape: tuple[int, ...]) -> None:

@@ -8,9 +8,13 @@ from ransac_explorer.core.arrays import Floats
 from ransac_explorer.models import spline_kernels as kernels
 from ransac_explorer.models.protocol import Fit, Model, require_shape, weighted_moments
 
-MAX_INTERVALS = 4096
+MAX_INTERVALS = 16_384
 # How many degrees of freedom pool their stiffness: all of them, a few, or hardly one.
 EVEN, SMOOTH, SHARP = 1e12, 2.0, 0.35
+
+
+def usual_intervals(n_rows: int) -> int:
+    return max(64, 4 * int(n_rows**0.5))
 
 
 @dataclass(frozen=True, eq=False)
