@@ -22,6 +22,7 @@ from ransac_explorer.consensus.settings import MODEL_WISE_ONLY, POINT_WISE, POIN
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "%(prog)s FILE [options]"
     add = parser.add_argument_group("results (tables are .csv, .tsv or .xlsx)").add_argument
     add("--output", metavar="ROWS.csv", help="every row, with its fit, score and verdict")
     add("--inliers", metavar="ROWS.csv", help="the table without its outliers and skipped rows")

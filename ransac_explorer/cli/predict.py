@@ -7,6 +7,7 @@ from ransac_explorer.cli.table_options import add_reading_arguments, table_from_
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "%(prog)s MODEL.json FILE --output ROWS.csv [options]"
     parser.add_argument("model", metavar="MODEL.json", help="a saved regressor or classifier")
     add_reading_arguments(parser)
     parser.add_argument(

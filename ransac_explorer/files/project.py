@@ -48,19 +48,19 @@ class Project:
     @property
     def settle(self) -> Callable[[Any], Any] | None:
         """What turns a fresh result for `state` into the saved one."""
-        return self.answer and self.answer.settle
+        return None if self.answer is None else self.answer.settle
 
 
 def is_project(path: PathLike) -> bool:
     """Whether `path` is meant as a project, be it sound or damaged."""
     if Path(path).suffix.lower() == SUFFIX:
         return True
-    try:
-        with Path(path).open("rb") as file:
-            start = file.read(30 + len(_CONTENT)) if Path(path).is_file() else b""
-    except OSError:
-        return False
-    return start.startswith(b"PK") and start.endswith(_CONTENT.encode())  # the first member's name
+    with suppress(OSError):
+        if Path(path).is_file():
+            with Path(path).open("rb") as file:
+                start = file.read(30 + len(_CONTENT))
+            return start.startswith(b"PK") and start.endswith(_CONTENT.encode())  # the first member's name
+    return False
 
 
 def project_title(path: PathLike) -> str:
@@ -113,15 +113,18 @@ def load_project(path: PathLike) -> Project:
             Edits.from_dict(content["edits"]),
             bool(content["both"]),
         )
-        problem = state.rows().problem
-        project = Project(state, extras=dict(content["extras"]))
+        project, answer = Project(state, extras=dict(content["extras"])), content["answer"]
+        try:
+            problem = state.rows().problem
+        except ValueError:
+            if answer is None:  # saved with columns that cannot be fitted; the window will say why
+                return project
+            raise
         if project.classifies != (problem.target_variable.kind == "category"):
             raise ValueError("its settings do not suit its target")
-        if content["answer"] is None:
+        if answer is None:
             return project
-        return replace(
-            project, answer=SavedAnswer.from_dict(content["answer"], state.settings.method, problem)
-        )
+        return replace(project, answer=SavedAnswer.from_dict(answer, state.settings.method, problem))
 
 
 def _settings_from(stored: dict[str, Any]) -> Any:

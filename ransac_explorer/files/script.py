@@ -13,7 +13,7 @@ import numpy as np
 from ransac_explorer import __version__
 from ransac_explorer.classify.settings import settings_of
 from ransac_explorer.consensus.settings import MODEL_WISE_ONLY, POINT_WISE, POINT_WISE_ONLY, Settings
-from ransac_explorer.core.problem import Problem
+from ransac_explorer.core.problem import FORCED_IN, FORCED_OUT, Problem
 from ransac_explorer.core.run import Run
 from ransac_explorer.files.edits import Edits
 from ransac_explorer.files.model import ESTIMATOR_NAMES
@@ -90,16 +90,16 @@ class _Script:
         self._uses_numpy = ids.startswith("np.")
         self.lines += ["", "# Hand edits. Rows count from 0, and points drawn by hand are -1, -2, ..."]
         self.lines.append(f"edits = {self.use(Edits)}()")
-        steps = {
-            "place": [edits.placed, edits.values],
-            "erase": [edits.erased],
-            "force": [edits.forced_in, 1],
-            "force ": [edits.forced_out, -1],
-        }
-        for name, arguments in steps.items():
+        steps: list[tuple[Any, ...]] = [
+            ("place", edits.placed, edits.values),
+            ("erase", edits.erased),
+            ("force", edits.forced_in, FORCED_IN),
+            ("force", edits.forced_out, FORCED_OUT),
+        ]
+        for name, *arguments in steps:
             if len(arguments[0]):
                 texts = [repr(np.asarray(argument).tolist()) for argument in arguments]
-                self.lines.append(f"edits = edits.{_call(name.strip(), texts, 14, fill=True)}")
+                self.lines.append(f"edits = edits.{_call(name, texts, 14, fill=True)}")
         self.lines.append(f"problem, row_ids, _ = edits.apply(problem, {ids})")
 
     def carry(self, problem: Problem) -> None:

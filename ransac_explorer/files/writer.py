@@ -64,7 +64,7 @@ def _text_cells(column: Column) -> pl.Series:
     """Strings or numbers, with null for an empty cell, which polars would otherwise put in quotes."""
     if column.kind == "number" and column.written is None:
         numbers = pl.Series(column.values, nan_to_null=True)
-        whole = not (column.values % 1 > 0).any() and not (abs(column.values) > 1e15).any()
+        whole = not (abs(column.values) > 1e15).any() and not (column.values % 1 > 0).any()
         return numbers.cast(pl.Int64) if whole else numbers
     cells = column.cells
     # What was read as a number or a date is no formula, unless it was written as one: ="007".

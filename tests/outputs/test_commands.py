@@ -191,7 +191,8 @@ def test_ctrl_c_ends_quietly(run, tmp_path):
         while not process.stderr.readline().startswith(b"Using"):
             assert process.poll() is None
         process.send_signal(signal.SIGINT)
-        assert (process.wait(60), process.stderr.read()) == (cli.INTERRUPTED, b"")
+        # Python itself ends by the signal if it came during an `exec`; a shell reports both as 130.
+        assert process.wait(60) in (cli.INTERRUPTED, -signal.SIGINT) and not process.stderr.read()
     assert not (tmp_path / "a.csv").exists()
 
 

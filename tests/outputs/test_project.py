@@ -78,6 +78,13 @@ def test_extras_and_no_result(tmp_path):
     assert is_project(tmp_path / "named.zip") and not is_project(tmp_path / "line.csv")
 
 
+def test_work_that_cannot_be_fitted_is_still_kept(tmp_path):
+    state = STATES["edited file"](tmp_path)
+    unfit = replace(state.source, selection=replace(state.source.selection, inputs=("y",)))
+    save_project(tmp_path / "work.ransac", replace(state, source=unfit))
+    assert load_project(tmp_path / "work.ransac").state.edits.erased.tolist() == [7]
+
+
 def test_it_never_replaces_its_source(tmp_path):
     with pytest.raises(ValueError, match="never overwritten"):
         save_project(tmp_path / "line.csv", STATES["file"](tmp_path))

@@ -139,7 +139,7 @@ def _png(image: QImage, dpi: int) -> bytes:
     from PIL import Image  # Qt's own encoder holds the GIL, and with it the window
 
     file, size = io.BytesIO(), (image.width(), image.height())
-    pixels = Image.frombytes("RGB", size, image.constBits(), "raw", "BGRX")  # type: ignore[arg-type]
+    pixels = Image.frombytes("RGB", size, image.constBits(), "raw", "BGRX")
     pixels.save(file, "PNG", dpi=(dpi, dpi))
     return file.getvalue()
 

@@ -1,6 +1,7 @@
 """Saving and opening projects, and asking before hand edits are lost."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from weakref import ref
@@ -62,7 +63,8 @@ class Projects(QObject):
             return None
         view.document.open(project.state, project.settle)
         self._window.show_view(view.name)
-        view.set_display(project.extras.get("display", {}))
+        with suppress(AttributeError, LookupError, TypeError, ValueError):  # no reason to refuse the work
+            view.set_display(project.extras.get("display", {}))
         if path is not None:
             self._recent.add(path)
             if "lesson" not in project.extras:  # Ctrl+S must not turn a lesson into a plain project
@@ -71,12 +73,11 @@ class Projects(QObject):
         return view.document
 
     def _open(self, path: Path) -> bool:
+        def show(project: Project) -> None:
+            self.show(project, path.absolute())
+
         if taken := is_project(path):
-            self._opening.submit(
-                lambda run: load_project(path),
-                lambda project: self.show(project, path.absolute()),
-                label="Opening",
-            )
+            self._opening.submit(lambda run: load_project(path), show, label="Opening")
         return taken
 
     def _ask(self) -> Path | None:

@@ -1,0 +1,38 @@
+"""Files written by every version of each format still give what they gave then."""
+
+import json
+
+import numpy as np
+import pytest
+
+from ransac_explorer import load_model
+from ransac_explorer.files import model, project
+from tests.outputs.examples import judgement, solve
+from tests.outputs.keep_samples import SAMPLES, expected_of
+
+
+def samples(pattern):
+    return pytest.mark.parametrize("path", sorted(SAMPLES.glob(pattern)), ids=lambda path: path.stem)
+
+
+@pytest.mark.parametrize("stored", [model.FORMAT, project.FORMAT], ids=lambda stored: stored.noun)
+def test_every_version_has_samples(stored):
+    kept = {int(path.name.split("-")[1]) for path in SAMPLES.glob(f"{stored.noun}-*")}
+    assert kept == set(range(1, stored.version + 1)), "run python -m tests.outputs.keep_samples"
+
+
+@samples("model-*.json")
+def test_a_kept_model(path):
+    expected = json.loads(expected_of(path).read_text())
+    predictions = load_model(path).predictor_.predict(np.array(expected["inputs"]))
+    assert predictions == pytest.approx(expected["predictions"], rel=1e-8, abs=1e-8)
+
+
+@samples("project-*.ransac")
+def test_a_kept_project(path):
+    expected, opened = json.loads(expected_of(path).read_text()), project.load_project(path)
+    shown = opened.settle(solve(opened.state)[1])
+    flagged, predictions = judgement(shown)
+    assert (len(flagged), np.flatnonzero(flagged).tolist()) == (expected["rows"], expected["flagged"])
+    assert predictions[:8] == pytest.approx(expected["first predictions"], rel=1e-7, abs=1e-7)
+    assert shown.predictor.predict(shown.problem.inputs) == pytest.approx(predictions, rel=1e-7, abs=1e-7)
