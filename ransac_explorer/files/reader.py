@@ -3,6 +3,7 @@
 import codecs
 import io
 import os
+import re
 from dataclasses import replace
 from pathlib import Path
 from tokenize import TokenError
@@ -52,7 +53,8 @@ def load(path: Path) -> bytes:
 def read_bytes(data: bytes, options: ReadOptions, run: Run | None = None, title: str = "the data") -> Table:
     """Read a file's contents or pasted text; `title` names it in a message."""
     try:
-        return _with_text_columns(_read(data, options, run or Run()), options)
+        run = run or Run()
+        return _with_text_columns(_unwrapped(_read(data, options, run), options, run), options)
     except ValueError as error:
         raise ValueError(f"Cannot read {title}. {error}") from None
 
@@ -106,6 +108,24 @@ def _read(data: bytes, options: ReadOptions, run: Run) -> Table:
     if book.has_choice and options.sheet is None:
         notes = (f"Read sheet '{book.sheet.name}' of {', '.join(map(repr, book.sheets))}.", *notes)
     return replace(table, reading=replace(table.reading, format="workbook", sheets=book.sheets, notes=notes))
+
+
+def _unwrapped(table: Table, options: ReadOptions, run: Run) -> Table:
+    """Split the rows of a CSV file that a spreadsheet took for one column and saved so."""
+    (column, *others), found = table.columns, table.reading.found
+    if others or column.kind != "text" or options.separator or not re.search("[,;\t]", column.text(0)):
+        return table
+    lines = [""] * int(table.lines[-1])
+    if found.header_line:
+        lines[found.header_line - 1] = column.name
+    for line, text in zip(table.lines.tolist(), column.cells, strict=True):
+        lines[line - 1] = text.replace("\n", " ")
+    split = assemble(TextFile("\n".join(lines).encode(), "utf-8"), options, run)
+    if len(split.columns) < 2 or all(part.kind == "text" for part in split.columns):
+        return table
+    notes = ("Each row was one cell, which has been split.", *split.reading.notes)
+    found = replace(split.reading.found, sheet=found.sheet, encoding=found.encoding, separator=None)
+    return replace(split, reading=replace(table.reading, found=found, notes=notes))
 
 
 def _array(data: bytes) -> np.ndarray:

@@ -16,7 +16,8 @@ _LABEL_NAME = re.compile(
     r"|rec|record|obs|observation|case|serial|seq|scan|.*[ ._-](id|no\.?|nr\.?|#))|.*[a-z]I[Dd]"
 )
 _QUANTITY_NAME = re.compile(
-    r"(?i)[xyt]\d*|.*[(\[].*|(.*[ ._])?(time|second|sec|minute|hour|day|week|month|year|age|dose)s?([ ._].*)?"
+    r"(?i)[xyt]\d*|.*[(\[].*|(.*[ ._])?(time|second|sec|minute|hour|day|week|month|year|age|dose"
+    r"|zeit|tag|jahr|temps|jour|tiempo|tempo|d[ií]a)s?([ ._].*)?"
 )
 
 
@@ -56,7 +57,7 @@ def is_label(column: Column) -> bool:
     is_padded = any(re.fullmatch(r"0\d\d+", column.text(row)) for row in range(min(len(column), 10)))
     if named_so or (is_padded and not _QUANTITY_NAME.fullmatch(column.name)):
         return len(np.unique(values)) > 0.9 * present
-    if _QUANTITY_NAME.fullmatch(column.name):
+    if column.unit or _QUANTITY_NAME.fullmatch(column.name):
         return False
     return values[0] in (0, 1) and bool((np.diff(values) == 1).all())
 

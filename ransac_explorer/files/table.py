@@ -195,7 +195,7 @@ class Table:
     @cached_property
     def joined(self) -> dict[Column, tuple[Column, Column]]:
         """A timestamp for each date column that has a column of times beside it, with those two parts."""
-        stamps = {}
+        stamps: dict[Column, tuple[Column, Column]] = {}
         for first, second in zip(self.columns, self.columns[1:], strict=False):
             if first.kind == second.kind == "date" and first.clock != second.clock:
                 day, time = (second, first) if first.clock else (first, second)

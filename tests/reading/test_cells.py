@@ -156,7 +156,9 @@ def test_other_columns_settle_a_format(read):
 
 
 def test_a_thousands_point_far_down_is_not_missed(read):
-    assert read("a;b\n" + "987;0,5\n" * 500 + "1.234;1,5\n")["a"][-1] == 1234
+    table = read("a;b;c\n" + "987;0,5;No. 1, left\n" * 500 + "1.234;1.500;x\n")
+    assert table[["a", "b"]][-1].tolist() == [1234, 1500]
+    assert read("b;c\n" + "0,5;No. 1, left\n" * 9).column("c").levels == ("No. 1, left",)
 
 
 def test_an_option_does_not_overrule_a_column_that_proves_its_format(read):

@@ -63,6 +63,11 @@ NAMED = {
     "unlabelled sums": "t,v\n" + rows() + f"{sum(X)},{sum(Y)}\n",
     "one unlabelled sum": "t,v\n" + rows() + f",{sum(Y)}\n",
     "second table": "t,v\n" + rows() + "\nPeaks\nplace,height\n1.5,20\n2.5,30\n",
+    "each row in one pair of quotes": '"t,v"\n' + rows('"{x},{y}"'),
+    "single quotes": "'t','v'\n" + rows("'{x}','{y}'"),
+    "format codes under the names": "t\tv\n5s\t14n\n" + rows("{x}\t{y}"),
+    "section mark before the names": "~Log\nSTEP. 0.5 : m\n~A  t  v\n" + rows("{x} {y}"),
+    "margins of error": "t,v\n" + rows("{x},{y} ± 0.2"),
     "old Mac line ends": ("t,v\n" + rows()).replace("\n", "\r"),
     "doubled returns": ("t,v\n" + rows()).replace("\n", "\r\r\n"),
     "end-of-file mark": "t,v\r\n" + rows().replace("\n", "\r\n") + "\x1a",
@@ -77,6 +82,7 @@ UNNAMED = {
     "settings": "Gain: 3\nPoints: 8\n>>>>>Begin Data<<<<<\n" + rows("{x}\t{y}"),
     "padded settings": "Gain,3\nPoints,8\n\n" + rows(),
     "tagged": "##TITLE=sample\n##XUNITS=nm\n" + rows("{x}, {y}") + "##END=\n",
+    "directives": '@ title "run"\n@TYPE xy\n' + rows("{x} {y}"),
     "dimensions": "8 2\nDATA\n" + rows("{x} {y}"),
 }
 
@@ -215,7 +221,20 @@ def test_a_larger_table_further_down_is_the_one_read(read):
     assert table.names == ("t", "v") and table["v"].tolist() == Y * 100
 
 
-def test_a_person_called_max_is_no_statistic_twice(read):
+def test_a_line_cut_off_by_the_logger_is_skipped(read):
+    table = read("t,v,w\n" + rows("{x},{y},{n}") + "9.5,12")
+    assert select(table, choose(table, "v", ["t"])).problem.target.tolist() == Y
+
+
+def test_subtotals_are_left_out_but_a_category_called_total_is_not(read):
+    assert (
+        read("site,v\n" + rows("north,{y}") + "north total,99\n" + rows("south,{y}"))["v"].tolist() == Y * 2
+    )
+    assert read("sex,v\n" + rows("male,{y}\nfemale,{y}\ntotal,{y}")).n_rows == 24
+
+
+def test_a_person_called_max_is_no_statistic(read):
+    assert read("who,v\nAda,2.5\nBo,3.5\nMax,4.5\n").n_rows == 3
     assert read("who,v\nMax,1.5\nAda,2.5\nBo,3.5\nMax,4.5\n").n_rows == 4
 
 

@@ -18,12 +18,12 @@ PREVIEW_LINES = 300
 
 @dataclass(frozen=True)
 class Found:
-    """`has_points` says that the numbers parsed while splitting prove a decimal point."""
+    """`decimal` is the mark, if any, that the numbers parsed while splitting prove."""
 
     layout: Layout
     grid: Grid
     options: ReadOptions
-    has_points: bool = False
+    decimal: str | None = None
 
 
 class Source(Protocol):
@@ -52,7 +52,7 @@ def assemble(source: Source, options: ReadOptions, run: Run) -> Table:
     names, units = ([*header.names, *blank], [*header.units, *blank]) if header else (blank, blank)
     present = [index for index, cells in enumerate(grid.columns) if names[index] or cells.filled.any()]
     span = slice(present[0], present[-1] + 1)
-    conventions = Conventions(options, found.options.separator or "", {"."} if found.has_points else set())
+    conventions = Conventions(options, found.options.separator or "", set(found.decimal or ""))
     named = dict(zip(distinct_names(names[span]), grid.columns[span], strict=True))
     columns = [
         replace(column, unit=column.unit or (unit if column.kind == "number" else ""))

@@ -104,9 +104,9 @@ def read_durations(cells: pl.Series) -> Floats:
 
 
 def compact_dates(numbers: Floats) -> Floats | None:
-    """Seconds, if every number spells a date such as 20240131, 202401311530 or 20240131153059."""
+    """Seconds, if every number spells a date such as 20240131, 2024013115, 202401311530 or 20240131153059."""
     present = ~np.isnan(numbers)
-    scale = next((s for s in (1, 1e4, 1e6) if 19000101 <= numbers[present.argmax()] / s < 21e6), None)
+    scale = next((s for s in (1, 100, 1e4, 1e6) if 19000101 <= numbers[present.argmax()] / s < 21e6), None)
     if scale is None or (numbers[present] % 1).any():
         return None
     day, time = np.divmod(numbers, scale)

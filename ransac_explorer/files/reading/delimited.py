@@ -1,9 +1,7 @@
-"""Splitting UTF-8 text into cells: a few records in Python, and the bulk with polars."""
+"""Splitting the body of a text file: the bulk with polars, and the odd line in Python."""
 
-import re
-from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -12,58 +10,14 @@ import polars as pl
 from ransac_explorer.core.arrays import Ints, Mask
 from ransac_explorer.core.run import Run
 from ransac_explorer.files.options import LoadProgress, require_within_limits
+from ransac_explorer.files.reading.dialect import NO_SEPARATOR, TOKEN, Dialect
 from ransac_explorer.files.reading.grid import Cells, DeferredText, Grid, Pieces
 from ransac_explorer.files.reading.numerals import plain_numbers
 from ransac_explorer.files.reading.shapes import VALUE, kind_of
 
-NO_SEPARATOR = "\x1f"
 PIECE_BYTES = 1 << 23
-_TOKEN = r'"[^"]*"|\d\d?:[\d:.]+ [AaPp][Mm]\b|[^ \t\r]+'
-
-
-@dataclass(frozen=True)
-class Dialect:
-    """A separator of " " means any run of blanks, or with `cuts`, columns that start at fixed places."""
-
-    separator: str
-    cuts: tuple[int, ...] = ()
-
-    @property
-    def aligned(self) -> bool:
-        return self.separator == " "
-
-    @cached_property
-    def _field(self) -> re.Pattern[bytes]:
-        # A quote that does not close a cell, such as the one in 5" or Z"/ohm, is only a character.
-        mark = re.escape(self.separator)
-        quoted = rf' *"(?!{mark}[^"\n]*\n)((?:[^"]++|"")*+)" *\r?'
-        return re.compile(rf"(?:{quoted}|([^{mark}\n]*))({mark}|\n|\Z)".encode())
-
-    def record(self, data: bytes, start: int) -> tuple[list[str], int]:
-        """The cells of the record at `start`, and where the next one starts."""
-        end = data.find(b"\n", start) + 1 or len(data)
-        text = data[start:end].decode().rstrip("\r\n")
-        if self.cuts:
-            return [text[a:b].strip().strip('"') for a, b in pairwise((0, *self.cuts, None))], end
-        if self.aligned:
-            return [token.strip('"') for token in re.findall(_TOKEN, text)], end
-        if '"' not in text:
-            return text.split(self.separator), end
-        cells = []
-        while match := self._field.match(data, start):
-            cell = match[2].rstrip(b"\r") if match[1] is None else match[1].replace(b'""', b'"')
-            cells.append(cell.decode())
-            start = match.end()
-            if match[3] != self.separator.encode():
-                break
-        return cells, start
-
-    def records(self, data: bytes, start: int, line: int) -> Iterator[tuple[int, int, int, list[str]]]:
-        """Each record's line, start, end and cells."""
-        while start < len(data):
-            cells, end = self.record(data, start)
-            yield line, start, end, cells
-            line, start = line + data.count(b"\n", start, end), end
+_BLANKS_TO_SPACES = bytes.maketrans(b"\t\r", b"  ")
+_SWAP_MARKS = bytes.maketrans(b".,", b",.")
 
 
 @dataclass
@@ -84,12 +38,13 @@ class _Piece:
 
 @dataclass(frozen=True)
 class Splitter:
-    """Splits `data` into `width` columns. Those in `plain` mostly hold numbers as programs write them."""
+    """Splits `data` into `width` columns. Those in `plain` mostly hold numbers with that `decimal` mark."""
 
     data: bytes = field(repr=False)
     dialect: Dialect
     width: int
     plain: frozenset[int]
+    decimal: str
     ends_in_text: bool
 
     def grid(self, start: int, end: int, line: int, run: Run) -> Grid:
@@ -100,7 +55,7 @@ class Splitter:
             bounds.append((start, self.data.find(b"\n", start + PIECE_BYTES, end) + 1 or end))
             piece = self._piece(*bounds[-1], self.plain)
             for column, parts in numbers.items():
-                parts.append(_plain_cells(piece.frame.to_series(column)))
+                parts.append(_plain_cells(piece.frame.to_series(column), self.decimal))
             piece.frame = piece.frame.drop(str(column) for column in self.plain)
             pieces.append(piece)
             lines.append(piece.lines + line)
@@ -146,18 +101,21 @@ class Splitter:
 
     def _bulk(self, chunk: bytes, separator: str, plain: frozenset[int], quoted: bool) -> pl.DataFrame | None:
         """One row for each line; None if some line has too many cells."""
-        for numbers in dict.fromkeys((plain, frozenset())):
-            try:
-                return pl.read_csv(
-                    chunk,
+        # polars would take 1.234 for a fraction among decimal commas, so the marks change places instead.
+        swapped = self.decimal == "," and separator != ","
+        for numbers in dict.fromkeys((plain, frozenset[int]())):
+            swap = swapped and bool(numbers)
+            with suppress(pl.exceptions.PolarsError, OSError):
+                frame = pl.read_csv(
+                    chunk.translate(_SWAP_MARKS) if swap else chunk,
                     has_header=False,
                     separator=separator,
                     quote_char='"' if quoted else None,
                     schema={str(i): pl.Float64 if i in numbers else pl.String for i in range(self.width)},
                     missing_columns="insert",
-                ).with_columns(pl.col(pl.String).fill_null(""))
-            except (pl.exceptions.PolarsError, OSError):
-                continue
+                )
+                text = pl.col(pl.String).fill_null("")
+                return frame.with_columns(text.str.replace_many([".", ","], [",", "."]) if swap else text)
         return None
 
     def _frame(self, lines: pl.Series, separator: str, quoted: bool, plain: frozenset[int]) -> pl.DataFrame:
@@ -186,10 +144,14 @@ class Splitter:
         return piece
 
     def _aligned_piece(self, chunk: bytes, stop: int, plain: frozenset[int]) -> _Piece:
-        lines = _lines(chunk)
         if self.dialect.cuts:
-            return self._cut_piece(lines, stop)
-        tokens = lines.str.extract_all(_TOKEN)
+            return self._cut_piece(_lines(chunk), stop)
+        if not any(mark in chunk for mark in (b'"', b":")):
+            frame = self._bulk(_single_spaced(chunk), " ", plain, quoted=False)
+            if frame is not None and (_is_empty(frame[:, 0]) == _is_empty(frame[:, -1])).all():
+                return _Piece.regular(frame, stop)
+        lines = _lines(chunk)
+        tokens = lines.str.extract_all(TOKEN)
         counts = tokens.list.len().to_numpy()
         irregular = (counts != self.width) & (counts > 0)
         joined = tokens.list.join(NO_SEPARATOR).set(pl.Series(irregular), "")
@@ -205,7 +167,7 @@ class Splitter:
 
     def _cut_piece(self, lines: pl.Series, stop: int) -> _Piece:
         cuts = self.dialect.cuts
-        cells = [lines.str.slice(a, b and b - a) for a, b in pairwise((0, *cuts, None))]
+        cells = [*(lines.str.slice(a, b - a) for a, b in pairwise((0, *cuts))), lines.str.slice(cuts[-1])]
         cells = [cell.str.strip_chars().str.strip_chars('"').alias(str(i)) for i, cell in enumerate(cells)]
         piece = _Piece.regular(pl.DataFrame(cells), stop)
         for cut in cuts:
@@ -239,9 +201,25 @@ def _lines(chunk: bytes) -> pl.Series:
     return pl.Series(chunk.decode().removesuffix("\n").split("\n"), dtype=pl.String).str.strip_suffix("\r")
 
 
-def _plain_cells(column: pl.Series) -> Cells:
+def _single_spaced(chunk: bytes) -> bytes:
+    """The lines with one space between their words and none around them."""
+    marks = np.frombuffer(chunk.translate(_BLANKS_TO_SPACES).removesuffix(b"\n") + b"\n", np.uint8)
+    is_word = (marks != ord(" ")) & (marks != ord("\n"))
+    squeezed = marks[(marks != ord(" ")) | np.roll(is_word, 1)]
+    return squeezed.tobytes().replace(b" \n", b"\n")
+
+
+def _is_empty(column: pl.Series) -> pl.Series:
+    return column == "" if column.dtype == pl.String else column.is_null()
+
+
+def _plain_cells(column: pl.Series, decimal: str) -> Cells:
     if column.dtype == pl.String:
-        cells = Cells.from_text(column, plain_numbers(column.str.strip_chars()))
+        pointed = column if decimal == "." else column.str.replace_many([".", ","], [",", "."])
+        numbers = plain_numbers(pointed)
+        unread = np.flatnonzero(np.isnan(numbers))
+        numbers[unread] = plain_numbers(pointed.gather(unread).str.strip_chars())
+        cells = Cells.from_text(column, numbers)
         # Copied, since a slice would keep all of the piece's text alive.
         open_text = pl.Series(cells.open_text.to_list(), dtype=pl.String)
         return Cells(cells.known, cells.open_rows, open_text, open_text)

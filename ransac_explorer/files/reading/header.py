@@ -17,7 +17,7 @@ from ransac_explorer.files.reading.shapes import (
 )
 
 _MOST_HEADER_ROWS = 4
-_MARKER = re.compile(r"(?i)[-<>=*]{3}.*|\[[^\]]*\]|(begin|start)( of)? data:?")
+_MARKER = re.compile(r"(?i)[-<>=*]{3}.*|@.*|\[[^\]]*\]|(begin|start)( of)? data:?")
 _BASE_UNIT = r"[kMGmµμunpcdh]?(?:m|s|g|V|A|W|Wh|Ah|Hz|Pa|N|J|K|[lL]|M|mol|bar|[oO]hms?|Ω|F|S|T|eV|B)[23²³]?"
 _UNIT = re.compile(
     rf"[(\[{{].*[)\]}}]|-+|[°º%‰$€].*|[\w°µμ^.*·-]{{1,5}}/{_BASE_UNIT}(?:\^?-?\d)?|{_BASE_UNIT}(?:[/*·^.-].*)?"
@@ -94,7 +94,7 @@ class Pattern:
             yield row.cells[1:]
         yield [bare, *row.cells[1:]] if bare and row.comment and row.cells[0][0] != "%" else row.cells
         if self.aligned:
-            text = re.sub(rf"{COMMENT_MARK}|^\s*\w+:\s", "", row.raw).strip()
+            text = re.sub(rf"{COMMENT_MARK}|^\s*(\w+:|~\w+)\s", "", row.raw).strip()
             yield re.split(r"\s{2,}|\t", text)
             yield re.findall(r"\S+(?: [(\[][^)\]]*[)\]])?", text)
             yield re.split(r"\s*[,;|]\s*", text)
@@ -140,10 +140,10 @@ def find_header(
             break
     if commented is not None:
         return _header(_stack(rows, commented, pattern), pattern), first
-    if start < first and VALUE not in rows[start].kinds and rows[start].words(pattern.typed):
-        # With no other heading, words such as `error` or `<5` are names after all.
-        if _variety(rows[start]) == len(pattern.used) and MISSING not in rows[start].kinds:
-            return _header([rows[start]], pattern), start + 1
+    # With no other heading, words such as `error` or `<5` are names after all.
+    top = rows[start]
+    if start < first and set(top.kinds) <= {WORD, EMPTY} and _variety(top) == len(pattern.used):
+        return _header([top], pattern), start + 1
     above = [row for row in rows[:first] if not row.comment][-2:]
     if above and _has_names_and_numbers(above[-1], pattern):
         is_listed = len(above) > 1 and not above[1].after_gap and _has_names_and_numbers(above[0], pattern)
@@ -212,12 +212,20 @@ def _stack(rows: list[Row], lowest: int, pattern: Pattern) -> list[Row]:
             break
         stack.insert(0, row)
         current = pattern.respelled(stack[-top]) or stack[-top]
-        is_richer = _variety(named) > _variety(current) and VALUE not in named.kinds
+        is_richer = _says_more(named, current)
         is_repeating = _variety(current) < len(current.kinds.replace(EMPTY, ""))
         names_groups = is_repeating and _variety(named) > 1 and EMPTY in named.kinds and top == len(stack) - 1
         if names_groups or (pattern.could_name(row) and (is_richer or _are_units(current))):
             top = len(stack)
     return stack[-top:]
+
+
+def _says_more(upper: Row, lower: Row) -> bool:
+    """Whether the names are in the upper row, and the lower one holds codes, settings or repeats."""
+    if VALUE in upper.kinds or _variety(upper) < _variety(lower):
+        return False
+    is_coded = all(cell.strip()[:1].isdigit() for cell in lower.cells)
+    return _variety(upper) > _variety(lower) or is_coded or VALUE in lower.kinds
 
 
 def _variety(row: Row) -> int:
@@ -231,7 +239,7 @@ def _are_units(row: Row) -> bool:
 
 def _header(stack: list[Row], pattern: Pattern) -> Header:
     top, *lower = (pattern.respelled(row) or row for row in stack)
-    names = [cell.strip() for cell in top.cells]
+    names = [re.sub("^'(.*)'$", r"\1", cell.strip()) for cell in top.cells]
     units_row = next((row for row in lower if _are_units(row)), None)
     if lower and lower[0] is not units_row and "" in names[1 : pattern.width - 1]:
         group = ""

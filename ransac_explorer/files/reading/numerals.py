@@ -19,14 +19,15 @@ def _digits(decimal: str) -> str:
     return rf"(?:{whole}(?:[{decimal}]\d*)?|[{decimal}]\d+){_EXPONENT}"
 
 
+_MARGIN = r"\s?(?:±|\+/-)\s?[\d.,]+"
 _SIGNED = rf"[-+−–(]?\s?{_CURRENCY}?\s?[-−]?(?:{_digits('.')}|{_digits(',')})"
-NUMBER = rf"{_SIGNED}(?:\s?[%€])?[-)]?"
+NUMBER = rf"{_SIGNED}(?:\s?[%€])?[-)]?(?:{_MARGIN})?"
 QUANTITY = rf"{_SIGNED}\s?{_UNIT}"
 
 
 def read_numbers(cells: pl.Series) -> tuple[dict[str, Floats], str]:
     """The values under each decimal mark (NaN where a cell is no such number), and their common unit."""
-    cells, unit = _without_unit(cells)
+    cells, unit = _without_unit(cells.str.replace(f"{_MARGIN}$", ""))
     if cells.str.contains(r"[-)]$|^[-+] |[dD]").any():
         cells = cells.str.replace(r"^\((.*)\)$", "-$1").str.replace(r"^(.*[\d.,])-$", "-$1")
         cells = cells.str.replace(r"^([-+]) ", "$1").str.replace(r"[dD]", "e")

@@ -8,7 +8,7 @@ import numpy as np
 
 from ransac_explorer.core.run import Run
 from ransac_explorer.files.options import ReadOptions, require_within_limits
-from ransac_explorer.files.reading.delimited import NO_SEPARATOR, Dialect
+from ransac_explorer.files.reading.dialect import NO_SEPARATOR, Dialect
 from ransac_explorer.files.reading.layout import Layout, find_layout
 from ransac_explorer.files.reading.shapes import EMPTY, VALUE, WORD, Row, kind_of
 
@@ -71,7 +71,7 @@ def _attempt(
         if end > stop and len(rows) > 30:
             break
     layout = find_layout(rows, options, dialect.aligned)
-    return layout and Sniffed(dialect, layout, starts, end >= len(data))
+    return Sniffed(dialect, layout, starts, end >= len(data)) if layout else None
 
 
 def _score(sniffed: Sniffed) -> float:

@@ -8,9 +8,10 @@ import charset_normalizer
 import numpy as np
 
 from ransac_explorer.core.run import Run
-from ransac_explorer.files.options import ReadOptions
+from ransac_explorer.files.options import MAX_ROWS, ReadOptions, require_within_limits
 from ransac_explorer.files.reading.assembly import Found
-from ransac_explorer.files.reading.delimited import NO_SEPARATOR, PIECE_BYTES, Splitter
+from ransac_explorer.files.reading.delimited import PIECE_BYTES, Splitter
+from ransac_explorer.files.reading.dialect import NO_SEPARATOR
 from ransac_explorer.files.reading.layout import Layout
 from ransac_explorer.files.reading.shapes import VALUE
 from ransac_explorer.files.reading.sniffing import sniff
@@ -18,6 +19,7 @@ from ransac_explorer.files.reading.sniffing import sniff
 _PLAIN_NUMBER = re.compile(r"\s*[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?\s*")
 _MAYBE_THOUSANDS = re.compile(r"\s*[-+]?[1-9]\d{0,2}\.\d{3}\s*")
 _CONTEXT_LINES = 20
+_FOOTER_LINES = 1000
 _HEAD_BYTES = 1 << 16
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
@@ -44,15 +46,26 @@ class TextFile:
         if sniffed is None:
             raise ValueError("It has no rows of data." if self.data.strip() else "It is empty.")
         layout, separator = sniffed.layout, sniffed.dialect.separator
-        plain, has_points = _plain_columns(layout, separator, options)
+        plain, decimal = _plain_columns(layout, separator, options)
         width = layout.pattern.width if sniffed.dialect.aligned else layout.width
         ends_in_text = width - 1 in layout.pattern.used and width - 1 not in layout.pattern.typed
         end = self._line_start(options.last_line + 1) if options.last_line else len(self.data)
-        splitter = Splitter(self.data, sniffed.dialect, width, plain, ends_in_text)
-        grid = splitter.grid(sniffed.starts[layout.first_line], end, layout.first_line, run)
+        splitter = Splitter(self.data, sniffed.dialect, width, plain, decimal or ".", ends_in_text)
+        start = sniffed.starts[layout.first_line]
+        if (end - start) / (
+            1 + len(layout.body[0].raw)
+        ) > MAX_ROWS / 2:  # Counting is quicker than splitting.
+            require_within_limits(self.data.count(b"\n", start, end) - _FOOTER_LINES, width)
+        grid = splitter.grid(start, end, layout.first_line, run)
+        if end == len(self.data) and not self.data.endswith(b"\n"):
+            # A logger that stopped in mid-line may have cut a number short too.
+            last, _ = sniffed.dialect.record(self.data, self.data.rfind(b"\n") + 1)
+            shortest = min((len(row.cells) for row in layout.fitting[:-1]), default=0)
+            is_short = len(last) < min(shortest, max(layout.pattern.typed, default=0) + 1)
+            grid.misshapen[-1] |= is_short and not any('"' in cell for cell in last)
         separator_found = None if separator == NO_SEPARATOR else separator
         found = replace(options, separator=separator_found, encoding=self.encoding)
-        return Found(layout, grid, found, has_points)
+        return Found(layout, grid, found, decimal)
 
     def has_text_on(self, line: int) -> list[int]:
         """The lines before this one that are not blank."""
@@ -108,18 +121,25 @@ def _has_bare_returns(data: bytes) -> bool:
     )
 
 
-def _plain_columns(layout: Layout, separator: str, options: ReadOptions) -> tuple[frozenset[int], bool]:
-    """The columns that polars can parse as it splits, and whether the sample proves a decimal point."""
+def _plain_columns(layout: Layout, separator: str, options: ReadOptions) -> tuple[frozenset[int], str | None]:
+    """The columns that polars can parse as it splits, and the decimal mark if the sample proves one."""
     columns = {
         column: [row.cells[column] for row in layout.fitting if row.kinds[column : column + 1] == VALUE]
         for column in layout.pattern.typed
     }
-    plain = {c: cells for c, cells in columns.items() if cells and all(map(_PLAIN_NUMBER.fullmatch, cells))}
-    proving = {
-        column
-        for column, cells in plain.items()
-        if any("." in cell and not _MAYBE_THOUSANDS.fullmatch(cell) for cell in cells)
-    }
     has_commas = any("," in cell for cells in columns.values() for cell in cells)
-    is_settled = not has_commas and options.decimal != "," and (proving or separator == ",")
-    return frozenset(plain if is_settled else proving), bool(proving)
+    for mark in ".,":
+        plain, proving = set(), set()
+        for column, written in columns.items():
+            cells = written if mark == "." else [cell.replace(".", "?").replace(",", ".") for cell in written]
+            if cells and all(map(_PLAIN_NUMBER.fullmatch, cells)):
+                plain.add(column)
+                if any("." in cell and not _MAYBE_THOUSANDS.fullmatch(cell) for cell in cells):
+                    proving.add(column)
+        # A column that proves nothing itself goes with the file, unless the file or the user says otherwise.
+        follows = options.decimal in (None, mark) and not (mark == "." and has_commas)
+        if proving:
+            return frozenset(plain if follows else proving), mark
+        if mark == "." and follows and separator == ",":
+            return frozenset(plain), None
+    return frozenset(), None

@@ -67,14 +67,16 @@ def tidy(grid: Grid, layout: Layout, run: Run, whole: bool, may_move: bool) -> T
         notes.append(f"Another table starts on line {line}; it is read if that is given as the header line.")
         keep[end:] = False
     footer = end if whole else _footer_start(grid, keep, remarks, end, layout, run)
+    totals = _subtotals(grid, layout) & keep & ~remarks
     left_out = (
+        (np.flatnonzero(totals[:footer]), "totals"),
         (np.flatnonzero(keep[footer:]) + footer, "a footer"),
         (np.flatnonzero((comments | remarks)[:footer]), "comments"),
         (np.flatnonzero(repeats[:footer]), "the heading again"),
     )
     notes += [f"Left out as {what}: {name_lines(grid.lines[rows])}." for rows, what in left_out if len(rows)]
     keep[footer:] = False
-    return Tidied(keep & ~remarks, notes)
+    return Tidied(keep & ~remarks & ~totals, notes)
 
 
 def name_lines(lines: Ints | list[int]) -> str:
@@ -162,6 +164,8 @@ def _footer_start(grid: Grid, keep: Mask, remarks: Mask, end: int, layout: Layou
         has_words = bool(row.words(pattern.typed))
         is_prose = has_words and not pattern.is_data_with_words(row) and len(pattern.used) > 1
         stands_apart = not keep[index - 1] and (has_words or not {VALUE, MISSING} & set(row.kinds))
+        if summary and keep[index - 1] and _may_be_a_name(row, layout):
+            continue
         if summary or remarks[index] or is_prose or stands_apart:
             footer = index
     return footer
@@ -177,6 +181,25 @@ def _is_summary(grid: Grid, row: Row, layout: Layout) -> bool:
     labels = grid.columns[column].open_text
     alike = labels.str.contains(f"^(?:{_SUMMARY.pattern})$").sum()
     return (labels == row.cells[column].strip()).sum() == 1 and alike <= len(labels) / 2
+
+
+def _may_be_a_name(row: Row, layout: Layout) -> bool:
+    """Max is also a person and N an element, so such a row needs a gap or a plainer statistic above it."""
+    column = row.kinds.find(WORD)
+    is_label = column >= 0 and column not in layout.pattern.typed
+    return (
+        is_label
+        and re.fullmatch(r"(?i)max|min|n|s[de]|cv|range|media", row.cells[column].strip()) is not None
+    )
+
+
+def _subtotals(grid: Grid, layout: Layout) -> Mask:
+    """The odd row whose first label is such as `North total`; where there are many, it is a category."""
+    labels = [grid.columns[index] for index in layout.pattern.used[:1] if index not in layout.pattern.typed]
+    if not labels or not layout.pattern.typed:
+        return np.zeros(len(grid.lines), bool)
+    totals = labels[0].where(labels[0].open_text.str.contains(rf"(?i)^(?:{_TOTAL}:?|.* total)$"))
+    return totals & (totals.mean() < 0.2)
 
 
 def _sums_up(grid: Grid, kept: Ints, layout: Layout) -> bool:

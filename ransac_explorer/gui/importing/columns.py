@@ -34,7 +34,8 @@ class ColumnPanel(QWidget):
         self.guess.setLayout(row(OneLine("The target is a guess."), self.confirm))
         self.guess.layout().setContentsMargins(7, 1, 3, 1)  # type: ignore[union-attr]
         self.review = Button("How it was read…", hint="See and correct the reader's guesses.", kind="link")
-        grid = QGridLayout(horizontalSpacing=6, verticalSpacing=4)
+        grid = QGridLayout()
+        grid.setSpacing(5)
         for line, caption, choice, log in (
             (0, "Target", self.target, self.target_log),
             (2, "Inputs", self.inputs, self.inputs_log),
@@ -164,7 +165,8 @@ class ColumnPanel(QWidget):
 
 
 def _row_field(name: str) -> QLineEdit:
-    field = styled(QLineEdit(alignment=Qt.AlignmentFlag.AlignRight, maximumWidth=58), "value")
+    field = styled(QLineEdit(alignment=Qt.AlignmentFlag.AlignRight), "value")
+    field.setMaximumWidth(58)
     field.setValidator(QRegularExpressionValidator(r"[0-9]{0,9}", field))
     field.setAccessibleName(name)
     field.setToolTip(tip(f"{name} to use, counting from 1. The others are kept, but not fitted."))

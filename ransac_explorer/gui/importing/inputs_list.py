@@ -50,7 +50,10 @@ class InputsList(Choice):
         self.setAccessibleName("Inputs")
         self._columns: Sequence[Column] = ()
         self._selection = Selection("", ())
-        self.list = _List(columnCount=3, headerHidden=True, rootIsDecorated=False, uniformRowHeights=True)
+        self.list = _List(columnCount=3)
+        self.list.setHeaderHidden(True)
+        self.list.setRootIsDecorated(False)
+        self.list.setUniformRowHeights(True)
         self.list.setFrameShape(QFrame.Shape.NoFrame)
         self.list.setSelectionMode(QTreeWidget.SelectionMode.NoSelection)
         header = self.list.header()
@@ -76,7 +79,7 @@ class InputsList(Choice):
 
     def showPopup(self) -> None:
         self._fill()
-        self.list.setCurrentItem(self.list.topLevelItem(0))
+        self.list.setCurrentIndex(self.list.model().index(0, 0))
         widest = max((self.fontMetrics().horizontalAdvance(c.name) for c in self._columns), default=0)
         self.list.setFixedHeight(self.list.sizeHintForRow(0) * min(len(self._columns), _MOST_ROWS) + 4)
         self.popup.setFixedWidth(min(max(widest + 170, 290), 620))

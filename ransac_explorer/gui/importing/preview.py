@@ -81,7 +81,8 @@ class Preview(QDialog):
             self.cells,
         )
         self.again = Button("Guess again", hint="Forget your corrections.", kind="link")
-        self.closer = QPushButton(minimumWidth=90)
+        self.closer = QPushButton()
+        self.closer.setMinimumWidth(90)
         layout = column(
             self._asking,
             self.problem,
@@ -167,7 +168,8 @@ class Preview(QDialog):
             self._correct(question.option, question.choices[index][0])
 
     def _line_field(self, name: str) -> QLineEdit:
-        field = QLineEdit(placeholderText="none" if name == "header_line" else "", maximumWidth=76)
+        field = QLineEdit(placeholderText="none" if name == "header_line" else "")
+        field.setMaximumWidth(76)
         field.setValidator(QRegularExpressionValidator(r"[0-9]{0,9}", field))
         field.setAccessibleName(_LINES[name][0])
         field.setToolTip(tip(f"{_LINES[name][1]}."))
@@ -221,7 +223,8 @@ class Preview(QDialog):
 
 
 def _table_view() -> QTableView:
-    view = QTableView(wordWrap=False, tabKeyNavigation=False)
+    view = QTableView(wordWrap=False)
+    view.setTabKeyNavigation(False)
     view.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
     view.setSelectionMode(QTableView.SelectionMode.NoSelection)
     view.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
