@@ -100,7 +100,7 @@ def coefficient_table(result: Any) -> list[tuple[str, ...]]:
 
 def inlier_rmse(result: Result) -> float:
     residuals = result.verdict.residuals[result.inlier_mask]
-    return float(np.hypot.reduce(residuals) / math.sqrt(len(residuals))) if len(residuals) else math.nan
+    return float(np.hypot.reduce(residuals / math.sqrt(len(residuals)))) if len(residuals) else math.nan
 
 
 def methods_paragraph(rows: Rows, result: Any) -> str:

@@ -11,7 +11,7 @@ from tests.gui.driving import click, settle
 
 @contextmanager
 def answering(window, *answers):
-    """Each dialog gets the next answer: a path to type, a message box's button to click, or None for Esc.
+    """Each dialog gets the next answer: a path to type, a button to click, a function of it, or None for Esc.
 
     The list that is yielded collects each message box's text and each file dialog's suggested name.
     """
@@ -22,6 +22,10 @@ def answering(window, *answers):
         if dialog is None:
             return
         reply, field = waiting.pop(0) if waiting else None, dialog.findChild(QLineEdit, "fileNameEdit")
+        if callable(reply):
+            asked.append(dialog.windowTitle())
+            reply(dialog)
+            return
         asked.append(field.text() if isinstance(dialog, QFileDialog) else dialog.text())
         if reply is None:
             QTest.keyClick(dialog, Qt.Key.Key_Escape)
