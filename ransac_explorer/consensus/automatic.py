@@ -8,13 +8,13 @@ from ransac_explorer.consensus.conclusion import conclude, misses_detail, widene
 from ransac_explorer.consensus.forms import chosen
 from ransac_explorer.consensus.mixture import Refinement
 from ransac_explorer.consensus.plan import UNKNOWN_OUTLIER_FRACTION, bounds, make_plan
-from ransac_explorer.consensus.polls import families_in_play, starting_sets, take_polls
+from ransac_explorer.consensus.polls import Poll, families_in_play, starting_sets, take_polls
 from ransac_explorer.consensus.result import Progress, Result
-from ransac_explorer.consensus.rivals import close_rival
+from ransac_explorer.consensus.rivals import close_rival, without_detours
 from ransac_explorer.consensus.sample import Sample
 from ransac_explorer.consensus.search import Search, best_of
 from ransac_explorer.consensus.settings import MODEL_WISE, Settings
-from ransac_explorer.consensus.starts import needed_support, point_wise_start
+from ransac_explorer.consensus.starts import Start, needed_support, point_wise_start
 from ransac_explorer.core.parameters import AUTO
 from ransac_explorer.core.run import Run
 
@@ -24,33 +24,8 @@ _HEAVY_CONTAMINATION = 0.65
 
 def fit_automatic(workspace: Workspace, settings: Settings, run: Run) -> Result:
     data = workspace.data
-    sample, families = Sample(data, settings, _SEARCH_ROWS, run), families_in_play(data, settings)
-    believed = chosen(settings.outlier_fraction, UNKNOWN_OUTLIER_FRACTION)
-    polls = take_polls(workspace, settings, believed, run)
-    run.report(Progress("Comparing fits", 0, 2, polls[0].votes.model_supports, polls[0].votes.point_supports))
-    search = Search(sample, starting_sets(sample, polls, n_best=1), families)
-    winner = search.run()
-    if winner.outlier_share > _HEAVY_CONTAMINATION and data.n_rows >= 50:
-        # The trials were counted for fewer outliers than there seem to be, so look again, harder.
-        more = take_polls(workspace, settings, chosen(settings.outlier_fraction, winner.outlier_share), run)
-        second = Search(sample, starting_sets(sample, more, n_best=4), families)
-        polls, winner = polls + more, best_of([second.run(), winner])
-        search.entries += second.entries
-    winner = widened(winner)
-    if len(sample.y) >= 200 and misses_detail(winner):
-        if not sample.covers_all:
-            sample = Sample(data, settings, _DETAILED_SEARCH_ROWS, run)
-            winner = winner.moved_to(sample).advance(3, 1e-4 * len(sample.y))
-        search = Search(sample, starting_sets(sample, polls[-1:], n_best=0), families, fine=True)
-        winner = best_of([winner, search.run()])
-
-    poll = next(poll for poll in polls if poll.votes is winner.start.votes)
-    votes, needed = poll.votes, poll.automatic_support
-    if settings.method != MODEL_WISE and settings.min_support != AUTO:
-        # H counts the votes of the trials that won with no H, so that moving it never swaps the trials.
-        needed = needed_support(settings, votes, poll.planned)
-        search = Search(sample, [point_wise_start(votes, needed)], families, search.fine)
-        winner = widened(search.run())
+    winner, entries, poll, needed = _contest(workspace, settings, run)
+    votes = poll.votes
     run.report(Progress("Judging every row", 1, 2, votes.model_supports, votes.point_supports))
     final, predictor, verdict = conclude(winner)
 
@@ -71,7 +46,7 @@ def fit_automatic(workspace: Workspace, settings: Settings, run: Run) -> Result:
         *start.notes,
         *notes.on_rejections(data, verdict),
         *notes.on_correlation(data, verdict),
-        *_on_rival(winner, search.entries),
+        *_on_rival(winner, entries),
         *notes.on_trial_count(settings, plan),
     )
     return Result(
@@ -88,9 +63,45 @@ def fit_automatic(workspace: Workspace, settings: Settings, run: Run) -> Result:
     )
 
 
+def _contest(
+    workspace: Workspace, settings: Settings, run: Run
+) -> tuple[Refinement, list[Refinement], Poll, int]:
+    """The winner, all the entries, the poll that the winner started from, and that poll's H."""
+    data = workspace.data
+    sample, families = Sample(data, settings, _SEARCH_ROWS, run), families_in_play(data, settings)
+    entries: list[Refinement] = []
+
+    def search(starts: list[Start], fine: bool = False) -> Refinement:
+        return Search(sample, starts, families, entries, fine).run()
+
+    polls = take_polls(workspace, settings, chosen(settings.outlier_fraction, UNKNOWN_OUTLIER_FRACTION), run)
+    run.report(Progress("Comparing fits", 0, 2, polls[0].votes.model_supports, polls[0].votes.point_supports))
+    winner = search(starting_sets(sample, polls, n_best=1))
+    if winner.outlier_share > _HEAVY_CONTAMINATION and data.n_rows >= 50:
+        # The trials were counted for fewer outliers than there seem to be, so look again, harder.
+        more = take_polls(workspace, settings, chosen(settings.outlier_fraction, winner.outlier_share), run)
+        polls, winner = polls + more, best_of([search(starting_sets(sample, more, n_best=4)), winner])
+    plainest = without_detours(winner, entries)
+    fine, winner = plainest is winner and len(sample.y) >= 200, widened(plainest)
+    if fine := fine and misses_detail(winner):
+        if not sample.covers_all:
+            sample = Sample(data, settings, _DETAILED_SEARCH_ROWS, run)
+            winner = winner.moved_to(sample).advance(3, 1e-4 * len(sample.y))
+        winner = best_of([winner, search(starting_sets(sample, polls[-1:], n_best=0), fine)])
+
+    poll = next(poll for poll in polls if poll.votes is winner.start.votes)
+    if settings.method == MODEL_WISE or settings.min_support == AUTO:
+        return winner, entries, poll, poll.automatic_support
+    # H counts the votes of the trials that won with no H, so that moving it never swaps the trials.
+    needed = needed_support(settings, poll.votes, poll.planned)
+    entries.clear()
+    return widened(search([point_wise_start(poll.votes, needed)], fine)), entries, poll, needed
+
+
 def _on_rival(winner: Refinement, entries: list[Refinement]) -> Iterator[str]:
-    if rival := close_rival(winner, [entry for entry in entries if entry.sample is winner.sample]):
+    if rival := close_rival(winner, entries):
         yield (
-            f"Another fit is nearly as good ({rival.fit.model.description}, {rival.outlier_share:.0%} outliers), "
-            "and it doubts other rows. The data alone do not settle which is right: choose the model, or give σ."
+            f"Another fit is nearly as good ({rival.fit.model.description}, {rival.outlier_share:.0%} "
+            "outliers), and it doubts other rows. The data alone do not settle which is right: choose the "
+            "model, or give σ."
         )

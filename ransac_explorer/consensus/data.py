@@ -19,7 +19,7 @@ class Data:
         self.problem = problem
         self.n_rows = problem.n_rows
         self.usable = problem.forced != FORCED_OUT
-        n_usable = np.count_nonzero(self.usable)
+        n_usable = int(np.count_nonzero(self.usable))
         if n_usable < 3:
             raise ValueError(
                 f"Too few rows: a fit needs at least 3, and there are {n_usable} samples to fit."

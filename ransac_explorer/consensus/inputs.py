@@ -93,7 +93,9 @@ def survey(inputs: Floats, target: Floats, variables: tuple[Variable, ...], samp
     for column, variable in enumerate(variables):
         if variable.kind == "category":
             codes, counts = np.unique(inputs[:, column], return_counts=True)
-            described += [(column, code, 0, 0, 0, 1, 0, 1, 2) for code in np.delete(codes, counts.argmax())]
+            described += [
+                (column, int(code), 0, 0, 0, 1, 0, 1, 2) for code in np.delete(codes, counts.argmax())
+            ]
             continue
         values = inputs[sample, column]
         if values.min() == values.max():

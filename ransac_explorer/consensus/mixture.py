@@ -108,10 +108,10 @@ class Refinement:
             other.trusting, other.shares = False, self._shares_of(0.9 * self.weights)
         return other
 
-    def without(self, rows: Mask, form: Form) -> "Refinement":
-        """A fresh start for `form` from these weights, less `rows`."""
+    def flipped(self, rows: Mask, form: Form) -> "Refinement":
+        """A fresh start for `form` from these weights, with the opposite ones for `rows`."""
         other = self.branch()
-        other._adopt(form, self.weights * ~rows, 10)
+        other._adopt(form, np.where(rows, 1 - self.weights, self.weights), 10)
         return other
 
     def moved_to(self, sample: Sample) -> "Refinement":

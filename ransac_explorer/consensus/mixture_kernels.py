@@ -41,10 +41,10 @@ def _priors(
     for shell in range(len(shares)):
         inliers -= shares[shell]
     for row in range(len(sigmas)):
-        shell, kind = np.uint32(shells[row]), standing[row]
-        share = 0.5 if kind == REMOTE or kind < 0 else 0.0 if kind == 1 else shares[shell]
+        own, kind = np.uint32(shells[row]), standing[row]
+        share = 0.5 if kind == REMOTE or kind < 0 else 0.0 if kind == 1 else shares[own]
         good[row] = 0.5 if kind == REMOTE else 0.0 if kind < 0 else 1.0 if kind == 1 else inliers
-        flat[row] = share / max(widths[shell], narrowest * sigmas[row])
+        flat[row] = share / max(widths[own], narrowest * sigmas[row])
 
 
 @kernel
@@ -143,7 +143,7 @@ def rows_in_features(weights: Floats, y: Floats, fitted: Floats, say: Floats, or
         rejected += weights[row] < 0.5
     total, run, shortest = 0.0, 0, 3 if rejected < 100 else 5
     for place in range(len(order) + 1):
-        lost = np.int64(place < len(order) and weights[order[place]] < 0.5)
+        lost = int(place < len(order) and weights[order[place]] < 0.5)
         if run * (1 - lost) >= shortest:
             elsewhere = (rejected - run + 1) / (len(order) - run + 2)
             if len(order) * elsewhere**run < 0.01:

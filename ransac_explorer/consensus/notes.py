@@ -9,6 +9,7 @@ from ransac_explorer.consensus.data import Data
 from ransac_explorer.consensus.result import Plan
 from ransac_explorer.consensus.settings import MODEL_WISE, Settings
 from ransac_explorer.consensus.verdict import Verdict
+from ransac_explorer.core.arrays import Ints
 from ransac_explorer.core.parameters import AUTO
 from ransac_explorer.core.problem import Variable
 
@@ -57,20 +58,21 @@ def on_rejections(data: Data, verdict: Verdict) -> Iterator[str]:
             )
             where = f"at {low}" if low == high else f"from {low} to {high}"
             yield (
-                f"All {last - first:,} rows with {problem.variables[column].label} {where} are flagged. If that "
-                "stretch is a real feature, force some of its rows in."
+                f"All {last - first:,} rows with {problem.variables[column].label} {where} are flagged. "
+                "If that stretch is a real feature, force some of its rows in."
             )
     for column, variable in enumerate(problem.variables):
         if variable.kind == "category":
             codes = problem.inputs[:, column].astype(np.intp)
             counts, flagged = np.bincount(codes), np.bincount(codes, rejected)
             for level in ((counts >= 3) & (flagged == counts)).nonzero()[0][:3]:
-                yield f"All {counts[level]:,} rows with {variable.name} = {variable.levels[level]} are flagged."
+                category = f"{variable.name} = {variable.levels[level]}"
+                yield f"All {counts[level]:,} rows with {category} are flagged."
 
 
 def on_correlation(data: Data, verdict: Verdict) -> Iterator[str]:
     """Neighbouring residuals that move together, along the input or down the file."""
-    orders = {"down the rows": np.arange(data.n_rows)}
+    orders: dict[str, Ints] = {"down the rows": np.arange(data.n_rows)}
     if data.one_dimensional:
         orders = {
             f"along {data.problem.variables[data.straight.sources[0]].name}": data.input_order,
@@ -84,8 +86,8 @@ def on_correlation(data: Data, verdict: Verdict) -> Iterator[str]:
         correlation = errors[1:] @ errors[:-1] / total if total > 0.01 * len(rows) else 0
         if correlation > max(0.3, 4 / max(len(rows), 1) ** 0.5):
             yield (
-                f"Neighbouring residuals move together {where} (correlation {correlation:.2f}). The model may "
-                "miss a pattern, and the false-discovery rate and standard errors are only approximate."
+                f"Neighbouring residuals move together {where} (correlation {correlation:.2f}). The model "
+                "may miss a pattern, and the false-discovery rate and standard errors are only approximate."
             )
             return
 

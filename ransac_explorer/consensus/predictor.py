@@ -136,7 +136,10 @@ class Predictor:
                 else target - fitted
             )
             if scores is None:
-                scores, inliers = np.minimum(abs(residuals) / noise, 1e300), abs(residuals) <= self.threshold
+                scores, inliers = (
+                    np.minimum(abs(residuals) / noise, 1e300),
+                    abs(residuals) <= (self.threshold or 0),
+                )
             else:
                 inliers = scores <= self.cutoff
         if forced.any():

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ransac_explorer.consensus.mixture import Refinement
-from ransac_explorer.core.arrays import Mask
+from ransac_explorer.core.arrays import Ints, Mask
 
 _NEARLY_AS_GOOD = 4.0  # nats
 
@@ -19,22 +19,27 @@ def close_rival(winner: Refinement, entries: list[Refinement]) -> Refinement | N
     close = [
         entry
         for entry in entries
-        if entry.score > winner.score - _NEARLY_AS_GOOD
+        if entry.sample is winner.sample
+        and entry.score > winner.score - _NEARLY_AS_GOOD
         and np.count_nonzero(abs(entry.weights - winner.weights) > 0.9) >= max(2, len(entry.weights) / 20)
     ]
     return max(close, key=lambda entry: entry.score, default=None)
 
 
-def crowded_rows(entry: Refinement) -> Mask:
-    """Rows where the one input is sampled much more densely than along most of its range."""
-    order = entry.sample.order
-    x, reach = entry.sample.warped[0, order], max(len(order) // 25, 5)
-    places = np.arange(len(x))
-    low, high = (places - reach).clip(0, len(x) - 1), (places + reach).clip(0, len(x) - 1)
-    spacing = (x[high] - x[low]) / (high - low)
-    crowded = np.empty(len(x), bool)
-    crowded[order] = spacing < 0.6 * np.sort(spacing)[3 * len(x) // 4]
-    return crowded
+def detour_rows(entry: Refinement, order: Ints) -> Mask:
+    """The rows of stretches that the curve jumps into, to rows denser than usual, leaving others behind."""
+    x, fitted, kept = entry.sample.warped[0, order], entry.fit.fitted[order], entry.weights[order]
+    jumping = abs(fitted[4:] - fitted[:-4]) > 4 * entry.noise.variance**0.5
+    firsts = np.concatenate([[0], 3 + (jumping[1:] & ~jumping[:-1]).nonzero()[0]])
+    sizes = np.diff(firsts, append=len(x))
+    lengths, counts = x[firsts + sizes - 1] - x[firsts] + 1e-12, np.add.reduceat(kept, firsts)
+    ranked = (counts / lengths).argsort()
+    usual = (counts / lengths)[ranked[np.cumsum(lengths[ranked]).searchsorted(lengths.sum() / 2)]]
+    detours = np.empty(len(x), bool)
+    detours[order] = np.repeat(
+        (counts > 1.2 * usual * lengths) & (sizes - counts >= 0.5 * usual * lengths + 4), sizes
+    )
+    return detours
 
 
 def without_detours(winner: Refinement, entries: list[Refinement]) -> Refinement:
@@ -42,7 +47,8 @@ def without_detours(winner: Refinement, entries: list[Refinement]) -> Refinement
 
     The mixture takes outliers to be spread out, so it credits a curve for every row of a tight clump.
     """
-    if winner.sample.order is None:
+    order = winner.sample.order
+    if order is None:
         return winner
     simpler = [
         entry
@@ -50,14 +56,13 @@ def without_detours(winner: Refinement, entries: list[Refinement]) -> Refinement
         if entry.fit.complexity < winner.fit.complexity - 5
         and 0.05 < entry.outlier_share < 0.6
         and entry.noise.variance < 2 * winner.noise.variance
-        and _runs_on_beneath(entry, winner)
+        and _runs_on_beneath(entry, winner, order)
     ]
     return max(simpler, key=lambda entry: entry.score, default=winner)
 
 
-def _runs_on_beneath(entry: Refinement, winner: Refinement) -> bool:
+def _runs_on_beneath(entry: Refinement, winner: Refinement, order: Ints) -> bool:
     """Whether `entry`'s rows lie as densely where the two curves part as where they agree."""
-    order = entry.sample.order
     parted, kept = _disputed(entry, winner, 4)[order], entry.weights[order]
     lengths = np.gradient(entry.sample.warped[0, order])
     lengths = np.minimum(lengths, 20 * np.median(lengths[lengths > 0]))

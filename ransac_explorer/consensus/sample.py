@@ -37,8 +37,8 @@ class Sample:
         self.far = data.far_input[self.rows] >= 0
         self.warped = data.features(data.warped).take(self.rows, axis=1)
         self.shells, self.widths = shells(self.y)
-        # A flat line through a pile of equal values has an endless likelihood. Where the pile may be an
-        # error code or an idle state, it has no say in the score; where it is most of the data, a limited one.
+        # A flat line through a pile of equal values has an endless likelihood. So a pile that may be an error
+        # code or an idle state has no say in the score, and any other has a limited one.
         piled, codes = (np.isin(self.y, found) for found in piled_values(values, counts))
         self.blur = (piled | codes) * (_PILE_BLUR * self.widths[0]) ** 2
         silent = codes & (codes.mean() < np.where(self.shells > 0, 0.75, 0.5))
@@ -51,7 +51,7 @@ class Sample:
             if settings.noise == AUTO
             else max(data.target_scale.scaled_length(settings.noise), 1e-12) ** 2
         )
-        # Targets cannot be more exact than their rounding or last digit, nor than floating point lets the inputs be.
+        # Targets are no more exact than their rounding, their last digit, or floating point allows.
         coarsest = float((abs(data.straight.centres) / data.straight.scales).max())
         finest = 1e-7 + 1e-15 * (coarsest * self.widths[0] + abs(data.target_scale.centre) / scale)
         digit = min(last_digit(data.problem.target[self.rows[:1000]]) / scale, 1.0)

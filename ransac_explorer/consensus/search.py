@@ -9,7 +9,7 @@ import numpy as np
 from ransac_explorer.consensus.forms import BUILT_IN, Form, asked_family, chosen
 from ransac_explorer.consensus.mixture import Refinement
 from ransac_explorer.consensus.noise import ALONG_FIT, unevenness
-from ransac_explorer.consensus.rivals import alike, crowded_rows, without_detours
+from ransac_explorer.consensus.rivals import alike, detour_rows
 from ransac_explorer.consensus.sample import Sample
 from ransac_explorer.consensus.starts import Start
 from ransac_explorer.core.parameters import AUTO
@@ -24,12 +24,19 @@ _SPLINE_VARIANTS = ((EVEN, 2), (SHARP, 2), (SMOOTH, 3), (EVEN, 3), (SHARP, 3))  
 
 
 class Search:
-    """`entries` holds every refinement that was run to its end. A `fine` search has a knot for every few rows."""
+    """Adds to `entries` every refinement that it finishes. A `fine` search has a knot every few rows."""
 
-    def __init__(self, sample: Sample, starts: list[Start], families: set[str], fine: bool = False) -> None:
-        self.sample, self.starts, self.families, self.fine = sample, starts, families, fine
+    def __init__(
+        self, sample: Sample, starts: list[Start], families: set[str], entries: list[Refinement], fine: bool
+    ) -> None:
+        self.sample, self.starts, self.families, self.entries, self.fine = (
+            sample,
+            starts,
+            families,
+            entries,
+            fine,
+        )
         self.data, self.settings = sample.data, sample.settings
-        self.entries: list[Refinement] = []
         self.enough = 0.05 + 1e-4 * len(sample.y)
 
     def run(self) -> Refinement:
@@ -51,10 +58,8 @@ class Search:
             finalists[1:1] = self._polynomials(best_of(finalists))
         if asked == "network" or ("network" in self.families and not self.data.one_dimensional):
             finalists += self._networks(best_of(finalists))
-        self.entries = [entry for entry in self.entries if entry.form.name in self.families]
-        return without_detours(
-            best_of(entry for entry in finalists if entry.form.name in self.families), self.entries
-        )
+        self.entries[:] = [entry for entry in self.entries if entry.form.name in self.families]
+        return best_of(entry for entry in finalists if entry.form.name in self.families)
 
     def _race(self, form: Form, *parents: Refinement, steps: int = 30) -> list[Refinement]:
         """A few steps from every start. The two distinct leaders go on, and so does the most inclusive."""
@@ -105,9 +110,9 @@ class Search:
                 break
             best = finer
         if self.sample.order is not None and 0.03 < best.outlier_share < 0.6:
-            crowded = crowded_rows(best)
-            if 0.05 < crowded.mean() < 0.8:
-                self.entries.append(best.without(crowded, Form("spline")).advance(15, self.enough))
+            detours = detour_rows(best, self.sample.order)
+            if detours.any():
+                self.entries.append(best.flipped(detours, Form("spline")).advance(15, self.enough))
         return best
 
     def _finish(self, entry: Refinement, steps: int = 20) -> Refinement:

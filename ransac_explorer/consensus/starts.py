@@ -40,10 +40,11 @@ def point_wise_start(votes: Votes, needed: int) -> Start:
     count = np.count_nonzero(rows)
     if count >= fewest:
         return Start("point-wise set", rows, votes, benefit_of_doubt=0.3)
+    reaching = "No row reaches" if count == 0 else f"Too few rows ({count}) reach"
     note = (
-        f"{'No row reaches' if count == 0 else f'Too few rows ({count}) reach'} min_support H = {needed}: the "
-        f"highest support is {supports.max()} of {np.count_nonzero(votes.voters)}. The fit starts from the "
-        "best-supported half of the rows instead. Lower H, or raise σ."
+        f"{reaching} min_support H = {needed}: the highest support is {supports.max()} of "
+        f"{np.count_nonzero(votes.voters)}. The fit starts from the best-supported half of the rows instead. "
+        "Lower H, or raise σ."
     )
     return Start("best-supported half", _best_supported(votes, len(supports) // 2), votes, (note,))
 
@@ -54,7 +55,7 @@ def model_wise_start(votes: Votes, rank: int = 0) -> Start:
         return Start(f"{_PLACES[rank]}largest consensus set", rows, votes)
     note = (
         f"No trial has more than {votes.model_supports.max()} rows within t = {votes.threshold:.3g}, so the "
-        "noise σ is too small for these data. The fit starts from the best-supported half of the rows instead."
+        "noise σ is too small for these data. The fit starts from the best-supported half instead."
     )
     return Start("best-supported half", _best_supported(votes, len(rows) // 2), votes, (note,))
 

@@ -77,7 +77,7 @@ def piled_values(values: Floats, counts: Ints) -> tuple[Floats, Floats]:
     repeated = (counts >= 4).nonzero()[0]
     if len(repeated) == 0 or len(values) < 6:
         return values[common], values[:0]
-    beside = np.pad(counts, 3)[repeated[:, None] + [0, 1, 2, 4, 5, 6]].max(axis=1)
+    beside = np.pad(counts, 3)[repeated[:, None] + np.array([0, 1, 2, 4, 5, 6], int)].max(axis=1)
     gaps = np.diff(values, prepend=-np.inf, append=np.inf)
     lonely = np.minimum(gaps[repeated], gaps[repeated + 1]) > max(1.0, 10 * np.median(gaps[1:-1]))
     return values[common], values[repeated[(counts[repeated] > 4 * beside) | lonely]]

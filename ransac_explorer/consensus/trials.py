@@ -58,6 +58,7 @@ class Trials:
         self._batches: dict[int, tuple[Ints, NDArray[Any]]] = {}
         self._views: dict[int, View] = {}
         self._lock = threading.Lock()
+        self._pool: Ints
         self.bucket_edges: Floats | None = None
         eligible = data.usable & (data.far_input < 0) if design.skips_far_rows else data.usable
         if np.count_nonzero(eligible) < design.subset_size:
@@ -148,7 +149,7 @@ class Trials:
     def predictions(
         self, which: Ints, weights: NDArray[Any], view: View
     ) -> Iterator[tuple[slice, Floats, Ints]]:
-        """Blocks of predictions: the part of `which` that each is for, and the row that its columns begin at."""
+        """Blocks of predictions: the part of `which` that each is for, and its trials' first rows."""
         for first in range(0, len(which), _TRIALS_PER_BLOCK):
             part = slice(first, first + _TRIALS_PER_BLOCK)
             starts = view.starts[which[part] % self.n_windows]
@@ -185,7 +186,7 @@ class Trials:
         return values
 
     def chunks(self, n_trials: int, most: int = 1024) -> list[tuple[int, int]]:
-        """Ranges of trials worth a few milliseconds each. They depend on the work alone, not on the workers."""
+        """Ranges of trials worth a few milliseconds each. They do not depend on the workers."""
         model = self.design.model
         if model.batch < 16:
             size = model.batch

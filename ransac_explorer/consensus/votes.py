@@ -87,7 +87,7 @@ class Votes:
 
 
 def rank_within_windows(merit: Floats | Ints, n_windows: int) -> Ints:
-    """Each trial's place among those of its window: 0 for the highest merit, earlier trials first in a tie."""
+    """Each trial's place among those of its window: 0 for the highest merit; a tie goes to the earlier."""
     padded = np.full(-(-len(merit) // n_windows) * n_windows, np.inf)
     padded[: len(merit)] = -merit
     order = padded.reshape(-1, n_windows).argsort(axis=0, kind="stable")

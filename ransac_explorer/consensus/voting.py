@@ -82,7 +82,7 @@ def train_all(trials: Trials, n_trials: int, run: Run) -> NDArray[Any]:
 
 
 def first_threshold(trials: Trials, weights: NDArray[Any], run: Run) -> float:
-    """A t that needs no σ: a multiple of the distance within which the best trial holds a fifth of the rows."""
+    """A t that needs no σ: a multiple of the distance at which the best trial holds a fifth of the rows."""
     view, size = trials.view(_PILOT_ROWS), trials.design.subset_size
     # A trial passes through its own rows, and by luck through a few more.
     fitted = min(size, trials.design.model.n_weights if trials.design.model.n_weights > 1 else size)

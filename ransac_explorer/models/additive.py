@@ -71,7 +71,7 @@ class AdditiveFamily:
     """Each feature's line and bends get the prior width that the evidence favours."""
 
     def __init__(self, x: Floats, ranges: Floats, n_levels: Ints) -> None:
-        most = int(np.clip((min(MAX_TERMS, 160) - len(x)) // max(np.count_nonzero(n_levels > 2), 1), 1, 10))
+        most = int(np.clip((min(MAX_TERMS, 160) - len(x)) // max(int((n_levels > 2).sum()), 1), 1, 10))
         self.ranges, self.n_waves = ranges, (n_levels - 2).clip(0, most)
         self.basis = _expand(x, ranges, self.n_waves)
         features = np.arange(len(x))

@@ -195,8 +195,8 @@ class TrialNetwork:
     def __post_init__(self) -> None:
         if self.n_weights > MAX_TRIAL_WEIGHTS:
             raise ValueError(
-                f"trial_hidden_units = {self.hidden_units} on {self.n_features} inputs makes {self.n_weights} "
-                f"weights; the limit is {MAX_TRIAL_WEIGHTS}. Use fewer, or the linear model."
+                f"trial_hidden_units = {self.hidden_units} on {self.n_features} inputs makes "
+                f"{self.n_weights} weights; the limit is {MAX_TRIAL_WEIGHTS}. Use fewer, or the linear model."
             )
 
     @property

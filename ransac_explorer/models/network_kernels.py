@@ -90,10 +90,11 @@ def jacobian(weights: Floats, x: Floats) -> Floats:
     units = np.empty(((len(weights) - 1) // (x.shape[0] + 2), n_rows))
     out = np.empty((len(weights), n_rows), np.float32)
     scale = np.empty(n_rows)
-    _forward(weights, x, np.int64(0), n_rows, units, scale)
+    first: Any = np.int64(0)  # a literal would compile both helpers a second time
+    _forward(weights, x, first, n_rows, units, scale)
     for row in range(n_rows):
         scale[row] = 1.0
-    _differentiate(weights, x, np.int64(0), n_rows, units, scale, out)
+    _differentiate(weights, x, first, n_rows, units, scale, out)
     return out
 
 

@@ -59,7 +59,7 @@ class Knots:
 
 @dataclass(frozen=True, eq=False)
 class Spline:
-    """`covariance` is the band of the coefficients' covariance; `stiffness` penalises each second difference."""
+    """`covariance` is the band of the coefficients' covariance; `stiffness` penalises each bend."""
 
     knots: Knots
     coefficients: Floats

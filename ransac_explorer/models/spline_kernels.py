@@ -130,7 +130,7 @@ def smooth(
     reach: float,
     passes: int,
 ) -> tuple[Floats, Floats, Floats, Floats, float]:
-    """Fit centred `y` with a penalty of `stiffness` on each squared difference of `order` 2 or 3, and learn it.
+    """Fit centred `y` with a penalty on each squared difference of `order` 2 or 3, and learn its `stiffness`.
 
     Returns the coefficients, the band of their covariance, the stiffness to go on with, the degrees of
     freedom that each difference uses, and minus the log of the Occam factor.
