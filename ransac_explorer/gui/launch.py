@@ -38,6 +38,10 @@ def explore(X: Any = None, y: Any = None) -> "Window":
 
 def launch(path: str | Path | None = None, lesson: str | None = None) -> int:
     """Run the window as the whole program, and return its exit status."""
+    if lesson is not None:
+        from ransac_explorer.files.lessons import lesson_content
+
+        lesson_content(lesson)  # a wrong name is refused before any window opens
     file = None if path is None else _existing(path)
 
     def prepare(window: "Window") -> None:
@@ -74,8 +78,9 @@ def _run(prepare: Callable[["Window"], Any]) -> "Window":
     application = QApplication.instance() or QApplication(["ransac-explorer"])
     application.setApplicationName(TITLE)
     window = Window()
-    prepare(window)
     window.show()
+    application.processEvents()  # paint first: a fit imports numba, which would hold that up
+    prepare(window)
     if QThread.currentThread().loopLevel() == 0:
         with _as_the_program(window):
             application.exec()

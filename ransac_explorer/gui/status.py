@@ -27,8 +27,12 @@ class StatusBar(QStatusBar):
         self._poll = QTimer(self, interval=_POLL_MILLISECONDS)
         self._poll.timeout.connect(self._show_activity)
         runner.jobs_changed.connect(self._watch)
+        self.messageChanged.connect(self._make_room)
         self.setMinimumHeight(self.stopper.sizeHint().height() + 4)
         self._show_activity()
+
+    def _make_room(self, message: str) -> None:
+        self.summary.setVisible(not message)
 
     def _watch(self) -> None:
         if not self._poll.isActive():

@@ -83,7 +83,7 @@ class _Themes(QObject):
         self._applied: Theme | None = None
 
     def use(self, dark: bool | None = None, scale: float | None = None) -> None:
-        """Restyle the whole application; what is not given stays."""
+        """Change the theme; what is not given stays."""
         theme = self.current if dark is None else replace(self.current, dark=dark)
         self.current = theme = theme if scale is None else replace(theme, scale=scale)
         if theme == self._applied:
@@ -95,8 +95,12 @@ class _Themes(QObject):
         self._applied = theme
         application.setPalette(_palette(theme))
         application.setFont(theme.font())
-        application.setStyleSheet(_style_sheet(theme))
         self.changed.emit()
+
+    @property
+    def style_sheet(self) -> str:
+        """For a window to set on itself; setting it on the application takes seven times as long."""
+        return _style_sheet(self.current)
 
 
 themes = _Themes()

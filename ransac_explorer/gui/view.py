@@ -19,7 +19,6 @@ class View(QWidget):
     """One page of the window. `parts` names the widgets that a lesson may hide."""
 
     status_changed = Signal()
-    shown_changed = Signal()  # after `show_only`
 
     name = ""
 
@@ -61,4 +60,3 @@ class View(QWidget):
         for part in self.parts.values():
             related = any(part.isAncestorOf(other) or other.isAncestorOf(part) for other in wanted)
             part.setVisible(names is None or related)
-        self.shown_changed.emit()

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from importlib import import_module
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -55,6 +54,8 @@ class Window(QMainWindow):
         self.preferences = preferences()
         remembered = self.preferences.value("theme")
         themes.use(dark=remembered == "dark" if remembered else system_is_dark(), scale=1.0)
+        self._restyle()
+        themes.changed.connect(self._restyle)
         self.runner = Runner(self, workers)
         self.views: dict[str, View] = {}
         self.openers: list[Callable[[Path], bool]] = []  # the last to take a path opens it
@@ -86,8 +87,8 @@ class Window(QMainWindow):
         self.runner.crashed.connect(self.show_report)
         self.show_view("Fit")
         for feature in FEATURES:
-            if find_spec(name := f"{__package__}.{feature}") and hasattr(import_module(name), "install"):
-                import_module(name).install(self)
+            import_module(f"{__package__}.{feature}").install(self)
+        self._restore_layout(self.views["Fit"])  # again, now that the features have added to it
         self.menus["File"].addSeparator()
         self.add_action("File", "&Quit", self.close, "Ctrl+Q")
         self.resize(1280, 720)
@@ -111,14 +112,12 @@ class Window(QMainWindow):
             view = getattr(import_module(f"{__package__}.{name.lower()}.view"), f"{name}View")(self)
             view.name, self.views[name] = name, view
             self._stack.addWidget(view)
-            for key, splitter in view.splitters.items():
-                if isinstance(sizes := self.preferences.value(f"{name}/{key}"), QByteArray):
-                    splitter.restoreState(sizes)
             view.status_changed.connect(self._show_status)
             if view.document is not None:
                 view.document.changed.connect(self._document_changed)
                 view.document.selection_changed.connect(self.commands.refresh)
             self.view_built.emit(view)
+            self._restore_layout(view)
         return self.views[name]
 
     def show_view(self, name: str) -> Any:
@@ -208,6 +207,14 @@ class Window(QMainWindow):
         self.hide()
         self.runner.close(patience=0.3)
         event.accept()
+
+    def _restyle(self) -> None:
+        self.setStyleSheet(themes.style_sheet)
+
+    def _restore_layout(self, view: View) -> None:
+        for key, splitter in view.splitters.items():
+            if isinstance(sizes := self.preferences.value(f"{view.name}/{key}"), QByteArray):
+                splitter.restoreState(sizes)
 
     def _show_status(self) -> None:
         self.status.summary.setText(self.view.status)

@@ -1,10 +1,10 @@
 """The layout that Fit and Classify share: settings, a large plot over a timeline, and small plots."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import Qt, QTimer, Signal
-from PySide6.QtGui import QAction, QHideEvent, QResizeEvent
+from PySide6.QtGui import QAction, QHideEvent, QKeySequence, QResizeEvent, QShortcut
 from PySide6.QtWidgets import QButtonGroup, QMenu, QScrollArea, QSizePolicy, QSplitter, QWidget
 
 from ransac_explorer.gui.compiling import is_compiling
@@ -12,7 +12,7 @@ from ransac_explorer.gui.document import Answer, Document
 from ransac_explorer.gui.panels.notice import Notice
 from ransac_explorer.gui.panels.row_table import Listing, RowTable
 from ransac_explorer.gui.panels.timeline import Timeline
-from ransac_explorer.gui.panels.widgets import Button, card, column, holder, row, tip
+from ransac_explorer.gui.panels.widgets import Button, card, column, holder, restyle, row, tip
 from ransac_explorer.gui.plots.marks import Text
 from ransac_explorer.gui.plots.plot import Plot, Tool
 from ransac_explorer.gui.plots.row_plot import Lasso, RowPlot
@@ -46,7 +46,7 @@ class ToolBar(QWidget):
         self._group = QButtonGroup(self)
         for key, (name, button) in enumerate(self.buttons.items(), 1):
             button.setCheckable(True)
-            button.setShortcut(str(key))
+            QShortcut(QKeySequence(str(key)), button, button.click)
             self._group.addButton(button)
             self.set_unavailable(name, "")
         self.setLayout(row(*self.buttons.values(), spacing=1))
@@ -65,7 +65,7 @@ class ToolBar(QWidget):
     def set_unavailable(self, name: str, reason: str) -> None:
         button = self.buttons[name]
         button.setEnabled(not reason)
-        button.setToolTip(tip(reason or f"{HINTS[name]} (Key {button.shortcut().toString()})"))
+        button.setToolTip(tip(reason or f"{HINTS[name]} (Key {list(self.buttons).index(name) + 1})"))
         if reason and button.isChecked():
             self.pick("pan")
 
@@ -73,6 +73,7 @@ class ToolBar(QWidget):
         style = Qt.ToolButtonStyle
         for button in self.buttons.values():
             button.setToolButtonStyle(style.ToolButtonIconOnly if compact else style.ToolButtonTextBesideIcon)
+            restyle(button)
 
 
 class _Centre(QSplitter):
@@ -196,6 +197,11 @@ class Workspace(View):
         self.document.select(display.get("selection", []))
         self.timeline.set_place(display.get("place"))
 
+    def show_only(self, names: Iterable[str] | None) -> None:
+        super().show_only(names)
+        self._offer_far_rows()
+        self.fit_toolbar()
+
     def tell(
         self,
         messages: Sequence[str],
@@ -264,6 +270,7 @@ class Workspace(View):
     def _offer_far_rows(self) -> None:
         plot, button = self.large[0], self.far_rows
         hidden = any(axis.whole not in (None, axis.limits) for axis in (plot.picture.x, plot.picture.y))
+        hidden = hidden and (self.shown_parts is None or "far-rows" in self.shown_parts)
         button.setVisible(hidden)
         if hidden:
             button.setText("frame the inliers" if plot.show_all else "show far rows")

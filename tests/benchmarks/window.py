@@ -11,8 +11,7 @@ from dataclasses import replace
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 
 import numpy as np
-from PySide6.QtCore import QEvent, QEventLoop, QObject, QPoint, QPointF, QSettings, Qt, QTimer
-from PySide6.QtGui import QWheelEvent
+from PySide6.QtCore import QEvent, QEventLoop, QObject, QPoint, QSettings, Qt, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
@@ -23,7 +22,7 @@ from ransac_explorer.gui.fit.document import opening_state
 from ransac_explorer.gui.runner import Runner
 from ransac_explorer.gui.window import Window
 from tests.benchmarks.harness import Figure, seconds
-from tests.gui.driving import LEFT, PLAIN, click, press
+from tests.gui.driving import LEFT, PLAIN, click, press, scroll
 
 # Prints when the window is first painted, when its first fit is, and the longest gap in the event loop.
 START_UP = """
@@ -73,7 +72,9 @@ class Watch(QObject):
         self.stall, self.ticked = max(self.stall, now - self.ticked), now
 
     def run_until(self, condition):
+        deadline = time.perf_counter() + 60
         while not condition():
+            assert time.perf_counter() < deadline, "waited in vain"
             QApplication.processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
 
     def run_for(self, duration):
@@ -179,14 +180,9 @@ def large_data(watch):
     watch.open(State(Recipe(n_rows=1_000_000), opening_state().settings))
     middle = plot.viewport().rect().center()
 
-    def zoom(turn):
-        at, no_button = QPointF(middle), Qt.MouseButton.NoButton
-        wheel = QWheelEvent(
-            at, at, QPoint(), QPoint(0, turn), no_button, PLAIN, Qt.ScrollPhase.NoScrollPhase, False
-        )
-        QApplication.sendEvent(plot.viewport(), wheel)
-
-    zooms = [watch.latency(lambda turn=turn: zoom(turn)) for turn in (120, 120, 120, -120, -120, -120)]
+    zooms = [
+        watch.latency(lambda turn=turn: scroll(plot, turn)) for turn in (120, 120, 120, -120, -120, -120)
+    ]
     yield Figure("Zoom, a million rows", statistics.median(zooms), target=target)
     QTest.mousePress(plot.viewport(), LEFT, PLAIN, middle)
     pans = [

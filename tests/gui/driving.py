@@ -4,8 +4,8 @@ import time
 from itertools import pairwise
 
 import numpy as np
-from PySide6.QtCore import QCoreApplication, QEvent, QPoint, Qt
-from PySide6.QtGui import QImage, QKeySequence
+from PySide6.QtCore import QCoreApplication, QEvent, QPoint, QPointF, Qt
+from PySide6.QtGui import QImage, QKeySequence, QWheelEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractScrollArea, QApplication
 
@@ -63,6 +63,15 @@ def drag(widget, *path, modifiers=PLAIN, steps=4, each=None, release=True):
             (each or QCoreApplication.processEvents)()
     if release:
         QTest.mouseRelease(target, LEFT, modifiers, points[-1])
+
+
+def scroll(widget, turn, at=None):
+    target, point = _target(widget), QPointF(_point(widget, at))
+    still, phase = Qt.MouseButton.NoButton, Qt.ScrollPhase.NoScrollPhase
+    wheel = QWheelEvent(
+        point, target.mapToGlobal(point), QPoint(), QPoint(0, turn), still, PLAIN, phase, False
+    )
+    QApplication.sendEvent(target, wheel)
 
 
 def slide(slider, *shares, **options):

@@ -40,7 +40,7 @@ def classed_points(x: Floats, y: Floats, moment: Moment, size: float, named: boo
     """The rows as the moment divides them, in the same colours and shapes in every plot."""
     inside, outside = moment.members, ~moment.members
     if moment.stage == TRIALS:
-        shade = 0.16 + 0.84 * moment.supports / max(int(moment.supports.max()), 1)
+        shade = 0.3 + 0.7 * moment.supports / max(int(moment.supports.max()), 1)
         agreeing = Points(x[inside], y[inside], "trial", size=size + 2.5, hollow=True, label="agrees" * named)
         return [
             agreeing,
@@ -158,5 +158,10 @@ def bare_picture(rows: Rows | None, message: str, key: Any) -> Picture:
 def on_sheet(rows: Rows, x: Axis, y: Axis) -> tuple[Axis, Axis]:
     """A drawing keeps its whole sheet in view, so that the axes never move under the pen."""
     if isinstance(rows.sample, Blank):
-        return Axis(x.label, _SHEET, whole=x.whole), Axis(y.label, _SHEET, whole=y.whole)
+        problem = rows.problem
+        for_x, for_y = (
+            Axis(axis.label, _SHEET, whole=(values.min(initial=_SHEET[0]), values.max(initial=_SHEET[1])))
+            for axis, values in ((x, problem.inputs[:, 0]), (y, problem.target))
+        )
+        return for_x, for_y
     return x, y

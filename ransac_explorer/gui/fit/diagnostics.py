@@ -37,7 +37,9 @@ def _count_axis(label: str, most: float, least: float = 0) -> Axis:
 
 def _supports_picture(marks: Sequence[Mark], n_trials: int, n_rows: int, note: str) -> Picture:
     x, y = _count_axis("trial", n_trials, 1), _count_axis("rows", n_rows)
-    return Picture(marks, x, y, TITLES["model-supports"], note, key=(n_trials, n_rows))
+    return Picture(
+        marks, x, y, TITLES["model-supports"], note, (n_trials, n_rows), hint="click one to see it"
+    )
 
 
 def model_supports(moment: Moment) -> Picture:
@@ -55,7 +57,7 @@ def model_supports(moment: Moment) -> Picture:
         marks.append(Rule(y=result.settings.stop_share * width, colour=MODEL_WISE, text="T"))
     if moment.stage == TRIALS:
         marks.append(Points([count], [sizes[-1]], "ink", size=11, hollow=True))
-    note = f"stopped early, at {votes.n_trials:,}" if votes.stopped_early else "click one to see it"
+    note = f"stopped early, at {votes.n_trials:,}" if votes.stopped_early else ""
     if not all_vote:
         note = f"the best {votes.voters.sum():,} of {votes.n_trials:,} vote"
     return _supports_picture(marks, votes.n_trials, width, note)
@@ -82,7 +84,7 @@ def point_supports(moment: Moment, rows: Rows, x: Floats, x_axis: Axis) -> Pictu
     note = "the model-wise method ignores them"
     if result.settings.method == POINT_WISE:
         needed = result.plan.min_support
-        marks.append(_needed_support(needed, label="H: drag it"))
+        marks.append(_needed_support(needed, label="minimum support H"))
         note = f"{np.count_nonzero(supports >= needed):,} rows reach H"
     if not result.settings.paper_mode:
         note = f"won: {result.start_name}"
@@ -178,7 +180,7 @@ def followed(moment: Moment, rows: Rows, indices: Ints, supports: Ints) -> Pictu
     most = max(1.1 * result.votes.point_supports.max(), result.plan.min_support)
     x_axis, y_axis = _count_axis("trial", result.votes.n_trials), _count_axis("votes so far", most)
     return Picture(
-        marks, x_axis, y_axis, "Rows followed", "Esc lets them go", key=("followed", x_axis.limits)
+        marks, x_axis, y_axis, "Rows followed", hint="Esc lets them go", key=("followed", x_axis.limits)
     )
 
 

@@ -68,7 +68,7 @@ class Moment:
             rmse = show_number(result.rounds[self.index].rmse, 3)
             return f"Round {self.index} of {len(result.rounds) - 1}: refitted to {size:,} rows, RMSE {rmse}"
         flagged = result.problem.n_rows - size
-        return f"Result: {size:,} rows kept, {flagged:,} flagged. Press play to see how it was found."
+        return f"Result: {size:,} rows kept, {flagged:,} flagged. Press play to see how."
 
 
 def stages(result: Result) -> list[Stage]:

@@ -78,7 +78,7 @@ class Director:
         def large(name: str, shown: Moment, rival: Result | None) -> Picture:
             beside = None if rival is None else (rival.settings.method, rival.predictor.predict)
             comparisons = Comparisons(request.start, plain, truth, beside, kept((name, kind), dict))
-            scored = kept((name, "accuracy"), lambda: accuracy(shown.result, rows)) if truth else ""
+            scored = accuracy(shown, rows) if truth else ""
             title = offered[kind][1] if rival is None else shown.result.settings.method.capitalize()
             picture = _large(shown, rows, projection, comparisons, kind)
             if rival is not None:

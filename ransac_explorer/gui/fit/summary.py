@@ -5,6 +5,7 @@ import numpy as np
 from ransac_explorer.consensus.result import Result
 from ransac_explorer.files.state import Rows
 from ransac_explorer.gui.document import Answer
+from ransac_explorer.gui.fit.replay import Moment
 from ransac_explorer.gui.panels.row_table import Listing, TableColumn
 from ransac_explorer.gui.plots.axes import show_number, show_value
 
@@ -38,21 +39,19 @@ def derived_values(result: Result) -> str:
         f"{plan.model_wise_trials:,}" if plan.model_wise_trials < 1e9 else f"{plan.model_wise_trials:.1e}"
     )
     return (
-        f"band t = {show_number(plan.threshold, 3)}  ·  β = {plan.inlier_support_share:.2f}\n"
+        f"threshold t = {show_number(plan.threshold, 3)}  ·  β = {plan.inlier_support_share:.2f}\n"
         f"trials needed: N = {needed}  ·  N′ = {bound}"
     )
 
 
-def accuracy(result: Result, rows: Rows) -> str:
-    """How the result compares with the truth of generated data."""
+def accuracy(moment: Moment, rows: Rows) -> str:
+    """How the moment's model and set compare with the truth of generated data."""
     spoiled = rows.true_outliers
     assert spoiled is not None
-    flagged = ~result.inlier_mask
+    flagged, error = ~moment.members, rows.sample.rmse(moment)
     hits = np.count_nonzero(flagged & spoiled)
     precision, recall = (f"{hits / mask.sum():.0%}" if mask.any() else "n/a" for mask in (flagged, spoiled))
-    return (
-        f"RMSE {show_number(rows.sample.rmse(result.predictor), 3)} · precision {precision} · recall {recall}"
-    )
+    return f"RMSE {show_number(error, 3) or 'n/a'} · precision {precision} · recall {recall}"
 
 
 def describe_row(answer: Answer | None, number: int) -> str:

@@ -133,7 +133,7 @@ class FitView(Workspace):
         self.named_plots["model-supports"].clicked.connect(self._show_trial)
 
     def _make_options(self) -> None:
-        self.kind = Choice({CURVE: "Curve"}, "What the large plot shows", letters=9)
+        self.kind = Choice({CURVE: "Curve"}, "What the large plot shows", letters=8)
         self.kind.chosen.connect(self.set_kind)
         self.show_menu = QMenu(self, toolTipsVisible=True)
         self.shown: dict[str, QAction] = {}

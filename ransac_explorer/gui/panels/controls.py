@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from numbers import Real
 from typing import Any
 
-from PySide6.QtCore import QObject, Qt
+from PySide6.QtCore import QObject, QSignalBlocker, Qt
 from PySide6.QtGui import QMouseEvent, QWheelEvent
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QSlider, QWidget
 
@@ -75,10 +75,13 @@ class Slider(QSlider):
 
 
 class Control(QWidget):
-    """A name, then a list of words, or a typed number with an auto tick and a slider as they apply.
+    """One setting, as a `NumberControl` or a `ChoiceControl`, whichever suits its parameter.
 
     `apply` is called with each new value; if it raises `ValueError`, the message is shown here.
     """
+
+    def __new__(cls, parameter: Parameter, *_: Any, **__: Any) -> "Control":
+        return QWidget.__new__(NumberControl if {int, float} & set(parameter.kinds) else ChoiceControl)
 
     def __init__(
         self,
@@ -88,108 +91,127 @@ class Control(QWidget):
         captions: Mapping[Any, str] | None = None,
     ) -> None:
         super().__init__()
-        self.parameter, self.span = parameter, span
-        self._apply, self._captions = apply, captions or {}
-        self._value: Any = None
-        self._chosen: Any = None
-        self._showing = False
+        self.parameter, self.span, self._apply = parameter, span, apply
+        self._captions = {True: "on", False: "off", **(captions or {})}
         self.name = OneLine(f"{parameter.symbol}  {parameter.label}".strip())
         self.message = label(kind="muted", wrap=True)
-        self.choice, self.field, self.auto, self.slider = Choice(), QLineEdit(), QCheckBox("auto"), Slider()
-        numeric = bool({int, float} & set(parameter.kinds))
-        self._has_slider = numeric and span is not None
-        self.setLayout(
-            column(row(self.name, self.auto, self.field, self.choice), self.slider, self.message, spacing=1)
-        )
-        self.message.hide()
-        self.choice.setVisible(not numeric)
-        self.field.setVisible(numeric)
-        self.auto.setVisible(numeric and AUTO in parameter.words)
-        self.slider.setVisible(self._has_slider)
         self.setToolTip(tip(parameter.help))
-        for widget in (self.choice, self.field, self.slider):
-            widget.setAccessibleName(parameter.label)
-        styled(self.auto, "muted").setToolTip(tip("Choose this from the data, and show what was chosen."))
-        self.auto.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        styled(self.field, "value").setAlignment(Qt.AlignmentFlag.AlignRight)
-        self.choice.chosen.connect(self._edit)
-        self.auto.clicked.connect(self._toggle_auto)
-        self.field.editingFinished.connect(self._typed)
-        self.field.returnPressed.connect(self._leave_field)
-        self.slider.valueChanged.connect(self._slid)
-        themes.changed.connect(self._resize)
-        self._resize()
+        self._shown: tuple[Any, Any, str] = None, None, ""
+        self._editors: tuple[QWidget, ...] = ()
+        self._build()
 
     def show_value(self, value: Any, chosen: Any = None, unavailable: str = "") -> None:
         """`chosen` is what a word such as "auto" came to; `unavailable` says why this has no effect."""
-        if repr(value) != repr(self._value):
-            self.field.setModified(False)
-            self._say("", "muted")
-        self._value, self._chosen = value, chosen
-        automatic = isinstance(value, str) and value == AUTO
-        # A setting that takes a count or a share slides over counts.
-        is_share = isinstance(value, float) and int in self.parameter.kinds
-        number = chosen if isinstance(value, str) or is_share else value
-        self.auto.setChecked(automatic)
-        if not self.choice.isHidden():
-            self._show_choices(value, chosen)
-        elif not self.field.isModified():
-            # The chosen value is a placeholder, so it looks as provisional as it is.
-            self.field.setText("" if automatic or value is None else self._text(value))
-            self.field.setPlaceholderText("" if chosen is None else self._text(chosen))
-            self.field.setCursorPosition(0)
-        if self.span is not None and not self.slider.isSliderDown():
-            self._show_position(self.span, number, automatic)
-        for widget in (self.name, self.choice, self.field, self.auto, self.slider):
+        is_new = repr(value) != repr(self._shown[0])
+        self._shown = value, chosen, unavailable
+        for widget in (self.name, *self._editors):
             widget.setEnabled(not unavailable)
-        if unavailable or self.message.property("kind") == "muted":
+        if is_new or unavailable or self.message.property("kind") == "muted":
             self._say(unavailable, "muted")
-        self.slider.setVisible(self._has_slider and not unavailable)
+        self._display(value, chosen, is_new)
 
-    def _show_position(self, span: Span, number: Any, automatic: bool) -> None:
-        self._showing = True
-        self.slider.setRange(0, span.steps)
-        if isinstance(number, Real) and span.value(self.slider.value()) != number:
-            self.slider.setValue(span.position(float(number)))
-        self._showing = False
-        if self.slider.property("auto") != automatic:
-            self.slider.setProperty("auto", automatic)
-            restyle(self.slider)
+    def _arrange(self, beside: tuple[QWidget, ...], below: tuple[QWidget, ...] = ()) -> None:
+        self._editors = *beside, *below
+        self.setLayout(column(row(self.name, *beside), *below, self.message, spacing=1))
+        self.message.hide()
+        for widget in self._editors:
+            widget.setAccessibleName(self.parameter.label)
+        themes.changed.connect(self._resize)
+        self._resize()
 
-    def _show_choices(self, value: Any, chosen: Any) -> None:
-        values = [*self.parameter.words, *([True, False] if bool in self.parameter.kinds else [])]
-        options = {option: self._caption(option) for option in values}
-        if value == AUTO and chosen is not None:
-            options[AUTO] = f"auto: {self._caption(chosen)}"
-        if not isinstance(value, str | bool):
-            options[type(value)], value = type(value).__name__, type(value)
-        if not self.choice.view().isVisible():
-            self.choice.offer(options)
-            self.choice.show_value(value)
+    def _build(self) -> None:
+        raise NotImplementedError
 
-    def _caption(self, option: Any) -> str:
-        return self._captions.get(option) or {True: "on", False: "off"}.get(option) or str(option)
+    def _display(self, value: Any, chosen: Any, is_new: bool) -> None:
+        raise NotImplementedError
 
-    def _text(self, value: Any) -> str:
-        if isinstance(value, float):
-            is_share = int in self.parameter.kinds or (self.span and self.span.percent)
-            return f"{100 * value:.3g}%" if is_share else f"{value:.4g}"
-        return str(value)
+    def _resize(self) -> None:
+        raise NotImplementedError
 
     def _say(self, text: str, kind: str) -> None:
         styled(self.message, kind).setText(text)
         self.message.setVisible(bool(text))
 
     def _edit(self, value: Any) -> None:
-        if isinstance(value, type):  # the user's own regressor, which is in force already
-            return
+        self._say("", "muted")
         try:
             self._apply(value)
         except ValueError as error:
+            self.show_value(*self._shown)
             self._say(str(error), "problem")
-        else:
-            if self.message.property("kind") == "problem":
-                self._say("", "muted")
+
+
+class ChoiceControl(Control):
+    """A list of words, or on and off."""
+
+    def _build(self) -> None:
+        self.choice = Choice()
+        self.choice.chosen.connect(self._picked)
+        self._arrange((self.choice,))
+
+    def _display(self, value: Any, chosen: Any, is_new: bool) -> None:
+        values = [*self.parameter.words, *([True, False] if bool in self.parameter.kinds else [])]
+        options = {option: self._captions.get(option, str(option)) for option in values}
+        if value == AUTO and chosen is not None:
+            options[AUTO] = f"auto: {self._captions.get(chosen, chosen)}"
+        if not isinstance(value, str | bool):  # the user's own regressor
+            options[None], value = type(value).__name__, None
+        if not self.choice.is_open:
+            self.choice.offer(options)
+            self.choice.show_value(value)
+
+    def _picked(self, value: Any) -> None:
+        if value is not None:
+            self._edit(value)
+
+    def _resize(self) -> None:
+        self.choice.setFixedWidth(round(132 * themes.current.scale))
+
+
+class NumberControl(Control):
+    """A typed number, with an auto tick if it can be automatic and a slider if it has a `span`."""
+
+    def _build(self) -> None:
+        self.field, self.auto, self.slider = QLineEdit(), QCheckBox("auto"), Slider()
+        styled(self.field, "value").setAlignment(Qt.AlignmentFlag.AlignRight)
+        styled(self.auto, "muted").setToolTip(tip("Choose this from the data, and show what was chosen."))
+        self.auto.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self._arrange((self.auto, self.field), (self.slider,))
+        self.auto.setVisible(AUTO in self.parameter.words)
+        self.slider.setVisible(self.span is not None)
+        self.auto.clicked.connect(self._toggle_auto)
+        self.field.editingFinished.connect(self._typed)
+        self.field.returnPressed.connect(self._leave_field)
+        self.slider.valueChanged.connect(self._slid)
+
+    def _display(self, value: Any, chosen: Any, is_new: bool) -> None:
+        automatic = value == AUTO
+        self.auto.setChecked(automatic)
+        if is_new or not self.field.isModified():
+            # The chosen value is a placeholder, so it looks as provisional as it is.
+            self.field.setText("" if automatic or value is None else self._text(value))
+            self.field.setPlaceholderText("" if chosen is None else self._text(chosen))
+            self.field.setCursorPosition(0)
+        if self.span is None:
+            return
+        self.slider.setVisible(self.slider.isEnabledTo(self))  # its place goes to the reason
+        if self.slider.property("auto") != automatic:
+            self.slider.setProperty("auto", automatic)
+            restyle(self.slider)
+        # A setting that takes a count or a share slides over counts.
+        is_share = isinstance(value, float) and int in self.parameter.kinds
+        number = chosen if isinstance(value, str) or is_share else value
+        if not self.slider.isSliderDown():
+            with QSignalBlocker(self.slider):
+                self.slider.setRange(0, self.span.steps)
+                if isinstance(number, Real) and self.span.value(self.slider.value()) != number:
+                    self.slider.setValue(self.span.position(float(number)))
+
+    def _text(self, value: Any) -> str:
+        if not isinstance(value, float):
+            return str(value)
+        is_share = int in self.parameter.kinds or (self.span and self.span.percent)
+        return f"{100 * value:.3g}%" if is_share else f"{value:.4g}"
 
     def _typed(self) -> None:
         if not self.field.isModified():
@@ -197,18 +219,15 @@ class Control(QWidget):
         self.field.setModified(False)
         text = self.field.text().strip().replace("−", "-")
         value = self.parameter.parse(text.removesuffix("%") or AUTO)
-        percent = text.endswith("%") or (
-            self.span and self.span.percent and not isinstance(value, str) and value >= 1
-        )
-        if percent and not isinstance(value, str):
+        in_percent = self.span is not None and self.span.percent
+        if not isinstance(value, str) and (text.endswith("%") or (in_percent and value >= 1)):
             value = value / 100
-        self.show_value(self._value, self._chosen)
+        self.show_value(*self._shown)
         if self.parameter.accepts(value):
             self._edit(value)
         else:
-            self._say(
-                f"The {self.parameter.label} must be {self.parameter.expected}, not '{text[:30]}'.", "problem"
-            )
+            name, expected = self.parameter.label, self.parameter.expected
+            self._say(f"The {name} must be {expected}, not '{text[:30]}'.", "problem")
 
     def _leave_field(self) -> None:
         """Give Space, Home and End back to the timeline."""
@@ -217,7 +236,8 @@ class Control(QWidget):
             self.slider.setFocus()
 
     def _toggle_auto(self, automatic: bool) -> None:
-        chosen = float(f"{self._chosen:.4g}") if isinstance(self._chosen, float) else self._chosen
+        chosen = self._shown[1]
+        chosen = float(f"{chosen:.4g}") if isinstance(chosen, float) else chosen
         if automatic or self.parameter.accepts(chosen):
             self._edit(AUTO if automatic else chosen)
         else:  # there is nothing to hold yet, so wait for a typed value
@@ -225,12 +245,11 @@ class Control(QWidget):
             self.field.setFocus()
 
     def _slid(self, position: int) -> None:
-        if self.span is not None and not self._showing:
+        if self.span is not None:
             self._edit(self.span.value(position))
 
     def _resize(self) -> None:
         self.field.setFixedWidth(round(62 * themes.current.scale))
-        self.choice.setFixedWidth(round(132 * themes.current.scale))
 
 
 class Form(QObject):
@@ -259,7 +278,7 @@ class Form(QObject):
                 parameter, self._setter(name), (spans or {}).get(name), (captions or {}).get(name)
             )
             self.controls[name] = control
-            if document is not None:
+            if document is not None and isinstance(control, NumberControl):
                 control.slider.sliderPressed.connect(document.begin_gesture)
                 control.slider.sliderReleased.connect(document.end_gesture)
 

@@ -125,6 +125,11 @@ class Button(QToolButton):
             themes.changed.connect(self._redraw)
             self._redraw()
 
+    def sizeHint(self) -> QSize:
+        # Qt leaves a wide gap after a tool's name, which the toolbar cannot spare.
+        named = self.toolButtonStyle() == Qt.ToolButtonStyle.ToolButtonTextBesideIcon
+        return super().sizeHint() - QSize(5 if named and self.property("kind") == "tool" else 0, 0)
+
     def set_picture(self, picture: str) -> None:
         if picture != self._picture:
             self._picture = picture
@@ -144,6 +149,7 @@ class Choice(QComboBox):
     def __init__(self, options: Mapping[Any, str] | None = None, hint: str = "", letters: int = 8) -> None:
         super().__init__()
         self._options: dict[Any, str] = {}
+        self.is_open = False
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.setMinimumContentsLength(letters)
         self.setMaxVisibleItems(20)
@@ -170,7 +176,12 @@ class Choice(QComboBox):
 
     def showPopup(self) -> None:
         self.view().setMinimumWidth(min(self.view().sizeHintForColumn(0) + 24, 600))
+        self.is_open = True
         super().showPopup()
+
+    def hidePopup(self) -> None:
+        self.is_open = False
+        super().hidePopup()
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()  # the wheel scrolls the panel, and must not change a setting on its way

@@ -40,6 +40,9 @@ class Axis:
         return cls(variable.label, limits, variable.kind, variable.levels, whole)
 
 
+_NOTHING = Axis()
+
+
 def padded(low: float, high: float, share: float = 0.05) -> tuple[float, float]:
     """A range with a margin, never empty, NaN or too wide to draw."""
     low, high = (float(np.clip(np.nan_to_num(edge), -_LARGEST, _LARGEST)) for edge in (low, high))
@@ -114,7 +117,7 @@ class AxisItem(pg.DateAxisItem):
         self.axis, self.theme = axis, theme
         label = " ".join(axis.label.split()) + (_period(*self.range) if self._dated() else "")
         label = metrics.elidedText(label, Qt.TextElideMode.ElideMiddle, length + 20)
-        if self._written != (written := (label, axis.kind, axis.levels, theme)):
+        if self._written != (written := (label, axis.kind, axis.levels, axis == _NOTHING, theme)):
             self._written = written
             self.setTickFont(font)
             self.setPen(theme.colour("border"))
@@ -128,7 +131,7 @@ class AxisItem(pg.DateAxisItem):
             if room != self.fixedHeight:
                 self.setHeight(room)
             return
-        spacing, ticks = self.tickValues(*self.range, max(length, 1.0))[0]
+        spacing, ticks = self.tickValues(*self.range, max(length, 1.0))[-1]
         widest = max(map(metrics.horizontalAdvance, self.tickStrings(ticks, 1, spacing)), default=0)
         room = round(max(widest, metrics.horizontalAdvance("−0.00")) + metrics.height() + 6)
         if room != self.fixedWidth:
@@ -138,8 +141,15 @@ class AxisItem(pg.DateAxisItem):
         return self.axis.kind == "date" and _FIRST_DATE < self.range[0] < self.range[1] < _LAST_DATE
 
     def tickValues(self, low: float, high: float, size: float) -> list[tuple[float, list[float]]]:
+        if self.axis == _NOTHING:
+            return [(1, [])]
         if self._dated():
-            return super().tickValues(low, high, 0.8 * size)
+            levels: list[tuple[float, list[float]]] = []
+            least = 34 * self.theme.scale * (high - low) / size
+            for spacing, ticks in super().tickValues(low, high, 0.8 * size):
+                taken = [tick for _, coarser in levels for tick in coarser]
+                levels.append((spacing, [t for t in ticks if all(abs(t - other) > least for other in taken)]))
+            return levels or [(1, [])]
         kind, upright = self.axis.kind, self.orientation != "bottom"
         room = (34 if upright else 68) * self.theme.scale
         if not upright and kind in ("number", "date") and max(abs(low), abs(high)) > 1e3 * (high - low):

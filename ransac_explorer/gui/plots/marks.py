@@ -141,11 +141,10 @@ class Rule:
             at = QPointF(view.width, float(np.clip(view.y_pixels(self.y), -_FAR, _FAR)))
             painter.drawLine(QPointF(0, at.y()), at)
         if self.text and (self.handle or (0 <= at.x() <= view.width and 0 <= at.y() <= view.height)):
-            box = _text_box(canvas, self.text, 0.88, padding=(4, 1))
+            text = f"↕ {self.text}" if self.handle and not canvas.vector else self.text
+            box = _text_box(canvas, text, 0.88, padding=(4, 1))
             box.moveCenter(at if self.handle or self.x is not None else QPointF(0, at.y()))
-            _write(
-                canvas, box, self.text, *(("paper", self.colour) if self.handle else (self.colour, "paper"))
-            )
+            _write(canvas, box, text, *(("paper", self.colour) if self.handle else (self.colour, "paper")))
 
     def swatch(self, canvas: Canvas, centre: QPointF) -> None:
         _swatch_line(canvas, centre, self.colour, self.width, self.style, self.opacity)

@@ -1,7 +1,7 @@
 """The plot widget: it shows a `Picture`, pans and zooms, and hands the left button to tools."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import pyqtgraph as pg
@@ -39,6 +39,7 @@ class Picture:
     note: str = ""
     key: Any = None
     rows: Placed | None = None
+    hint: str = ""  # stands in for the note on screen, and is left out of a figure
     right: Axis | None = None  # a second scale, whose limits stand level with those of y
 
 
@@ -103,9 +104,17 @@ class Plot(pg.GraphicsView):
         self.box = pg.ViewBox(enableMenu=False, defaultPadding=0)
         self.box.disableAutoRange()
         self.axes = {"bottom": AxisItem("bottom"), "left": AxisItem("left"), "right": AxisItem("right")}
-        self.item = pg.PlotItem(viewBox=self.box, axisItems=self.axes, enableMenu=False)
-        self.item.hideButtons()
-        self.axes["right"].unlinkFromView()
+        # Not a PlotItem, which builds sixty widgets for a menu that is never shown.
+        self.item = pg.GraphicsLayout()
+        self.item.setSpacing(0)
+        cells = {(0, 0): "left", (1, 1): "bottom", (0, 2): "right"}
+        self.item.addItem(self.box, 0, 1)
+        for cell, side in cells.items():
+            self.item.addItem(self.axes[side], *cell)
+        self.item.layout.setRowStretchFactor(0, 100)
+        self.item.layout.setColumnStretchFactor(1, 100)
+        self.axes["left"].linkToView(self.box)
+        self.axes["bottom"].linkToView(self.box)
         self.axes["right"].hide()
         self.setCentralItem(self.item)
         self._header = Header(header_lines)
@@ -186,7 +195,7 @@ class Plot(pg.GraphicsView):
         copy.resize(width, height)
         copy.show()
         copy._layers = {name: marks for name, marks in self._layers.items() if not name.startswith("_")}
-        copy.show_picture(self.picture)
+        copy.show_picture(replace(self.picture, hint=""))
         copy.box.setRange(xRange=self.box.viewRange()[0], yRange=self.box.viewRange()[1], padding=0)
         copy.item.layout.activate()
         return copy
@@ -212,10 +221,15 @@ class Plot(pg.GraphicsView):
     def _refresh(self) -> None:
         picture, theme = self.picture, self.theme
         self._header.write(
-            picture.title, picture.note, self.marks, theme, self.width() - 14, self.height() > 260
+            picture.title,
+            picture.note or picture.hint,
+            self.marks,
+            theme,
+            self.width() - 14,
+            self.height() > 260,
         )
         if self._margins != (
-            margins := (7, self._header.needed_height + 4, (3 if picture.right else 14) * theme.scale, 2)
+            margins := (7, self._header.needed_height + 4, (7 if picture.right else 14) * theme.scale, 2)
         ):
             self._margins = margins
             self.item.layout.setContentsMargins(*margins)
@@ -223,6 +237,7 @@ class Plot(pg.GraphicsView):
         self.axes["left"].describe(picture.y, theme, self.box.height())
         if self.axes["right"].isVisible() != (picture.right is not None):
             self.axes["right"].setVisible(picture.right is not None)
+            self.axes["right"].setWidth(0)
         if picture.right is not None:
             (low, high), (bottom, top) = picture.y.limits, picture.right.limits
             level = [bottom + (y - low) / (high - low) * (top - bottom) for y in self.box.viewRange()[1]]
@@ -242,7 +257,7 @@ class Plot(pg.GraphicsView):
         self._lead_twin()
 
     def _lead_twin(self) -> None:
-        if self._twin is not None:
+        if self._twin is not None and not self.isHidden():
             (across, up), self._twin.zoomed = self.box.viewRange(), self.zoomed
             self._twin.box.setRange(xRange=across, yRange=up, padding=0)
 
@@ -260,7 +275,7 @@ class Plot(pg.GraphicsView):
 
     def _paint_grid(self, canvas: Canvas) -> None:
         view, colour = canvas.view, canvas.theme.colour("border", 0.4)
-        if self._grid[0] != (key := (view, self.picture.x.kind, self.picture.y.kind, canvas.theme)):
+        if self._grid[0] != (key := (view, self.picture.x, self.picture.y, canvas.theme)):
             across = self.axes["bottom"].tickValues(view.left, view.right, view.width)
             up = self.axes["left"].tickValues(view.bottom, view.top, view.height)
             x, y = ([tick for _, ticks in levels[:2] for tick in ticks] for levels in (across, up))

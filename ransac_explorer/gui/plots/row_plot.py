@@ -41,32 +41,42 @@ class RowPlot(Plot):
         self._ring_selection()
         self.overlay("_hover")
 
-    def within(self, at: QPointF, radius: float) -> Ints:
-        """Indices into `picture.rows` of the points near a pixel, nearest first."""
+    def within(self, at: QPointF, radius: float, edge: bool = False) -> Ints:
+        """Indices into `picture.rows` of the points near a pixel, nearest first.
+
+        With `edge`, a point beyond the frame counts as being where its arrow is.
+        """
         rows, view = self.picture.rows, self.view
         if rows is None:
             return np.empty(0, np.int64)
         (left, top), (right, bottom) = (view.data(at + QPointF(r, r)) for r in (-radius, radius))
+        if edge:
+            left, right = (-np.inf if left < view.left else left), (np.inf if right > view.right else right)
+            bottom, top = (-np.inf if bottom < view.bottom else bottom), (np.inf if top > view.top else top)
         near = np.flatnonzero((rows.x >= left) & (rows.x <= right) & (rows.y >= bottom) & (rows.y <= top))
-        distance = np.hypot(view.x_pixels(rows.x[near]) - at.x(), view.y_pixels(rows.y[near]) - at.y())
+        x, y = view.x_pixels(rows.x[near]), view.y_pixels(rows.y[near])
+        distance = np.hypot(x.clip(0, view.width) - at.x(), y.clip(0, view.height) - at.y())
+        if not edge:
+            distance[(x < 0) | (x > view.width) | (y < 0) | (y > view.height)] = np.inf
         return near[np.argsort(distance, kind="stable")][: np.count_nonzero(distance <= radius)]
 
-    def nearest(self, at: QPointF) -> int | None:
-        near = self.within(at, _REACH * self.theme.scale)
+    def nearest(self, at: QPointF, edge: bool = False) -> int | None:
+        near = self.within(at, _REACH * self.theme.scale, edge)
         return int(near[0]) if len(near) else None
 
     def hover(self, at: QPointF | None) -> None:
-        index, rows = None if at is None else self.nearest(at), self.picture.rows
+        index, rows = None if at is None else self.nearest(at, edge=True), self.picture.rows
         if index is None or rows is None:
             self.overlay("_hover")
             return
-        x, y = rows.x[index], rows.y[index]
+        across, up = self.box.viewRange()
+        x, y = np.clip(rows.x[index], *across), np.clip(rows.y[index], *up)
         text = Text(self.describe(int(rows.ids[index])), x, y, size=0.92, callout=True)
         self.overlay("_hover", [Points([x], [y], "selection", size=11, hollow=True), text])
 
     def click(self, at: QPointF, modifiers: Qt.KeyboardModifier) -> None:
         """A click adds a row to the last few clicked, or takes it away; one on nothing clears them."""
-        index, rows, chosen = self.nearest(at), self.picture.rows, self.document.selection
+        index, rows, chosen = self.nearest(at, edge=True), self.picture.rows, self.document.selection
         if index is None or rows is None:
             self.document.select(chosen if modifiers & _ADDING else [])
         elif rows.ids[index] in chosen:
