@@ -49,7 +49,7 @@ def _describe_column(table: "Table", column: "Column") -> dict[str, Any]:
     low, high = column.extent or (None, None)
     facts: dict[str, Any] = {"name": column.name, "kind": column.kind, "missing": column.missing}
     if column.kind == "text":
-        facts |= {"min": None, "max": None, "categories": len(column.levels)}
+        facts |= {"min": None, "max": None, "categories": column.n_categories}
     elif column.ambiguity:
         facts |= {"min": None, "max": None, "ambiguous": column.ambiguity.message}
     elif column.kind == "date" and low is not None and high is not None:

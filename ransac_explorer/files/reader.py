@@ -32,6 +32,8 @@ def read_table(path: str | os.PathLike[str], *, run: Run | None = None, **option
     table raises `ValueError` naming the cause.
     """
     asked, path = ReadOptions(**options), Path(path).expanduser()
+    if path.suffix.lower() == ".ransac":
+        raise ValueError(f"'{path.name}' is a project, not a table. Open it with: ransac-explorer FILE")
     return replace(read_bytes(load(path), asked, run, f"'{path.name}'"), source=path)
 
 

@@ -36,8 +36,9 @@ def _remembered(test: Callable[[Column], bool]) -> Callable[[Column], bool]:
 
 @_remembered
 def could_be_classes(column: Column) -> bool:
-    few = np.unique(column.values[:10_000])
-    return column.kind == "text" or len(few) <= min(MOST_DEFAULT_CATEGORIES, len(column) / 2)
+    if column.kind == "text":
+        return True
+    return len(np.unique(column.values[:10_000])) <= min(MOST_DEFAULT_CATEGORIES, len(column) / 2)
 
 
 @_remembered
@@ -46,7 +47,7 @@ def is_label(column: Column) -> bool:
     named_so = _LABEL_NAME.fullmatch(column.name) is not None
     present = len(column) - column.missing
     if column.kind == "text":
-        return len(column.levels) > min(MOST_DEFAULT_CATEGORIES, max(2, present / 2))
+        return column.n_categories > min(MOST_DEFAULT_CATEGORIES, max(2, present / 2))
     if column.kind == "date":
         return False
     if column.name.lower() in ("rownames", "row.names"):
@@ -63,6 +64,8 @@ def is_label(column: Column) -> bool:
 
 
 def varies(column: Column) -> bool:
+    if column.kind == "text":
+        return column.n_categories > 1
     return column.extent is not None and column.extent[0] < column.extent[1]
 
 
@@ -94,6 +97,10 @@ def guess_target(table: Table, classify: bool | None = False) -> Column:
         labels = [c for c in usable if c.kind == "text"] or [c for c in usable if c.kind == "number"]
         if labels:
             return labels[-1]
+    if len(table.columns) == 2 and all(c.kind != "text" and c.extent for c in table.columns):
+        second = table.columns[1]  # Even if it never varies.
+        if second.kind == "number" and not varies(second):
+            return second
     for pool in (usable, candidates(table), table.columns):
         numbers = [c for c in pool if c.kind == "number" and c.missing < table.n_rows]
         if [c.name.lower() for c in numbers] == ["y", "x"]:

@@ -224,7 +224,10 @@ def _variable(column: Column, log: bool) -> Variable:
 
 
 def _classes(column: Column) -> Variable:
-    distinct = np.unique(column.values[~np.isnan(column.values)])
+    is_text = column.kind == "text"
+    distinct = (
+        np.arange(column.n_categories) if is_text else np.unique(column.values[~np.isnan(column.values)])
+    )
     if len(distinct) > MAX_CATEGORIES:
         raise ValueError(
             f"Column '{column.name}' has {len(distinct):,} different values; "

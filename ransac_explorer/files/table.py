@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from ransac_explorer.core.arrays import Floats, Ints
+from ransac_explorer.core.arrays import Floats, Ints, Mask
 from ransac_explorer.files.options import Reading, ReadOptions
 
 if TYPE_CHECKING:
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 Kind = Literal["number", "date", "text"]
 ROW_NUMBER = "row number"
+_MANY_LABELS = 5_000
 MISSING_WORDS = frozenset(
     {"", "?", "-", "--", "---", "–", "—", ".", "..", "...", "*", "na", "n/a", "n.a.", "n.a", "nan", "-nan"}
     | {"null", "\\n", "<na>", "nat", "#n/a", "#na", "#nv", "#n/d", "#n/b", "#null!"}
@@ -122,24 +123,31 @@ class Column:
     @cached_property
     def missing(self) -> int:
         """How many rows have no value, stray words included."""
-        return int(np.isnan(self.values).sum())
+        if self.parsed is None:
+            return int(_marks_missing(self.cells).sum())
+        return int(np.isnan(self.parsed).sum())
+
+    @cached_property
+    def n_categories(self) -> int:
+        """How many levels a text column has. Among thousands of labels, each spelling counts as one."""
+        spellings = self.cells.n_unique() - bool(self.missing)
+        return spellings if spellings > _MANY_LABELS else len(self.levels)
 
     @cached_property
     def strays(self) -> Ints:
         """The rows that hold neither a value nor a usual mark for a missing one."""
-        rows = np.flatnonzero(np.isnan(self.values))
-        if self.written is None or not len(rows):
-            return rows[:0]
-        words = self.written.gather(rows).str.strip_chars().str.to_lowercase()
-        return rows[~words.is_in(list(MISSING_WORDS)).to_numpy()]
+        if self.written is None or self.parsed is None or not self.missing:
+            return np.zeros(0, np.intp)
+        rows = np.flatnonzero(np.isnan(self.parsed))
+        return rows[~_marks_missing(self.written.gather(rows))]
 
     def is_stray(self, row: int) -> bool:
         return bool(np.isnan(self.values[row])) and self.text(row).strip().lower() not in MISSING_WORDS
 
     @cached_property
     def extent(self) -> tuple[float, float] | None:
-        """The least and the greatest value; None if there is none."""
-        if self.missing == len(self):
+        """The least and the greatest value; None if there is none, or for text."""
+        if self.parsed is None or self.missing == len(self):
             return None
         return float(np.nanmin(self.values)), float(np.nanmax(self.values))
 
@@ -292,6 +300,10 @@ def distinct_names(names: Iterable[str]) -> list[str]:
             candidate = f"{name} {copy}"
         given[candidate] = True
     return list(given)
+
+
+def _marks_missing(cells: "pl.Series") -> Mask:
+    return cells.str.strip_chars().str.to_lowercase().is_in(list(MISSING_WORDS)).to_numpy()
 
 
 def _loose(name: str) -> str:

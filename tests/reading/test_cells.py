@@ -87,6 +87,7 @@ def test_numbers(column, cells, values):
             ["2024-01", "Feb 2024", "2024 Q2", "05/2024"],
             ["2024-01-01", "2024-02-01", "2024-04-01", "2024-05-01"],
         ),
+        (["45292", "45293.25"], ["2024-01-01", "2024-01-02 06:00"]),
         (["20240131", "20240201"], ["2024-01-31", "2024-02-01"]),
         (["202401312330", "202402010000"], ["2024-01-31 23:30", "2024-02-01"]),
         (["20240131T101500Z", "20240201_101500"], ["2024-01-31 10:15", "2024-02-01 10:15"]),
@@ -105,6 +106,7 @@ def test_an_impossible_date_is_a_stray(column):
 
 def test_eight_digit_measurements_stay_numbers(column):
     assert column(["20240131", "20240201", "20250101"], name="price").kind == "number"
+    assert column(["45292", "45293"], name="candidates").kind == "number"
 
 
 @pytest.mark.parametrize(

@@ -144,6 +144,7 @@ def test_names_in_many_forms(read, text, names):
 
 def test_a_clean_file_has_no_notes_and_every_omission_has_one(read):
     assert read(NAMED["clean"]).reading.notes == ()
+    assert "Line 1 holds numbers" in read("0,1,2\n" + rows("{y},{x},{y}")).reading.notes[0]
     notes = " ".join(
         read("Title\nt,v\ns,V\n" + rows(part=TOP) + "# paused\n" + rows(part=REST) + "END\n").reading.notes
     )
@@ -189,6 +190,24 @@ def test_a_row_with_a_split_cell_is_skipped_and_kept(read, bad):
     assert selected.problem.target.tolist() == Y
     assert "line 6: the line has too many or too few cells" in selected.summary()
     assert ",".join(column.text(4) for column in table.columns) == bad
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "x,1\ny,oops\nz,3\nw,4",
+        "x,1\ny,2\nz,3\nw,oops",
+        "x,\ny,2\nz,3\nw,4",
+        "%RH,1\n# of cars,2\n!z,3\nw,4",
+        "#a,1\n#tag,2\n#more,3\n#tags,4",
+        "1,2\nfoo,bar\n2,3\n3,4",
+        "1,2\n2,3\n,oops\n5,6",
+        "1,2\n2,3\n3,4\n\n4,oops",
+    ],
+)
+def test_an_odd_row_in_a_short_table_is_no_heading_comment_or_footer(read, body):
+    table = read("a,b\n" + body)
+    assert table.names == ("a", "b") and table.n_rows == 4 and not table.reading.notes
 
 
 def test_a_remark_beside_a_row_gets_a_column(read):

@@ -34,6 +34,7 @@ COLUMNS = {
     ("names", "target", "inputs"),
     [
         ("a|b", "b", "a"),
+        ("a|fixed", "fixed", "a"),
         ("y|x", "y", "x"),
         ("a", "a", "row number"),
         ("count|a", "a", "count"),

@@ -10,6 +10,7 @@ from ransac_explorer.files.options import DATE_ORDERS, DECIMALS, Reading, ReadOp
 from ransac_explorer.files.reading.cells import Conventions, parse_columns
 from ransac_explorer.files.reading.grid import Grid
 from ransac_explorer.files.reading.layout import Layout
+from ransac_explorer.files.reading.shapes import VALUE, Row
 from ransac_explorer.files.reading.tidy import name_lines, tidy
 from ransac_explorer.files.table import Table, distinct_names
 
@@ -86,6 +87,8 @@ def _heading_notes(source: Source, layout: Layout) -> list[str]:
         notes.append(f"Left out above the data: {name_lines(above)}.")
     if header is None:
         return [*notes, "There are no column names, so the columns are numbered."]
+    if Row(header.line, header.cells).count(VALUE, layout.pattern.typed):
+        notes.append(f"Line {header.line} holds numbers, but is taken as the column names.")
     if header.other_lines:
         notes.append(f"Taken as units or further headings: {name_lines(list(header.other_lines))}.")
     if not header.is_complete:

@@ -18,6 +18,7 @@ from ransac_explorer.files.table import MISSING_WORDS, Ambiguity, Column, Kind
 
 # A few cells in another format are slips of the pen; more than this share leave the format open.
 _SLIPS = 0.05
+_SERIAL_NAME = re.compile(r"(?i)(?<![a-z])(?<!julian.)(date|datum|fecha)(time)?(?![a-z])")
 _DATE_NAME = re.compile(r"(?i).*(date|dat[au]|fecha|day|time|stamp|ymd|yyyy).*")
 
 
@@ -177,6 +178,9 @@ def _settle(draft: _Draft, lines: Ints, conventions: Conventions) -> Column:
     if draft.kind == "number" and not ambiguity:
         stamps = dates.compact_dates(values)
         if stamps is not None and (_DATE_NAME.fullmatch(draft.name) or _looks_like_calendar(values)):
+            return Column(draft.name, "date", stamps, written)
+        if _SERIAL_NAME.search(draft.name) and (stamps := dates.serial_dates(values)) is not None:
+            conventions.notes.append(f"The numbers in '{draft.name}' are read as a spreadsheet's dates.")
             return Column(draft.name, "date", stamps, written)
     return Column(draft.name, draft.kind, values, written, draft.unit, draft.clock, ambiguity)
 

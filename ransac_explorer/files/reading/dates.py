@@ -117,6 +117,14 @@ def compact_dates(numbers: Floats) -> Floats | None:
     return seconds if plausible[present].all() else None
 
 
+def serial_dates(numbers: Floats) -> Floats | None:
+    """Seconds, if every number is a spreadsheet's count of days to a date between 1955 and 2035."""
+    present = numbers[~np.isnan(numbers)]
+    if not len(present) or present.min() < 20_090 or present.max() > 49_674:
+        return None
+    return np.round((numbers - 25_569) * DAY, 3)
+
+
 def swap_day_and_month(seconds: Floats) -> Floats:
     """What each date would be with its day and month exchanged; NaN where that is no date."""
     days = (seconds // DAY).astype("datetime64[D]")

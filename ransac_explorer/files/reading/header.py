@@ -58,10 +58,13 @@ class Pattern:
         words = row.words(self.typed)
         if not words:
             marks = {cell.strip() for cell, kind in zip(row.cells, row.kinds, strict=True) if kind == MISSING}
-            return bool(marks - {"-", "--"}) or self._has_known_label(row)
-        return all(map(is_fault_word, words)) or (len(words) == 1 and self._has_known_label(row))
+            is_label = (
+                row.kinds.rstrip() == WORD and re.fullmatch(r"[\w.-]+( [\w.-]+)?", row.cells[0]) is not None
+            )
+            return bool(marks - {"-", "--"}) or is_label or self.has_known_label(row)
+        return all(map(is_fault_word, words)) or (len(words) == 1 and self.has_known_label(row))
 
-    def _has_known_label(self, row: Row) -> bool:
+    def has_known_label(self, row: Row) -> bool:
         labels = [(index, shape(cell).lower()) for index, cell in enumerate(row.cells) if cell.strip()]
         return any(label in self.labels for label in labels)
 

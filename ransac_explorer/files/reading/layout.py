@@ -1,5 +1,6 @@
 """Where the table starts among a file's first rows, and which of its columns hold values."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass, field, replace
 from itertools import groupby
@@ -7,7 +8,7 @@ from statistics import median
 
 from ransac_explorer.files.options import ReadOptions
 from ransac_explorer.files.reading.header import Header, Pattern, find_header, header_at
-from ransac_explorer.files.reading.shapes import EMPTY, QUANTITY_CELL, VALUE, WORD, Row, shape
+from ransac_explorer.files.reading.shapes import EMPTY, LABEL_MARK, QUANTITY_CELL, VALUE, WORD, Row, shape
 
 # Fewer full rows than this above an interruption may be settings that only look like data.
 _CONVINCING_ROWS = 3
@@ -56,6 +57,9 @@ def find_layout(sample: list[Row], options: ReadOptions, aligned: bool = False) 
     if not anchor:
         return None
     pattern = _pattern(anchor, aligned)
+    if pattern.typed and 0 not in pattern.typed:
+        for row in rows:
+            row.comment &= not (re.match(LABEL_MARK, row.cells[0]) and row.count(VALUE, pattern.typed))
     first = rows.index(next((row for row in anchor[len(anchor) // 2 :] if pattern.fits(row)), anchor[0]))
     first = start if options.first_line else _climb(rows, first, start, pattern)
     if first == len(rows):
@@ -153,5 +157,11 @@ def _continues(between: list[Row], run: list[Row], higher: list[Row], pattern: P
         )
     if any(row.cells == other.cells for row in names for other in named_higher):
         return True
-    interrupted = len(between) > 1 or between[0].after_gap
-    return not interrupted and full >= _CONVINCING_ROWS and bool(named_higher or len(pattern.typed) == 1)
+    if len(between) > 1 or between[0].after_gap:
+        return False
+    if full >= _CONVINCING_ROWS:
+        return bool(named_higher) or len(pattern.typed) == 1
+    # Names, a row or two, and then words: those are strays, unless the labels show the rows to be settings.
+    is_coded = any(re.search(r"\d", label) for _, label in pattern.labels)
+    are_rows = full == len(run) and (not is_coded or all(map(pattern.has_known_label, run)))
+    return are_rows and len(named_higher) == 1 and higher[0] is named_higher[0] and not run[-1].after_gap

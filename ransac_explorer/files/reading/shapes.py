@@ -12,6 +12,7 @@ from ransac_explorer.files.table import MISSING_WORDS
 VALUE, QUANTITY_CELL, WORD, MISSING, EMPTY = "v", "q", "w", "m", " "
 ANY_VALUE = rf"^\s*(?:{NUMBER}|{QUANTITY}|{MOMENT})\s*$"
 COMMENT_MARK = r"^\s*(?:#+|//+|%+|!+|;+|\*\s)"
+LABEL_MARK = r"^\s*(?:[%!;*]|#[0-9A-Fa-f]+$|# of )"  # How labels too may start: %RH, #12, #ff0000.
 SHEET_ERROR = r"^\s*#(?:[A-ZÉ¡¿/0]+[!?]|N/?[ABDV]|#*)\s*$"
 
 _VALUE = re.compile(f"{NUMBER}|{MOMENT}")

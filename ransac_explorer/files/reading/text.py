@@ -110,7 +110,9 @@ def _decoded(data: bytes) -> tuple[bytes, str]:
     match = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
     if match is None:
         raise ValueError("It is not UTF-8, UTF-16 or Windows-1252 text. If it is text, give --encoding.")
-    return str(match).replace("\ufeff", "").encode() + memoryview(data)[cut:], match.encoding
+    head = str(match).replace("\ufeff", "").encode()
+    is_unchanged = len(head) == cut and data.startswith(head)
+    return data if is_unchanged else head + memoryview(data)[cut:], match.encoding
 
 
 def _has_bare_returns(data: bytes) -> bool:

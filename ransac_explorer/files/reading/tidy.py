@@ -7,12 +7,13 @@ import numpy as np
 
 from ransac_explorer.core.arrays import Ints, Mask
 from ransac_explorer.core.run import Run
-from ransac_explorer.files.reading.grid import Grid
+from ransac_explorer.files.reading.grid import Cells, Grid
 from ransac_explorer.files.reading.layout import Layout
 from ransac_explorer.files.reading.numerals import read_numbers
 from ransac_explorer.files.reading.shapes import (
     ANY_VALUE,
     COMMENT_MARK,
+    LABEL_MARK,
     MISSING,
     SHEET_ERROR,
     VALUE,
@@ -21,6 +22,7 @@ from ransac_explorer.files.reading.shapes import (
 )
 
 _LONGEST_FOOTER = 200
+_BATCH_ROWS = 5_000
 _TOTAL = r"(?:(?:grand|sub)[ -]?)?(?:total[es]?|totaal|sum(?:me|a)?|somme|gesamt\w*|合计|合計|итого)"
 _SUMMARY = re.compile(
     rf"(?i)(?:{_TOTAL}\b.*|.* totals?|mean|average|avg|median|min(?:imum)?|max(?:imum)?|count|n|range|overall"
@@ -46,9 +48,9 @@ def tidy(grid: Grid, layout: Layout, run: Run, whole: bool, may_move: bool) -> T
     for column in typed:
         if not (valued | ~filled).all():
             valued |= ~np.isnan(column.known) | column.where(column.open_text.str.contains(ANY_VALUE))
-    comments, repeats = _comments(grid, layout), _repeated_names(grid, layout)
+    comments, repeats = _comments(grid, layout, valued), _repeated_names(grid, layout)
     keep = filled & ~comments & ~repeats
-    odd = _rows(grid, np.flatnonzero(keep & ~valued), run)
+    odd = _rows(grid, _worth_a_look(keep & ~valued, typed), run)
     ruled = [index for index, row in odd.items() if row.is_blank and len(row.kinds.strip()) < 2]
     keep[ruled] = filled[ruled] = False
     _extend_repeats(repeats, odd, layout)
@@ -87,23 +89,31 @@ def name_lines(lines: Ints | list[int]) -> str:
     return f"line{'s' * (len(lines) > 1)} {', '.join(named)}{more}"
 
 
+def _worth_a_look(valueless: Mask, typed: list[Cells]) -> Ints:
+    """Thousands of rows with no value are gaps in the record: only a rare word may be a heading."""
+    if valueless.sum() > _BATCH_ROWS:
+        rare = [column.where(column.open_text.is_unique()) for column in typed]
+        valueless = valueless & np.logical_or.reduce(rare)
+    return np.flatnonzero(valueless)
+
+
 def _rows(grid: Grid, indices: Ints, run: Run) -> dict[int, Row]:
     rows: dict[int, Row] = {}
-    for batch in np.array_split(indices, 1 + len(indices) // 5000):
+    for batch in np.array_split(indices, 1 + len(indices) // _BATCH_ROWS):
         run.check()
         for index, cells in zip(batch.tolist(), grid.rows(batch), strict=True):
             rows[index] = Row(int(grid.lines[index]), cells)
     return rows
 
 
-def _comments(grid: Grid, layout: Layout) -> Mask:
+def _comments(grid: Grid, layout: Layout, valued: Mask) -> Mask:
     first = grid.columns[0]
     marked = first.open_text.str.contains(COMMENT_MARK) & ~first.open_text.str.contains(SHEET_ERROR)
-    if 0 not in layout.pattern.typed:  # Labels may start with a mark too: #12, #ff0000.
-        marked &= ~first.open_text.str.contains(r"^#[0-9A-Fa-f]+$")
-        if not any(row.comment for row in layout.body) and layout.body[0].cells[0].startswith("#"):
-            marked &= False
-    return first.where(marked | (first.open_text == "#"))
+    comments = first.where(marked | (first.open_text == "#"))
+    if 0 in layout.pattern.typed:
+        return comments
+    all_are_marked = comments[valued].sum() > 0.98 * valued.sum()
+    return comments & ~(valued & (all_are_marked | first.where(first.open_text.str.contains(LABEL_MARK))))
 
 
 def _repeated_names(grid: Grid, layout: Layout) -> Mask:
@@ -136,7 +146,7 @@ def _is_remark(row: Row, layout: Layout) -> bool:
     if row.kinds.strip() != WORD or len(pattern.used) < 2 or pattern.is_data_with_words(row):
         return False
     text = next(cell for cell in row.cells if cell.strip())
-    return bool(row.words(pattern.typed)) or re.search(r"[:=\[`]|(\S+ ){2}", text) is not None
+    return bool(row.words(pattern.typed[:1])) or re.search(r"[:=\[`]|(\S+ ){2}", text) is not None
 
 
 def _other_tables(odd: dict[int, Row], data: Mask, rows: Mask, layout: Layout) -> list[int]:
@@ -163,7 +173,11 @@ def _footer_start(grid: Grid, keep: Mask, remarks: Mask, end: int, layout: Layou
             break
         has_words = bool(row.words(pattern.typed))
         is_prose = has_words and not pattern.is_data_with_words(row) and len(pattern.used) > 1
-        stands_apart = not keep[index - 1] and (has_words or not {VALUE, MISSING} & set(row.kinds))
+        is_prose &= row.count(WORD, pattern.used) < len(pattern.used) or any(
+            " " in cell for cell in row.cells
+        )
+        is_wordy = has_words or not {VALUE, MISSING} & set(row.kinds)
+        stands_apart = not keep[index - 1] and is_wordy and not row.kinds.lstrip().startswith(VALUE)
         if summary and keep[index - 1] and _may_be_a_name(row, layout):
             continue
         if summary or remarks[index] or is_prose or stands_apart:

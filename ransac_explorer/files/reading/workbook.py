@@ -65,7 +65,7 @@ class Workbook:
         sizes = []
         for name in names:
             run.check()
-            self.sheet = book.get_sheet_by_name(name)
+            self.sheet = book.get_sheet_by_name(name, load_merged_cells=False)
             layout = self._layout(ReadOptions(), 1, run) if len(names) > 1 else None
             sizes.append((self.sheet, len(layout.fitting) * len(layout.pattern.typed) if layout else 0))
             if sizes[-1][1] >= 100:
