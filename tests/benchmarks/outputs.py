@@ -131,6 +131,7 @@ def figures(folder):
     window.show()
 
     def longest_stall(work):
+        settle(window)
         job, beats = window.runner.start(work), [time.perf_counter()]
         wait_until(lambda: beats.append(time.perf_counter()) or not job.running)
         return np.diff(beats).max()

@@ -15,7 +15,7 @@ from ransac_explorer.core.run import Run
 from ransac_explorer.files.project import source_path
 from ransac_explorer.gui.document import Answer, Document
 from ransac_explorer.gui.exporting.dialogs import ask_destination
-from ransac_explorer.gui.exporting.figures import FORMATS, Panel, render, save_figure, sheet_of
+from ransac_explorer.gui.exporting.figures import FORMATS, Panel, image_of, save_figure, sheet_of
 from ransac_explorer.gui.exporting.projects import Projects
 from ransac_explorer.gui.exporting.writing import Export
 from ransac_explorer.gui.plots.plot import Plot
@@ -141,7 +141,7 @@ class Exports(QObject):
             self._window.say("Copied the plot.")
 
         panel = Panel.of(plot)
-        self._window.runner.start(lambda run: QImage.fromData(render([panel], "png")), done)
+        self._window.runner.start(lambda run: image_of([panel]), done)
 
     def _has_result(self, document: Document) -> bool:
         """Whether there is one, or one may yet come."""

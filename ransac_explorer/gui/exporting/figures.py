@@ -3,14 +3,13 @@
 A `Panel` is taken on the GUI thread and holds no widget, so the slow part can run on any thread.
 """
 
-import io
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from PySide6.QtCore import QBuffer, QIODevice, QMarginsF, QPointF, QRectF, QSizeF, Qt
-from PySide6.QtGui import QImage, QPageSize, QPainter, QPdfWriter, QPen, QPicture
+from PySide6.QtGui import QImage, QPageSize, QPaintDevice, QPainter, QPdfWriter, QPen, QPicture
 from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QApplication
 
@@ -96,34 +95,53 @@ def save_figure(path: PathLike, panels: Sequence[Panel], *sources: PathLike | No
 
 def render(panels: Sequence[Panel], kind: str, dpi: int = PRINT_DPI) -> bytes:
     """A figure's file. Panels fill each line from the left, as far as the widest of them reaches."""
-    places, size = _arranged(panels)
-    output, title = QBuffer(), ", ".join(panel.title for panel in panels if panel.title)
+    output, size = QBuffer(), _arranged(panels)[1]
     output.open(QIODevice.OpenModeFlag.WriteOnly)
-    # A QPicture plays back at its true size only on a device of its own resolution.
-    resolution = panels[0].frame.logicalDpiX()
-    device: QImage | QSvgGenerator | QPdfWriter
+    title, resolution = ", ".join(panel.title for panel in panels if panel.title), _own_resolution()
+    scale = resolution / PIXELS_PER_INCH
     if kind == "png":
-        scale = dpi / PIXELS_PER_INCH
-        device = QImage((size * scale).toSize(), QImage.Format.Format_RGB32)
-        device.setDotsPerMeterX(round(resolution / 0.0254))
-        device.setDotsPerMeterY(round(resolution / 0.0254))
+        image_of(panels, dpi).save(output, "PNG")  # type: ignore[call-overload]
     elif kind == "svg":
-        scale, device = resolution / PIXELS_PER_INCH, QSvgGenerator(QSvgGenerator.SvgVersion.Svg11)
-        device.setOutputDevice(output)
-        device.setResolution(resolution)
-        device.setSize((size * scale).toSize())
-        device.setViewBox(QRectF(QPointF(), size * scale))
-        device.setTitle(title)
-        device.setDescription("Made with RANSAC Explorer")
+        drawing = QSvgGenerator(QSvgGenerator.SvgVersion.Svg11)
+        drawing.setOutputDevice(output)
+        drawing.setResolution(resolution)
+        drawing.setSize((size * scale).toSize())
+        drawing.setViewBox(QRectF(QPointF(), size * scale))
+        drawing.setTitle(title)
+        drawing.setDescription("Made with RANSAC Explorer")
+        _paint(drawing, panels, scale)
     else:
-        scale, device = resolution / PIXELS_PER_INCH, QPdfWriter(output)
-        device.setResolution(resolution)
-        device.setPageSize(
-            QPageSize(size / PIXELS_PER_INCH, QPageSize.Unit.Inch, "", QPageSize.SizeMatchPolicy.ExactMatch)
-        )
-        device.setPageMargins(QMarginsF())
-        device.setTitle(title)
-        device.setCreator("RANSAC Explorer")
+        page, exactly = QPdfWriter(output), QPageSize.SizeMatchPolicy.ExactMatch
+        page.setResolution(resolution)
+        page.setPageSize(QPageSize(size / PIXELS_PER_INCH, QPageSize.Unit.Inch, "", exactly))
+        page.setPageMargins(QMarginsF())
+        page.setTitle(title)
+        page.setCreator("RANSAC Explorer")
+        _paint(page, panels, scale)
+    return bytes(output.data().data())
+
+
+def image_of(panels: Sequence[Panel], dpi: int = PRINT_DPI) -> QImage:
+    scale = dpi / PIXELS_PER_INCH
+    image = QImage((_arranged(panels)[1] * scale).toSize(), QImage.Format.Format_RGB32)
+    _set_resolution(image, _own_resolution())
+    _paint(image, panels, scale)
+    _set_resolution(image, dpi)
+    return image
+
+
+def _own_resolution() -> int:
+    """A QPicture plays back at its true size only on a device of this resolution."""
+    return QPicture().logicalDpiX()
+
+
+def _set_resolution(image: QImage, dpi: int) -> None:
+    image.setDotsPerMeterX(round(dpi / 0.0254))
+    image.setDotsPerMeterY(round(dpi / 0.0254))
+
+
+def _paint(device: QPaintDevice, panels: Sequence[Panel], scale: float) -> None:
+    places, size = _arranged(panels)
     with QPainter(device) as painter:
         painter.scale(scale, scale)
         painter.fillRect(QRectF(QPointF(), size).adjusted(0, 0, 1, 1), Qt.GlobalColor.white)
@@ -132,16 +150,6 @@ def render(panels: Sequence[Panel], kind: str, dpi: int = PRINT_DPI) -> bytes:
             painter.translate(place)
             panel.paint(painter)
             painter.restore()
-    return _png(device, dpi) if isinstance(device, QImage) else bytes(output.data().data())
-
-
-def _png(image: QImage, dpi: int) -> bytes:
-    from PIL import Image  # Qt's own encoder holds the GIL, and with it the window
-
-    file, size = io.BytesIO(), (image.width(), image.height())
-    pixels = Image.frombytes("RGB", size, image.constBits(), "raw", "BGRX")
-    pixels.save(file, "PNG", dpi=(dpi, dpi))
-    return file.getvalue()
 
 
 def _arranged(panels: Sequence[Panel]) -> tuple[list[QPointF], QSizeF]:
