@@ -107,7 +107,10 @@ class Edits:
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> "Edits":
         """The reverse of `to_dict`; lists do as well as arrays."""
-        edits = cls(**{name: _ids(stored.get(name, ())) for name in ("erased", "forced_in", "forced_out")})
+        erased, inside, outside = (
+            _ids(stored.get(name, ())) for name in ("erased", "forced_in", "forced_out")
+        )
+        edits = cls(erased=erased, forced_in=inside, forced_out=outside)
         return edits.place(stored["placed"], stored["values"]) if len(stored.get("placed", ())) else edits
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -58,9 +59,10 @@ class Document(QObject):
         self.answer: Answer | None = None
         self.selection: Ints = np.empty(0, np.int64)
         self.in_gesture = False
-        self.opened = 0  # counts wholesale replacements of the data, after which plots frame it afresh
-        self._past: list[State] = []
-        self._future: list[State] = []
+        self.opened = 0  # tells one data set from another: each `open` takes a new number, and undo the old
+        self._numbers = count(1)
+        self._past: list[tuple[State, int]] = []
+        self._future: list[tuple[State, int]] = []
         self._recorded = False
         self._saved_edits = state.edits
         self._stored: tuple[State, Callable[[Any], Any]] | None = None
@@ -93,13 +95,13 @@ class Document(QObject):
 
     def open(self, state: State, settle: Callable[[Any], Any] | None = None, undoable: bool = True) -> None:
         """Replace everything. Results for exactly this state pass through `settle`, on a worker thread."""
-        self.in_gesture = False
+        self.end_gesture()
         if undoable:
             self._record()
         else:
             self._past.clear()
             self._future.clear()
-        self.opened += 1
+        self.opened = next(self._numbers)
         self._saved_edits = state.edits
         self._stored = (state, settle) if settle else None
         self.select([])
@@ -179,15 +181,19 @@ class Document(QObject):
 
     def _record(self) -> None:
         if not (self.in_gesture and self._recorded):
-            self._past = [*self._past[1 - UNDO_STEPS :], self.state]
+            self._past = [*self._past[1 - UNDO_STEPS :], (self.state, self.opened)]
         self._recorded = True
         self._future.clear()
 
-    def _travel(self, source: list[State], destination: list[State]) -> None:
+    def _travel(self, source: list[tuple[State, int]], destination: list[tuple[State, int]]) -> None:
         if source:
             self.end_gesture()
-            destination.append(self.state)
-            self._become(source.pop())
+            destination.append((self.state, self.opened))
+            state, opened = source.pop()
+            if opened != self.opened:
+                self.opened = opened
+                self.select([])
+            self._become(state)
 
     def _become(self, state: State) -> None:
         self.state = state

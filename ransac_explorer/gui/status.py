@@ -18,7 +18,8 @@ class StatusBar(QStatusBar):
         super().__init__(sizeGripEnabled=False)
         self._runner = runner
         self.summary, self.activity = OneLine(), label(kind="muted")
-        self.bar = QProgressBar(textVisible=False, maximumWidth=110)
+        self.bar = QProgressBar(textVisible=False)
+        self.bar.setMaximumWidth(110)
         self.stopper = Button("Stop (Esc)", kind="link")
         self.setContentsMargins(8, 0, 6, 0)
         self.addWidget(self.summary, 1)

@@ -4,6 +4,7 @@ import gc
 
 import pytest
 from PySide6.QtCore import QCoreApplication, QEvent, QSettings, QtMsgType
+from shiboken6 import isValid
 
 from ransac_explorer.gui.window import Window
 from tests.gui.driving import settle
@@ -33,7 +34,7 @@ def make_window(qapp, qtlog):
         return window
 
     yield make
-    for window in made:
+    for window in filter(isValid, made):
         window.guards.clear()
         window.close()
         assert window.runner.close(patience=30), "a thread outlived the window"

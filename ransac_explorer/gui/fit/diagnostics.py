@@ -49,7 +49,7 @@ def model_supports(moment: Moment) -> Picture:
     all_vote = bool(votes.voters.all())
     marks: list[Mark] = [
         Points(trial[~voting], sizes[~voting], "unjudged", size=size, opacity=0.6),
-        Points(trial[voting], sizes[voting], "trial", size=size, label="a trial" if all_vote else "votes"),
+        Points(trial[voting], sizes[voting], "trial", size=size, label="a trial" if all_vote else "a voter"),
         Points([best + 1], [sizes[best]], MODEL_WISE, "star", 13, label="best"),
         Rule(y=result.plan.inlier_support_share * width, style="dash", label="predicted (β n)"),
     ]
@@ -72,13 +72,17 @@ def row_places(result: Result) -> tuple[Floats, Axis]:
     return np.arange(1.0, problem.n_rows + 1), _count_axis("rows in order", problem.n_rows, 1)
 
 
+def most_votes(result: Result) -> int:
+    """The top of the scale of point supports. A row meets only a few trials when they are local."""
+    votes = result.votes
+    return max(int(votes.point_supports.max()) + 2 if votes.trials.local else int(votes.voters.sum()), 1)
+
+
 def point_supports(moment: Moment, rows: Rows, x: Floats, x_axis: Axis) -> Picture:
-    result, supports = moment.result, moment.supports
+    result, supports = moment.result, moment.supports.astype(np.float32)
     marks = classed_points(x, supports, moment, marker_size(len(x)) - 1.8, named=False)
-    most = float(result.votes.voters.sum())
-    if result.votes.trials.local:  # a row meets only the trials of its own windows
-        most = max(1.25 * result.votes.point_supports.max(), result.plan.min_support)
-    else:
+    most = most_votes(result)
+    if not result.votes.trials.local:
         predicted = result.plan.inlier_support_share * result.votes.voters[: moment.n_trials].sum()
         marks.append(Rule(y=predicted, style="dash", label="predicted (β N′)"))
     note = "the model-wise method ignores them"
@@ -121,7 +125,7 @@ def breakdown(moment: Moment) -> Picture:
                 shares[-1:], y[-1:], method, symbol, 8, edge=True, label=f"{method} {_chance(chances[-1])}"
             )
         )
-    x_axis = Axis("outlier share ε", (0, 1), "percent")
+    x_axis = Axis("outlier share ε", (-0.02, 0.999), "percent")
     y_axis = Axis("probability", (LOWEST_LOG_PROBABILITY, 0.45), "log")
     return Picture(marks, x_axis, y_axis, TITLES["breakdown"], "the paper's model", key="breakdown")
 

@@ -19,6 +19,7 @@ from ransac_explorer.consensus.settings import (
 )
 from ransac_explorer.core.parameters import AUTO
 from ransac_explorer.files.state import State
+from ransac_explorer.gui.fit.diagnostics import most_votes
 from ransac_explorer.gui.fit.document import FitDocument
 from ransac_explorer.gui.fit.summary import derived_values
 from ransac_explorer.gui.panels.controls import Form, Span
@@ -114,7 +115,7 @@ class MethodPanel(QFrame):
 
     def refresh(self) -> None:
         state, answer = self.document.state, self.document.answer
-        result: Result | None = answer and answer.result
+        result: Result | None = answer.result if answer else None
         self.mode.show_value(PAPER if state.settings.paper_mode else AUTOMATIC)
         self.method.show_value(BOTH if state.both else state.settings.method)
         chosen = {}
@@ -130,7 +131,7 @@ class MethodPanel(QFrame):
         problem, plan, controls = result.problem, result.plan, self.form.controls
         most_rows = min(problem.n_rows, max(30, 4 * problem.n_inputs, plan.subset_size))
         controls["subset_size"].span = Span(1, max(most_rows, 2), 1)
-        controls["min_support"].span = Span(0, max(int(result.votes.voters.sum()), 1), 1)
+        controls["min_support"].span = Span(0, most_votes(result), 1)
         span, data = controls["noise"].span, (self.document.opened, problem.target_variable)
         if span is None or self._scaled_for != data or not span.low <= plan.noise <= span.high:
             middle = 10.0 ** round(float(np.clip(np.log10(plan.noise), -250, 250)))

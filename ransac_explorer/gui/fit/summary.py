@@ -56,7 +56,7 @@ def accuracy(moment: Moment, rows: Rows) -> str:
 
 def describe_row(answer: Answer | None, number: int) -> str:
     """The hover text for the row with this id."""
-    rows = answer and answer.rows
+    rows = answer.rows if answer else None
     if answer is None or rows is None or not len(found := np.flatnonzero(rows.ids == number)):
         return f"row {number + 1:,}" if number >= 0 else f"drawn point {-number}"
     row, problem = int(found[0]), rows.problem

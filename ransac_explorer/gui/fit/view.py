@@ -95,7 +95,7 @@ class FitView(Workspace):
         window.runner.start(lambda run: opening_state().rows(), self._begin)
 
     def _make_panels(self) -> None:
-        examples = {source.title: source for source in (*map(Recipe, SHAPES), Blank())}
+        examples = {shape.label: Recipe(name) for name, shape in SHAPES.items()} | {Blank.title: Blank()}
         captions = {"outlier_kind": {kind: caption.lower() for kind, caption in OUTLIER_KINDS.items()}}
         self.data_panel = DataPanel(
             self.main_window, self.document, examples, self.open_example, Recipe, _DATA_SPANS, captions
@@ -205,7 +205,7 @@ class FitView(Workspace):
         request = Request(
             self.timeline.place,
             self._kind,
-            *(self.shown[name].isChecked() for name in ("start", "plain", "truth")),
+            **{name: action.isChecked() for name, action in self.shown.items()},
             followed=tuple(selection.tolist()) if len(selection) <= FOLLOWED else (),
             opened=self._opened,
         )

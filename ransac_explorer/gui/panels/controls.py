@@ -249,7 +249,7 @@ class NumberControl(Control):
             self._edit(self.span.value(position))
 
     def _resize(self) -> None:
-        self.field.setFixedWidth(round(62 * themes.current.scale))
+        self.field.setFixedWidth(round(66 * themes.current.scale))
 
 
 class Form(QObject):

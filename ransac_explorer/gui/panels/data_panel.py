@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from PySide6.QtWidgets import QFrame, QPushButton, QWidget
+from PySide6.QtWidgets import QFrame, QPushButton, QSizePolicy, QWidget
 
 from ransac_explorer.files.edits import Edits
 from ransac_explorer.files.state import TableSource
@@ -44,18 +44,15 @@ class DataPanel(QFrame):
         self._recipe_class = recipe_class
         self.chosen: Callable[[Any], Mapping[str, Any]] = lambda recipe: {}
         self.source = Choice(hint="The data to fit")
-        self.opener = QPushButton(
-            "Open…", toolTip=tip("Open a table or a project (Ctrl+O), or drop one here.")
-        )
+        self.opener = QPushButton("Open…")
+        self.opener.setToolTip(tip("Open a table or a project (Ctrl+O), or drop one here."))
         self.form = Form(recipe_class, self._set, self, document, spans, captions, omit)
         controls = self.form.controls
         self.more = Fold("More", *(control for name, control in controls.items() if name not in spans))
         self._recipe = holder(column(*(controls[name] for name in spans), self.more, spacing=6))
         self._columns: QWidget | None = None
         self._picker = holder(row(self.source, self.opener))
-        self.source.setSizePolicy(
-            self.source.sizePolicy().Policy.Expanding, self.source.sizePolicy().Policy.Fixed
-        )
+        self.source.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
         self._layout = column(label("Data", "heading"), self._picker, self._recipe, spacing=7, margin=9)
         self.setLayout(self._layout)
         self.source.chosen.connect(self._pick)
@@ -90,9 +87,7 @@ class DataPanel(QFrame):
 
     def _set(self, **values: Any) -> None:
         state = self.document.state
-        if (
-            isinstance(state.source, self._recipe_class)
-            and (recipe := replace(state.source, **values)) != state.source
-        ):  # type: ignore[type-var]
+        is_recipe = isinstance(state.source, self._recipe_class)
+        if is_recipe and (recipe := replace(state.source, **values)) != state.source:
             reshaped = any(name in self._reshaping for name in values)
             self.document.change(source=recipe, edits=Edits() if reshaped else state.edits)

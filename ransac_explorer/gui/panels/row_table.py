@@ -191,8 +191,9 @@ class RowTable(QWidget):
         self.count = label(kind="muted")
         self.model, self.view = (
             _Model(self),
-            QTableView(showGrid=False, wordWrap=False, tabKeyNavigation=False),
+            QTableView(showGrid=False, wordWrap=False),
         )
+        self.view.setTabKeyNavigation(False)
         self.view.setModel(self.model)
         self.view.setItemDelegate(_Unhighlighted(self.view))
         self.view.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
@@ -288,7 +289,7 @@ class RowTable(QWidget):
 
     def _select_from_view(self) -> None:
         if not self._selecting:
-            page, ranges = self.model.page, self.view.selectionModel().selection()
+            page, ranges = self.model.page, self.view.selectionModel().selection().toList()
             rows = [page.order[part.top() : part.bottom() + 1] for part in ranges]
             self._selecting = True
             self.document.select(page.ids[np.concatenate(rows)] if rows else [])

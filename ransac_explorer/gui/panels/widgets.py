@@ -128,7 +128,7 @@ class Button(QToolButton):
     def sizeHint(self) -> QSize:
         # Qt leaves a wide gap after a tool's name, which the toolbar cannot spare.
         named = self.toolButtonStyle() == Qt.ToolButtonStyle.ToolButtonTextBesideIcon
-        return super().sizeHint() - QSize(5 if named and self.property("kind") == "tool" else 0, 0)
+        return super().sizeHint() - QSize(2 if named and self.property("kind") == "tool" else 0, 0)
 
     def set_picture(self, picture: str) -> None:
         if picture != self._picture:

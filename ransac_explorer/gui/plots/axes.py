@@ -131,7 +131,7 @@ class AxisItem(pg.DateAxisItem):
             if room != self.fixedHeight:
                 self.setHeight(room)
             return
-        spacing, ticks = self.tickValues(*self.range, max(length, 1.0))[-1]
+        spacing, ticks = self.tickValues(self.range[0], self.range[1], max(length, 1.0))[-1]
         widest = max(map(metrics.horizontalAdvance, self.tickStrings(ticks, 1, spacing)), default=0)
         room = round(max(widest, metrics.horizontalAdvance("−0.00")) + metrics.height() + 6)
         if room != self.fixedWidth:

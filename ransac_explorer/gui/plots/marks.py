@@ -138,7 +138,7 @@ class Rule:
             at = QPointF(float(np.clip(view.x_pixels(self.x), -_FAR, _FAR)), 0)
             painter.drawLine(at, QPointF(at.x(), view.height))
         else:
-            at = QPointF(view.width, float(np.clip(view.y_pixels(self.y), -_FAR, _FAR)))
+            at = QPointF(view.width, float(np.clip(view.y_pixels(self.y or 0), -_FAR, _FAR)))
             painter.drawLine(QPointF(0, at.y()), at)
         if self.text and (self.handle or (0 <= at.x() <= view.width and 0 <= at.y() <= view.height)):
             text = f"↕ {self.text}" if self.handle and not canvas.vector else self.text
@@ -253,7 +253,8 @@ class Image:
 
     def swatch(self, canvas: Canvas, centre: QPointF) -> None:
         reach = QPointF(_SWATCH, 4.5) * canvas.theme.scale
-        ramp = np.linspace(*(self.limits or (0, len(self.colours) - 1)), 16)[None]
+        low, high = self.limits or (0.0, len(self.colours) - 1.0)
+        ramp = np.linspace(low, high, 16)[None]
         canvas.painter.drawImage(QRectF(centre - reach, centre + reach), self._pixels(canvas, ramp))
 
 

@@ -22,7 +22,7 @@ _STAR = [
     (radius * math.sin(k * math.pi / 5), -radius * math.cos(k * math.pi / 5))
     for k, radius in enumerate([1.0, 0.45] * 5)
 ]
-_CORNERS = {
+_CORNERS: dict[str, list[tuple[float, float]]] = {
     "square": [(-0.85, -0.85), (0.85, -0.85), (0.85, 0.85), (-0.85, 0.85)],
     "diamond": [(0, -1.15), (1.15, 0), (0, 1.15), (-1.15, 0)],
     "up": [(0, -1), (1, 0.8), (-1, 0.8)],
@@ -31,7 +31,10 @@ _CORNERS = {
     "right": [(1, 0), (-0.8, 1), (-0.8, -1)],
     "star": _STAR,
 }
-_STROKES = {"cross": [(-0.8, -0.8, 0.8, 0.8), (-0.8, 0.8, 0.8, -0.8)], "plus": [(-1, 0, 1, 0), (0, -1, 0, 1)]}
+_STROKES: dict[str, list[tuple[float, ...]]] = {
+    "cross": [(-0.8, -0.8, 0.8, 0.8), (-0.8, 0.8, 0.8, -0.8)],
+    "plus": [(-1, 0, 1, 0), (0, -1, 0, 1)],
+}
 SYMBOLS = ("dot", "square", "up", "diamond", "down", "star", "plus", "left", "right", "cross")
 
 
@@ -111,11 +114,12 @@ class Points:
             beyond = _beyond(np.flatnonzero(counts) if self.edge else cells[:0], columns, rows, view)
             inner = counts[1:-1, 1:-1]
             if inner.sum() > MOST_SYMBOLS:
-                density = np.where(inner > 0, 0.45 + 0.55 * np.log(np.maximum(inner, 1)) / np.log(40), 0)
+                full = max(20, 25 * inner.mean())  # the count at which a cell is opaque
+                density = np.where(inner > 0, 0.42 + 0.58 * np.sqrt(np.minimum(inner / full, 1)), 0)
                 if self.shade is not None:
                     total = np.bincount(cells, self.shade, size + 1)[:size].reshape(rows + 2, -1)
-                    density = np.minimum(density, 1) * total[1:-1, 1:-1] / np.maximum(inner, 1)
-                layout = _Layout(view, beyond, density=np.minimum(density, 1))
+                    density *= total[1:-1, 1:-1] / np.maximum(inner, 1)
+                layout = _Layout(view, beyond, density=density)
         else:
             beyond = _beyond(cells if self.edge else cells[:0], columns, rows, view)
         if layout is None:
@@ -164,7 +168,8 @@ class Points:
         smooth = np.ndim(scale) > 0
         painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, smooth)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, smooth)
-        painter.drawPixmapFragments(*fragments.drawargs(), sprite)
+        first, count = fragments.drawargs()
+        painter.drawPixmapFragments(first, count, sprite)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
 
     def swatch(self, canvas: Canvas, centre: QPointF) -> None:

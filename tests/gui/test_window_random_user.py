@@ -1,0 +1,44 @@
+"""A short run by default. For a long one: RANSAC_EXPLORER_ACTIONS=10000 RANSAC_EXPLORER_SEED=1."""
+
+import gc
+import os
+
+import psutil
+from PySide6.QtWidgets import QApplication
+
+from tests.gui.random_user import RandomUser
+
+ACTIONS = int(os.environ.get("RANSAC_EXPLORER_ACTIONS", "200"))
+SEED = int(os.environ.get("RANSAC_EXPLORER_SEED", "0"))
+LONG = 2000
+
+
+def footprint(user):
+    user.rest()
+    gc.collect()
+    return psutil.Process().memory_info().rss / 2**20, len(QApplication.allWidgets())
+
+
+def test_a_random_user_meets_no_crash_stale_result_warning_or_leak(make_window, tmp_path):
+    (folder := tmp_path / "files").mkdir()
+    user, footprints = RandomUser(make_window, folder, SEED), []
+    try:
+        for done in range(1, ACTIONS + 1):
+            user.act()
+            if ACTIONS >= LONG and done % (ACTIONS // 10) == 0:
+                footprints.append(footprint(user))
+                print(
+                    f"{done:,} actions: {footprints[-1][0]:.0f} MB, {footprints[-1][1]} widgets", flush=True
+                )
+        user.window.show_view("Fit").document.set(noise="auto")
+        user.check()
+    finally:
+        user.answerer.stop()
+        print("The last actions:", *user.log, sep="\n  ")
+    assert user.checked > 0
+    if footprints:  # by half-way every library has been loaded
+        (memory, widgets), (later_memory, later_widgets) = (
+            map(max, zip(*footprints[:5], strict=True)),
+            footprints[-1],
+        )
+        assert later_memory < memory + 150 and later_widgets < widgets + 300
