@@ -233,7 +233,7 @@ def _classes(column: Column) -> Variable:
             f"Column '{column.name}' has {len(distinct):,} different values; "
             f"a column of categories can have {MAX_CATEGORIES:,}."
         )
-    return Variable(column.name, "category", tuple(column.show(value) for value in distinct))
+    return Variable(column.name, "category", tuple(column.show(value) for value in distinct.tolist()))
 
 
 def _encode(

@@ -31,7 +31,7 @@ class ColumnPanel(QWidget):
         self.total, self.names = OneLine(kind="muted"), label(kind="muted", wrap=True)
         self.confirm = Button("Keep it", hint="Accept the target, or pick another above.", kind="link")
         self.guess = styled(QFrame(), "note")
-        self.guess.setLayout(row(OneLine("The target is a guess."), self.confirm))
+        self.guess.setLayout(row(OneLine("Guessed target"), self.confirm))
         self.guess.layout().setContentsMargins(7, 1, 3, 1)  # type: ignore[union-attr]
         self.review = Button("How it was read…", hint="See and correct the reader's guesses.", kind="link")
         grid = QGridLayout()
