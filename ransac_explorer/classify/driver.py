@@ -12,7 +12,7 @@ from ransac_explorer.classify.result import Classification
 from ransac_explorer.classify.settings import ClassifierSettings
 from ransac_explorer.classify.suspects import lie_together, true_class_chances
 from ransac_explorer.classify.textbook import train_textbook
-from ransac_explorer.classify.training import Examples, Step, Training
+from ransac_explorer.classify.training import Examples, Step, Training, some_rows
 from ransac_explorer.consensus.inputs import Encoding, survey
 from ransac_explorer.core.arrays import Floats, Ints, Mask
 from ransac_explorer.core.blas import one_blas_thread
@@ -76,9 +76,7 @@ def train(problem: Problem, settings: ClassifierSettings, run: Run) -> list[Clas
 
 def encoding_for(problem: Problem) -> Encoding:
     """Standardises numbers by their bulk, so that one wild cell squashes nothing, and splits categories."""
-    rows = np.arange(problem.n_rows)
-    if problem.n_rows > _SURVEY_ROWS:
-        rows = np.random.default_rng(0).choice(problem.n_rows, _SURVEY_ROWS, replace=False)
+    rows = some_rows(problem.n_rows, _SURVEY_ROWS)
     return survey(problem.inputs, problem.target, problem.variables, rows).straight
 
 

@@ -25,11 +25,12 @@ SEARCH_ROWS = 4000
 _SETTLED = 2e-3  # mean change of a weight
 _TRIALS, _TRIAL_BUDGET = 16, 1e8  # the budget is in multiplications a round
 _START_SHARE = 1 / 3
-_CLEARLY_BETTER = 3.0  # standard errors
+_CLEARLY_BETTER, _CLEARLY_WORSE = 3.0, 1.3  # standard errors
 _FINALISTS = 3
 _FAR_ERROR = 2.75  # well beyond the rival's target
-_EVERY_ROW = "Start: every row at full weight"
-_FADE, _SHARPENING_ROUNDS = 0.15, 5
+_EVERY_ROW = "Start: a fit to every row, with the classes balanced"
+_FADE, _SHARPENING_ROUNDS = 0.15, 4
+_TAIL = 3.7  # median deviations, or 2.5 standard ones
 _FAR = 3.0  # no class explains an output beyond this
 
 
@@ -41,25 +42,28 @@ class _Round:
 
 
 class _Fitter:
-    """Weighted fits to one set of examples, which are in class order."""
+    """Weighted fits to examples that are in class order, with their features held within `limits`."""
 
-    def __init__(self, examples: Examples, settings: ClassifierSettings, run: Run) -> None:
+    def __init__(
+        self, examples: Examples, settings: ClassifierSettings, run: Run, limits: Floats | None = None
+    ) -> None:
         self.examples, self.run = examples, run
         self.weighting = Weighting(settings.weight_function)
         self.bounds = np.concatenate([[0], np.cumsum(examples.counts)])
+        self._features = examples.features if limits is None else examples.features.clip(*limits)
         self._ridge = -1.0 if settings.ridge == AUTO else float(settings.ridge)
         self._balance = examples.shares * len(examples)
 
     def rows_of(self, label: int) -> slice:
         return slice(self.bounds[label], self.bounds[label + 1])
 
-    def fit(self, weights: Floats) -> _Round:
+    def fit(self, weights: Floats, leave_out: bool = True) -> _Round:
         self.run.check()
         for label in (np.add.reduceat(weights, self.bounds[:-1]) < 1e-6).nonzero()[0].tolist():
             weights = weights.copy()
             weights[self.rows_of(label)] = 1e-3  # a class is never given up whole
         weights = weights * self._balance
-        coefficients, errors, ridge = fit_pairs(self.examples.features, self.bounds, weights, self._ridge)
+        coefficients, errors, ridge = fit_pairs(self._features, self.bounds, weights, self._ridge, leave_out)
         return _Round(LinearModel(self.examples.n_classes, True, coefficients), errors, ridge)
 
     def weigh(self, errors: Floats, weighting: Weighting | None = None) -> Floats:
@@ -78,7 +82,7 @@ class _Fitter:
     def sharpen(self, trust: Floats, last: _Round) -> _Round:
         """Refit with fixed `trust`, fading the rows beyond their targets, which drag a boundary to them."""
         for _ in range(_SHARPENING_ROUNDS):
-            last = self.fit(trust / (1 + (np.minimum(last.errors, 0) / _FADE) ** 2))
+            last = self.fit(trust / (1 + (np.minimum(last.errors, 0) / _FADE) ** 2), leave_out=False)
         return last
 
     def evidence(self, last: _Round) -> float:
@@ -110,11 +114,12 @@ def train_guarded(examples: Examples, settings: ClassifierSettings, run: Run) ->
     fitter = _Fitter(sample, settings, run)
     n_trials = _affordable_trials(sample) if settings.n_trials == AUTO else settings.n_trials
     start, rounds = _search(fitter, n_trials, generator)
+    limits, trimmed = _without_tails(fitter, rounds[-1], settings)
+    rounds += trimmed
+    fitter = _Fitter(examples, settings, run, limits)
     if sample is not examples:
-        fitter = _Fitter(examples, settings, run)
-        rounds += fitter.reweight(
-            fitter.weigh(rounds[-1].model.errors(examples.features, examples.classes)), 3
-        )
+        errors = rounds[-1].model.errors(examples.features, examples.classes)
+        rounds += fitter.reweight(fitter.weigh(errors), 1)
     steps = [
         Step(item.model, (fitter.weighting,), f"Round {index}: refitted with the weights" if index else start)
         for index, item in enumerate(rounds)
@@ -125,14 +130,14 @@ def train_guarded(examples: Examples, settings: ClassifierSettings, run: Run) ->
     final = replace(fitter.weighting, scale=_final_scale(examples, last.errors), one_sided=True)
     sharp = fitter.sharpen(fitter.weigh(last.errors, final), last)
     model = _place_boundaries(fitter, sharp, may_trust=start == _EVERY_ROW)
-    steps.append(Step(model, (final,), "Final fit: the trusted rows near the boundary place it"))
+    steps.append(Step(model, (final,), "Final fit, to the trusted rows near the boundary"))
     return Training(steps, {"ridge": sharp.ridge, "n_trials": n_trials})
 
 
 def _affordable_trials(examples: Examples) -> int:
     n_rows, size = examples.features.shape
     cost = examples.n_classes * size**2 * (n_rows + examples.n_classes * size)
-    return int(np.clip(_TRIAL_BUDGET // cost, 2, _TRIALS))
+    return int(np.clip(_TRIAL_BUDGET // cost, 0, _TRIALS))
 
 
 def _search(fitter: _Fitter, n_trials: int, generator: np.random.Generator) -> tuple[str, list[_Round]]:
@@ -149,7 +154,7 @@ def _search(fitter: _Fitter, n_trials: int, generator: np.random.Generator) -> t
     better = [rounds for rounds in finished if fitter.advantage(rounds[-1], plain[-1]) > _CLEARLY_BETTER]
     if better:
         best = max(better, key=lambda rounds: fitter.evidence(rounds[-1]))
-        return "Start: a part of each class, which did better than all the rows", best
+        return "Start: a fit to part of each class, which beat a fit to all", best
     return _EVERY_ROW, plain
 
 
@@ -181,6 +186,38 @@ def _local_starts(
         yield weights
 
 
+def _without_tails(
+    fitter: _Fitter, last: _Round, settings: ClassifierSettings
+) -> tuple[Floats | None, list[_Round]]:
+    """Limits on the features and further rounds within them; neither if they do worse on the real rows."""
+    examples, weights = fitter.examples, fitter.weigh(last.errors)
+    limits = _limits(examples, weights)
+    rounds = _Fitter(examples, settings, fitter.run, limits).reweight(weights)
+    after, before = (
+        replace(item, errors=item.model.errors(examples.features, examples.classes))
+        for item in (rounds[-1], last)
+    )
+    return (limits, rounds) if fitter.advantage(after, before) > -_CLEARLY_WORSE else (None, [])
+
+
+def _limits(examples: Examples, weights: Floats) -> Floats:
+    """The range of each feature to learn from, so that a long tail cannot turn a boundary.
+
+    They hold the bulk of the rows and each class's trusted median, so a rare class stays whole.
+    """
+    middle = np.median(examples.features, axis=0)
+    reach = _TAIL * np.median(abs(examples.features - middle), axis=0)
+    reach[reach == 0] = np.inf
+    trusted = (
+        examples.features[(examples.classes == label) & (weights > 0.3)]
+        for label in range(examples.n_classes)
+    )
+    held = np.array(
+        [middle - reach, middle + reach, *(np.median(rows, axis=0) for rows in trusted if len(rows))]
+    )
+    return np.array([held.min(axis=0), held.max(axis=0)])
+
+
 def _final_scale(examples: Examples, errors: Floats) -> float:
     """The guarded scale, widened by up to half where few clear cases contradict their labels.
 
@@ -210,7 +247,7 @@ def _place_boundaries(fitter: _Fitter, sharp: _Round, may_trust: bool) -> Linear
         if overlap:
             trusting = trusting or fitter.sharpen((sharp.errors < 1 + _FAR).astype(np.float64), sharp)
             other = trusting.model.coefficients[pair]
-            sizes = [
+            sizes: list[float] = [
                 float(abs(values).clip(max=_FAR).mean())
                 for values in (outputs, _outputs(fitter, other, labels))
             ]

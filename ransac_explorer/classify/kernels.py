@@ -35,6 +35,17 @@ def _weight(function: int, reduced: float) -> float:
     return math.exp(-r * r)
 
 
+@inner
+def _decay(power: float) -> float:
+    """exp(−power) to 1e-13, as (e^(−power/64))⁶⁴ by a series, which vectorises where `math.exp` does not."""
+    x, value = -min(power, 40.0) / 64, 1.0
+    for order in (8, 7, 6, 5, 4, 3, 2, 1):
+        value = 1 + value * x * (1 / order)
+    for _ in range(6):
+        value *= value
+    return value
+
+
 @kernel
 def weights(function: int, reduced: Floats) -> Floats:
     out = np.empty(len(reduced))
@@ -127,9 +138,8 @@ def kernel_steps(
         for centre in range(count):
             if squares[centre] < least:
                 nearest, least = centre, squares[centre]
-            if width:
-                power = squares[centre] / (2 * width * width)
-                near[centre] = math.exp(-power) if power < 40 else 0.0
+        for centre in range(count if width else 0):
+            near[centre] = _decay(squares[centre] / (2 * width * width))
         rival = -np.inf
         for output in range(n_outputs):
             value = 0.0

@@ -21,11 +21,13 @@ def class_pairs(n_classes: int) -> Ints:
     return np.column_stack(np.triu_indices(n_classes, 1))
 
 
+@cache
 def one_per_class(n_classes: int) -> Floats:
     """(classes, outputs): each output's target for a row of each class. Two classes share one output."""
     return np.array([[-1.0], [1.0]]) if n_classes == 2 else 2 * np.eye(n_classes) - 1
 
 
+@cache
 def one_per_pair(n_classes: int) -> Floats:
     """As `one_per_class`, with 0 where an output does not learn from a class."""
     first, second = class_pairs(n_classes).T

@@ -8,7 +8,7 @@ import numpy as np
 from ransac_explorer.classify import kernels
 from ransac_explorer.classify.models import KernelModel, LinearModel, Model, one_per_class, one_per_pair
 from ransac_explorer.classify.settings import CONSTANT, KERNEL_LMS, ClassifierSettings
-from ransac_explorer.classify.training import Examples, Step, Training, balance, median_model
+from ransac_explorer.classify.training import Examples, Step, Training, balance, median_model, some_rows
 from ransac_explorer.classify.weighting import Weighting, textbook_scale
 from ransac_explorer.consensus.result import Progress
 from ransac_explorer.core.arrays import Floats, Ints
@@ -26,14 +26,14 @@ def train_online(examples: Examples, settings: ClassifierSettings, run: Run) -> 
     epochs = _automatic_epochs(len(examples), model) if settings.epochs == AUTO else settings.epochs
     start = "from the class medians" if model.coefficients.any() else "nothing learned yet"
     steps = [Step(model, weightings(model, examples, settings), f"Start: {start}")]
-    for epoch in range(epochs):
+    rates = [learning_rate(settings, model, 1 - k / epochs, len(examples) * (k + 0.5)) for k in range(epochs)]
+    for epoch, rate in enumerate(rates):
         run.report(Progress("Epochs", epoch, epochs))
         order = generator.permutation(len(examples)) if settings.shuffle else np.arange(len(examples))
-        rate = learning_rate(settings, model, 1 - epoch / epochs, len(examples) * epoch)
         model = learn(steps[-1], examples, order, examples.counts, rate, settings, run)
         caption = f"Epoch {epoch + 1} of {epochs}, at a learning rate of {rate:.2g}"
         steps.append(Step(model, weightings(model, examples, settings), caption))
-    chosen: dict[str, Any] = {"epochs": epochs, "learning_rate": learning_rate(settings, model, 1, 0)}
+    chosen: dict[str, Any] = {"epochs": epochs, "learning_rate": rates[0]}
     if isinstance(model, KernelModel):
         chosen |= {"kernel_width": model.width or None, "radius": _radius(settings, model)}
     return Training(steps, chosen)
@@ -51,12 +51,12 @@ def first_model(examples: Examples, settings: ClassifierSettings) -> Model:
     return median_model(examples)
 
 
-def learning_rate(settings: ClassifierSettings, model: Model, left: float, seen: int) -> float:
+def learning_rate(settings: ClassifierSettings, model: Model, left: float, seen: float) -> float:
     """η with the share `left` of the training to go, after `seen` steps."""
     if settings.learning_rate != AUTO:
         return float(settings.learning_rate)
     local = isinstance(model, KernelModel) and model.width
-    return (0.2 if local else 0.1 / model.n_features) * left / np.sqrt(1 + seen / 5000)
+    return (0.2 if local else 0.1 / model.n_features) * left / (1 + seen / 5000) ** 0.5
 
 
 def learn(
@@ -95,10 +95,10 @@ def learn(
         model = replace(model, coefficients=coefficients[:, : count[0]].copy(), centres=grown)
     else:
         model = replace(model, coefficients=model.coefficients.copy())
-        reach = np.resize([item.reach for item in before.weightings], len(model.coefficients))
+        reach = np.full(len(model.coefficients), [item.reach for item in before.weightings])
         cost = model.n_classes * (model.n_features + model.n_classes + 20)
         take_steps(kernels.linear_steps, cost, reach, model.coefficients, model.pairwise)
-    if not (abs(model.coefficients) < 1e12).all():
+    if not abs(model.coefficients).max(initial=0) < 1e12:
         raise ValueError(f"Training diverged: lower learning_rate from {rate:g}, or leave it at 'auto'.")
     return model
 
@@ -134,7 +134,7 @@ def _kernel_width(examples: Examples, settings: ClassifierSettings) -> float:
     """Automatic: the distance within which a typical row finds a tenth of the others."""
     if settings.kernel_width != AUTO:
         return float(settings.kernel_width)
-    rows = examples.features[np.random.default_rng(0).permutation(len(examples))[:150]]
+    rows = examples.features[some_rows(len(examples), 150)]
     lengths = np.einsum("ij,ij->i", rows, rows)
     squares = (lengths[:, None] + lengths - 2 * rows @ rows.T).ravel()
     apart = squares[squares > 1e-9]

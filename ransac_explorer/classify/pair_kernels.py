@@ -42,11 +42,14 @@ def _shrinkage(covariance: Floats, n_effective: float) -> float:
 
 
 @kernel
-def fit_pairs(features: Floats, bounds: Ints, weights: Floats, ridge: float) -> tuple[Floats, Floats, float]:
-    """The coefficients, each row's leave-one-out error against its closest rival, and the mean ridge.
+def fit_pairs(
+    features: Floats, bounds: Ints, weights: Floats, ridge: float, leave_out: bool
+) -> tuple[Floats, Floats, float]:
+    """The coefficients, each row's error against its closest rival, and the mean ridge.
 
     Class c holds rows `bounds[c]` to `bounds[c + 1]`. A negative `ridge` is chosen for each pair; it then
-    only turns the boundary, since the outputs are stretched back onto their targets.
+    only turns the boundary, since the outputs are stretched back onto their targets. With `leave_out`, the
+    errors are those of a fit without the row.
     """
     n_classes, size = len(bounds) - 1, features.shape[1]
     totals, squares = np.zeros(n_classes), np.zeros(n_classes)
@@ -89,8 +92,8 @@ def fit_pairs(features: Floats, bounds: Ints, weights: Floats, ridge: float) -> 
                 for j in range(size):
                     gram[i, j] += between * gap[i] * gap[j]
                 gram[i, i] += penalty + 1e-10 * (1 + gram[i, i])
-            inverse = np.linalg.inv(gram)
-            slopes = np.dot(inverse, gap)
+            _cholesky(gram)
+            slopes = _solved(gram, gap)
             explained = np.dot(slopes, gap)
             stretch = 1.0
             if ridge < 0 and explained > 1e-12:
@@ -103,8 +106,8 @@ def fit_pairs(features: Floats, bounds: Ints, weights: Floats, ridge: float) -> 
             for label, target in ((first, -1.0), (second, 1.0)):
                 low, high = bounds[label], bounds[label + 1]
                 leverages = np.zeros(high - low)
-                if high - low < _ROWS_TO_IGNORE_LEVERAGE * size:
-                    _leverages(features[low:high], centre, spreads, inverse, leverages)
+                if leave_out and high - low < _ROWS_TO_IGNORE_LEVERAGE * size:
+                    _leverages(features[low:high], centre, spreads, gram, leverages)
                 for row in range(low, high):
                     value = line[size]
                     for i in range(size):
@@ -116,12 +119,44 @@ def fit_pairs(features: Floats, bounds: Ints, weights: Floats, ridge: float) -> 
 
 
 @inner
-def _leverages(features: Floats, centre: Floats, spreads: Floats, inverse: Floats, out: Floats) -> None:
-    scaled = np.empty(features.shape)
-    for row in range(len(features)):
-        for column in range(len(centre)):
-            scaled[row, column] = (features[row, column] - centre[column]) / spreads[column]
-    solved = np.dot(scaled, inverse)
-    for row in range(len(features)):
-        for column in range(len(centre)):
-            out[row] += solved[row, column] * scaled[row, column]
+def _cholesky(matrix: Floats) -> None:
+    """In place, into the lower triangle. It cannot fail: a pivot lost to rounding is made tiny instead."""
+    for i in range(len(matrix)):
+        for j in range(i + 1):
+            value = matrix[i, j]
+            for k in range(j):
+                value -= matrix[i, k] * matrix[j, k]
+            matrix[i, j] = value / matrix[j, j] if j < i else np.sqrt(max(value, 1e-11 * matrix[i, i]))
+
+
+@inner
+def _solved(root: Floats, vector: Floats) -> Floats:
+    out = vector.copy()
+    for i in range(len(out)):
+        for k in range(i):
+            out[i] -= root[i, k] * out[k]
+        out[i] /= root[i, i]
+    for i in range(len(out) - 1, -1, -1):
+        out[i] /= root[i, i]
+        for k in range(i):
+            out[k] -= root[i, k] * out[i]
+    return out
+
+
+@inner
+def _leverages(features: Floats, centre: Floats, spreads: Floats, root: Floats, out: Floats) -> None:
+    """Forward substitution for a block of rows at once, which vectorises across them."""
+    for start in range(0, len(features), 64):
+        count = min(64, len(features) - start)
+        white = np.empty((len(centre), count))
+        for i in range(len(centre)):
+            line = white[i]
+            for row in range(count):
+                line[row] = (features[start + row, i] - centre[i]) / spreads[i]
+            for k in range(i):
+                factor, earlier = root[i, k], white[k]
+                for row in range(count):
+                    line[row] -= factor * earlier[row]
+            for row in range(count):
+                line[row] /= root[i, i]
+                out[start + row] += line[row] ** 2

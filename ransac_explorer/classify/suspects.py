@@ -8,27 +8,23 @@ import math
 
 import numpy as np
 
+from ransac_explorer.classify.training import some_rows
 from ransac_explorer.core.arrays import Floats, Ints, Mask
 from ransac_explorer.core.kernel import kernel
 
-_CALIBRATION_ROWS = 20_000
+_CALIBRATION_ROWS = 10_000
 _ROUNDS = 30
 
 
 def true_class_chances(margins: Floats, classes: Ints) -> Floats:
     """Classes × rows: the chance of each true class, given a row's `margins` and its label."""
-    n_rows = len(classes)
-    typical = float(np.median(abs(margins.max(axis=0)[:: max(1, n_rows // 5000)])))
-    scores = (margins / max(typical, 1e-300)).clip(-4, 4)
-    rows = (
-        np.random.default_rng(0).integers(n_rows, size=_CALIBRATION_ROWS)
-        if n_rows > _CALIBRATION_ROWS
-        else slice(None)
-    )
-    clear = scores[:, rows].max(axis=0) >= 1
-    wrong = np.mean(scores[:, rows].argmax(axis=0)[clear] != classes[rows][clear]) if clear.any() else 0.0
-    sample = np.ascontiguousarray(scores[:, rows].T)
-    slope, biases, labelling = _calibrate(sample, classes[rows], float(np.clip(wrong, 0.005, 0.45)))
+    rows = some_rows(len(classes), _CALIBRATION_ROWS)
+    typical = float(np.median(abs(margins[:, rows].max(axis=0))))
+    scores = (margins / max(typical, 1e-150)).clip(-4, 4)
+    sample, given = scores[:, rows], classes[rows]
+    clear = sample.max(axis=0) >= 1
+    wrong = np.mean(sample.argmax(axis=0)[clear] != given[clear]) if clear.any() else 0.0
+    slope, biases, labelling = _calibrate(np.ascontiguousarray(sample.T), given, min(max(wrong, 0.005), 0.45))
     scores *= slope
     scores += biases[:, None] - scores.max(axis=0)
     chances = np.exp(scores, out=scores) * labelling[:, classes]
@@ -79,14 +75,9 @@ def _calibrate(scores: Floats, classes: Ints, wrong: float) -> tuple[float, Floa
 
 def lie_together(features: Floats, classes: Ints, suspect: Mask) -> bool:
     """Whether most suspects' nearest neighbours have the same label, which random flips would not give."""
-    generator = np.random.default_rng(0)
-    rows = (
-        np.arange(len(classes))
-        if len(classes) <= 2000
-        else generator.choice(len(classes), 2000, replace=False)
-    )
-    features, classes = features[rows], classes[rows]
-    asked = generator.permutation(suspect[rows].nonzero()[0])[:60]
+    rows = some_rows(len(classes), 2000)
+    features, classes, asked = features[rows], classes[rows], suspect[rows].nonzero()[0]
+    asked = asked[some_rows(len(asked), 60)]
     if len(asked) < 15:
         return False
     squares = np.einsum("ij,ij->i", features, features) - 2 * features[asked] @ features.T

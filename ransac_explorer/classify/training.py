@@ -83,6 +83,13 @@ class Training:
     chosen: dict[str, Any] = field(default_factory=dict)
 
 
+def some_rows(n_rows: int, most: int) -> Ints:
+    """Every row, or always the same `most` at random. A stride would fall in step with classes in turn."""
+    return (
+        np.arange(n_rows) if n_rows <= most else np.random.default_rng(0).choice(n_rows, most, replace=False)
+    )
+
+
 def balance(counts: Ints) -> Floats:
     """The weight of a row of each class that gives every class present the same total, and a mean of 1."""
     return counts.sum() / np.count_nonzero(counts) / np.maximum(counts, 1)
@@ -101,7 +108,7 @@ def median_model(examples: Examples) -> LinearModel:
     lengths = np.linalg.norm(gaps, axis=1) + 1e-12
     slopes = gaps / lengths[:, None]
     offsets = (slopes * middles).sum(axis=1)
-    reach = np.median(abs(sample.features[:: max(1, len(sample) // 500)] @ slopes.T - offsets), axis=0)
+    reach = np.median(abs(sample.features[some_rows(len(sample), 500)] @ slopes.T - offsets), axis=0)
     return LinearModel(
         count, True, np.column_stack([slopes, -offsets]) / np.maximum(lengths / 2, reach + 1e-3)[:, None]
     )

@@ -178,7 +178,9 @@ def _labels(estimator: Any, y: Any) -> np.ndarray:
     if y is None:
         raise ValueError(f"{type(estimator).__name__} requires y to be passed, but the target y is None.")
     # Without dtype=object, numpy would turn a NaN in a list of words into the class "nan".
-    labels = column_or_1d(np.array(y, object) if isinstance(y, list | tuple) else np.asarray(y), warn=True)
+    labels = np.array(y, object) if isinstance(y, list | tuple) else np.asarray(y)
+    if labels.ndim != 1 or labels.dtype.kind == "c":
+        labels = column_or_1d(labels, warn=True)
     if labels.dtype == object:
         missing = np.array([str(item) in _NO_LABEL and not isinstance(item, str) for item in labels], bool)
     else:

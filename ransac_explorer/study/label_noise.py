@@ -1,7 +1,7 @@
 """Accuracy against the share of training labels that are flipped."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -15,8 +15,9 @@ from ransac_explorer.core.problem import Problem
 from ransac_explorer.core.run import Run
 from ransac_explorer.datasets.classes import CLASS_SETS, labelled
 from ransac_explorer.study.base import Study, Task
-from ransac_explorer.study.catalog import STUDIES, Options, unknown_name
+from ransac_explorer.study.catalog import STUDIES, Options
 from ransac_explorer.study.charts import Axis, Chart, Series, Table, lowest_in_each_row, percent
+from ransac_explorer.study.methods import Method, chosen_methods
 from ransac_explorer.study.results import SPREAD_CAPTION, Record, Results
 
 SETS = ("iris", "wine", "breast-cancer")
@@ -24,20 +25,19 @@ SHARES = (0.0, 0.1, 0.2, 0.3, 0.4)
 RUNS = 20
 LOGISTIC, TEXTBOOK_ROLAM = "logistic", "rolam-textbook"
 LABELS = {**METHODS, TEXTBOOK_ROLAM: "ROLAM, textbook", LOGISTIC: "Logistic regression"}
+_OFFERED: Mapping[str, Method] = {
+    name: Method(name, LABELS[name], f"series-{place}") for place, name in enumerate(LABELS)
+}
 
 
 class LabelNoise(Study):
     name = "label-noise"
+    offered = _OFFERED
     keys = ("data", "method", "flipped_share", "run")
     measures = ("accuracy", "precision", "recall", "seconds")
 
     def __init__(self, options: Options) -> None:
-        for method in options.methods or ():
-            if method not in LABELS:
-                raise unknown_name("method", method, list(LABELS))
-        self.methods = [method for method in LABELS if options.methods is None or method in options.methods]
-        if not self.methods:
-            raise ValueError("Choose at least one method.")
+        self.methods = chosen_methods(replace(options, rivals=False), self.offered, LABELS)
         self.title, self.runs, self.seed = STUDIES[self.name].title, options.runs or RUNS, options.seed
         self.about = (
             "Each run holds out 30% of each class, moves a share of the other labels to another class, "
@@ -54,8 +54,8 @@ class LabelNoise(Study):
             for data in SETS:
                 for share in SHARES:
                     for method in self.methods:
-                        labels = {"data": data, "method": method, "flipped_share": share, "run": index}
-                        yield Task(labels, partial(_one_run, data, method, share, self.seed + index))
+                        labels = {"data": data, "method": method.name, "flipped_share": share, "run": index}
+                        yield Task(labels, partial(_one_run, data, method.name, share, self.seed + index))
 
     def charts(self, results: Results) -> dict[str, Chart]:
         charts = {
@@ -75,23 +75,22 @@ class LabelNoise(Study):
     def _chart(self, title: str, results: Results, caption: str, bars: bool) -> Chart:
         lines = []
         for method in self.methods:
-            found = results.where(method=method).summary("accuracy", "flipped_share", SHARES)
+            found = results.where(method=method.name).summary("accuracy", "flipped_share", SHARES)
             low, high = (found.low, found.high) if bars else (None, None)
-            tone = f"series-{list(LABELS).index(method)}"
-            lines.append(Series(LABELS[method], np.array(SHARES), found.mean, low, high, tone))
+            lines.append(Series(method.label, np.array(SHARES), found.mean, low, high, method.tone))
         axes = Axis("training labels flipped", percent=True), Axis("balanced accuracy", percent=True)
         return Chart(title, *axes, lines, caption)
 
     def _table(self, title: str, results: Results) -> Table:
         means = np.column_stack(
             [
-                results.where(method=name).summary("accuracy", "flipped_share", SHARES).mean
-                for name in self.methods
+                results.where(method=method.name).summary("accuracy", "flipped_share", SHARES).mean
+                for method in self.methods
             ]
         )
         rows = [(percent(share), *map(percent, row)) for share, row in zip(SHARES, means, strict=True)]
         return Table(
-            title, ("flipped", *(LABELS[name] for name in self.methods)), rows, lowest_in_each_row(-means)
+            title, ("flipped", *(method.label for method in self.methods)), rows, lowest_in_each_row(-means)
         )
 
 

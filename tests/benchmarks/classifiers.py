@@ -2,27 +2,45 @@
 
 import os
 import pickle
-import time
+import tempfile
 import warnings
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 from cleanlab.classification import CleanLearning
+from PySide6.QtCore import QPoint, QSettings
+from PySide6.QtWidgets import QApplication
 from sklearn.datasets import load_digits, make_classification
 from sklearn.linear_model import LogisticRegression, SGDClassifier
+from sklearn.preprocessing import scale
 
 from ransac_explorer import ROLAM, Adaline, KernelLMS, Radaline
+from ransac_explorer.classify.settings import METHODS, ClassifierSettings
 from ransac_explorer.datasets import ClassRecipe, labelled
+from ransac_explorer.files.state import State
+from ransac_explorer.gui.window import Window
 from tests.benchmarks.harness import Figure, seconds
+from tests.benchmarks.window import Watch, dragging_rate
 from tests.classify.trials import accuracy, balanced_error, bundled, vertebral
 
-SPLITS = 50
+SPLITS = 40
 
 
 def clean_learning():
     # One process is its quickest setting at every size here.
     return CleanLearning(LogisticRegression(), seed=0, find_label_issues_kwargs={"n_jobs": 1})
+
+
+def adaline(epochs):
+    return Adaline(epochs=epochs)
+
+
+def sgd(epochs):
+    """The same rule."""
+    return SGDClassifier(
+        "squared_error", penalty=None, learning_rate="constant", eta0=1e-3, max_iter=epochs, tol=None
+    )
 
 
 def measure():
@@ -56,10 +74,10 @@ def errors():
     made = partial(make_classification, flip_y=0, n_clusters_per_class=1, random_state=7)
     others = {
         "ten digits": (load_digits(return_X_y=True), 2),
-        "six classes": (made(900, 12, n_informative=8, n_classes=6), 10),
-        "85/15 classes that overlap": (made(1000, 8, n_informative=4, weights=[0.85], class_sep=0.7), 20),
+        "six classes": (made(900, 12, n_informative=8, n_classes=6), 5),
+        "85/15 classes that overlap": (made(1000, 8, n_informative=6, weights=[0.85], class_sep=0.4), 10),
         "100 inputs, 200 rows": (made(200, 100, n_informative=10, n_redundant=30, class_sep=1.5), 10),
-        "40 rows": (made(40, 5, n_informative=3, class_sep=1.5), 30),
+        "40 rows": (made(40, 6, n_informative=4, class_sep=0.5), 20),
     }
     if folder := os.environ.get("RANSAC_EXPLORER_DATA"):
         others |= {f"vertebral, {k} classes": (vertebral(Path(folder), k), SPLITS) for k in (2, 3)}
@@ -88,13 +106,20 @@ def speed():
             yield Figure(
                 f"{make.__name__} fit, {size}", ours, "s", "CleanLearning", peer, target * (make is ROLAM)
             )
-        rival = SGDClassifier(
-            loss="squared_error", penalty=None, learning_rate="constant", eta0=1e-3, max_iter=20, tol=None
+        ours, peer = (
+            [seconds(partial(make(epochs).fit, X, y), 3) for epochs in (10, 50)] for make in (adaline, sgd)
         )
-        ours, peer = (seconds(partial(model.fit, X, y), 3) / 20 for model in (Adaline(epochs=20), rival))
+        each = [(long - short) / 40 for short, long in (ours, peer)]
+        yield Figure(f"Adaline, each epoch, {size}", each[0], "s", "SGDClassifier", each[1], "no slower")
         yield Figure(
-            f"Adaline, one epoch of a whole fit, {size}", ours, "s", "SGDClassifier", peer, "no slower"
+            f"Adaline, 10 epochs and judging every label, {size}", ours[0], "s", "SGDClassifier", peer[0]
         )
+    for name, (X, y) in {
+        "ten digits, 1,797 × 64": load_digits(return_X_y=True),
+        "2,000 × 200": make_classification(2000, 200, n_informative=20, flip_y=0.2, random_state=0),
+    }.items():
+        ours, peer = (seconds(partial(make().fit, scale(X), y), 1) for make in (ROLAM, clean_learning))
+        yield Figure(f"ROLAM fit, {name}", ours, "s", "CleanLearning", peer)
     X, y = labelled(n_rows=1_000_000, n_inputs=5, flipped_share=0.3)
     yield Figure("ROLAM fit, 1,000,000 × 5", seconds(partial(ROLAM().fit, X, y), 1))
     for n_rows in (10_000, 100_000):
@@ -108,46 +133,22 @@ def speed():
 
 
 def frame_rates():
-    """A hand moves the slider of flipped labels without pause; a frame is a new fit, painted in every plot."""
-    os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
-    from PySide6.QtCore import QEventLoop, QTimer
-    from PySide6.QtWidgets import QApplication
-
-    from ransac_explorer.classify.settings import ClassifierSettings
-    from ransac_explorer.files.state import State
-    from ransac_explorer.gui.window import Window
-    from tests.gui.driving import settle
-
+    """The pointer drags the slider of flipped labels; a frame is a new fit, painted in the whole window."""
     application = QApplication.instance() or QApplication([])
-    window = Window()
-    window.resize(1280, 720)
-    window.show()
-    view = window.show_view("Classify")
-    slider, painted = view.data_panel.form["flipped_share"].slider, set()
-    paint = view.data_plot.paintEvent
-
-    def note_frame(event):
-        paint(event)
-        painted.add(view.scene and view.scene.request.answer)
-
-    view.data_plot.paintEvent = note_frame
-    hand, loop = QTimer(interval=8), QEventLoop(application)
-    hand.timeout.connect(lambda: slider.setSliderPosition(abs(int(time.perf_counter() * 125) % 80 - 40)))
-    for shape, method in (("blobs", "rolam"), ("blobs", "radaline"), ("moons", "kernel-lms")):
-        view.document.open(State(ClassRecipe(shape, n_rows=1000), ClassifierSettings(method)))
-        settle(window)
-        painted.clear()
-        slider.setSliderDown(True)
-        hand.start()
-        QTimer.singleShot(2000, loop.quit)
-        loop.exec()
-        hand.stop()
-        slider.setSliderDown(False)
-        yield Figure(
-            f"Classify view, {method} following a slider at 1,000 rows",
-            len(painted) / 2,
-            "frames/s",
-            target="≥ 30",
-        )
-    window.guards.clear()
-    window.close()
+    with tempfile.TemporaryDirectory() as folder:
+        QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, folder)
+        window = Window()
+        window.show()
+        slider = window.show_view("Classify").data_panel.form["flipped_share"].slider
+        watch = Watch(window)
+        for shape, method in (("blobs", "rolam"), ("blobs", "radaline"), ("moons", "kernel-lms")):
+            watch.open(State(ClassRecipe(shape, n_rows=1000), ClassifierSettings(method)))
+            rate = dragging_rate(watch, slider, QPoint(10, 8), QPoint(170, 0))
+            yield Figure(
+                f"New {METHODS[method]} boundaries while a slider is dragged, 1,000 rows",
+                rate,
+                "a second",
+                target="≥ 30",
+            )
+        window.close()
+        application.processEvents()

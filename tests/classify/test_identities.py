@@ -127,7 +127,7 @@ def test_a_guarded_round_is_weighted_ridge_regression_with_leave_one_out_errors(
         generator.random(30),
         np.repeat([-1.0, 1.0], [12, 18]),
     )
-    coefficients, errors, _ = fit_pairs(X, np.array([0, 12, 30]), weights, 3.0)
+    coefficients, errors, _ = fit_pairs(X, np.array([0, 12, 30]), weights, 3.0, True)
     expected = Ridge(3.0).fit(X, target, weights)
     np.testing.assert_allclose(coefficients[0], [*expected.coef_, expected.intercept_], atol=1e-8)
     for row in (0, 20):

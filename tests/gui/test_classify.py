@@ -5,8 +5,11 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QGuiApplication
 
 from ransac_explorer import ROLAM
-from ransac_explorer.datasets import CLASS_SETS, labelled
+from ransac_explorer.classify.evaluation import balanced_accuracy
+from ransac_explorer.classify.settings import ClassifierSettings
+from ransac_explorer.datasets import CLASS_SETS, ClassRecipe, labelled
 from ransac_explorer.files.memory import table_from
+from ransac_explorer.files.state import State
 from ransac_explorer.gui.classify.plane import PROJECTIONS
 from ransac_explorer.gui.plots.marks import Line
 from tests.gui.answering import answering
@@ -22,6 +25,7 @@ from tests.gui.driving import (
     slide,
     type_into,
 )
+from tests.gui.teaching import open_lesson
 from tests.outputs.examples import judgement, script_judgement
 
 
@@ -59,7 +63,8 @@ def open_trees(window, folder, **changes):
     columns = {"a": X[:, 0], "b": X[:, 1], "c": X[:, 2], "tree": np.array(["<b>oak", "ash", "elm"])[y]}
     frame = pd.DataFrame(columns | changes).dropna(axis=1, how="all")
     frame.to_csv(folder / "trees.csv", index=False)
-    window.open_table(*table_from(frame, "tree"))
+    window.show_view("Classify")
+    window.open_path(folder / "trees.csv")
     settle(window)
     return window.view
 
@@ -241,5 +246,44 @@ def test_awkward_tables_are_drawn(window, tmp_path, changes):
     assert len(boundary(view, "ROLAM")) > 10
 
 
-def test_one_class_is_explained(window, tmp_path):
-    assert "one class" in open_trees(window, tmp_path, tree="oak").notice.messages[0]
+def test_a_text_target_opens_here_and_one_class_is_explained(window):
+    window.open_table(*table_from(pd.DataFrame({"a": [1.0, 2, 4, 8], "tree": "oak"}), "tree"))
+    settle(window)
+    assert window.view.name == "Classify"
+    assert "one class" in window.view.notice.messages[0]
+
+
+def test_far_rows_alone_are_left_out_of_the_frame(window, view):
+    view.document.open(State(ClassRecipe("rings", n_rows=20_000, n_classes=4), ClassifierSettings()))
+    settle(window)
+    assert view.data_plot.view.right > view.document.rows().problem.inputs[:, 0].max()
+
+
+def held_out_accuracy(matrices):
+    return [balanced_accuracy(counts) for counts in matrices]
+
+
+def test_the_lesson_on_wrong_labels_tells_the_truth(window):
+    view = open_lesson(window, "wrong-labels")
+    wrong, weights = view.document.rows().true_outliers, []
+    for _ in range(3):
+        weights.append(view.scene.weights[wrong].mean())
+        press(window, "PgDown")
+        settle(window)
+    assert weights[0] > weights[1] > weights[2]
+    details = view.document.answer.details
+    (plain,) = held_out_accuracy(details.plain_confusions)
+    assert held_out_accuracy(details.confusions)[-1] > plain + 0.1
+    choose(view.data_panel.form["flip_kind"].choice, "symmetric")
+    settle(window)
+    assert held_out_accuracy(view.document.answer.details.plain_confusions)[0] > plain + 0.05
+
+
+def test_the_lesson_on_the_collapsing_scale_tells_the_truth(window):
+    view = open_lesson(window, "collapsing-scale")
+    scales = [step.weightings[0].scale for step in view.document.result.steps]
+    assert scales == sorted(scales, reverse=True)
+    assert held_out_accuracy(view.document.answer.details.confusions)[-1] == 0.5
+    choose(view.method_panel.form["rule"].choice, "guarded")
+    settle(window)
+    assert held_out_accuracy(view.document.answer.details.confusions)[-1] > 0.95

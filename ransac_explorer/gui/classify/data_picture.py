@@ -14,7 +14,7 @@ from ransac_explorer.gui.theme import series
 
 Extent = tuple[float, float, float, float]  # left, right, bottom, top
 
-MOST_NAMED_CLASSES = 8
+MOST_NAMED_CLASSES = 12
 _FILLED = [symbol for symbol in SYMBOLS if symbol not in ("plus", "cross")]
 _GRID = 64, 48
 
@@ -40,7 +40,7 @@ def class_points(
         }
         own = labels == label
         trusted = own if suspect is None else own & ~suspect
-        shade = None if weights is None else 0.16 + 0.84 * weights[trusted]
+        shade = None if weights is None else 0.25 + 0.75 * weights[trusted]
         name = levels[label][:24] if named and len(present) <= MOST_NAMED_CLASSES else ""
         marks.append(Points(x[trusted], y[trusted], shade=shade, edge=True, label=name, **look))
         if suspect is not None:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ransac_explorer.classify.training import some_rows
 from ransac_explorer.core.arrays import Floats, Ints
 from ransac_explorer.core.problem import Problem, Variable
 from ransac_explorer.datasets.classes import CLASS_SETS
@@ -73,9 +74,7 @@ def plane_of(rows: Rows, choice: PlaneChoice) -> Plane:
     generated = recipe is not None and CLASS_SETS[recipe.shape].centres  # in its first two inputs
     projection = choice.projection if choice.projection in offered else INPUTS if generated else offered[0]
     columns = choice.columns if max(choice.columns) < count and count > 2 else (0, 1)
-    surveyed = (
-        np.random.default_rng(0).permutation(source.n_rows)[:_SURVEYED_ROWS] if count > 2 else np.arange(0)
-    )
+    surveyed = some_rows(source.n_rows if count > 2 else 0, _SURVEYED_ROWS)
     centre, sizes, usual = _standardised(source, surveyed)
     onto, origin = np.zeros((count, 2)), np.zeros(2)
     if projection == INPUTS:

@@ -6,6 +6,7 @@ import numpy as np
 
 from ransac_explorer.classify.predictor import features_of, model_classes
 from ransac_explorer.classify.result import Classification
+from ransac_explorer.classify.training import some_rows
 from ransac_explorer.core.arrays import Floats
 from ransac_explorer.gui.classify import small_pictures as small
 from ransac_explorer.gui.classify.data_picture import Extent, Field, class_points
@@ -64,7 +65,7 @@ def draw(request: Request) -> Scene:
     key = request.opened, plane.choice, plane.axes
     picture = Picture((), axes[0], axes[1], TITLE, key=key, rows=Placed(ids, x, y))
     labels, levels = problem.target.astype(np.intp), problem.target_variable.levels
-    size = float(np.interp(problem.n_rows, (500, 3000), (6.5, 4.0)).round(1))
+    size = float(np.interp(problem.n_rows, (500, 3000, 30_000), (6.5, 4.0, 2.5)).round(1))
     if result is None:
         return Scene(
             request, replace(picture, marks=class_points(x, y, labels, levels, size=size)), plane=plane
@@ -101,7 +102,7 @@ def draw(request: Request) -> Scene:
 
 
 def _framing(values: Floats) -> tuple[tuple[float, float], tuple[float, float]]:
-    ordered = np.sort(values[:: max(1, len(values) // 5000)])
+    ordered = np.sort(values[some_rows(len(values), 5000)])
     trim = -(-len(ordered) // 100) if len(ordered) > 20 else 0
     return framing(values, ordered[trim : len(ordered) - trim])
 
@@ -136,6 +137,11 @@ def _boundaries(request: Request, field: Field, step: int) -> tuple[list[Mark], 
 
 def _caption(result: Classification, step: int, errors: Floats, weights: Floats) -> str:
     caption = result.steps[step].caption
-    if not result.settings.robust:
-        return f"{caption}. {np.count_nonzero(errors > 1):,} rows are on the wrong side."
-    return f"{caption}. {np.count_nonzero(weights < 0.1):,} rows weigh under a tenth."
+    count = np.count_nonzero(weights < 0.1 if result.settings.robust else errors > 1)
+    rows = f"{count:,} row{'s' * int(count != 1)}"
+    outcome = (
+        f"Its errors give {rows} a weight under 0.1"
+        if result.settings.robust
+        else f"On the wrong side: {rows}"
+    )
+    return f"{caption}. {outcome}."

@@ -5,7 +5,7 @@ import numpy as np
 from ransac_explorer.classify.evaluation import balanced_accuracy
 from ransac_explorer.classify.result import Classification
 from ransac_explorer.classify.settings import CONSTANT
-from ransac_explorer.classify.training import Step
+from ransac_explorer.classify.training import Step, some_rows
 from ransac_explorer.core.arrays import Floats, Ints, Mask
 from ransac_explorer.gui.classify.data_picture import class_points
 from ransac_explorer.gui.classify.document import Details, matching_step
@@ -52,7 +52,7 @@ def weight_picture(
 
 def _histogram(errors: Floats) -> Band:
     """Points on a curve hide each other, so this shows how many lie where."""
-    counts, edges = np.histogram(errors[:: max(1, len(errors) // 50_000)], 40, (_ERRORS[0], _ERRORS[-1]))
+    counts, edges = np.histogram(errors[some_rows(len(errors), 50_000)], 40, (_ERRORS[0], _ERRORS[-1]))
     return Band(
         np.repeat(edges, 2)[1:-1], 0, np.repeat(0.7 * counts / max(counts.max(), 1), 2), "muted", 0.2, "rows"
     )

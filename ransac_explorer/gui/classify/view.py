@@ -17,6 +17,7 @@ from ransac_explorer.gui.classify.panels import FLIP_SPANS, FlipPanel, MethodPan
 from ransac_explorer.gui.classify.plane_picker import PlanePicker
 from ransac_explorer.gui.classify.scene import TITLE, Request, Scene, draw
 from ransac_explorer.gui.classify.tools import FlipLabel
+from ransac_explorer.gui.document import Answer
 from ransac_explorer.gui.panels.controls import Span
 from ransac_explorer.gui.panels.data_panel import DataPanel
 from ransac_explorer.gui.panels.timeline import Stage
@@ -55,7 +56,7 @@ class ClassifyView(Workspace):
         self.scene: Scene | None = None
         self._lane = Lane(window.runner, self)
         self._unused: set[str] = set()
-        self._options_width = 0
+        self._options_width = self._opened = 0
         examples = {kind.label: _example(shape) for shape, kind in CLASS_SETS.items()}
         reshaping = "n_rows", "n_inputs", "n_classes"
         self.data_panel = DataPanel(
@@ -150,25 +151,18 @@ class ClassifyView(Workspace):
     def _take_answer(self) -> None:
         answer = self.document.answer
         assert answer is not None
-        result = answer.result
-        if result is None:
-            self.timeline.set_stages([])
-            drawing = answer.rows is not None and not answer.rows.sample.problem.n_rows
-            self.tell([answer.error], error=not drawing)
-            self.set_status("")
-        else:
-            middle = "Epochs" if result.settings.online else "Reweighting"
-            count = len(result.steps)
-            self.timeline.set_stages(
-                [
-                    Stage("Start", min(count - 1, 1), True),
-                    Stage(middle, count - 2, not result.settings.online),
-                    Stage("Result"),
-                ]
-            )
-            self.tell(result.notes, action=self._remedy(result))
-            self.set_status(_status(result, answer.preview))
+        self.timeline.set_stages(_stages(answer.result) if answer.result else [])
+        if answer.state.source is self.document.state.source:  # or the data before would be framed afresh
+            self._opened = self.document.opened
         self._redraw()
+
+    def _tell_of(self, answer: Answer) -> None:
+        self.set_status(_status(answer.result, answer.preview) if answer.result else "")
+        if answer.error and answer.rows is not None and not answer.rows.sample.problem.n_rows:
+            self.mark("")
+            self.tell([answer.error])  # an empty sheet is no mistake
+        else:
+            self.tell_of(answer, self._remedy(answer.result) if answer.result else None)
 
     def _remedy(self, result: Any) -> tuple[str, Any] | None:
         note = result.notes[0] if result.notes else ""
@@ -181,21 +175,20 @@ class ClassifyView(Workspace):
         if answer is None:
             return
         views = self.data_plot.view, self.weight_plot.view
-        # An answer for the data before keeps its own frame.
-        current = answer.state.source is self.document.state.source or self.scene is None
-        opened = self.document.opened if current or self.scene is None else self.scene.request.opened
         request = Request(
             answer,
             self.timeline.step,
             self.picker.choice,
             self.plain.isChecked(),
-            opened,
+            self._opened,
             self.data_plot.picture.key,
             views,
         )
         self._lane.submit(lambda run: draw(request), self._show)
 
     def _show(self, scene: Scene) -> None:
+        if self.scene is None or self.scene.request.answer is not scene.request.answer:
+            self._tell_of(scene.request.answer)
         self.scene = scene
         self.weight_plot.show_picture(scene.weight_function)
         self.learning_plot.show_picture(scene.learning)
@@ -242,6 +235,12 @@ class ClassifyView(Workspace):
 
     def _go_to_step(self, x: float, y: float) -> None:
         self.timeline.go(int(np.clip(round(x), 0, max(self.timeline.n_steps - 1, 0))))
+
+
+def _stages(result: Any) -> list[Stage]:
+    count, online = len(result.steps), result.settings.online
+    middle = Stage("Epochs" if online else "Reweighting", count - 2, slow=not online and count < 25)
+    return [Stage("Start", min(count - 1, 1), slow=True), middle, Stage("Result")]
 
 
 def _status(result: Any, preview: bool) -> str:
