@@ -6,6 +6,7 @@ import numpy as np
 
 from ransac_explorer.consensus.mixture import Refinement
 from ransac_explorer.core.arrays import Floats
+from ransac_explorer.core.problem import FORCED_IN
 from ransac_explorer.models.network import Network
 
 _MOST_MEMBERS = 10
@@ -16,9 +17,10 @@ _LARGEST_TAIL = 0.15
 def averaged(network: Refinement, precision: Floats | None) -> Refinement:
     """The mean of as many networks as it takes for their differences to be lost in the noise."""
     if precision is not None:
-        network = network.branch()
-        for _ in range(3):
-            network.step(precision=precision)
+        # Afresh: the network so far has learnt to ignore the tail.
+        network = network.branch(replace(network.form, seed=network.form.seed + _MOST_MEMBERS))
+        network.step(precision=precision)
+        network.step(precision=precision)
     pair = network.branch(replace(network.form, members=2))
     pair.step(precision=precision)
     assert isinstance(pair.fit.model, Network)
@@ -44,22 +46,23 @@ def precision_with_tail(network: Refinement) -> Floats | None:
     if sample.held or network.trusting:
         return None
     residuals, noise = (sample.y - network.fit.fitted).clip(-1e6, 1e6), network.noise.variance
-    variances, free = network.variances + network.doubts, network.standing >= 0
+    variances, free = network.variances + network.doubts, sample.standing >= 0
     core = free * np.exp(-0.5 * network.squares / variances) / np.sqrt(2 * np.pi * variances)
     flat, lost = 1 / sample.widths[sample.shells], network.outlier_share + 1e-6
     without = np.log((1 - lost) * core + lost * flat).sum()
     share, centre, spread = 0.05, 0.0, 25 * noise
     for _ in range(40):
-        tail = free * share * np.exp(-0.5 * (residuals - centre) ** 2 / spread) / np.sqrt(2 * np.pi * spread)
-        total = max(1 - share - lost, 0.01) * core + tail + lost * flat
+        local = np.minimum(share * variances / variances[free].mean(), 0.5)  # a tail grows with the noise
+        tail = free * local * np.exp(-0.5 * (residuals - centre) ** 2 / spread) / np.sqrt(2 * np.pi * spread)
+        total = np.maximum(1 - local - lost, 0.01) * core + tail + lost * flat
         tail /= total
         share, lost = tail.mean() + 1e-12, (lost * flat / total).mean() + 1e-12
         centre = tail @ residuals / (share * len(tail))
         spread = max(tail @ (residuals - centre) ** 2 / (share * len(tail)), 9 * noise)
     is_tail = (
-        0.5 < abs(centre) / spread**0.5 < 1.3 and spread < 36 * noise and share < _LARGEST_TAIL * (1 - lost)
+        0.3 < abs(centre) / spread**0.5 < 1.6 and spread < 36 * noise and share < _LARGEST_TAIL * (1 - lost)
     )
-    if not is_tail or np.log(total).sum() < without + 8:
+    if not is_tail or np.log(total).sum() < without + 4:
         return None
-    weights = np.maximum(1 - lost * flat / total, network.standing == 1).clip(0, 1) * free
+    weights = np.maximum(1 - lost * flat / total, sample.standing == FORCED_IN).clip(0, 1) * free
     return weights * (weights.sum() / (weights @ network.squares))

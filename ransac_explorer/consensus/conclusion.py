@@ -6,7 +6,7 @@ import numpy as np
 
 from ransac_explorer.consensus.committee import averaged, precision_with_tail
 from ransac_explorer.consensus.mixture import Refinement
-from ransac_explorer.consensus.predictor import Curve, Predictor
+from ransac_explorer.consensus.predictor import Curve, Predictor, excusable
 from ransac_explorer.consensus.sample import Sample
 from ransac_explorer.consensus.verdict import Verdict, discovery_cutoff, normal_score
 from ransac_explorer.core.arrays import Floats
@@ -83,7 +83,9 @@ def _drop_flagged(final: Refinement, rate: float) -> None:
     for _ in range(3):
         scores = _held_out_scores(final)
         leaving = (
-            (scores > discovery_cutoff(scores, rate)) & (final.weights > 0) & (final.standing != FORCED_IN)
+            (scores > discovery_cutoff(scores, rate))
+            & (final.weights > 0)
+            & (final.sample.standing != FORCED_IN)
         )
         if not leaving.any() or final.weights[~leaving].sum() < 2:
             return
@@ -101,6 +103,6 @@ def _held_out_scores(refinement: Refinement) -> Floats:
             np.maximum(variances - own, max(sample.least, 0.01 * variances)),
             np.maximum(dof - weights, 1),
         )
-    doubts = refinement.doubts if refinement.form.rigid else np.where(sample.far, 0, refinement.doubts)
+    doubts = excusable(refinement.doubts, refinement.fit.model, sample.far, variances)
     distances = np.maximum(np.sqrt(refinement.squares) - sample.rounding / 2, 0)
     return normal_score(distances / np.sqrt(variances + doubts), dof)

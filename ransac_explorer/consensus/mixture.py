@@ -63,7 +63,7 @@ class Refinement:
 
     def _adopt(self, form: Form, weights: Floats, first_dof: float | None) -> None:
         """Take up `form`; afresh if `first_dof` says how supple a first spline should be."""
-        self.form, self.family, self.standing = form, self.sample.family(form), self.sample.standing(form)
+        self.form, self.family = form, self.sample.family(form)
         self.weights = self._obeying(weights)
         if first_dof is not None:
             self.model: Model | None = None
@@ -71,11 +71,13 @@ class Refinement:
                 self.model = self.family.untrained(self.weights / self.variances, first_dof)
 
     def _obeying(self, weights: Floats) -> Floats:
-        weights = np.where(self.standing == FORCED_OUT, 0, np.maximum(weights, self.standing == FORCED_IN))
+        weights = np.where(
+            self.sample.standing == FORCED_OUT, 0, np.maximum(weights, self.sample.standing == FORCED_IN)
+        )
         return weights if weights.sum() >= 2 else np.ones(len(weights))
 
     def _shares_of(self, weights: Floats) -> Floats:
-        lost = np.bincount(self.sample.shells, (1 - weights) * (self.standing == 0)) + 0.1
+        lost = np.bincount(self.sample.shells, (1 - weights) * (self.sample.standing == 0)) + 0.1
         return lost * min(1 / (len(weights) + 3 + 0.1 * len(lost)), self.sample.most_outliers / lost.sum())
 
     def branch(self, form: Form | None = None) -> "Refinement":
@@ -156,7 +158,7 @@ class Refinement:
             fit.fitted,
             self.variances,
             sample.blur,
-            self.standing,
+            self.sample.standing,
             sample.shells,
             sample.widths,
             shares,
@@ -179,7 +181,7 @@ class Refinement:
         sample = self.sample
         least = -1.0 if sample.held or self.varying else sample.least / self.noise.variance
         weights, rescale = kernels.weigh(
-            self.squares, self.doubts, self.variances, self.standing, sample.shells, sample.widths,
+            self.squares, self.doubts, self.variances, self.sample.standing, sample.shells, sample.widths,
             self.shares, sample.most_outliers, least, passes,
         )  # fmt: skip
         if weights.sum() >= 2:

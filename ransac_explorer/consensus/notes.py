@@ -80,8 +80,8 @@ def on_correlation(data: Data, verdict: Verdict) -> Iterator[str]:
         }
     for where, order in orders.items():
         rows = order[:100_000][verdict.inliers[order[:100_000]]]
-        limit = 5 * verdict.noise[rows]
-        errors = verdict.residuals[rows].clip(-limit, limit) / verdict.noise[rows]
+        with np.errstate(over="ignore"):
+            errors = (verdict.residuals[rows] / verdict.noise[rows]).clip(-5, 5)
         total = errors @ errors
         correlation = errors[1:] @ errors[:-1] / total if total > 0.01 * len(rows) else 0
         if correlation > max(0.3, 4 / max(len(rows), 1) ** 0.5):

@@ -24,7 +24,6 @@ from ransac_explorer.consensus.starts import (
     point_wise_start,
 )
 from ransac_explorer.consensus.voting import count_all
-from ransac_explorer.core.arrays import Floats
 from ransac_explorer.core.parameters import AUTO
 from ransac_explorer.core.run import Run
 from ransac_explorer.models.polynomial import Polynomial
@@ -63,7 +62,8 @@ def fit_paper(
     )
     needed = needed_support(settings, votes, n_trials)
     start = model_wise_start(votes) if settings.method == MODEL_WISE else point_wise_start(votes, needed)
-    rounds, fitted = _refine(data, form, start, threshold, run)
+    rounds = _refine(data, form, start, threshold, run)
+    fitted = rounds[-1].curve.model.predict(data.features(form.encoding(data)))
 
     plan = make_plan(
         data,
@@ -102,9 +102,7 @@ def _form(data: Data, settings: Settings) -> Form:
     return Form(model, degree if model == "polynomial" else 0, settings.random_state)
 
 
-def _refine(
-    data: Data, form: Form, start: Start, threshold: float, run: Run
-) -> tuple[tuple[Round, ...], Floats]:
+def _refine(data: Data, form: Form, start: Start, threshold: float, run: Run) -> tuple[Round, ...]:
     """Train on the set, take the rows within t as the new set, and repeat until its size settles."""
     family, encoding = form.family(data, slice(None), run, plain=True), form.encoding(data)
     scale, rows, trained = data.target_scale.scale, start.rows, None
@@ -125,7 +123,7 @@ def _refine(
         before, size = size, int(np.count_nonzero(rows))
         settled = len(rounds) > 1 and abs(size - before) <= _SETTLED_SHARE * before
         if settled or size < 2 or len(rounds) == MAX_ROUNDS or hash(rows.tobytes()) in seen:
-            return tuple(rounds), fit.fitted
+            return tuple(rounds)
 
 
 def _freedom(size: int, dof: float) -> float:

@@ -10,7 +10,7 @@ from ransac_explorer.consensus.inputs import Domain, Encoding
 from ransac_explorer.consensus.noise import Noise
 from ransac_explorer.consensus.targets import TargetScale
 from ransac_explorer.consensus.verdict import Verdict, normal_score, studentised_at
-from ransac_explorer.core.arrays import Floats, Ints
+from ransac_explorer.core.arrays import Floats, Ints, Mask
 from ransac_explorer.core.problem import FORCED_IN, Variable
 from ransac_explorer.models.additive import Additive
 from ransac_explorer.models.network import Network
@@ -20,6 +20,7 @@ from ransac_explorer.models.spline import Spline
 from ransac_explorer.models.wrapped import Wrapped
 
 _FAR_DEVIATIONS = 5.0
+_MOST_DOUBT = 400.0  # scaled: a deviation well beyond the targets' central range
 _ALL_VARIANCES_UP_TO = 20_000
 
 
@@ -78,7 +79,8 @@ class Predictor:
         if self.threshold is not None:
             return np.full(len(inputs), self.threshold)
         variances, dof = self._scatter_at(inputs)
-        doubt = self.doubt(self.curve.encoding.features(inputs), self.domain.far_input(inputs))
+        model, far = self.curve.model, self.domain.far_input(inputs) >= 0
+        doubt = excusable(model.variance(self.curve.encoding.features(inputs)), model, far, variances)
         width = studentised_at(self.cutoff, dof) * np.sqrt(variances + doubt) + self.rounding / 2
         return np.minimum(width, 1e308 / max(self.curve.target.scale, 1.0)) * self.curve.target.scale
 
@@ -87,13 +89,6 @@ class Predictor:
             return self.scatter.variance, self.scatter.dof
         fitted = self.curve.model.predict(self.curve.encoding.features(inputs))
         return self.scatter.at(self.domain.encoding.features(inputs), fitted)
-
-    def doubt(self, x: Floats, far_input: Ints) -> Floats:
-        """The curve's variance. A flexible model would excuse anything far out, so there it counts as 0."""
-        variances = self.curve.model.variance(x)
-        return (
-            variances if isinstance(self.curve.model, Polynomial) else np.where(far_input < 0, variances, 0)
-        )
 
     def judge(self, inputs: Floats, target: Floats) -> Verdict:
         """The verdict on new rows, each judged alone, at the cut-off that the fit arrived at."""
@@ -113,7 +108,8 @@ class Predictor:
         # Among very many rows the curve's own variance is tiny, and worth its cost only for suspects.
         rows: Any = slice(None) if len(y) <= _ALL_VARIANCES_UP_TO else distances**2 > 4 * variances
         doubt = np.zeros(len(y))
-        doubt[rows] = self.doubt(np.ascontiguousarray(x[:, rows]), far_input[rows])
+        doubt[rows] = self.curve.model.variance(np.ascontiguousarray(x[:, rows]))
+        doubt = excusable(doubt, self.curve.model, far_input >= 0, variances)
         return normal_score(distances / np.sqrt(variances + doubt), dof)
 
     def verdict(
@@ -198,6 +194,15 @@ class Predictor:
 
 
 _STORED_CLASSES = (Network, Polynomial, Spline, Additive)
+
+
+def excusable(doubt: Floats, model: Model, far: Mask, noise_variance: Any) -> Floats:
+    """The part of the curve's own variance that may excuse a residual.
+
+    None does for a flexible model far out, and not knowing a category at all excuses no wild value in it.
+    """
+    bounded = np.minimum(doubt, np.maximum(_MOST_DOUBT, 100 * noise_variance))
+    return bounded if isinstance(model, Polynomial) else np.where(far, 0, bounded)
 
 
 def _term_name(term: tuple[int, ...], names: list[str]) -> str:

@@ -36,7 +36,8 @@ class Sample:
         self.y, self.forced = data.y[self.rows], data.problem.forced[self.rows]
         self.far = data.far_input[self.rows] >= 0
         self.warped = data.features(data.warped).take(self.rows, axis=1)
-        self.shells, self.widths = shells(self.y)
+        self.shells, widths = shells(self.y)
+        self.widths = np.maximum(widths, 8 * self.rounding)  # a step or two away is no outlier
         # A flat line through a pile of equal values has an endless likelihood. So a pile that may be an error
         # code or an idle state has no say in the score, and any other has a limited one.
         piled, codes = (np.isin(self.y, found) for found in piled_values(values, counts))
@@ -55,22 +56,20 @@ class Sample:
         coarsest = float((abs(data.straight.centres) / data.straight.scales).max())
         finest = 1e-7 + 1e-15 * (coarsest * self.widths[0] + abs(data.target_scale.centre) / scale)
         digit = min(last_digit(data.problem.target[self.rows[:1000]]) / scale, 1.0)
+        digit *= counts.max() < 0.5 * len(glimpse)  # a constant is exact, however short
         self.least = max(self.rounding**2 / 12, digit**2 / 12, finest**2)
         remote = silent | self.far | (data.distance[self.rows] > 3.5 + 1.5 * len(data.domain.whitener) ** 0.5)
-        self._standing = np.where((self.forced == 0) & remote & (self.most_outliers > 0), REMOTE, self.forced)
+        standing = np.where((self.forced == 0) & remote & (self.most_outliers > 0), REMOTE, self.forced)
+        # A flexible model would bend to a far row and so hide it. Its rivals must do without the row too.
+        supple = not Form(asked_family(settings)).rigid
+        self.standing = np.where(self.far & (self.forced == 0) & supple, FORCED_OUT, standing).astype(np.int8)
         self.central = ~remote
-        follows_features = data.one_dimensional and not Form(asked_family(settings)).rigid
-        self.order = self.warped[0].argsort() if follows_features else None
+        self.order = self.warped[0].argsort() if data.one_dimensional and supple else None
         self._families: dict[Any, Family] = {}
 
     def rows_in_features(self, weights: Floats, fitted: Floats) -> float:
         """How many rejected rows together trace a smooth feature along the one input."""
         return 0.0 if self.order is None else rows_in_features(weights, self.y, fitted, self.say, self.order)
-
-    def standing(self, form: Form) -> Ints:
-        """A flexible model would bend to a far row and so hide it, so it is not trained on any."""
-        barred = self.far & (self.forced == 0) & (not form.rigid)
-        return np.where(barred, FORCED_OUT, self._standing).astype(np.int8)
 
     def family(self, form: Form) -> Family:
         key = (form.name, form.size, form.seed, form.reach, form.order, form.members)

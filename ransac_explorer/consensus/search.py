@@ -59,7 +59,10 @@ class Search:
         if asked == "network" or ("network" in self.families and not self.data.one_dimensional):
             finalists += self._networks(best_of(finalists))
         self.entries[:] = [entry for entry in self.entries if entry.form.name in self.families]
-        return best_of(entry for entry in finalists if entry.form.name in self.families)
+        best = best_of(entry for entry in finalists if entry.form.name in self.families)
+        # A family that learns its own priors has an edge of a few nats even on a plane.
+        edge = 0 if self.data.one_dimensional or asked != AUTO else 4 + self.data.n_features / 2
+        return finalists[0] if edge and best.score < finalists[0].score + edge else best
 
     def _race(self, form: Form, *parents: Refinement, steps: int = 30) -> list[Refinement]:
         """A few steps from every start. The two distinct leaders go on, and so does the most inclusive."""

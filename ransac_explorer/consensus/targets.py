@@ -63,7 +63,9 @@ def shells(y: Floats) -> tuple[Ints, Floats]:
     widths = np.full(len(present), max(np.ptp(core) * (1 + 6 / len(y)) if len(core) else 0, 1.0))
     for shell, ring in enumerate(present[1:], 1):
         values = y[outer][rings[outer] == ring]
-        widths[shell] = max(widths[0], np.ptp(values) + abs(values).max() / len(values) ** 2)
+        widths[shell] = max(
+            widths[0], np.ptp(values) + min(abs(values).max() / len(values) ** 2, 30 * widths[0])
+        )
     rings[outer] = present.searchsorted(rings[outer])
     return rings, widths
 
