@@ -81,7 +81,7 @@ class Edits:
             return problem, ids, origin
         inputs, target = problem.inputs, problem.target
         if len(self.placed):
-            if self.values.shape[1] != problem.n_inputs + 1:
+            if not self._suit(problem):
                 raise ValueError("The hand edits were made for other columns. Use Edit ▸ Discard hand edits.")
             drawn = np.flatnonzero(self.placed < 0)
             drawn = drawn[np.argsort(-self.placed[drawn])]
@@ -100,6 +100,14 @@ class Edits:
             return edited, ids, origin
         kept = ~np.isin(ids, self.erased)
         return edited.take(kept), ids[kept], origin[kept]
+
+    def _suit(self, problem: Problem) -> bool:
+        variables = *problem.variables, problem.target_variable
+        return self.values.shape[1] == len(variables) and all(
+            np.isin(values, range(len(variable.levels))).all()
+            for variable, values in zip(variables, self.values.T, strict=True)
+            if variable.kind == "category"
+        )
 
     def to_dict(self) -> dict[str, Any]:
         return {item.name: getattr(self, item.name) for item in fields(self)}

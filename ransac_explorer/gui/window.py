@@ -5,7 +5,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QByteArray, QSettings, Qt, Signal
+from PySide6.QtCore import QByteArray, QSettings, QSize, Qt, Signal
 from PySide6.QtGui import QAction, QCloseEvent, QGuiApplication, QIcon, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu, QStackedWidget, QWidget
 
@@ -91,7 +91,7 @@ class Window(QMainWindow):
         self._restore_layout(self.views["Fit"])  # again, now that the features have added to it
         self.menus["File"].addSeparator()
         self.add_action("File", "&Quit", self.close, "Ctrl+Q")
-        self.resize(1280, 720)
+        self.resize(QSize(1280, 720).expandedTo(self.screen().availableSize() * 0.8))
         if isinstance(geometry := self.preferences.value("geometry"), QByteArray):
             self.restoreGeometry(geometry)
         self.setFocus()

@@ -141,6 +141,7 @@ class Workspace(View):
             frame.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Ignored)
         self.small_column = column(*self.small.values(), spacing=_GAP)
         small_plots = holder(self.small_column)
+        small_plots.setMinimumWidth(230)
         columns = QSplitter()
         self.splitters = {"columns": columns, "centre": self._centre}
         layouts = (

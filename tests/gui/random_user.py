@@ -73,6 +73,7 @@ class RandomUser:
     def __init__(self, open_window, folder, seed):
         self.open_window, self.folder, self.random = open_window, Path(folder), random.Random(seed)
         self.window, self.log, self.checked = open_window(), deque(maxlen=25), 0
+        self.crashes = {}
         write_tables(self.folder)
         self.answerer = QTimer(interval=5, timeout=self.answer_dialog)
         self.answerer.start()
@@ -96,7 +97,9 @@ class RandomUser:
         QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
         self.answer_dialog()
         self.window.activateWindow()
-        assert not self.window.report, self.window.report
+        if self.window.report:  # the window goes on after one, so one run can find several
+            self.crashes.setdefault(self.window.report, list(self.log)[-6:])
+            self.window.report = ""
 
     def any_of(self, kind):
         """A control of that kind that can be reached now, or None."""

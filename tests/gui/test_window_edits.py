@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 
-from ransac_explorer.core.problem import Problem
+from ransac_explorer.core.problem import Problem, Variable
 from ransac_explorer.files.edits import Edits
 
 
@@ -46,6 +46,13 @@ def test_other_columns_keep_the_choices_about_rows_but_no_values():
         edits.apply(wider, np.arange(4))
     edited = edits.for_other_columns().apply(wider, np.arange(4))[0]
     assert (edited.target.tolist(), edited.forced.tolist()) == ([0, 1, 3], [1, 0, 0])
+
+
+def test_a_point_in_a_category_that_the_data_lack_is_refused():
+    problem = Problem.from_arrays([0, 1], [0, 1], (Variable("site", "category", ("a", "b")),))
+    assert Edits().add([1, 5]).apply(problem, np.arange(2))[0].n_rows == 3
+    with pytest.raises(ValueError, match="other columns"):
+        Edits().add([2, 5]).apply(problem, np.arange(2))
 
 
 def test_a_point_cannot_be_placed_nowhere():

@@ -34,8 +34,10 @@ def test_a_random_user_meets_no_crash_stale_result_warning_or_leak(make_window, 
         user.check()
     finally:
         user.answerer.stop()
+        for report, actions in user.crashes.items():
+            print(report, "After:", *actions, sep="\n  ")
         print("The last actions:", *user.log, sep="\n  ")
-    assert user.checked > 0
+    assert not user.crashes and user.checked > 0
     if footprints:  # by half-way every library has been loaded
         (memory, widgets), (later_memory, later_widgets) = (
             map(max, zip(*footprints[:5], strict=True)),

@@ -68,7 +68,11 @@ class Track(Slider):
         return _END
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        theme, painter = themes.current, QPainter(self)
+        with QPainter(self) as painter:
+            self._paint(painter)
+
+    def _paint(self, painter: QPainter) -> None:
+        theme = themes.current
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setFont(theme.font(0.84))
         here, level = self.place_of(self.value()), 9 * theme.scale

@@ -10,6 +10,7 @@ from PySide6.QtGui import QFont, QFontMetricsF, QPainter
 from ransac_explorer.gui.plots.canvas import Canvas, Mark, Viewport
 from ransac_explorer.gui.theme import Theme
 
+_LOOKS = ("colour", "colours", "size", "symbol", "hollow", "style", "width", "opacity")
 _NOWHERE = Viewport(0, 1, 0, 1, 1, 1)
 
 
@@ -28,7 +29,9 @@ class Header(pg.GraphicsWidget):
         self, title: str, note: str, marks: Sequence[Mark], theme: Theme, width: float, roomy: bool
     ) -> None:
         entries = list({mark.label: mark for mark in reversed(marks) if mark.label}.values())[::-1]
-        looks = [(type(mark), mark.label, getattr(mark, "colour", "")) for mark in entries]
+        looks = [
+            (type(mark), mark.label, *(getattr(mark, name, None) for name in _LOOKS)) for mark in entries
+        ]
         if self._content == (content := (title, note, looks, theme, width, roomy)):
             return
         self._content, self._theme, self._pieces = content, theme, []
