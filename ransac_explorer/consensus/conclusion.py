@@ -95,7 +95,7 @@ def _drop_flagged(final: Refinement, rate: float) -> None:
 
 def _held_out_scores(refinement: Refinement) -> Floats:
     """Each sampled row's score against the curve and the noise that the other rows give."""
-    sample, noise, weights = refinement.sample, refinement.noise, refinement.weights
+    sample, noise, weights = refinement.sample, refinement.noise, refinement.noise_weights()
     variances, dof = noise.at(sample.warped, refinement.fit.fitted)
     if noise.profile is None and sample.held is None:
         own = weights * (refinement.noise_squares() - noise.variance) / np.maximum(weights.sum() - weights, 1)

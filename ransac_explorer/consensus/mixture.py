@@ -187,6 +187,11 @@ class Refinement:
         if weights.sum() >= 2:
             self.weights, self.variances = weights, self.variances * rescale
 
+    def noise_weights(self) -> Floats:
+        """A pile of equal values has no scatter to tell of."""
+        weights = self.weights * self.sample.say
+        return weights if weights.sum() >= 2 else self.weights
+
     def noise_squares(self) -> Floats:
         """Each row's held-out squared residual, less the part that doubt about the curve explains."""
         return self.squares * (self.variances / (self.variances + self.doubts))
@@ -197,9 +202,10 @@ class Refinement:
         if sample.held:
             self.noise = Noise(sample.held, 1e12)
             return 0.0
-        squares, total = self.noise_squares(), float(self.weights.sum())
+        squares, weights = self.noise_squares(), self.noise_weights()
+        total = float(weights.sum())
         variance, dof = (
-            max(float(self.weights @ squares) / total, sample.least),
+            max(float(weights @ squares) / total, sample.least),
             max(total - self.fit.dof, 1.0),
         )
         if not self.varying:
@@ -208,7 +214,7 @@ class Refinement:
         values = self.fit.fitted if self.noise.along == ALONG_FIT else sample.warped[self.noise.along]
         noise = replace(self.noise, variance=variance, dof=dof)
         floor = max(sample.least, _IDLE_NOISE**2 * variance * sample.has_piles)
-        self.noise, price = learn_profile(noise, values, squares, self.weights, self.variances, floor)
+        self.noise, price = learn_profile(noise, values, squares, weights, self.variances, floor)
         self.variances = self.noise.at(sample.warped, self.fit.fitted)[0]
         # It was one choice among several, and the evidence flatters a supple profile on few rows.
         supple = self.noise.profile.dof if self.noise.profile else 0

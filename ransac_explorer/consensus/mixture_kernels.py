@@ -91,11 +91,11 @@ def weigh(
             weight = inlier / (inlier + flat[row])
             weight = weight if weight > 1e-4 else 0.0
             weights[row] = weight
-            total, spread = total + weight, spread + weight * square
             counts = 1.0 if standing[row] == 0 else 0.0
+            total, spread = total + counts * weight, spread + counts * weight * square
             flat[row] = counts * (1 - weight)
             free, all_lost = free + counts, all_lost + flat[row]
-        if least_rescale >= 0 and total > 0:
+        if least_rescale >= 0 and total > 1:
             rescale = max(rescale * spread / total, least_rescale)
         for shell in range(len(shares)):
             lost[shell] = all_lost if len(shares) == 1 else 0.0

@@ -65,9 +65,10 @@ def on_rejections(data: Data, verdict: Verdict) -> Iterator[str]:
         if variable.kind == "category":
             codes = problem.inputs[:, column].astype(np.intp)
             counts, flagged = np.bincount(codes), np.bincount(codes, rejected)
-            for level in ((counts >= 3) & (flagged == counts)).nonzero()[0][:3]:
+            # A category's own term can always pass through one of its rows.
+            for level in ((flagged >= 3) & (flagged >= counts - 1)).nonzero()[0][:3]:
                 category = f"{variable.name} = {variable.levels[level]}"
-                yield f"All {counts[level]:,} rows with {category} are flagged."
+                yield f"{flagged[level]:,.0f} of the {counts[level]:,} rows with {category} are flagged."
 
 
 def on_correlation(data: Data, verdict: Verdict) -> Iterator[str]:

@@ -107,7 +107,7 @@ class Predictor:
         distances = np.maximum(abs(y - fitted) - self.rounding / 2, 0)
         # Among very many rows the curve's own variance is tiny, and worth its cost only for suspects.
         rows: Any = slice(None) if len(y) <= _ALL_VARIANCES_UP_TO else distances**2 > 4 * variances
-        doubt = np.zeros(len(y))
+        doubt: Floats = np.zeros(len(y))
         doubt[rows] = self.curve.model.variance(np.ascontiguousarray(x[:, rows]))
         doubt = excusable(doubt, self.curve.model, far_input >= 0, variances)
         return normal_score(distances / np.sqrt(variances + doubt), dof)

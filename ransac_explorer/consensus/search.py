@@ -137,7 +137,7 @@ class Search:
 
     def _varied(self, entry: Refinement, bar: float, steps: int) -> list[Refinement]:
         values = np.vstack([self.sample.warped, entry.fit.fitted])
-        gains = unevenness(values, entry.noise_squares(), entry.weights)
+        gains = unevenness(values, entry.noise_squares(), entry.noise_weights())
         along = int(gains.argmax())
         # Noise that spans decades gains far more than its residuals under one level can show.
         within_reach = entry.score + 3 * gains[along] + 10 > bar or gains[along] > 0.3 * len(entry.weights)
