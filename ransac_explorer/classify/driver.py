@@ -98,6 +98,7 @@ def _without_forced_out(examples: Examples, problem: Problem) -> Examples:
 
 
 def _train(examples: Examples, settings: ClassifierSettings, run: Run) -> Training:
+    run.check()
     learner = train_online if settings.online else train_guarded if settings.guarded else train_textbook
     return learner(examples, settings, run)
 

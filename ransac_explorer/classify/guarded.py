@@ -224,7 +224,7 @@ def _final_scale(examples: Examples, errors: Floats) -> float:
     Rows on the wrong side are then mostly the overlap of the classes, which has to be learned from.
     """
     clear = abs(1 - errors) > 0.7
-    contradicted = examples.shares @ (clear & (errors > 1)) / max(examples.shares @ clear, 1e-9)
+    contradicted = examples.shares[clear & (errors > 1)].sum() / (examples.shares[clear].sum() + 1e-9)
     return GUARDED_SCALE * (1 + 0.5 * float(np.exp(-10 * contradicted)))
 
 

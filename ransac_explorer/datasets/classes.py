@@ -166,7 +166,8 @@ def labelled(shape: str = "blobs", **recipe: Any) -> ClassSample:
 def flip_labels(labels: Ints, share: float, kind: str = "symmetric", seed: int = 0) -> Ints:
     """A copy with `share` of the labels changed to another class. A larger share adds to the same flips."""
     ClassRecipe(flipped_share=share, flip_kind=kind, seed=seed)  # refuses a bad value
-    names, codes = np.unique(labels, return_inverse=True)
+    names = np.unique(labels)
+    codes = names.searchsorted(labels)
     if len(names) < 2:
         return np.array(labels)
     generator = np.random.default_rng([seed, 2])

@@ -9,7 +9,7 @@ from ransac_explorer.classify.predictor import ClassPredictor
 from ransac_explorer.core.arrays import Floats, Ints, Mask
 from ransac_explorer.gui.classify.plane import Plane
 from ransac_explorer.gui.plots.marks import Image, Line
-from ransac_explorer.gui.plots.points import SYMBOLS, Points
+from ransac_explorer.gui.plots.points import MOST_SYMBOLS, SYMBOLS, Points
 from ransac_explorer.gui.theme import series
 
 Extent = tuple[float, float, float, float]  # left, right, bottom, top
@@ -32,6 +32,8 @@ def class_points(
     """A colour and a shape for each class. Weight shows as depth of colour, and a suspect is hollow."""
     marks = []
     present = np.bincount(labels).nonzero()[0].tolist()
+    # A crowd of suspects in their own colours would paint over the classes that they lie in.
+    crowd = suspect if suspect is not None and np.count_nonzero(suspect) > MOST_SYMBOLS else None
     for label in present:
         look: dict[str, Any] = {
             "colour": series(label),
@@ -43,10 +45,11 @@ def class_points(
         shade = None if weights is None else 0.25 + 0.75 * weights[trusted]
         name = levels[label][:24] if named and len(present) <= MOST_NAMED_CLASSES else ""
         marks.append(Points(x[trusted], y[trusted], shade=shade, edge=True, label=name, **look))
-        if suspect is not None:
+        if suspect is not None and crowd is None:
             marks.append(Points(x[own & suspect], y[own & suspect], hollow=True, edge=True, **look))
-    if suspect is not None and named:
-        marks.append(Points([], [], "muted", size=size, hollow=True, label="suspect label"))
+    if suspect is not None:
+        at = (x[:0], y[:0]) if crowd is None else (x[crowd], y[crowd])
+        marks.append(Points(*at, "muted", size=size, opacity=0.5, hollow=True, label="suspect label" * named))
     return sorted(marks, key=lambda mark: mark.hollow)
 
 
