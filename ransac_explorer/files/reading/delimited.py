@@ -49,22 +49,24 @@ class Splitter:
 
     def grid(self, start: int, end: int, line: int, run: Run) -> Grid:
         pieces, bounds, lines = [], [], []
-        numbers: dict[int, list[Cells]] = {column: [] for column in self.plain}
+        numbers, first, n_rows = {column: _NumberColumn(self.decimal) for column in self.plain}, start, 0
         while start < end:
             run.check()
             bounds.append((start, self.data.find(b"\n", start + PIECE_BYTES, end) + 1 or end))
             piece = self._piece(*bounds[-1], self.plain)
-            for column, parts in numbers.items():
-                parts.append(_plain_cells(piece.frame.to_series(column), self.decimal))
+            n_rows += len(piece.frame)
+            require_within_limits(n_rows, self.width)
+            expected = n_rows + int(1.25 * n_rows * max(0, end - piece.end) / (piece.end - first))
+            for column, gathered in numbers.items():
+                gathered.extend(piece.frame.to_series(column), expected)
             piece.frame = piece.frame.drop(str(column) for column in self.plain)
             pieces.append(piece)
             lines.append(piece.lines + line)
             start, line = piece.end, line + piece.n_lines
-            require_within_limits(sum(map(len, lines)), self.width)
             run.report(LoadProgress(start, end))
         text = Pieces([len(part) for part in lines], lambda index: self._piece(*bounds[index]).frame)
         columns = [
-            _joined(numbers.pop(column), DeferredText(text, column), text.starts)
+            numbers[column].cells(DeferredText(text, column))
             if column in self.plain
             else Cells.from_text(pl.concat([piece.frame[str(column)] for piece in pieces]))
             for column in run.serial().map(int, range(self.width))
@@ -213,29 +215,39 @@ def _is_empty(column: pl.Series) -> pl.Series:
     return column == "" if column.dtype == pl.String else column.is_null()
 
 
-def _plain_cells(column: pl.Series, decimal: str) -> Cells:
-    if column.dtype == pl.String:
-        pointed = column if decimal == "." else column.str.replace_many([".", ","], [",", "."])
-        numbers = plain_numbers(pointed)
-        unread = np.flatnonzero(np.isnan(numbers))
-        numbers[unread] = plain_numbers(pointed.gather(unread).str.strip_chars())
-        cells = Cells.from_text(column, numbers)
-        # Copied, since a slice would keep all of the piece's text alive.
-        open_text = pl.Series(cells.open_text.to_list(), dtype=pl.String)
-        return Cells(cells.known, cells.open_rows, open_text, open_text)
-    numbers = column.to_numpy()
-    spelled = np.flatnonzero((~column.is_finite()).fill_null(False).to_numpy())
-    if len(spelled):
-        numbers = np.where(np.isfinite(numbers), numbers, np.nan)
-    open_text = column.gather(spelled).cast(pl.String)
-    return Cells(numbers, spelled, open_text, open_text)
+class _NumberColumn:
+    """A plain column, gathered piece by piece into one array, since fresh memory costs as much as parsing."""
 
+    def __init__(self, decimal: str) -> None:
+        self._decimal, self._known, self._count = decimal, np.empty(0), 0
+        self._open_rows, self._open_text = [np.zeros(0, np.intp)], list[str]()
 
-def _joined(parts: list[Cells], written: DeferredText, starts: Ints) -> Cells:
-    known = np.concatenate([part.known for part in parts])
-    return Cells(
-        known,
-        np.concatenate([part.open_rows + start for part, start in zip(parts, starts, strict=False)]),
-        pl.concat([part.open_text for part in parts]),
-        written.gather(np.arange(len(known))) if len(parts) == 1 else written,
-    )
+    def extend(self, column: pl.Series, expected_rows: int) -> None:
+        start, self._count = self._count, self._count + len(column)
+        if self._count > len(self._known):
+            self._known, filled = np.empty(max(self._count, expected_rows)), self._known[:start]
+            self._known[:start] = filled
+        known = self._known[start : self._count]
+        if column.dtype == pl.String:
+            pointed = column if self._decimal == "." else column.str.replace_many([".", ","], [",", "."])
+            known[:] = plain_numbers(pointed)
+            unread = np.flatnonzero(np.isnan(known))
+            known[unread] = plain_numbers(pointed.gather(unread).str.strip_chars())
+        else:
+            np.concatenate([chunk.to_numpy() for chunk in column.get_chunks()], out=known)
+        unread = np.flatnonzero(~np.isfinite(known))
+        if len(unread):
+            known[unread] = np.nan
+            cells = Cells.from_text(column.gather(unread).cast(pl.String).fill_null(""))
+            self._open_rows.append(start + unread[cells.open_rows])
+            # Copied, since a slice would keep all of the piece's text alive.
+            self._open_text += cells.open_text.to_list()
+
+    def cells(self, written: DeferredText) -> Cells:
+        is_small = len(written.pieces.starts) == 2
+        return Cells(
+            self._known[: self._count],
+            np.concatenate(self._open_rows),
+            pl.Series(self._open_text, dtype=pl.String),
+            written.gather(np.arange(self._count)) if is_small else written,
+        )

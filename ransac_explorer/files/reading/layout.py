@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import groupby
 from statistics import median
 
@@ -36,7 +37,7 @@ class Layout:
         """Whether there is a name for every column."""
         return self.header is not None and self.header.is_complete
 
-    @property
+    @cached_property
     def weight(self) -> int:
         """How many characters this layout explains as values."""
         typed = self.pattern.typed

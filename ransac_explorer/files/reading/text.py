@@ -91,9 +91,10 @@ def _as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str]:
             raise ValueError(f"It is not {encoding} text: {error}.") from None
     elif not data.isascii():
         data, encoding = _decoded(data)
-    for padding in (b"\0", b"\x1a", NO_SEPARATOR.encode()):
-        data = data.replace(padding, b"") if padding in data else data
-    if b"\x1b" in data:  # A terminal's colour codes.
+    ends = data[:_HEAD_BYTES] + data[-_HEAD_BYTES:]
+    for padding, where in ((b"\0", data), (b"\x1a", ends), (NO_SEPARATOR.encode(), ends)):
+        data = data.replace(padding, b"") if padding in where else data
+    if b"\x1b" in ends:  # A terminal's colour codes.
         data = re.sub(rb"\x1b\[[0-9;]*m", b"", data)
     if b"\r" in data and _has_bare_returns(data):
         data = data.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
