@@ -30,7 +30,7 @@ RIVALS = {
     "mse": Rival("MSE network", "plain", "The paper's network, trained on the squared error of every row."),
     "lmls": Rival("LMLS network", "series-1", "The same network, trained on the mean of ln(1 + r²/2)."),
     "lmeds": Rival("LMedS network", "series-4", "The same network, annealed to the least median of r²."),
-    "sklearn-ransac": Rival("sklearn RANSAC", "series-9", "scikit-learn's RANSAC around a spline."),
+    "sklearn-ransac": Rival("sklearn RANSAC", "series-9", "scikit-learn's RANSAC around a smooth curve."),
     "huber": Rival("Huber", "series-7", "scikit-learn's Huber regression, on a spline of each input."),
     "svr": Rival("SVR", "series-5", "scikit-learn's support vector regression, with a Gaussian kernel."),
     "boosting": Rival("Boosting", "series-8", "scikit-learn's boosted trees, trained on the absolute error."),

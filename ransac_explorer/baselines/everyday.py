@@ -14,6 +14,7 @@ import numpy as np
 from sklearn.compose import ColumnTransformer
 from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.kernel_approximation import Nystroem
 from sklearn.linear_model import HuberRegressor, RANSACRegressor, Ridge
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import SplineTransformer
@@ -30,7 +31,7 @@ _TUNING_ROWS = 1500
 # A library's fit cannot be stopped midway, so it is kept short. SVR's time grows with the square of the rows.
 _MOST_ROWS = {"svr": 3000}
 _USUAL_MOST_ROWS = 20_000
-_MOST_KNOTS = 250
+_USUAL_KNOTS, _MOST_KNOTS = 12, 250
 _LEAST_THRESHOLD = 0.1  # scaled; on very clean data a trial's own bias would leave it no inliers
 _WILDEST = 1e6
 _POOLS = ThreadpoolController()
@@ -69,7 +70,9 @@ def train_rival(name: str, data: Data, seed: int, run: Run) -> Curve:
 
 def _candidates(name: str, curved: tuple[bool, ...], seed: int) -> Sequence[Callable[[], Any]]:
     if name == "huber":
-        affordable = (knots for knots in (12, 2, 5, 30) if knots == 2 or knots * sum(curved) <= _MOST_KNOTS)
+        affordable = (
+            knots for knots in (_USUAL_KNOTS, 2, 5, 30) if knots == 2 or knots * sum(curved) <= _MOST_KNOTS
+        )
         return [partial(_huber, curved, knots) for knots in affordable]
     if name == "svr":
         settings = ((3.0, 3.0), (3.0, 0.3), (30.0, 0.3), (3.0, 30.0))
@@ -114,20 +117,25 @@ def _huber(curved: tuple[bool, ...], knots: int) -> Any:
 
 
 def _ransac(x: Floats, y: Floats, curved: tuple[bool, ...], seed: int, run: Run) -> Any:
-    """RANSAC is too slow to cross-validate, so a Huber fit chooses its spline and its threshold."""
+    """RANSAC is too slow to cross-validate, so a Huber fit chooses its basis and its threshold."""
     pilot = _choose(_candidates("huber", curved, seed), x, y, seed, run)().fit(x, y)
     # The lower quartile of |r| is 0.32 σ on clean data, and less swollen by outliers than the median.
     noise = np.quantile(abs(y - pilot.predict(x)), 0.25) / 0.3186
+    basis, weights = pilot[0], len(pilot[-1].coef_)
+    subset_size = round(1.2 * weights) + 1
+    if curved == (True,) and 2 < basis.n_knots <= _USUAL_KNOTS:
+        # Few subsets of a spline's size are clean. Seven rows are enough for a smooth Gaussian basis.
+        basis, subset_size = Nystroem(gamma=1.0, n_components=min(len(y), 40), random_state=seed), 7
     ransac = RANSACRegressor(
-        Ridge(0.03),
-        min_samples=min(len(y), round(1.2 * len(pilot[-1].coef_)) + 1),
+        Ridge(0.01),
+        min_samples=min(len(y), subset_size),
         residual_threshold=max(2 * noise, _LEAST_THRESHOLD),
         is_data_valid=_Unstopped(run),
         max_trials=100,
         stop_probability=1.0,
         random_state=seed,
     )
-    return make_pipeline(pilot[0], ransac)
+    return make_pipeline(basis, ransac)
 
 
 class _Unstopped:

@@ -124,8 +124,8 @@ def test_a_folder_of_the_first_format_opens(tmp_path):
     identity = {"format": 1, "study": "case-1", "version": "0.0.9", "varied": "outlier_share", "seed": 0}
     (tmp_path / "study.json").write_text(json.dumps(identity | recipe | {"outlier_kind": "auto"}))
     (tmp_path / "results.csv").write_text(
-        "method,outlier_share,run,rmse,seconds,precision,recall,flagged_share,error\nmse,0.0,0,7.5,0.1,,,0. "
-        "0,\n"
+        "method,outlier_share,run,rmse,seconds,precision,recall,flagged_share,error\n"
+        "mse,0.0,0,7.5,0.1,,,0.0,\n"
     )
     results = run_into(tmp_path, quick(1))
     assert results.where(method="mse", outlier_share=0.0).values("rmse").tolist() == [7.5]

@@ -57,7 +57,7 @@ class ObservedBreakdown(QObject):
 
     def _place(self) -> None:
         self.box.adjustSize()
-        self.box.move(self._plot.width() - self.box.width() - 8, self._plot.height() - self.box.height() - 2)
+        self.box.move(8, self._plot.height() - self.box.height() - 2)
         self.box.raise_()
 
     def _toggled(self, wanted: bool) -> None:
