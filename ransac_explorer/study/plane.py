@@ -14,7 +14,7 @@ from ransac_explorer.consensus.result import Result
 from ransac_explorer.consensus.settings import MAX_TRIALS, Settings
 from ransac_explorer.core.arrays import Floats, Mask
 from ransac_explorer.core.blas import one_blas_thread
-from ransac_explorer.core.parameters import AUTO
+from ransac_explorer.core.parameters import AUTO, parameters_of
 from ransac_explorer.core.problem import Problem
 from ransac_explorer.core.run import Run
 from ransac_explorer.files.state import Rows
@@ -23,7 +23,6 @@ from ransac_explorer.study.scoring import trimmed_rmse
 AXES = ("outlier_fraction", "subset_size", "noise", "min_support", "n_trials")
 TRUTH, HELD_OUT, FLAGGED = "truth", "held-out", "flagged"
 SIDE = 20
-MOST_ROWS = 2000
 _STRIDES = (8, 4, 2, 1)
 _BATCH_SECONDS, _REPORT_SECONDS = 0.02, 0.04
 _FEWEST_ROWS_TO_SPLIT = 12
@@ -54,11 +53,14 @@ class Scale:
         step = (0.6 if reach < 0.6 else 1.0) / SIDE
         step = max(round(step * voters), 1) if whole else step
         support = plan.min_support if whole else plan.min_support / voters
+        # From the nearer residuals, so that the range is the same whether σ is set well or badly.
+        scatter = 2 * float(np.quantile(np.abs(result.verdict.residuals), 0.3))
+        scatter = float(f"{scatter:.1g}") if 0.01 < scatter / plan.noise < 100 else plan.noise
         fewest = max(2, plan.subset_size - SIDE // 2)
         low, high = {
             "outlier_fraction": (0, max(0.76, plan.outlier_fraction)),
             "subset_size": (min(fewest, plan.subset_size), min(fewest + SIDE - 1, result.problem.n_rows)),
-            "noise": (plan.noise / 5, plan.noise * 6),
+            "noise": (min(scatter / 5, plan.noise), max(scatter * 6, plan.noise)),
             "min_support": (min(step, support), max(SIDE * step, support)),
             "n_trials": (min(10, plan.n_trials), max(1000, plan.n_trials)),
         }[name]
@@ -67,13 +69,12 @@ class Scale:
     @classmethod
     def between(cls, name: str, low: float, high: float, whole: bool) -> "Scale":
         """Up to `SIDE` round values from `low` to about `high`, as far as the setting allows."""
+        parameter = parameters_of(Settings)[name]
         least, most = {
             "outlier_fraction": (0, 0.99),
-            "subset_size": (1, 10_000),
             "noise": (1e-300, 1e300),
             "min_support": (0, MAX_TRIALS if whole else 1),
-            "n_trials": (1, MAX_TRIALS),
-        }[name]
+        }.get(name, (parameter.low, parameter.high))
         low, high = (min(max(edge, least), most) for edge in (low, high))
         if name in ("noise", "n_trials"):
             low = min(low, high / 1.5) if low >= 1.5 * least else low
@@ -182,7 +183,7 @@ def map_plane(rows: Rows, settings: Settings, across: Scale, up: Scale, held_out
     """
     from ransac_explorer.consensus.driver import TrialCache, fit
 
-    rows = rows.thinned(MOST_ROWS) if rows.problem.n_rows > MOST_ROWS else rows
+    rows = rows.thinned
     plane, cache, serial = Plane(across, up, {}), TrialCache(), run.serial()
     unseen = _held_out(rows.problem) if held_out else None
     problem = rows.problem if unseen is None else rows.problem.take(~unseen)

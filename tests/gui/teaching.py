@@ -1,8 +1,9 @@
-"""Reaching the lessons and the Tune panel as a user does."""
+"""Reaching the lessons and presentation mode as a user does."""
 
 from ransac_explorer.files.lessons import lesson_content
 from ransac_explorer.gui.lessons.lessons import Lessons
-from tests.gui.driving import click, settle
+from ransac_explorer.gui.theme import PRESENTATION_SCALE, themes
+from tests.gui.driving import click, press, settle
 
 
 def pick(window, menu_name, words):
@@ -20,3 +21,14 @@ def open_lesson(window, name):
     pick(window, "Lessons", lesson_content(name)["title"])
     assert window.findChild(Lessons).lesson.name == name
     return window.view
+
+
+def present(window):
+    """F5 on a projector of 1280×720, whatever screen the test has."""
+    press(window, "F5")
+    assert window.isFullScreen()
+    themes.use(scale=PRESENTATION_SCALE)
+    window.showNormal()
+    window.resize(1280, 720)
+    window.activateWindow()
+    settle(window)

@@ -72,4 +72,6 @@ class Lesson:
 
 
 def _unwrapped(text: str) -> str:
-    return "\n\n".join(" ".join(paragraph.split()) for paragraph in text.strip().split("\n\n"))
+    """A paragraph on each line, for the window to wrap, though never within an equation."""
+    paragraphs = (" ".join(paragraph.split()) for paragraph in text.strip().split("\n\n"))
+    return "\n\n".join(paragraphs).replace(" = ", "\N{NO-BREAK SPACE}=\N{NO-BREAK SPACE}")

@@ -160,7 +160,7 @@ class _Film(QObject):
         view, window = self._view, self._view.main_window
         if view.document.state is not self._state or not view.isVisible():
             self.job.stop()
-            self._timer.stop()
+            self._put_back()
             window.complain("No GIF was written, since the fit or the view was changed while it was filmed.")
         elif view.timeline.step != self._to_take[0] or view.timeline.playing:
             view.timeline.go(self._to_take[0])

@@ -8,7 +8,7 @@ from ransac_explorer.files.lessons.lesson import Lesson
 from ransac_explorer.gui.panels.widgets import Button, OneLine, column, label, row, styled
 from ransac_explorer.gui.theme import themes
 
-_TITLE_SIZE = 1.2
+_LEAST_TEXT_PIXELS = 13  # paragraphs want larger type than captions
 
 
 class LessonCard(QFrame):
@@ -49,4 +49,6 @@ class LessonCard(QFrame):
             button.setEnabled(applies)
 
     def _restyle(self) -> None:
-        self.title.setStyleSheet(f"font-size: {themes.current.font(_TITLE_SIZE).pixelSize()}px")
+        text = max(themes.current.font().pixelSize(), _LEAST_TEXT_PIXELS)
+        for words, pixels in ((self.title, text + 2), (self.text, text), (self.task, text)):
+            words.setStyleSheet(f"font-size: {pixels}px")

@@ -1,6 +1,7 @@
 """The dialog in which a teacher words a lesson and picks its controls."""
 
 from PySide6.QtWidgets import (
+    QAbstractButton,
     QCheckBox,
     QDialog,
     QDialogButtonBox,
@@ -12,20 +13,20 @@ from PySide6.QtWidgets import (
 
 from ransac_explorer.files.lessons.lesson import Lesson
 from ransac_explorer.files.project import Project
+from ransac_explorer.gui.fit.view import FitView
 from ransac_explorer.gui.panels.controls import Control
 from ransac_explorer.gui.panels.widgets import Button, Fold, column, label, row
+from ransac_explorer.gui.plots.plot import Plot
 from ransac_explorer.gui.theme import themes
 from ransac_explorer.gui.workspace import Workspace
 
-_ALWAYS = ("timeline", "lesson")
+_ALWAYS = ("timeline", "far-rows")
 _CAPTIONS = {
     "data.source": "choice of data",
-    "data.more": "more options",
     "mode": "Paper or Automatic",
     "method": "choice of method",
     "preset": "the paper's values",
     "derived": "t, β, N and N′",
-    "more": "more settings",
     "kind": "choice of plot",
     "show": "Show menu",
     "rows": "table of rows",
@@ -35,21 +36,19 @@ _CAPTIONS = {
 
 def offered_parts(view: Workspace) -> dict[str, dict[str, str]]:
     """Under each heading, the parts that can be shown or hidden alone, with their captions."""
-    folds = [part for part in view.parts.values() if isinstance(part, Fold)]
+    wholes = [part for name, part in view.parts.items() if isinstance(part, Fold) or name in view.small]
     groups: dict[str, dict[str, str]] = {"Data": {}, "Method": {}, "Tools": {}, "Plots": {}}
     for name, part in view.parts.items():
-        holds_parts = any(_inside(part, other) for other in view.parts.values())
-        if (
-            name in _ALWAYS
-            or any(_inside(fold, part) for fold in folds)
-            or (holds_parts and part not in folds)
-        ):
+        is_holder = part not in wholes and any(_inside(part, other) for other in view.parts.values())
+        if name in (*_ALWAYS, "lesson") or is_holder or any(_inside(whole, part) for whole in wholes):
             continue
         if name.startswith("data."):
             group = "Data"
         else:
             group = "Plots" if name in view.small else "Method" if _inside(view.sidebar, part) else "Tools"
         groups[group][name] = _CAPTIONS.get(name) or _caption(name, part)
+    if isinstance(view, FitView):
+        groups["Plots"]["coefficients"] = "coefficients"
     return groups
 
 
@@ -60,7 +59,11 @@ def _inside(outer: QWidget, inner: QWidget) -> bool:
 def _caption(name: str, part: QWidget) -> str:
     if isinstance(part, Control):
         return part.name.text()
-    return part.text().lower() if isinstance(part, Button) and part.text() else name.replace("-", " ")
+    if isinstance(part, Fold):
+        return "more settings"
+    plot = part.findChild(Plot)
+    words = plot.accessibleName() if plot else part.text() if isinstance(part, QAbstractButton) else ""
+    return (words or name.replace("-", " ")).lower()
 
 
 class LessonEditor(QDialog):
@@ -85,17 +88,16 @@ class LessonEditor(QDialog):
         for place, (heading, parts) in enumerate(offered_parts(view).items()):
             grid.addWidget(label(heading, "muted"), 0, place)
             for line, (name, caption) in enumerate(parts.items(), 1):
-                self.ticks[name] = QCheckBox(
-                    caption, checked=view.shown_parts is None or name in view.shown_parts
-                )
+                self.ticks[name] = QCheckBox(caption)
+                self.ticks[name].setChecked(view.shown_parts is None or name in view.shown_parts)
                 grid.addWidget(self.ticks[name], line, place)
         self.all, self.none = Button("all", kind="link"), Button("none", kind="link")
         self.all.clicked.connect(lambda: self._tick_all(True))
         self.none.clicked.connect(lambda: self._tick_all(False))
-        standard = QDialogButtonBox.StandardButton
-        buttons = QDialogButtonBox(standard.Save | standard.Cancel)
-        self.save_button = buttons.button(standard.Save)
-        self.save_button.setText("Save…")
+        buttons = QDialogButtonBox()
+        self.save_button = buttons.addButton("Save…", QDialogButtonBox.ButtonRole.AcceptRole)
+        buttons.addButton("Cancel", QDialogButtonBox.ButtonRole.RejectRole)
+        self.save_button.setDefault(True)
         buttons.accepted.connect(self.accept)
         buttons.rejected.connect(self.reject)
         self.title.textChanged.connect(self._require_title)
@@ -108,7 +110,7 @@ class LessonEditor(QDialog):
 
     def lesson(self, project: Project, tuning: dict[str, str] | None) -> Lesson:
         ticked = [name for name, tick in self.ticks.items() if tick.isChecked()]
-        show = None if len(ticked) == len(self.ticks) else (*ticked, "timeline")
+        show = None if len(ticked) == len(self.ticks) else (*ticked, *_ALWAYS)
         words = (box.toPlainText().strip() for box in (self.text, self.task))
         return Lesson(project, self.title.text().strip(), next(words), next(words), show, tuning)
 

@@ -9,7 +9,6 @@ from PySide6.QtGui import QAction
 from ransac_explorer.files.lessons import lesson_content, lesson_files
 from ransac_explorer.files.lessons.lesson import Lesson
 from ransac_explorer.files.project import SUFFIX, Project
-from ransac_explorer.files.state import State
 from ransac_explorer.gui.exporting.dialogs import ask_destination
 from ransac_explorer.gui.exporting.projects import Projects
 from ransac_explorer.gui.exporting.recent import RecentFiles
@@ -37,10 +36,11 @@ class Lessons(QObject):
         self.lesson: Lesson | None = None
         self.usual_parts: dict[str, tuple[str, ...]] = {}
         self._view: Workspace | None = None
-        self._opened = 0
-        self._before: State | None = None
+        # By the document's count of openings, so that Undo takes the lesson along.
+        self._begun: dict[int, Lesson] = {}
         self._opening = False
-        self._tuning, self._projects = window.findChild(TunePanel), window.findChild(Projects)
+        (self._tuning,), (self._recent,) = window.findChildren(TunePanel), window.findChildren(RecentFiles)
+        (projects,) = window.findChildren(Projects)
         self.card = LessonCard()
         self.card.setParent(window)
         self.card.hide()
@@ -67,7 +67,7 @@ class Lessons(QObject):
         window.lesson_requested.connect(self.open_named)
         window.document_changed.connect(self._follow_document)
         window.view_built.connect(self.arrange)
-        self._projects.opened.connect(self._adopt)
+        projects.opened.connect(self._adopt)
         self._refresh_menu()
 
     def open_named(self, name: str) -> None:
@@ -79,12 +79,11 @@ class Lessons(QObject):
         if view is self._view or self._window.may_discard(view.document):
             if self._view is not None and view is not self._view:
                 self._view.document.mark_saved()
-            before = self._before if view is self._view else view.document.state
             self._opening = True
             view.document.open(lesson.project.state, lesson.project.settle)
             self._window.show_view(view.name)
             view.set_display(lesson.project.extras.get("display", {}))
-            self._begin(lesson, view, before)
+            self._begin(lesson, view)
         self._refresh_menu()
 
     def reset(self) -> None:
@@ -93,7 +92,7 @@ class Lessons(QObject):
 
     def leave(self) -> None:
         """The data and settings stay, with every control beside them."""
-        view, self._view, self.lesson = self._view, None, None
+        view, self._view, self.lesson, self._begun = self._view, None, None, {}
         if view is not None:
             del view.parts[_CARD]
             self.card.hide()
@@ -131,10 +130,10 @@ class Lessons(QObject):
         result = document.result if document.state is project.state else None
 
         def done(_: None) -> None:
-            window.findChild(RecentFiles).add(path)
+            self._recent.add(path)
             if document.state is project.state:
                 document.mark_saved()
-                self._begin(lesson, view, None)
+                self._begin(lesson, view)
                 window.show_view(window.view.name)  # takes the mark off the title
             window.say(f"Saved the lesson as {path}")
 
@@ -147,15 +146,15 @@ class Lessons(QObject):
             self._window.complain(str(error))
             return
         if lesson is not None and isinstance(view := self._window.view, Workspace):
-            self._begin(lesson, view, None)
+            self._begin(lesson, view)
 
-    def _begin(self, lesson: Lesson, view: Workspace, before: State | None) -> None:
+    def _begin(self, lesson: Lesson, view: Workspace) -> None:
         if view is not self._view:
             self.leave()
             view.panels.insertWidget(0, self.card)
             view.parts[_CARD] = self.card
-        self.lesson, self._view, self._before = lesson, view, before
-        self._opened, self._opening = view.document.opened, False
+        self.lesson, self._view, self._opening = lesson, view, False
+        self._begun[view.document.opened] = lesson
         self.card.write(lesson)
         self.arrange(view)
         if view is self._tuning.view:
@@ -173,9 +172,11 @@ class Lessons(QObject):
     def _follow_document(self) -> None:
         self._save.setEnabled(self._window.document is not None)
         if self._view is not None and not self._opening:
-            document = self._view.document
-            if document.opened != self._opened or document.state is self._before:
+            lesson = self._begun.get(self._view.document.opened)
+            if lesson is None:
                 self.leave()
+            elif lesson is not self.lesson:
+                self._begin(lesson, self._view)
 
     def _refresh_menu(self) -> None:
         for name, entry in self._entries.items():

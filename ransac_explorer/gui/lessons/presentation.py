@@ -12,11 +12,11 @@ from ransac_explorer.gui.workspace import Workspace
 if TYPE_CHECKING:
     from ransac_explorer.gui.window import Window
 
-_STAGE = ("tools", "options", "timeline")
+_STAGE = ("tools", "options", "timeline", "far-rows")
 # What fits a projector of 1280×720 at the larger size.
-PRESENTED = {
+PRESENTED: dict[str, tuple[str, ...]] = {
     "Fit": (
-        *(*_STAGE, "data.source", "data.outlier_share", "mode", "method", *MAIN),
+        *(*_STAGE, "data.source", "data.noise", "data.outlier_share", "mode", "method", *MAIN, "derived"),
         *("model-supports", "point-supports"),
     ),
 }

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QFrame
 
 from ransac_explorer.consensus.result import Result
 from ransac_explorer.core.parameters import AUTO
+from ransac_explorer.files.state import THINNED_ROWS
 from ransac_explorer.gui.fit.method_panel import unavailable
 from ransac_explorer.gui.fit.view import FitView
 from ransac_explorer.gui.panels.widgets import Button, Choice, column, label, row, styled
@@ -20,7 +21,6 @@ from ransac_explorer.study.plane import (
     AXES,
     FLAGGED,
     HELD_OUT,
-    MOST_ROWS,
     TRUTH,
     Plane,
     Scale,
@@ -32,7 +32,7 @@ _MEASURES = {TRUTH: "true error", HELD_OUT: "held-out error", FLAGGED: "share fl
 _MEASURES_HINT = (
     "What the colours show.\n"
     "True error: RMSE against the true function, for generated data.\n"
-    "Held-out error: each cell is fitted to three rows in four, and scored on the others without their outliers.\n"
+    "Held-out error: fitted to three rows in four, and scored on the rest without their outliers.\n"
     "Share flagged: how many of the rows are called outliers."
 )
 _ZOOM_MILLISECONDS = 250
@@ -53,8 +53,8 @@ class MapCard(QFrame):
         self.plot, self.bar = MapPlot(), ColourBar()
         self.note, self.resume = label(kind="muted", wrap=True), Button("Map again", kind="link")
         axes, footer = row(self.up, label("against", "muted"), self.across), row(self.note, self.resume)
-        for layout, place, stretch in ((axes, 0, 3), (axes, 2, 2), (footer, 0, 1)):
-            layout.setStretch(place, stretch)
+        self._axes = axes
+        footer.setStretch(0, 1)
         heading = row(label("Map of the settings", "heading"), None, label("click to go there", "muted"))
         layout = column(heading, axes, self.plot, row(self.measure, self.bar), footer, spacing=4, margin=9)
         layout.setStretch(2, 1)
@@ -64,7 +64,7 @@ class MapCard(QFrame):
         self._stale = True  # the cells on show are those of an earlier state
         self._mapped: Any = None  # all that the cells depend on
         self._scales: dict[Any, Scale] = {}
-        self._by_hand = False
+        self._by_hand: set[Scale] = set()
         self._names, self._measure = ("noise", "min_support"), TRUTH
         self._zoom = QTimer(self, singleShot=True, interval=_ZOOM_MILLISECONDS)
         self._zoom.timeout.connect(self._map_what_is_in_view)
@@ -77,6 +77,7 @@ class MapCard(QFrame):
         self.plot.hovered.connect(self._mark_value)
         self.plot.reframed.connect(self._zoom.start)
         self.plot.reset.connect(self._usual_ranges)
+        self._document.changed.connect(self._drop_if_outdated)
         for signal in (self._document.settled, self._document.gesture_ended):
             signal.connect(self.refresh)
 
@@ -89,6 +90,8 @@ class MapCard(QFrame):
         self._measure = display["measure"] if display.get("measure") in _MEASURES else TRUTH
         self.across.show_value(self._names[0])
         self.up.show_value(self._names[1])
+        for choice in (self.up, self.across):
+            self._axes.setStretchFactor(choice, len(choice.currentText()) + 5)
         self.refresh()
 
     def refresh(self) -> None:
@@ -96,9 +99,9 @@ class MapCard(QFrame):
         document, result = self._document, self._document.result
         if not self.isVisible() or not document.is_settled:
             return
-        state, rows = document.state, document.answer and document.answer.rows
+        state, rows = document.state, document.answer.rows if document.answer else None
         if result is None or rows is None:
-            if self._mapped is None or self._mapped[0] != self._inputs():
+            if self._mapped is None:
                 self._refuse("There is no fit to start from.")
             return
         self.measure.offer({key: text for key, text in _MEASURES.items() if key != TRUTH or rows.truth})
@@ -133,6 +136,11 @@ class MapCard(QFrame):
         self.plot.setMinimumHeight(round(_LEAST_HEIGHT * themes.current.scale))
         self.setMaximumHeight(max(round(_TALLEST * self.width()), self.minimumSizeHint().height()))
 
+    def _drop_if_outdated(self) -> None:
+        if self._mapped is not None and self._mapped[0] != self._inputs():
+            self._stop()
+            self._draw()
+
     def _inputs(self) -> Any:
         state = self._document.state
         return state.source, state.edits, replace(state.settings, **dict.fromkeys(self._names, AUTO))
@@ -147,7 +155,7 @@ class MapCard(QFrame):
         key = self._scale_key(name, result)
         scale = self._scales.get(key)
         has_left = scale is not None and scale.index_at(scale.place_of(result)) is None
-        if scale is None or (has_left and not self._by_hand and not self._document.in_gesture):
+        if scale is None or (has_left and scale not in self._by_hand and not self._document.in_gesture):
             scale = self._scales[key] = Scale.usual(
                 name, result, counts_support(result.settings, self._names)
             )
@@ -166,13 +174,16 @@ class MapCard(QFrame):
                 (self.plane.across, self.plane.up), self.plot.box.viewRange(), strict=True
             ):
                 half = (high - low) / scale.count / 2
-                self._scales[self._scale_key(scale.name, result)] = scale.zoomed(low + half, high - half)
-            self._by_hand, self.plot.zoomed = True, False
+                zoomed = self._scales[self._scale_key(scale.name, result)] = scale.zoomed(
+                    low + half, high - half
+                )
+                self._by_hand.add(zoomed)
+            self.plot.zoomed = False
             self.refresh()
 
     def _usual_ranges(self) -> None:
         if self._by_hand:
-            self._by_hand, self._scales = False, {}
+            self._by_hand, self._scales = set(), {}
             self.refresh()
 
     def _start_again(self) -> None:
@@ -218,8 +229,8 @@ class MapCard(QFrame):
             notes += [
                 f"{PARAMETERS[n].symbol} changes nothing. {reasons[n]}" for n in self._names if n in reasons
             ]
-            if result.problem.n_rows > MOST_ROWS:
-                notes.append(f"Mapped on a sample of {MOST_ROWS:,} rows.")
+            if result.problem.n_rows > THINNED_ROWS:
+                notes.append(f"Mapped on a sample of {THINNED_ROWS:,} rows.")
         self.note.setText(" ".join(notes))
         self.note.setVisible(bool(notes))
         self.resume.setVisible(stopped)

@@ -86,9 +86,12 @@ class ColourBar(QWidget):
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        if self.colouring is None:
-            return
-        theme, painter, colours = themes.current, QPainter(self), self.colouring.colours
+        if self.colouring is not None:
+            with QPainter(self) as painter:
+                self._paint(painter, self.colouring)
+
+    def _paint(self, painter: QPainter, colouring: Colouring) -> None:
+        theme, colours = themes.current, colouring.colours
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         bar = QRectF(4, 6 * theme.scale, self.width() - 8, 9 * theme.scale)
         ramp = QLinearGradient(bar.topLeft(), bar.topRight())
@@ -99,14 +102,14 @@ class ColourBar(QWidget):
         painter.setBrush(ramp)
         painter.drawRoundedRect(bar, 2, 2)
         if not math.isnan(self.marked):
-            tip = QPointF(bar.left() + bar.width() * self.colouring.position(self.marked), bar.top())
+            tip = QPointF(bar.left() + bar.width() * colouring.position(self.marked), bar.top())
             painter.setBrush(theme.colour("ink"))
             painter.drawPolygon(QPolygonF([tip + QPointF(x, y) * theme.scale for x, y in _POINTER]))
         painter.setFont(theme.font(0.88))
         painter.setPen(theme.colour("muted"))
         below, align = QRectF(bar.bottomLeft(), QPointF(bar.right(), self.height())), Qt.AlignmentFlag
         for position, side in ((0, align.AlignLeft), (0.5, align.AlignHCenter), (1, align.AlignRight)):
-            painter.drawText(below, side | align.AlignVCenter, self.colouring.text(position))
+            painter.drawText(below, side | align.AlignVCenter, colouring.text(position))
 
 
 _POINTER = (0, 1), (-4, -5), (4, -5)
@@ -154,7 +157,7 @@ class MapPlot(Plot):
         self.colouring = colouring = Colouring.of(self.values, measure)
         marks: list[Mark] = []
         extent = (*plane.across.edges, *plane.up.edges)
-        self.here = result and (plane.across.place_of(result), plane.up.place_of(result))
+        self.here = None if result is None else (plane.across.place_of(result), plane.up.place_of(result))
         self._starved = "σ too small" if result and result.settings.method == MODEL_WISE else "H too high"
         if colouring is not None:
             opacity = 0.35 if stale else 1.0
@@ -165,6 +168,9 @@ class MapPlot(Plot):
             x, y = zip(*map(self._centre, starved), strict=True)
             marks.append(Image(veil, extent, ("paper",), opacity=0.62))
             marks.append(Points(x, y, "muted", "cross", 4, opacity=0.7, label=self._starved))
+        if refused := [cell for cell, score in plane.scores.items() if score.refusal]:
+            x, y = zip(*map(self._centre, refused), strict=True)
+            marks.append(Points(x, y, "faint", size=3, label="no fit"))
         if measure != FLAGGED and plane.done == plane.total and (best := plane.best) is not None:
             marks += self._outlined(self._centre(best), "star", 15, "least error")
         if self.here is not None:

@@ -17,7 +17,7 @@ from ransac_explorer.study.seeds import SEEDS
 if TYPE_CHECKING:
     from ransac_explorer.gui.window import Window
 
-_LEAST_WIDTH, _USUAL_SHARE = 320, 0.27
+_LEAST_WIDTH, _USUAL_SHARE = 290, 0.27
 _ROOM_FOR_BOTH = 1640
 
 
@@ -25,7 +25,8 @@ class TunePanel(QScrollArea):
     """In a narrow window it takes the place of the small plots."""
 
     def __init__(self, window: "Window") -> None:
-        super().__init__(widgetResizable=True, focusPolicy=Qt.FocusPolicy.NoFocus)
+        super().__init__(widgetResizable=True)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._window = window
         self.view: FitView = window.view_named("Fit")
         self.map, self.pins, self.seeds = MapCard(self.view), PinsCard(self.view), SeedsCard(self.view)
@@ -33,9 +34,12 @@ class TunePanel(QScrollArea):
         layout.setStretch(0, 1)
         self.setWidget(holder(layout))
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.button = Button("Tune", hint="A map of the settings, pinned fits and other seeds (Ctrl+M)")
+        self.button = Button(
+            "Tune", "map", "A map of the settings, pinned fits and other seeds (Ctrl+M)", "tool"
+        )
         self.button.setCheckable(True)
-        self.view.options.layout().addWidget(self.button)  # type: ignore[union-attr]
+        self.view.options.layout().addWidget(self.button)
+        self.view.fit_toolbar()
         self.view.parts |= {"tune": self.button}
         self._columns = self.view.splitters["columns"]
         self._columns.addWidget(self)
@@ -47,6 +51,7 @@ class TunePanel(QScrollArea):
         window.add_action("Tune", "&Pin this fit", self._opening(self.pins.pin), "Ctrl+P")
         window.add_action("Tune", f"Try {SEEDS} &seeds", self._opening(self.seeds.start), "Ctrl+R")
         self.button.toggled.connect(self._opened_or_closed)
+        self.verticalScrollBar().rangeChanged.connect(self._reveal_seeds)
         self.view.installEventFilter(self)
         themes.changed.connect(self.arrange)
 
@@ -78,6 +83,10 @@ class TunePanel(QScrollArea):
         if event.type() == QEvent.Type.Resize and watched is self.view:
             self.arrange()
         return super().eventFilter(watched, event)
+
+    def _reveal_seeds(self, top: int, bottom: int) -> None:
+        if self.seeds.spread is not None:
+            self.verticalScrollBar().setValue(bottom)
 
     def _show_or_hide(self) -> None:
         self.button.setChecked(self._window.view is not self.view or not self.button.isChecked())

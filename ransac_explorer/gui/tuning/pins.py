@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from PySide6.QtCore import QPointF, QSize
 from PySide6.QtGui import QPainter, QPaintEvent
-from PySide6.QtWidgets import QFrame, QPushButton, QWidget
+from PySide6.QtWidgets import QFrame, QWidget
 
 from ransac_explorer.core.arrays import Floats, Ints, Mask
 from ransac_explorer.core.parameters import parameters_of
@@ -23,6 +23,7 @@ from ransac_explorer.gui.plots.canvas import Canvas, Viewport
 from ransac_explorer.gui.plots.marks import Line
 from ransac_explorer.gui.runner import Lane
 from ransac_explorer.gui.theme import themes
+from ransac_explorer.gui.tuning.buttons import command_button
 from ransac_explorer.gui.tuning.curves import CurveLayer
 from ransac_explorer.gui.tuning.map_plot import show_setting
 from ransac_explorer.study.plane import true_error
@@ -104,8 +105,9 @@ class _Swatch(QWidget):
         return QSize(18, 12) * themes.current.scale
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        canvas = Canvas(QPainter(self), themes.current, Viewport(0, 1, 0, 1, 1, 1))
-        _curve(self._letter).swatch(canvas, QPointF(self.rect().center()))
+        with QPainter(self) as painter:
+            canvas = Canvas(painter, themes.current, Viewport(0, 1, 0, 1, 1, 1))
+            _curve(self._letter).swatch(canvas, QPointF(self.rect().center()))
 
 
 class PinRow(QWidget):
@@ -146,7 +148,7 @@ class PinsCard(QFrame):
         self._subject: Any = None
         self._pin_next = False
         self._layer, self._lane = CurveLayer(view, "pins"), Lane(view.main_window.runner, self)
-        self.button = QPushButton("Pin this fit", toolTip=tip(f"{_HINT} (Ctrl+P)"))
+        self.button = command_button("Pin this fit", f"{_HINT} (Ctrl+P)")
         self.now = label(_HINT, "muted", wrap=True)
         self.rows = {letter: PinRow(letter) for letter in LOOKS}
         heading = row(label("Compare", "heading"), None, self.button)
@@ -205,7 +207,8 @@ class PinsCard(QFrame):
                 self._show_pins()
         for letter, pin in self.pins.items():
             self.rows[letter].write(pin, current, otherwise.get(pin, current.ids[:0]))
-        self.now.setText(f"Now: {current.figures}" if self.pins else _HINT)
+        unseen = "\nChoose a slice to see the curves." * (len(current.predictor.variables) > 1)
+        self.now.setText(f"Now: {current.figures}{unseen}" if self.pins else _HINT)
 
     def _show_pins(self) -> None:
         letters = sorted(self.pins)

@@ -1,13 +1,13 @@
 """The same fit with other seeds: how far its curve moves, and which rows change verdict."""
 
 import numpy as np
-from PySide6.QtWidgets import QFrame, QPushButton
+from PySide6.QtWidgets import QFrame
 
 from ransac_explorer.consensus.result import Result
 from ransac_explorer.core.arrays import Floats
 from ransac_explorer.gui.document import Answer
 from ransac_explorer.gui.fit.view import FitView
-from ransac_explorer.gui.panels.widgets import Button, column, label, row, styled, tip
+from ransac_explorer.gui.panels.widgets import Button, column, label, row, styled
 from ransac_explorer.gui.plots.axes import Axis, extent, padded, show_number
 from ransac_explorer.gui.plots.canvas import Mark
 from ransac_explorer.gui.plots.marks import Line
@@ -15,12 +15,14 @@ from ransac_explorer.gui.plots.plot import Picture, Plot
 from ransac_explorer.gui.plots.points import Points
 from ransac_explorer.gui.runner import Job
 from ransac_explorer.gui.theme import themes
+from ransac_explorer.gui.tuning.buttons import command_button
 from ransac_explorer.gui.tuning.curves import CurveLayer
 from ransac_explorer.study.seeds import SEEDS, SeedSpread, try_seeds
 
 _COLOUR = "series-6"
 _HINT = "The trials are random. See how much the answer depends on the draw."
 _PLOT_HEIGHT = 125
+_NEGLIGIBLE = 0.01
 
 
 class SeedsCard(QFrame):
@@ -35,7 +37,7 @@ class SeedsCard(QFrame):
         self._job: Job | None = None
         self._start_next = False
         self._layer = CurveLayer(view, "seeds")
-        self.button = QPushButton(f"Try {SEEDS} seeds", toolTip=tip(f"{_HINT} (Ctrl+R)"))
+        self.button = command_button(f"Try {SEEDS} seeds", f"{_HINT} (Ctrl+R)")
         self.closer = Button(picture="close", hint="Take the seeds off the plot")
         self.summary = label(_HINT, "muted", wrap=True)
         self.verdicts = Button(hint="Select the rows that some seeds flag and others keep", kind="link")
@@ -89,9 +91,12 @@ class SeedsCard(QFrame):
             self.summary.setText(_HINT)
             return
         result, count = self._answer.result, int(np.count_nonzero(spread.wavering))
+        share = spread.spread / result.plan.noise
         self.summary.setText(
-            f"Over {spread.done} seeds the fit varies by ±{show_number(spread.spread, 2)}, "
-            f"which is {spread.spread / result.plan.noise:.0%} of the noise σ."
+            f"All {spread.done} seeds give the same fit, to within {_NEGLIGIBLE:.0%} of the noise σ."
+            if share < _NEGLIGIBLE
+            else f"Over {spread.done} seeds the fit varies by ±{show_number(spread.spread, 2)}, "
+            f"which is {share:.0%} of the noise σ."
         )
         words = {0: "no row changes verdict", 1: "1 row changes verdict"}
         self.verdicts.setText(words.get(count, f"{count:,} rows change verdict"))
@@ -134,5 +139,5 @@ def _departures(spread: SeedSpread, result: Result) -> Picture:
         x = spread.fitted[0]
         along = Axis(f"fitted {problem.target_variable.label}", extent(x))
         marks = [Points(np.tile(x, spread.done), departures.ravel(), _COLOUR, size=2.5, opacity=0.4)]
-    reach = float(np.abs(departures).max())
+    reach = max(float(np.abs(departures).max()), 10 * _NEGLIGIBLE * result.plan.noise)
     return Picture(marks, along, Axis("fit − median", padded(-reach, reach)), key=spread.done)

@@ -1,0 +1,110 @@
+"""Redraw the pictures in assets/ from the real window: `./run pictures [NAME ...]`."""
+
+import argparse
+import os
+import tempfile
+from pathlib import Path
+
+os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+
+from PIL import Image
+from PySide6.QtCore import QSettings
+from PySide6.QtWidgets import QApplication
+
+from ransac_explorer.gui.lessons.animation import Animation
+from ransac_explorer.gui.theme import themes
+from ransac_explorer.gui.tuning.panel import TunePanel
+from ransac_explorer.gui.window import Window
+from tests.gui.driving import choose, click, pixels, press, settle, wait_until
+from tests.gui.teaching import open_lesson, present
+
+ASSETS = Path(__file__).parent.parent / "assets"
+_PATIENCE_SECONDS = 900
+
+
+def opening(window):
+    """The Fit view as it opens."""
+
+
+def tuning(window):
+    tune = window.findChild(TunePanel)
+    window.view.shown["start"].setChecked(False)
+    window.document.set(noise=0.04, min_support=30)
+    press(window, "Ctrl+P")
+    settle(window)
+    press(window, "Ctrl+Z")
+    click(tune.seeds.button)
+
+
+def lesson(window):
+    open_lesson(window, "votes").timeline.go(94)
+
+
+def presentation(window):
+    themes.use(dark=True)
+    present(window)
+    open_lesson(window, "one-trial").timeline.go(12)
+    window.statusBar().clearMessage()
+
+
+def classify(window):
+    window.show_view("Classify")
+
+
+def study(window):
+    choose(window.show_view("Study").panel.study, "The paper's Case I")
+
+
+SCENES = {
+    "timeline.gif": opening,
+    "window.png": opening,
+    "tuning.png": tuning,
+    "lesson.png": lesson,
+    "presentation.png": presentation,
+    "classify.png": classify,
+    "study.png": study,
+}
+
+
+def draw(name, folder):
+    """Each picture gets a window of its own, with no preferences."""
+    with tempfile.TemporaryDirectory() as home:
+        QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, home)
+        window = Window()
+        themes.use(dark=False)
+        window.show()
+        window.activateWindow()
+        settle(window)
+        # The status bar should give a fit's time, not that of loading the compiled code.
+        window.document.cache = None
+        window.document.refit()
+        settle(window)
+        SCENES[name](window)
+        settle(window, _PATIENCE_SECONDS)
+        wait_until(window.status.stopper.isHidden)
+        if name.endswith(".gif"):
+            window.findChild(Animation).export(folder / name)
+            settle(window)
+        else:
+            Image.fromarray(pixels(window)).save(folder / name, optimize=True)
+        assert not window.banner.messages, window.report or window.banner.messages
+        window.close()
+        window.deleteLater()
+
+
+def main():
+    parser = argparse.ArgumentParser(prog="./run pictures", description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(SCENES)}; all if none")
+    parser.add_argument("--folder", type=Path, default=ASSETS)
+    args = parser.parse_args()
+    if unknown := set(args.names) - set(SCENES):
+        parser.error(f"there is no picture {min(unknown)}")
+    application = QApplication([])
+    for name in args.names or SCENES:
+        draw(name, args.folder)
+        print(f"{name}: {(args.folder / name).stat().st_size / 1000:.0f} kB", flush=True)
+    application.quit()
+
+
+if __name__ == "__main__":
+    main()
