@@ -21,19 +21,26 @@ def explore(X: Any = None, y: Any = None) -> "Window":
     `y` is the target's values, or its column's name. The call returns when the window is closed, unless a
     Qt application is running already.
     """
+    window = _run(_opener(X, y))
+    if not window.isVisible():
+        window.runner.close(patience=60)  # Python goes on, so even a compilation must end first
+    return window
+
+
+def _opener(X: Any, y: Any) -> Callable[["Window"], Any]:
     if isinstance(X, str | os.PathLike):
         if y is None:
             path = _existing(X)
-            return _run(lambda window: window.open_path(path))
+            return lambda window: window.open_path(path)
         from ransac_explorer.files.reader import read_table
 
         X = read_table(Path(X))
     if X is None:
-        return _run(lambda window: None)
+        return lambda window: None
     from ransac_explorer.files.memory import table_from
 
     table, selection = table_from(X, y)
-    return _run(lambda window: window.open_table(table, selection))
+    return lambda window: window.open_table(table, selection)
 
 
 def launch(path: str | Path | None = None, lesson: str | None = None) -> int:

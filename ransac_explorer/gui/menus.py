@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QObject
+from PySide6.QtCore import QObject, Qt
 from PySide6.QtWidgets import QAbstractButton, QApplication
 
 from ransac_explorer.core.problem import FORCED_IN, FORCED_OUT
@@ -82,7 +82,8 @@ class Menus(QObject):
 
     def _play(self) -> None:
         focused = QApplication.focusWidget()
-        if isinstance(focused, QAbstractButton):  # reached by Tab, so Space is meant for it
+        uses_tab = self._window.testAttribute(Qt.WidgetAttribute.WA_KeyboardFocusChange)
+        if uses_tab and isinstance(focused, QAbstractButton):
             focused.click()
         else:
             self._with_timeline(Timeline.toggle)()

@@ -1,6 +1,7 @@
 """A seeded user who works any control, key, menu or plot that is showing, and seldom waits."""
 
 import random
+import traceback
 from collections import deque
 from pathlib import Path
 
@@ -92,7 +93,10 @@ class RandomUser:
             self.check: 10,
             self.close_and_reopen: 0.3,
         }
-        self.random.choices(list(weights), list(weights.values()))[0]()
+        try:
+            self.random.choices(list(weights), list(weights.values()))[0]()
+        except AssertionError:
+            self.crashes.setdefault(traceback.format_exc(), list(self.log))
         QCoreApplication.processEvents()
         QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
         self.answer_dialog()
@@ -151,6 +155,7 @@ class RandomUser:
             scroll(plot, self.random.choice((-1200, -120, 120, 1200)), at)
         else:
             QTest.mouseDClick(plot.viewport(), Qt.MouseButton.LeftButton, pos=at)
+            QTest.mouseRelease(plot.viewport(), Qt.MouseButton.LeftButton, pos=at)
 
     def push_button(self):
         button = self.any_of(QAbstractButton)

@@ -179,6 +179,13 @@ def test_both_methods_stand_side_by_side_on_the_same_trials(window):
     np.testing.assert_array_equal(second.start, first.votes.consensus(first.votes.best_trial))
     assert view.data_plot.geometry().right() < view.other_plot.geometry().left()
     assert count_colour(view.other_plot, "model-wise") > 200
+    view.timeline.go(20)
+    settle(window)
+    assert (
+        count_colour(view.data_plot, "model-wise")
+        == 0
+        == count_colour(view.other_plot, "inlier", tolerance=10)
+    )
     drag(view.data_plot, (0, -1), (1, -1))
     assert view.other_plot.box.viewRange() == view.data_plot.box.viewRange()
 

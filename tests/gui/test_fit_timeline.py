@@ -103,6 +103,17 @@ def test_space_plays_and_pauses_and_playing_ends_on_the_result(window):
     assert timeline.place is None
 
 
+def test_space_presses_a_button_only_for_someone_who_tabs(window):
+    control = window.view.method_panel.form["noise"]
+    control.auto.setFocus()
+    press(window, "Space")
+    assert window.view.timeline.playing and not control.auto.isChecked()
+    window.view.method_panel.form["subset_size"].slider.setFocus()
+    press(window, "Tab")
+    press(window, "Space")
+    assert window.document.state.settings.noise == "auto"
+
+
 def test_scrubbing_and_a_refit_keep_the_place(window):
     view, track = window.view, window.view.timeline.track
     drag(track, QPoint(10, 9), QPoint(round(track.place_of(100)), 9))

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from ransac_explorer.consensus.settings import MODEL_WISE
 from ransac_explorer.core.arrays import Floats, Mask
 from ransac_explorer.core.problem import FORCED_IN, FORCED_OUT
 from ransac_explorer.files.state import Blank, Rows
@@ -18,6 +19,7 @@ from ransac_explorer.gui.plots.plot import Picture, Placed
 from ransac_explorer.gui.plots.points import Points
 
 _FADING_TRIALS = 8
+_BEST = "best so far"
 _SHEET = (0.0, 10.0)
 
 
@@ -74,7 +76,18 @@ def data_marks(
     if shown.start and moment.stage in (REFINEMENT, RESULT):
         start = result.start
         marks.append(Points(x[start], y[start], "start", size=size + 5, opacity=0.3, label="starting set"))
-    marks += classed_points(x, y, moment, size)
+    points = classed_points(x, y, moment, size)
+    if moment.stage == TRIALS and shown.other is not None:
+        # Side by side, each method shows only what it keeps of the trials: the votes, or the best set.
+        if result.settings.method == MODEL_WISE:
+            best = result.votes.consensus(result.votes.best_among(moment.n_trials))
+            points[1:] = (
+                Points(x[~best], y[~best], "unjudged", size=size, opacity=0.5, edge=True),
+                Points(x[best], y[best], MODEL_WISE, size=size, opacity=0.7, edge=True),
+            )
+        else:
+            model = [mark for mark in model if mark.label != _BEST]
+    marks += points
     marks += [mark for mark in model if isinstance(mark, Line) and mark.width > 1]
     if moment.stage == TRIALS:
         drawn = result.votes.subset(moment.index)
@@ -140,7 +153,7 @@ def _earlier_trials(moment: Moment, projection: Projection) -> list[Mark]:
         curve = votes.trial_curve(moment.index - age, grid)
         marks.append(Line(x, curve, "muted", 1, opacity=0.5 * 0.75**age, label="earlier"))
     best = votes.trial_curve(votes.best_among(moment.n_trials), grid)
-    return [*marks, Line(x, best, "model-wise", 1.8, label="best so far")]
+    return [*marks, Line(x, best, MODEL_WISE, 1.8, label=_BEST)]
 
 
 def bare_picture(rows: Rows | None, message: str, key: Any) -> Picture:

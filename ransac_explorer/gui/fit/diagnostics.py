@@ -26,6 +26,16 @@ TITLES = {
     "breakdown": "Breakdown probability",
     "refinement": "Refinement",
 }
+ABOUT = {
+    "model-supports": "How many rows agree with each trial. The model-wise method starts from the best one. "
+    "The dashed line is what the theory expects of a trial that is right; few are.",
+    "point-supports": "How many trials agree with each row. The point-wise method starts from the rows that "
+    "reach H: drag that line. The dashed one is what the theory expects if every trial were right.",
+    "breakdown": "The chance that outliers win, by the paper's eqs. 4 and 5, with your ε marked. These model "
+    "the paper's own algorithms: the automatic fit survives well beyond them.",
+    "refinement": "The full model is fitted to the starting set, the set is chosen again from that fit, "
+    "and so on until it settles.",
+}
 LOWEST_LOG_PROBABILITY = -8
 _SHARES = np.linspace(0, 0.99, 100)
 _FOLLOWED_STEPS = 600

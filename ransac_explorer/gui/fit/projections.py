@@ -249,6 +249,16 @@ def _surface(result: Result) -> Projection:
 
     def guides(moment: Moment, colour: str) -> list[Mark]:
         values = moment.predict(grid).reshape(_SURFACE_GRID, -1)
-        return [Image(values, (*axes[0].limits, *axes[1].limits), ("paper", colour), limits, 0.6, True, name)]
+        return [
+            Image(
+                values,
+                (*axes[0].limits, *axes[1].limits),
+                ("series-4", "paper", colour),
+                limits,
+                0.6,
+                True,
+                name,
+            )
+        ]
 
     return Projection(axes[0], axes[1], lambda _: (columns[0], columns[1]), guides)

@@ -128,6 +128,8 @@ class FitView(Workspace):
         for plot in self.named_plots.values():
             if not isinstance(plot, RowPlot):
                 plot.hold_during(self.document)
+        for name, text in diagnostics.ABOUT.items():
+            self.named_plots[name].about = tip(text)
         self.data_plot.link(self.other_plot)
         self.supports_plot.tools.insert(0, DragRule(self.document, self._min_support, self._set_min_support))
         self.named_plots["model-supports"].clicked.connect(self._show_trial)

@@ -271,7 +271,12 @@ class RowTable(QWidget):
         advance, header = self.fontMetrics().horizontalAdvance, self.view.horizontalHeader()
         for place, item in enumerate(page.columns):
             cells = [*item.levels[:50], *(item.cell(at) for at in (*page.order[:8], *page.order[-2:]))]
-            widest = max(advance(item.title) + 8, *map(advance, cells), advance("−0.000"))
+            fractional = (
+                item.values.dtype.kind == "f" and not item.levels and (item.values[:50] % 1 > 0).any()
+            )
+            widest = max(
+                advance(item.title) + 8, *map(advance, cells), advance("−0.000000") if fractional else 0
+            )
             header.resizeSection(place, min(widest + 16, 240))
 
     def _show_sorting(self) -> None:

@@ -15,7 +15,7 @@ from ransac_explorer.gui.theme import themes
 
 SPEEDS = (1, 3, 10, 60, 300, 3000)
 _FRAME_MILLISECONDS = 8  # twice a frame, so that no step is missed at 60 a second
-_SLOW_STEPS_PER_SECOND = 2.0
+_SLOW_STEPS_PER_SECOND, _SLOW_STAGE_SECONDS = 2.0, 5.0
 _GAP, _END = 5, 7
 
 
@@ -221,7 +221,9 @@ class Timeline(QWidget):
             self.pause()
             return
         now, speed = time.perf_counter(), self.speed.value
-        self._owed += (now - self._ticked) * (min(speed, _SLOW_STEPS_PER_SECOND) if stage.slow else speed)
+        if stage.slow:
+            speed = min(speed, max(_SLOW_STEPS_PER_SECOND, stage.steps / _SLOW_STAGE_SECONDS))
+        self._owed += (now - self._ticked) * speed
         self._ticked = now
         if self._owed >= 1:
             steps = 1 if stage.slow else min(int(self._owed), stage.steps - within)

@@ -60,7 +60,7 @@ class Header(pg.GraphicsWidget):
             )
             left += needed + gap
         self.needed_height = max(self.lines, line + 1 if self._pieces else 0) * height + 4
-        self.resize(width, self.needed_height)
+        self.resize(width, self.needed_height - 4)  # clear of the marks, or each would repaint with them
         self.update()
 
     def paint(self, painter: QPainter, *_: Any) -> None:

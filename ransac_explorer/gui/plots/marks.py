@@ -25,6 +25,8 @@ def polygon(x: Floats, y: Floats) -> QPolygonF:
 
 def _stretches(x: Floats, known: Any, width: float) -> list[Any]:
     """Indices of each unbroken run of `known` points, leaving out those far to the left or right."""
+    if len(x) > 1 and known.all() and x.min() > -width and x.max() < 2 * width:
+        return [np.arange(len(x))]
     before, after = np.r_[x[:1], x[:-1]], np.r_[x[1:], x[-1:]]
     near = (np.maximum(np.maximum(before, after), x) >= 0) & (
         np.minimum(np.minimum(before, after), x) <= width
@@ -68,7 +70,9 @@ class Line:
             pen.setCapStyle(Qt.PenCapStyle.SquareCap)
         canvas.painter.setPen(pen)
         for run in _stretches(x, ~np.isnan(x + y), canvas.view.width):
-            run_x, run_y = _simplified(np.clip(x[run], -_FAR, _FAR), np.clip(y[run], -_FAR, _FAR))
+            run_x, run_y = x[run].clip(-_FAR, _FAR), y[run].clip(-_FAR, _FAR)
+            if pen.widthF() > 1:
+                run_x, run_y = _simplified(run_x, run_y)
             if in_pieces and len(run_x) > 150:
                 pieces = PrimitiveArray(QLineF, 4)
                 pieces.resize(len(run_x) - 1)

@@ -88,6 +88,7 @@ class Plot(pg.GraphicsView):
         self.tools: list[Tool] = []
         self.menu_builders: list[Callable[[QMenu], None]] = []
         self.held: Callable[[], bool] = lambda: False
+        self.about = ""  # the tooltip of the title, as HTML
         self.vector = False
         self.grid = True
         self.show_all = False
@@ -297,6 +298,8 @@ class Plot(pg.GraphicsView):
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         at = self._inner(event)
+        if not event.buttons() & Qt.MouseButton.LeftButton:
+            self._let_go(at)  # a dialog took the release
         if self._dragging is not None:
             self._dragging.move(self, at)
         elif self._pressed is None:
@@ -304,6 +307,7 @@ class Plot(pg.GraphicsView):
             inside = self.box.rect().contains(at)
             shape = next((shape for shape in shapes if shape is not None), None) if inside else None
             self.viewport().setCursor(shape or Qt.CursorShape.ArrowCursor)
+            self.setToolTip(self.about if at.y() < 0 else "")
             self.hover(at if inside else None)
         elif self._panning or (at - self._pressed).manhattanLength() > _CLICK_PIXELS:
             (x0, y0), (x1, y1) = self.view.data(self._pressed), self.view.data(at)
@@ -312,13 +316,16 @@ class Plot(pg.GraphicsView):
             self._moved_by_hand()
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        if event.button() != Qt.MouseButton.LeftButton or self._pressed is None:
-            return
+        if event.button() == Qt.MouseButton.LeftButton:
+            is_click = self._pressed is not None and self._dragging is None and not self._panning
+            self._let_go(self._inner(event))
+            if is_click:
+                self.click(self._inner(event), event.modifiers())
+
+    def _let_go(self, at: QPointF) -> None:
         tool, self._dragging, self._pressed = self._dragging, None, None
         if tool is not None:
-            tool.release(self, self._inner(event))
-        elif not self._panning:
-            self.click(self._inner(event), event.modifiers())
+            tool.release(self, at)
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         self.mousePressEvent(event)

@@ -1,6 +1,7 @@
 """Tools that change the document by hand: drag a point, spray, erase, move a rule."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QPointF, Qt
@@ -22,6 +23,16 @@ def _clamped(plot: Plot, at: QPointF) -> QPointF:
 class _Gesture(Tool):
     def __init__(self, document: Document) -> None:
         self.document = document
+        self._source: Any = None
+
+    def _may_edit(self, plot: Plot) -> bool:
+        """Only rows that are on show: other data may have been opened, and not be drawn yet."""
+        answer, self._source = self.document.answer, self.document.state.source
+        return plot.picture.rows is not None and answer is not None and answer.state.source is self._source
+
+    @property
+    def _same_data(self) -> bool:
+        return self.document.state.source is self._source
 
     def release(self, plot: Plot, at: QPointF) -> None:
         plot.overlay("_hand")
@@ -41,13 +52,8 @@ class DragPoint(_Gesture):
 
     def press(self, plot: Plot, at: QPointF, modifiers: Qt.KeyboardModifier) -> bool:
         assert isinstance(plot, RowPlot)
-        index, placed, answer = plot.nearest(at), plot.picture.rows, self.document.answer
-        if (
-            index is None
-            or placed is None
-            or answer is None
-            or answer.state.source is not self.document.state.source
-        ):
+        index, placed = plot.nearest(at), plot.picture.rows
+        if index is None or placed is None or not self._may_edit(plot):
             return False
         rows = self.document.rows()
         found = rows.find(placed.ids[index : index + 1])
@@ -56,13 +62,12 @@ class DragPoint(_Gesture):
         self._id, self._start, self._moved = placed.ids[index], at, False
         self._point, self._modifiers = (placed.x[index], placed.y[index]), modifiers
         self._values = np.append(rows.problem.inputs[found[0]], rows.problem.target[found[0]])
-        self._source = self.document.state.source
         self.document.begin_gesture()
         return True
 
     def move(self, plot: Plot, at: QPointF) -> None:
         self._moved = self._moved or (at - self._start).manhattanLength() > 2
-        if self._moved and self.document.state.source is self._source:
+        if self._moved and self._same_data:
             (x0, y0), (x1, y1) = plot.view.data(self._start), plot.view.data(_clamped(plot, at))
             values = self._shifted(self._values, x1 - x0, y1 - y0)
             self.document.edit(self.document.state.edits.place([self._id], values))
@@ -88,8 +93,7 @@ class Spray(_Gesture):
         return Qt.CursorShape.CrossCursor
 
     def press(self, plot: Plot, at: QPointF, modifiers: Qt.KeyboardModifier) -> bool:
-        answer, self._source = self.document.answer, self.document.state.source
-        if answer is None or answer.state.source is not self._source:
+        if not self._may_edit(plot):
             return False
         self.document.begin_gesture()
         self._add(plot, [at])
@@ -99,7 +103,7 @@ class Spray(_Gesture):
     def move(self, plot: Plot, at: QPointF) -> None:
         at = _clamped(plot, at)
         count = int((at - self._last).manhattanLength() / 5)
-        if count and self.document.state.source is self._source:
+        if count and self._same_data:
             scatter = self._random.normal(0, BRUSH_PIXELS / 2, (count, 2))
             along = [self._last + (at - self._last) * ((step + 1) / count) for step in range(count)]
             self._add(plot, [point + QPointF(*blur) for point, blur in zip(along, scatter, strict=True)])
@@ -118,6 +122,8 @@ class Erase(_Gesture):
         return Qt.CursorShape.CrossCursor
 
     def press(self, plot: Plot, at: QPointF, modifiers: Qt.KeyboardModifier) -> bool:
+        if not self._may_edit(plot):
+            return False
         self.document.begin_gesture()
         self._last = at
         self.move(plot, at)
@@ -130,7 +136,7 @@ class Erase(_Gesture):
         steps = min(8, int((at - self._last).manhattanLength() / reach) + 1)
         path = [self._last + (at - self._last) * ((step + 1) / steps) for step in range(steps)]
         self._last = at
-        if rows is not None:
+        if rows is not None and self._same_data:
             ids = rows.ids[np.unique(np.concatenate([plot.within(point, reach) for point in path]))]
             if not np.isin(ids, edits.erased).all():
                 self.document.edit(edits.erase(ids))
