@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from sklearn.compose import ColumnTransformer
 from sklearn.ensemble import HistGradientBoostingRegressor
-from sklearn.exceptions import ConvergenceWarning
+from sklearn.exceptions import ConvergenceWarning, UndefinedMetricWarning
 from sklearn.kernel_approximation import Nystroem
 from sklearn.linear_model import HuberRegressor, RANSACRegressor, Ridge
 from sklearn.pipeline import make_pipeline
@@ -36,7 +36,9 @@ _LEAST_THRESHOLD = 0.1  # scaled; on very clean data a trial's own bias would le
 _WILDEST = 1e6
 _POOLS = ThreadpoolController()
 
-# A filter cannot be set for one thread alone. An early end shows in the rival's score.
+# A filter cannot be set for one thread alone. Huber's early end shows in its score, and R² is undefined only
+# for a RANSAC trial that one row agrees with.
+warnings.filterwarnings("ignore", r"R\^2 score is not well-defined", UndefinedMetricWarning)
 warnings.filterwarnings("ignore", category=ConvergenceWarning, module=r"sklearn\.linear_model\._huber")
 
 
