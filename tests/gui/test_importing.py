@@ -193,6 +193,19 @@ def test_columns_scales_and_rows_each_change_in_one_step(window, open_text):
     assert window.document.state.source.selection == Selection("wobble", ("x",))
 
 
+@pytest.mark.parametrize(
+    ("text", "point", "kept"), [(CLEAN, [3, 9], 1), (WIDE, [3, 1, 0, 9], 0)], ids=["x", "group"]
+)
+def test_a_drawn_point_survives_a_row_range_unless_categories_are_renumbered(
+    window, open_text, text, point, kept
+):
+    open_text(text)
+    window.guards.clear()
+    window.document.edit(window.document.state.edits.add([point]))
+    type_into(panel(window).last, "20")
+    assert fitted(window).n_rows == 20 + kept
+
+
 def test_a_text_target_goes_to_classify_and_back(window, open_text):
     open_text(WIDE)
     choose(panel(window).target, "group")

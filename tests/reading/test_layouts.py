@@ -200,6 +200,7 @@ def test_a_row_with_a_split_cell_is_skipped_and_kept(read, bad):
         "x,\ny,2\nz,3\nw,4",
         "%RH,1\n# of cars,2\n!z,3\nw,4",
         "#a,1\n#tag,2\n#more,3\n#tags,4",
+        "\n1,oops\n2,3\n3,4\n4,5",
         "1,2\nfoo,bar\n2,3\n3,4",
         "1,2\n2,3\n,oops\n5,6",
         "1,2\n2,3\n3,4\n\n4,oops",

@@ -137,7 +137,10 @@ def find_header(
                 commented = index
         elif pattern.is_data_with_words(row) and not passed and not fixed_start:
             start = index
-            if row.after_gap and _has_names_and_numbers(row, pattern):
+            is_named_first = (
+                row.kinds[0] == WORD and 0 in pattern.typed and row.count(WORD, pattern.used) == 1
+            )
+            if row.after_gap and is_named_first and _has_names_and_numbers(row, pattern):
                 break
         elif (passed := passed + 1) > _MOST_HEADER_ROWS or commented is not None:
             break

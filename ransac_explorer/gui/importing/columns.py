@@ -100,6 +100,7 @@ class ColumnPanel(QWidget):
 
         for field, number in zip((self.first, self.last), selection.rows or (1, table.n_rows), strict=True):
             field.setText(str(number))
+            field.setFixedWidth(field.fontMetrics().horizontalAdvance(f"{table.n_rows:05}") + 16)
         self.total.setText(f"of {table.n_rows:,}" if selection.rows else "(all)")
         self.review.setVisible(self._importer.can_review(table))
 
@@ -166,7 +167,6 @@ class ColumnPanel(QWidget):
 
 def _row_field(name: str) -> QLineEdit:
     field = styled(QLineEdit(alignment=Qt.AlignmentFlag.AlignRight), "value")
-    field.setMaximumWidth(58)
     field.setValidator(QRegularExpressionValidator(r"[0-9]{0,9}", field))
     field.setAccessibleName(name)
     field.setToolTip(tip(f"{name} to use, counting from 1. The others are kept, but not fitted."))

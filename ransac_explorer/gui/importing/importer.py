@@ -99,10 +99,7 @@ class Importer(QObject):
             self._window.open_table(source.table, source.selection, source.name)
         else:
             edits = document.state.edits
-            if (
-                source.table is not old.table
-                or replace(source.selection, rows=old.selection.rows) != old.selection
-            ):
+            if not _same_encoding(source, old):
                 if len(edits.placed) and document.modified and not self._window.may_discard(document):
                     return
                 edits = edits.for_other_columns()
@@ -206,6 +203,16 @@ class Importer(QObject):
 
 def _files(data: QMimeData) -> list[str]:
     return [url.toLocalFile() for url in data.urls() if url.isLocalFile()]
+
+
+def _same_encoding(source: TableSource, old: TableSource) -> bool:
+    """Whether a point placed by hand means the same in both. Categories are numbered within the rows kept."""
+    selection = source.selection
+    has_categories = selection.classify or any(
+        source.table.column(n).kind == "text" for n in selection.inputs
+    )
+    comparable = selection if has_categories else replace(selection, rows=old.selection.rows)
+    return source.table is old.table and comparable == old.selection
 
 
 def _same_rows(table: Table, other: Table) -> bool:
