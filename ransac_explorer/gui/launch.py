@@ -87,6 +87,7 @@ def _run(prepare: Callable[["Window"], Any]) -> "Window":
     window = Window()
     window.show()
     application.processEvents()  # paint first: a fit imports numba, which would hold that up
+    window.activateWindow()
     prepare(window)
     if QThread.currentThread().loopLevel() == 0:
         with _as_the_program(window):

@@ -23,11 +23,11 @@ if TYPE_CHECKING:
     from ransac_explorer.gui.window import Window
 
 HINTS = {
-    "pan": "Drag to pan, scroll to zoom, double-click to reset. Click a point to select it.",
+    "pan": "Click a point to select it. Drag to pan, scroll to zoom, double-click to reset.",
     "drag": "Drag a point, and the fit follows.",
     "spray": "Click to add a point, or drag to spray many.",
     "erase": "Rub out points. The file is never changed.",
-    "select": "Draw a loop around rows; Ctrl adds to the selection.",
+    "select": "Draw a loop around rows. Right-click to force them in or out.",
     "flip": "Click a point to change its label.",
 }
 PATIENCE_MILLISECONDS = 150
@@ -177,6 +177,7 @@ class Workspace(View):
         self._offer_far_rows()
         self.table_button.toggled.connect(self._table_card.setVisible)
         self.toolbar.picked.connect(self._hand_out_tools)
+        self._hand_out_tools()
         self._centre.resized.connect(self.fit_toolbar)
         themes.changed.connect(self._rescale)
         self._rescale()
@@ -236,7 +237,7 @@ class Workspace(View):
     def keep_waiting(self) -> None:
         """Called a few times a second while an answer is slow in coming."""
         if is_compiling():
-            self.mark("Compiling the fitting code, as only the first run must…")
+            self.mark("Compiling the fitting code. Only the first run has to wait for this.")
         elif self.document.answer is None or not self.document.answer.preview:
             self.mark("fitting…")
 
@@ -288,6 +289,7 @@ class Workspace(View):
 
     def _hand_out_tools(self) -> None:
         tool = self.toolbar.tools[self.toolbar.current]
+        self.large[0].set_hint(HINTS[self.toolbar.current])
         for plot, own in self._own_tools.items():
             applies = tool is not None and (plot in self.large or isinstance(tool, Lasso))
             plot.tools = [*own, tool] if tool is not None and applies else own

@@ -13,7 +13,7 @@ from ransac_explorer.files.state import Rows
 from ransac_explorer.gui.fit.data_picture import classed_points, marker_size
 from ransac_explorer.gui.fit.projections import axis_for
 from ransac_explorer.gui.fit.replay import RESULT, TRIALS, Moment
-from ransac_explorer.gui.plots.axes import Axis, padded
+from ransac_explorer.gui.plots.axes import Axis, padded, round_up
 from ransac_explorer.gui.plots.canvas import Mark
 from ransac_explorer.gui.plots.marks import Line, Rule
 from ransac_explorer.gui.plots.plot import Picture, Placed
@@ -150,7 +150,7 @@ def refinement(moment: Moment, other: Result | None) -> Picture:
     sizes, errors = (
         np.array([getattr(item, name) for item in result.rounds], float) for name in ("size", "rmse")
     )
-    n_rows, worst = result.problem.n_rows, 1.3 * float(np.nan_to_num(errors).max()) or 1.0
+    n_rows, worst = result.problem.n_rows, round_up(1.1 * float(np.nan_to_num(errors).max()) or 1.0)
     y_axis, step = _count_axis("rows", n_rows), np.arange(shown)
     rmse_axis = Axis("RMSE", (y_axis.limits[0] / n_rows * worst, y_axis.limits[1] / n_rows * worst))
     dot = 6 if len(sizes) <= 15 else 3
@@ -170,9 +170,8 @@ def refinement(moment: Moment, other: Result | None) -> Picture:
         )
         last = max(last, len(other.rounds) - 1)
     note = f"{sizes[0]:,.0f} → {sizes[shown - 1]:,.0f} rows" if shown else "begins after the trials"
-    x_axis = _count_axis("round", max(5, -(-last // 5) * 5))
-    key = x_axis.limits, n_rows // 1000
-    return Picture(marks, x_axis, y_axis, TITLES["refinement"], note, key, right=rmse_axis)
+    x_axis = _count_axis("round", round_up(max(last, 10)))
+    return Picture(marks, x_axis, y_axis, TITLES["refinement"], note, n_rows // 1000, right=rmse_axis)
 
 
 def followed(moment: Moment, rows: Rows, indices: Ints, supports: Ints) -> Picture:

@@ -51,6 +51,13 @@ def padded(low: float, high: float, share: float = 0.05) -> tuple[float, float]:
     return low - margin, high + margin
 
 
+def round_up(value: float) -> float:
+    """The next of 1, 2, 5, 10, 20, ... for a positive number."""
+    value = min(value, _LARGEST)
+    power = 10.0 ** math.floor(math.log10(value))
+    return next(factor * power for factor in (1, 2, 5, 10, 20) if factor * power >= value)
+
+
 def extent(values: Floats) -> tuple[float, float]:
     """The padded range of the values that are not NaN."""
     return padded(np.fmin.reduce(values), np.fmax.reduce(values)) if len(values) else (0.0, 1.0)
@@ -155,7 +162,7 @@ class AxisItem(pg.DateAxisItem):
         if not upright and kind in ("number", "date") and max(abs(low), abs(high)) > 1e3 * (high - low):
             room *= 2  # long numbers
         rough = (high - low) / min(max(size / room, 3.2), 9)
-        if not 0 < rough < math.inf:
+        if not 1e-300 < rough < _LARGEST:
             return [(1, [])]
         if kind == "log" and high - low < 3:
             factors = (
@@ -168,8 +175,7 @@ class AxisItem(pg.DateAxisItem):
             decades = range(math.floor(low), math.ceil(high) + 1)
             ticks = [t for decade in decades for f in factors if low <= (t := decade + math.log10(f)) <= high]
             return [(0.3, ticks[:: max(1, round(0.6 * len(ticks) * room / size))])]
-        power = 10 ** math.floor(math.log10(rough))
-        step = next(factor * power for factor in (1, 2, 5, 10) if factor * power >= 0.8 * rough)
+        step = round_up(0.8 * rough)
         if kind == "percent" and step == 0.5:
             step = 0.25
         if kind == "log" and step == 5:

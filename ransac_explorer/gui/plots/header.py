@@ -1,6 +1,7 @@
 """A plot's title, note and legend, flowed into lines above it."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import pyqtgraph as pg
@@ -10,8 +11,18 @@ from PySide6.QtGui import QFont, QFontMetricsF, QPainter
 from ransac_explorer.gui.plots.canvas import Canvas, Mark, Viewport
 from ransac_explorer.gui.theme import Theme
 
-_LOOKS = ("colour", "colours", "size", "symbol", "hollow", "style", "width", "opacity")
+_LOOKS = ("label", "colour", "colours", "size", "symbol", "hollow", "style", "width", "opacity")
 _NOWHERE = Viewport(0, 1, 0, 1, 1, 1)
+_LINE, _SWATCH, _GAP = 15, 20, 9
+
+
+@dataclass(frozen=True)
+class Words:
+    """A `hint` is shown only where there is no note and it takes nothing else's room."""
+
+    title: str = ""
+    note: str = ""
+    hint: str = ""
 
 
 class Header(pg.GraphicsWidget):
@@ -25,33 +36,27 @@ class Header(pg.GraphicsWidget):
         self._content: Any = None
         self._pieces: list[tuple[QRectF, str, QFont, str, Mark | None]] = []
 
-    def write(
-        self, title: str, note: str, marks: Sequence[Mark], theme: Theme, width: float, roomy: bool
-    ) -> None:
+    def write(self, words: Words, marks: Sequence[Mark], theme: Theme, width: float, roomy: bool) -> None:
+        """A long note gets a line of its own in a `roomy` plot, and is cut short in any other."""
         entries = list({mark.label: mark for mark in reversed(marks) if mark.label}.values())[::-1]
-        looks = [
-            (type(mark), mark.label, *(getattr(mark, name, None) for name in _LOOKS)) for mark in entries
-        ]
-        if self._content == (content := (title, note, looks, theme, width, roomy)):
+        looks = [(type(mark), *(getattr(mark, name, None) for name in _LOOKS)) for mark in entries]
+        if self._content == (content := (words, looks, theme, width, roomy)):
             return
         self._content, self._theme, self._pieces = content, theme, []
-        small, height = theme.font(0.88), round(15 * theme.scale)
-        pieces: list[tuple[str, QFont, str, Mark | None]] = [(title, theme.font(bold=True), "ink", None)]
-        pieces += [(note, small, "muted", None), *((mark.label, small, "muted", mark) for mark in entries)]
-        left, line, gap = 0.0, 0, 9 * theme.scale
-        legend = sum(
-            QFontMetricsF(small).horizontalAdvance(mark.label) + 21 * theme.scale + gap for mark in entries
+        small, height = theme.font(0.88), round(_LINE * theme.scale)
+        swatch, gap, advance = (
+            _SWATCH * theme.scale,
+            _GAP * theme.scale,
+            QFontMetricsF(small).horizontalAdvance,
         )
-        own_line = self.lines > 1 and legend - gap <= width
-        for text, font, colour, mark in pieces:
-            if not text:
-                continue
-            metrics, indent = QFontMetricsF(font), 0 if mark is None else 20 * theme.scale
+        left, line = 0.0, 0
+
+        def put(text: str, font: QFont, colour: str, mark: Mark | None = None, wraps: bool = True) -> None:
+            nonlocal left, line
+            metrics, indent = QFontMetricsF(font), 0 if mark is None else swatch
             needed = indent + metrics.horizontalAdvance(text) + 1
-            starts_legend = mark is entries[0] if entries else False
-            if left and (left + needed > width or (starts_legend and own_line)):
-                # A note is cut short before it costs a small plot a line.
-                left, line = (left, line) if mark is None and not roomy else (0, line + 1)
+            if wraps and left and left + needed > width:
+                left, line = 0, line + 1
             text = metrics.elidedText(
                 " ".join(text.split()), Qt.TextElideMode.ElideRight, width - left - indent
             )
@@ -59,6 +64,19 @@ class Header(pg.GraphicsWidget):
                 (QRectF(left + indent, line * height, needed, height), text, font, colour, mark)
             )
             left += needed + gap
+
+        legend = sum(swatch + advance(mark.label) + 1 + gap for mark in entries) - gap
+        own_line = self.lines > 1 and legend <= width
+        if words.title:
+            put(words.title, theme.font(bold=True), "ink")
+        if words.note:
+            put(words.note, small, "muted", wraps=roomy)
+        elif words.hint and own_line and left + advance(words.hint) < width:
+            put(words.hint, small, "muted")
+        if entries and own_line and left:
+            left, line = 0, line + 1
+        for mark in entries:
+            put(mark.label, small, "muted", mark)
         self.needed_height = max(self.lines, line + 1 if self._pieces else 0) * height + 4
         self.resize(width, self.needed_height - 4)  # clear of the marks, or each would repaint with them
         self.update()

@@ -13,7 +13,7 @@ from ransac_explorer.core.arrays import Floats, Ints
 from ransac_explorer.gui.document import Document
 from ransac_explorer.gui.plots.axes import Axis, AxisItem
 from ransac_explorer.gui.plots.canvas import Canvas, Mark, Viewport
-from ransac_explorer.gui.plots.header import Header
+from ransac_explorer.gui.plots.header import Header, Words
 from ransac_explorer.gui.theme import Theme, themes
 
 _CLICK_PIXELS = 4
@@ -93,7 +93,7 @@ class Plot(pg.GraphicsView):
         self.grid = True
         self.show_all = False
         self.zoomed = False
-        self._fixed_theme = theme
+        self._fixed_theme, self._hint = theme, ""
         self._layers: dict[str, Sequence[Mark]] = {}
         self._framed: Any = object()
         self._dragging: Tool | None = None
@@ -175,6 +175,11 @@ class Plot(pg.GraphicsView):
         self.box.setRange(xRange=wanted[0], yRange=wanted[1], padding=0)
         self._lead_twin()
 
+    def set_hint(self, hint: str) -> None:
+        """For pictures that have none of their own."""
+        self._hint = hint
+        self._refresh()
+
     def hold_during(self, document: Document) -> None:
         """Keep the axes still while a slider or a point is dragged."""
         self.held = lambda: document.in_gesture
@@ -221,14 +226,8 @@ class Plot(pg.GraphicsView):
 
     def _refresh(self) -> None:
         picture, theme = self.picture, self.theme
-        self._header.write(
-            picture.title,
-            picture.note or picture.hint,
-            self.marks,
-            theme,
-            self.width() - 14,
-            self.height() > 260,
-        )
+        words = Words(picture.title, picture.note, picture.hint or self._hint)
+        self._header.write(words, self.marks, theme, self.width() - 14, roomy=self.height() > 260)
         if self._margins != (
             margins := (7, self._header.needed_height + 4, (7 if picture.right else 14) * theme.scale, 2)
         ):
