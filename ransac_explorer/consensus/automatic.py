@@ -8,7 +8,7 @@ from ransac_explorer.consensus.conclusion import conclude, misses_detail, widene
 from ransac_explorer.consensus.forms import chosen
 from ransac_explorer.consensus.mixture import Refinement
 from ransac_explorer.consensus.plan import UNKNOWN_OUTLIER_FRACTION, bounds, make_plan
-from ransac_explorer.consensus.polls import Poll, families_in_play, starting_sets, take_polls
+from ransac_explorer.consensus.polls import Poll, starting_sets, take_polls
 from ransac_explorer.consensus.result import Progress, Result
 from ransac_explorer.consensus.rivals import close_rival, without_detours
 from ransac_explorer.consensus.sample import Sample
@@ -19,6 +19,7 @@ from ransac_explorer.core.parameters import AUTO
 from ransac_explorer.core.run import Run
 
 _SEARCH_ROWS, _DETAILED_SEARCH_ROWS = 4000, 200_000
+_FINE_FROM_ROWS = 200
 _HEAVY_CONTAMINATION = 0.65
 
 
@@ -68,11 +69,11 @@ def _contest(
 ) -> tuple[Refinement, list[Refinement], Poll, int]:
     """The winner, all the entries, the poll that the winner started from, and that poll's H."""
     data = workspace.data
-    sample, families = Sample(data, settings, _SEARCH_ROWS, run), families_in_play(data, settings)
+    sample = Sample(data, settings, _SEARCH_ROWS, run)
     entries: list[Refinement] = []
 
     def search(starts: list[Start], fine: bool = False) -> Refinement:
-        return Search(sample, starts, families, entries, fine).run()
+        return Search(sample, starts, entries, fine).run()
 
     polls = take_polls(workspace, settings, chosen(settings.outlier_fraction, UNKNOWN_OUTLIER_FRACTION), run)
     run.report(Progress("Comparing fits", 0, 2, polls[0].votes.model_supports, polls[0].votes.point_supports))
@@ -82,8 +83,9 @@ def _contest(
         more = take_polls(workspace, settings, chosen(settings.outlier_fraction, winner.outlier_share), run)
         polls, winner = polls + more, best_of([search(starting_sets(sample, more, n_best=4)), winner])
     plainest = without_detours(winner, entries)
-    fine, winner = plainest is winner and len(sample.y) >= 200, widened(plainest)
-    if fine := fine and misses_detail(winner):
+    # A curve that was preferred for its plainness must not lose again to a suppler one.
+    may_be_finer, winner = plainest is winner and len(sample.y) >= _FINE_FROM_ROWS, widened(plainest)
+    if fine := may_be_finer and misses_detail(winner):
         if not sample.covers_all:
             sample = Sample(data, settings, _DETAILED_SEARCH_ROWS, run)
             winner = winner.moved_to(sample).advance(3, 1e-4 * len(sample.y))

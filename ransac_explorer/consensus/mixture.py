@@ -71,9 +71,8 @@ class Refinement:
                 self.model = self.family.untrained(self.weights / self.variances, first_dof)
 
     def _obeying(self, weights: Floats) -> Floats:
-        weights = np.where(
-            self.sample.standing == FORCED_OUT, 0, np.maximum(weights, self.sample.standing == FORCED_IN)
-        )
+        standing = self.sample.standing
+        weights = np.where(standing == FORCED_OUT, 0, np.maximum(weights, standing == FORCED_IN))
         return weights if weights.sum() >= 2 else np.ones(len(weights))
 
     def _shares_of(self, weights: Floats) -> Floats:
@@ -151,18 +150,16 @@ class Refinement:
         self.model = fit.model
         self.squares, self.doubts = kernels.hold_out(sample.y, fit.fitted, fit.variance, precision)
         self.steps += (_Step(self.form, fit.model, self.weights, fit.fitted, self.noise.variance, sample),)
-        # Scored under the noise that it was trained with, so an unfinished refinement never flatters itself.
-        shares = self.shares * (not self.trusting)
-        chances = kernels.densities(
-            sample.y,
-            fit.fitted,
-            self.variances,
-            sample.blur,
-            self.sample.standing,
-            sample.shells,
-            sample.widths,
-            shares,
-        )
+        score = self._evidence()
+        self.score, self.gain = score, score - self.score
+        if reweigh and not self.trusting:
+            self._weigh(passes=3)
+        self._noise_price = self._learn_noise()
+
+    def _evidence(self) -> float:
+        """Taken under the noise that the curve was trained with, so that it never flatters."""
+        sample, fit, shares = self.sample, self.fit, self.shares * (not self.trusting)
+        chances = kernels.densities(sample.y, fit.fitted, self.variances, sample.blur, *sample.prior, shares)
         score = float(np.log(chances + 1e-300) @ sample.say) - fit.complexity - self._noise_price
         # A curve that spends most of its rows on itself has too few left to be checked by.
         spare = float(self.weights.sum()) - fit.dof
@@ -171,19 +168,14 @@ class Refinement:
             # For believing in outliers at all, and for believing in many.
             score -= 1 + 0.5 * math.log(len(sample.y)) - 3 * math.log1p(-float(shares.sum()))
             score -= _PRICE_IN_FEATURE * sample.rows_in_features(self.weights, fit.fitted)
-        score = score if math.isfinite(score) else -1e300
-        self.score, self.gain = score, score - self.score
-        if reweigh and not self.trusting:
-            self._weigh(passes=3)
-        self._noise_price = self._learn_noise()
+        return score if math.isfinite(score) else -1e300
 
     def _weigh(self, passes: int) -> None:
-        sample = self.sample
+        sample, most = self.sample, self.sample.most_outliers
         least = -1.0 if sample.held or self.varying else sample.least / self.noise.variance
         weights, rescale = kernels.weigh(
-            self.squares, self.doubts, self.variances, self.sample.standing, sample.shells, sample.widths,
-            self.shares, sample.most_outliers, least, passes,
-        )  # fmt: skip
+            self.squares, self.doubts, self.variances, *sample.prior, self.shares, most, least, passes
+        )
         if weights.sum() >= 2:
             self.weights, self.variances = weights, self.variances * rescale
 
@@ -204,10 +196,7 @@ class Refinement:
             return 0.0
         squares, weights = self.noise_squares(), self.noise_weights()
         total = float(weights.sum())
-        variance, dof = (
-            max(float(weights @ squares) / total, sample.least),
-            max(total - self.fit.dof, 1.0),
-        )
+        variance, dof = max(float(weights @ squares) / total, sample.least), max(total - self.fit.dof, 1.0)
         if not self.varying:
             self.noise, self.variances = Noise(variance, dof), np.full(len(squares), variance)
             return 0.5 * math.log(dof)

@@ -20,52 +20,66 @@ _PILE_BLUR = 0.005  # of the targets' central range
 
 
 class Sample:
-    """`held` is the scaled noise variance if the user gave σ; `least` is the floor under an estimated one."""
+    """At most `most_rows` rows, and every row that is forced in.
+
+    `held` is the scaled noise variance if the user gave σ, and `least` the floor under an estimated one.
+    `say` is each row's weight in the score. `order` sorts the rows along the input, where there is one
+    input and the model can follow features along it.
+    """
 
     def __init__(self, data: Data, settings: Settings, most_rows: int, run: Run) -> None:
         self.data, self.settings, self.run = data, settings, run
+        self._families: dict[Any, Family] = {}
         rows = random_rows(data.usable.nonzero()[0], most_rows)
         if len(rows) < data.n_usable and data.problem.forced.any():
             rows = np.union1d(rows, (data.problem.forced == FORCED_IN).nonzero()[0])
-        glimpse = data.y[random_rows(rows, 20_000)]
-        values, counts = np.unique(glimpse, return_counts=True)
-        self.rounding = rounding_step(values, counts)
         self.covers_all = len(rows) == data.n_usable
-        repetitive = not self.rounding and len(values) <= 0.75 * len(glimpse) and len(rows) == len(glimpse)
+        values, counts = np.unique(data.y[random_rows(rows, 20_000)], return_counts=True)
+        self.rounding = rounding_step(values, counts)
+        repetitive = not self.rounding and counts.sum() == len(rows) and len(values) <= 0.75 * len(rows)
         self.rows = _without_copies(data, rows) if repetitive else rows
-        self.y, self.forced = data.y[self.rows], data.problem.forced[self.rows]
-        self.far = data.far_input[self.rows] >= 0
-        self.warped = data.features(data.warped).take(self.rows, axis=1)
+        self.y, self.warped = data.y[self.rows], data.features(data.warped).take(self.rows, axis=1)
         self.shells, widths = shells(self.y)
         self.widths = np.maximum(widths, 8 * self.rounding)  # a step or two away is no outlier
-        # A flat line through a pile of equal values has an endless likelihood. So a pile that may be an error
-        # code or an idle state has no say in the score, and any other has a limited one.
+        self.most_outliers = min(float(chosen(settings.outlier_fraction, 1)), _MOST_OUTLIERS)
+        self._bound_noise(mostly_constant=counts.max() >= 0.5 * counts.sum())
+        self._silence_piles(values, counts)
+        self._place_rows()
+
+    def _bound_noise(self, mostly_constant: bool) -> None:
+        """Targets are no more exact than their rounding, their last digit, or floating point allows."""
+        target, inputs, given = self.data.target_scale, self.data.straight, self.settings.noise
+        self.held = None if given == AUTO else max(target.scaled_length(given), 1e-12) ** 2
+        coarsest = float((abs(inputs.centres) / inputs.scales).max())
+        finest = 1e-7 + 1e-15 * (coarsest * self.widths[0] + abs(target.centre) / target.scale)
+        digit = 0.0 if mostly_constant else last_digit(self.data.problem.target[self.rows[:1000]])
+        self.least = max(max(self.rounding, min(digit / target.scale, 1.0)) ** 2 / 12, finest**2)
+
+    def _silence_piles(self, values: Floats, counts: Ints) -> None:
+        """A flat line through a pile of equal values would have an endless likelihood.
+
+        So a pile that may be an error code or an idle state has no say, and any other has a blurred one.
+        """
         piled, codes = (np.isin(self.y, found) for found in piled_values(values, counts))
         self.blur = (piled | codes) * (_PILE_BLUR * self.widths[0]) ** 2
-        silent = codes & (codes.mean() < np.where(self.shells > 0, 0.75, 0.5))
+        self.say = 1.0 - (codes & (codes.mean() < np.where(self.shells > 0, 0.75, 0.5)))
         self.has_piles = bool(codes.mean() > 0.03)
-        self.say = 1.0 - silent
-        self.most_outliers = min(float(chosen(settings.outlier_fraction, 1)), _MOST_OUTLIERS)
-        scale = data.target_scale.scale
-        self.held = (
-            None
-            if settings.noise == AUTO
-            else max(data.target_scale.scaled_length(settings.noise), 1e-12) ** 2
-        )
-        # Targets are no more exact than their rounding, their last digit, or floating point allows.
-        coarsest = float((abs(data.straight.centres) / data.straight.scales).max())
-        finest = 1e-7 + 1e-15 * (coarsest * self.widths[0] + abs(data.target_scale.centre) / scale)
-        digit = min(last_digit(data.problem.target[self.rows[:1000]]) / scale, 1.0)
-        digit *= counts.max() < 0.5 * len(glimpse)  # a constant is exact, however short
-        self.least = max(self.rounding**2 / 12, digit**2 / 12, finest**2)
-        remote = silent | self.far | (data.distance[self.rows] > 3.5 + 1.5 * len(data.domain.whitener) ** 0.5)
-        standing = np.where((self.forced == 0) & remote & (self.most_outliers > 0), REMOTE, self.forced)
+
+    def _place_rows(self) -> None:
+        data, forced = self.data, self.data.problem.forced[self.rows]
+        self.far = data.far_input[self.rows] >= 0
+        distant = data.distance[self.rows] > 3.5 + 1.5 * len(data.domain.whitener) ** 0.5
+        self.central = (self.say > 0) & ~self.far & ~distant
+        standing = np.where((forced == 0) & ~self.central & (self.most_outliers > 0), REMOTE, forced)
         # A flexible model would bend to a far row and so hide it. Its rivals must do without the row too.
-        supple = not Form(asked_family(settings)).rigid
-        self.standing = np.where(self.far & (self.forced == 0) & supple, FORCED_OUT, standing).astype(np.int8)
-        self.central = ~remote
+        supple = not Form(asked_family(self.settings)).rigid
+        self.standing = np.where(self.far & (forced == 0) & supple, FORCED_OUT, standing).astype(np.int8)
         self.order = self.warped[0].argsort() if data.one_dimensional and supple else None
-        self._families: dict[Any, Family] = {}
+
+    @property
+    def prior(self) -> tuple[Ints, Ints, Floats]:
+        """What the kernels know of the rows before any curve is drawn."""
+        return self.standing, self.shells, self.widths
 
     def rows_in_features(self, weights: Floats, fitted: Floats) -> float:
         """How many rejected rows together trace a smooth feature along the one input."""

@@ -9,6 +9,7 @@ import numpy as np
 from ransac_explorer.consensus.forms import BUILT_IN, Form, asked_family, chosen
 from ransac_explorer.consensus.mixture import Refinement
 from ransac_explorer.consensus.noise import ALONG_FIT, unevenness
+from ransac_explorer.consensus.polls import families_in_play
 from ransac_explorer.consensus.rivals import alike, detour_rows
 from ransac_explorer.consensus.sample import Sample
 from ransac_explorer.consensus.starts import Start
@@ -17,27 +18,22 @@ from ransac_explorer.models.network import weight_count
 from ransac_explorer.models.spline import EVEN, MAX_INTERVALS, SHARP, SMOOTH, Spline, usual_intervals
 
 _TIE = 1.0  # nats: a later entry must win by this much, so simple models and consensus starts keep ties
-_DOUBT_OF_POLYNOMIALS = 4.0
+_DOUBT_OF_POLYNOMIALS = 4.0  # nats by which one must beat a spline that draws another curve
+_OUT_OF_REACH = 15.0  # nats behind, after a few steps, that more steps will not make up
+_UNEVEN_NOISE = 4.0  # nats that a quick look must promise before a varying noise is tried
 _HIDDEN_UNITS = (3, 6, 12, 20)
-_MOST_WEIGHTS = 360
+_MOST_WEIGHTS, _MOST_TERMS, _MOST_SPLINES = 360, 120, 80  # that are tried unasked
 _SPLINE_VARIANTS = ((EVEN, 2), (SHARP, 2), (SMOOTH, 3), (EVEN, 3), (SHARP, 3))  # reach, order
 
 
 class Search:
     """Adds to `entries` every refinement that it finishes. A `fine` search has a knot every few rows."""
 
-    def __init__(
-        self, sample: Sample, starts: list[Start], families: set[str], entries: list[Refinement], fine: bool
-    ) -> None:
-        self.sample, self.starts, self.families, self.entries, self.fine = (
-            sample,
-            starts,
-            families,
-            entries,
-            fine,
-        )
-        self.data, self.settings = sample.data, sample.settings
-        self.enough = 0.05 + 1e-4 * len(sample.y)
+    def __init__(self, sample: Sample, starts: list[Start], entries: list[Refinement], fine: bool) -> None:
+        self.sample, self.starts, self.entries, self.fine = sample, starts, entries, fine
+        self.data, self.settings, self.n_rows = sample.data, sample.settings, len(sample.y)
+        self.families = families_in_play(self.data, self.settings)
+        self.enough = 0.05 + 1e-4 * self.n_rows  # a step that gains fewer nats ends a refinement
 
     def run(self) -> Refinement:
         asked = asked_family(self.settings)
@@ -47,12 +43,11 @@ class Search:
         finalists = [self._finish(line)]
         if self.families == {"linear"}:
             return finalists[0]
+        most_splines = min(_MOST_SPLINES, self.n_rows / 12)
         # A spline is quick and supple, so it shows the other families the way even where it cannot win.
         if self.data.one_dimensional:
             finalists.append(self._finish(self._spline(line)))
-        elif asked == "spline" or (
-            any(self.data.curved) and self.data.n_features <= min(80, len(self.sample.y) / 12)
-        ):
+        elif asked == "spline" or (any(self.data.curved) and self.data.n_features <= most_splines):
             finalists.append(self._finish(best_of(self._race(Form("spline"), line, steps=10))))
         if "polynomial" in self.families:
             finalists[1:1] = self._polynomials(best_of(finalists))
@@ -66,10 +61,9 @@ class Search:
 
     def _race(self, form: Form, *parents: Refinement, steps: int = 30) -> list[Refinement]:
         """A few steps from every start. The two distinct leaders go on, and so does the most inclusive."""
-        runners = [self._begin(form, start) for start in self.starts]
-        runners = [
-            runner.advance(3, self.enough) for runner in (*runners, *(p.branch(form) for p in parents))
-        ]
+        runners = [self._begin(form, start) for start in self.starts] + [old.branch(form) for old in parents]
+        for runner in runners:
+            runner.advance(3, self.enough)
         ranked = sorted(runners, key=lambda runner: -runner.score)
         leaders = [best_of([runner for runner in runners if not runner.start.plain] or runners)]
         leaders += [runner for runner in ranked if not alike(runner, leaders[0])][:1]
@@ -81,20 +75,16 @@ class Search:
         return leaders
 
     def _begin(self, form: Form, start: Start) -> Refinement:
-        sample = self.sample
-        supple = start.votes.trials.local or start.plain
-        most_dof = max(np.count_nonzero(start.rows[sample.rows]) / 3, 3)
-        supple_dof = min(len(sample.y) / 6, MAX_INTERVALS / 3) if self.fine else 2.5 * len(sample.y) ** 0.5
-        first_dof = min(max(8, supple_dof) if supple else 8, most_dof)
-        return Refinement(sample, form, start, start.votes.scaled_threshold, first_dof)
-
-    def _first_doublings(self) -> int:
-        n_rows = len(self.sample.y)
-        return max(round(log2(n_rows / 2 / usual_intervals(n_rows))), 0) if self.fine else 0
+        """Local trials and least squares can hold every wiggle, so their splines start supple."""
+        supple_dof = min(self.n_rows / 6, MAX_INTERVALS / 3) if self.fine else 2.5 * self.n_rows**0.5
+        wanted_dof = max(8, supple_dof) if start.votes.trials.local or start.plain else 8
+        most_dof = max(np.count_nonzero(start.rows[self.sample.rows]) / 3, 3)
+        return Refinement(self.sample, form, start, start.votes.scaled_threshold, min(wanted_dof, most_dof))
 
     def _spline(self, line: Refinement) -> Refinement:
         """The best of evenly stiff, smoothly adapting and sharply adapting splines, with knots enough."""
-        leaders = self._race(Form("spline", self._first_doublings()), line)
+        doublings = max(round(log2(self.n_rows / 2 / usual_intervals(self.n_rows))), 0) if self.fine else 0
+        leaders = self._race(Form("spline", doublings), line)
         bar = max(leader.score for leader in leaders)
         rivals = [
             leader.branch(replace(leader.form, reach=reach, order=order)).advance(3, self.enough)
@@ -102,9 +92,7 @@ class Search:
             for reach, order in _SPLINE_VARIANTS
             if leader.fit.dof > 4 and leader.score > bar - 10 - 2 * leader.fit.dof
         ]
-        rivals = [
-            rival.advance(15, self.enough) for rival in rivals if rival.score + 3 * rival.gain > bar - 2
-        ]
+        rivals = [rival.advance(15, self.enough) for rival in rivals if _prospect(rival) > bar - 2]
         self.entries += rivals
         best = best_of([*leaders, *rivals])
         while isinstance(best.model, Spline) and best.model.needs_knots(self.data.n_levels[0]):
@@ -127,9 +115,9 @@ class Search:
             options += [option.doubting().advance(steps, self.enough) for option in options]
         elif len(self.starts) > 1:
             trusting = best_of(options).trusting_all().advance(2, self.enough)
-            hopeful = trusting.score + 3 * trusting.gain > entry.score - 5
+            hopeful = _prospect(trusting) > entry.score - 5
             options.append(trusting.advance(steps, self.enough) if hopeful else trusting)
-        if self.sample.held is None and len(self.sample.y) >= 20:
+        if self.sample.held is None and self.n_rows >= 20:
             for option in [option for option in options if not option.varying]:
                 options += self._varied(option, max(other.score for other in options), steps)
         self.entries += [option for option in options if option is not entry]
@@ -141,20 +129,18 @@ class Search:
         along = int(gains.argmax())
         # Noise that spans decades gains far more than its residuals under one level can show.
         within_reach = entry.score + 3 * gains[along] + 10 > bar or gains[along] > 0.3 * len(entry.weights)
-        if gains[along] < 4 or not within_reach:
+        if gains[along] < _UNEVEN_NOISE or not within_reach:
             return []
-        varied = entry.with_noise(ALONG_FIT if along == len(values) - 1 else along).advance(
-            steps, self.enough
-        )
+        varied = entry.with_noise(ALONG_FIT if along == len(values) - 1 else along)
+        varied.advance(steps, self.enough)
         return [varied, varied.doubting().advance(steps, self.enough)] if varied.trusting else [varied]
 
     def _polynomials(self, guide: Refinement) -> list[Refinement]:
         alone, n_curved = self.families == {"polynomial"}, sum(self.data.curved)
-        most_terms = min(guide.weights.sum() / 3, 120, chosen(self.settings.subset_size, np.inf))
+        most_terms = min(guide.weights.sum() / 3, _MOST_TERMS, chosen(self.settings.subset_size, np.inf))
         tried: list[Refinement] = []
-        for degree in (
-            [self.settings.degree] if self.settings.degree != AUTO else range(2, 10 if alone else 6)
-        ):
+        given = self.settings.degree
+        for degree in range(2, 10 if alone else 6) if given == AUTO else [given]:
             n_terms = comb(n_curved + degree, degree) + self.data.n_features - n_curved
             if (n_terms > most_terms or not n_curved) and (tried or not alone):
                 break
@@ -162,7 +148,7 @@ class Search:
         if alone:
             best = best_of(tried)
             return [self._finish(best_of(self._race(best.form, best)))]
-        if not tried or best_of(tried).score < guide.score - 15:
+        if not tried or best_of(tried).score < guide.score - _OUT_OF_REACH:
             return []
         best = best_of(tried).advance(30, self.enough)
         if not self.data.one_dimensional:
@@ -183,23 +169,23 @@ class Search:
         if given != AUTO or (not sizes and self.families == {"network"}):
             sizes = [chosen(given, 1)]
         ladder: list[Refinement] = []
-        guide = guide.doubting()
         for units in sizes:
-            parent = best_of([guide, *ladder])
+            parent = best_of([guide, *ladder]).doubting()
             ladder.append(parent.branch(Form("network", units, seed)).advance(6, 10 * self.enough))
             if _promise(ladder[-1]) < max(map(_promise, ladder)) - 0.5 * ladder[-1].fit.dof:
                 break
-        if not ladder:
-            return []
-        if (
-            len(self.families) > 1
-            and max(rung.score + 3 * abs(rung.gain) for rung in ladder) < guide.score - 20
-        ):
+        bar = guide.score - _OUT_OF_REACH if len(self.families) > 1 else -np.inf
+        if not any(_prospect(rung) >= bar for rung in ladder):
             return []
         best = self._finish(max(ladder, key=_promise).advance(15, 5 * self.enough), 4)
         best.score = max(best.score, *(rung.score for rung in ladder))
         self.entries.append(best)
         return [best]
+
+
+def _prospect(entry: Refinement) -> float:
+    """The score that a few more steps might bring."""
+    return entry.score + 3 * max(entry.gain, 0)
 
 
 def _promise(network: Refinement) -> float:
