@@ -2,7 +2,6 @@
 
 from ransac_explorer.files.lessons import lesson_content
 from ransac_explorer.gui.lessons.lessons import Lessons
-from ransac_explorer.gui.theme import PRESENTATION_SCALE, themes
 from tests.gui.driving import click, press, settle
 
 
@@ -27,7 +26,6 @@ def present(window):
     """F5 on a projector of 1280×720, whatever screen the test has."""
     press(window, "F5")
     assert window.isFullScreen()
-    themes.use(scale=PRESENTATION_SCALE)
     window.showNormal()
     window.resize(1280, 720)
     window.activateWindow()

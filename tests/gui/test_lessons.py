@@ -169,7 +169,10 @@ def test_presenting_enlarges_type_and_lines_and_escape_ends_it(window):
     assert count_colour(view.data_plot, "point-wise", near=(-1, 1.0), reach=14) > 1.2 * line
     assert window.size().toTuple() == (1280, 720) and view.sidebar.verticalScrollBar().maximum() == 0
     assert all(plot.view.height > 150 for plot in view.plots().values())
+    window.resize(1920, 1080)
+    wait_until(lambda: themes.current.scale > 1.8)
     press(window, "Esc")
+    window.resize(1280, 720)
     settle(window)
     assert themes.current.scale == 1 and not window.isFullScreen() and len(view.plots()) == 5
     assert view.splitters["columns"].sizes() == pytest.approx(sizes, abs=3)

@@ -178,6 +178,15 @@ def test_the_panel_replaces_the_small_plots_only_where_it_must(window, tune):
     assert tune.map.plane.done == 400 and not window.runner.busy
 
 
+def test_closing_with_the_panel_open_leaves_the_next_window_its_usual_layout(make_window):
+    first = make_window()
+    usual = first.view.parts["plots"].width()
+    press(first, "Ctrl+M")
+    first.close()
+    first.preferences.remove("geometry")  # the test's screen may be smaller than the window
+    assert make_window().view.parts["plots"].width() == usual
+
+
 def test_a_pin_keeps_its_curve_and_tells_what_differs(window, tune):
     document, plot, pinned = window.document, window.view.data_plot, window.document.result
     click(tune.pins.button)

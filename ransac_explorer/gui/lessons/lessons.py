@@ -16,6 +16,7 @@ from ransac_explorer.gui.lessons.card import LessonCard
 from ransac_explorer.gui.lessons.editor import LessonEditor
 from ransac_explorer.gui.panels.widgets import Fold
 from ransac_explorer.gui.tuning.panel import TunePanel
+from ransac_explorer.gui.view import View
 from ransac_explorer.gui.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -99,7 +100,7 @@ class Lessons(QObject):
             self.arrange(view)
         self._refresh_menu()
 
-    def arrange(self, view: Workspace) -> None:
+    def arrange(self, view: View) -> None:
         """Show the parts that the view's lesson asks for, or else the usual ones."""
         names = self.lesson.show if self.lesson is not None and view is self._view else None
         names = self.usual_parts.get(view.name) if names is None else names

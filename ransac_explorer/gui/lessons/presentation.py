@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QObject, Qt
+from PySide6.QtCore import QEvent, QObject, Qt, QTimer
 
 from ransac_explorer.gui.fit.method_panel import MAIN
 from ransac_explorer.gui.lessons.lessons import Lessons
@@ -12,14 +12,14 @@ from ransac_explorer.gui.workspace import Workspace
 if TYPE_CHECKING:
     from ransac_explorer.gui.window import Window
 
-_STAGE = ("tools", "options", "timeline", "far-rows")
 # What fits a projector of 1280×720 at the larger size.
 PRESENTED: dict[str, tuple[str, ...]] = {
     "Fit": (
-        *(*_STAGE, "data.source", "data.noise", "data.outlier_share", "mode", "method", *MAIN, "derived"),
-        *("model-supports", "point-supports"),
+        *("data.source", "data.noise", "data.outlier_share", "mode", "method", *MAIN, "derived"),
+        *("tools", "options", "timeline", "far-rows", "model-supports", "point-supports"),
     ),
 }
+_SMALL_PLOTS_SHARE = 0.25
 
 
 class Presentation(QObject):
@@ -29,6 +29,8 @@ class Presentation(QObject):
         self.active = False
         self._state = Qt.WindowState.WindowNoState
         self._sizes: dict[Workspace, list[int]] = {}
+        self._resized = QTimer(self, singleShot=True, interval=0)
+        self._resized.timeout.connect(self._rescale)
         self._action = window.add_action("View", "Prese&ntation", self.toggle, "F5")
         self._action.setCheckable(True)
         window.escaped.connect(self._leave)
@@ -41,26 +43,44 @@ class Presentation(QObject):
         self._lessons.usual_parts = PRESENTED if self.active else {}
         if self.active:
             self._state = window.windowState()
-        # A projector with more pixels has no more room: the back row is as far away.
-        screen = window.screen().size()
-        fineness = max(1.0, 0.9 * min(screen.width() / 1280, screen.height() / 720))
-        themes.use(scale=round(PRESENTATION_SCALE * fineness, 1) if self.active else 1.0)
-        for view in window.views.values():
-            self._arrange(view)
+            self._sizes = {view: view.splitters["columns"].sizes() for view in self._workspaces()}
+            window.installEventFilter(self)
+        else:
+            window.removeEventFilter(self)
+        for view in self._workspaces():
+            self._lessons.arrange(view)
+        self._rescale()
         window.setWindowState(self._state | Qt.WindowState.WindowFullScreen if self.active else self._state)
         if self.active:
             window.say("Page Down and Page Up step through the timeline. F5 or Esc ends the presentation.")
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Resize:
+            self._resized.start()
+        return False
+
+    def _workspaces(self) -> list[Workspace]:
+        return [view for view in self._window.views.values() if isinstance(view, Workspace)]
 
     def _leave(self) -> None:
         if self.active:
             self.toggle()
 
+    def _rescale(self) -> None:
+        # A projector with more pixels has no more room: the back row is as far away.
+        fineness = max(1.0, 0.9 * min(self._window.width() / 1280, self._window.height() / 720))
+        themes.use(scale=round(PRESENTATION_SCALE * fineness, 1) if self.active else 1.0)
+        for view in self._workspaces():
+            self._share_width(view)
+
     def _arrange(self, view: object) -> None:
-        if not isinstance(view, Workspace):
-            return
-        columns = view.splitters["columns"]
+        if self.active and isinstance(view, Workspace):
+            self._share_width(view)
+
+    def _share_width(self, view: Workspace) -> None:
+        columns, width = view.splitters["columns"], self._window.width()
         if self.active:
-            self._sizes[view] = columns.sizes()
-        self._lessons.arrange(view)
-        if not self.active and view in self._sizes:
+            sidebar, others = view.sidebar.minimumWidth(), round(_SMALL_PLOTS_SHARE * width)
+            columns.setSizes([sidebar, width - sidebar - others, *[others] * (columns.count() - 2)])
+        elif view in self._sizes:
             columns.setSizes(self._sizes.pop(view))

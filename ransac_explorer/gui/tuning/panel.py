@@ -54,6 +54,7 @@ class TunePanel(QScrollArea):
         self.verticalScrollBar().rangeChanged.connect(self._reveal_seeds)
         self.view.installEventFilter(self)
         themes.changed.connect(self.arrange)
+        window.closed.connect(self._forget_widths)
 
     def display(self) -> dict[str, Any] | None:
         """What a lesson keeps of the panel; None while it is closed."""
@@ -87,6 +88,11 @@ class TunePanel(QScrollArea):
     def _reveal_seeds(self, top: int, bottom: int) -> None:
         if self.seeds.spread is not None:
             self.verticalScrollBar().setValue(bottom)
+
+    def _forget_widths(self) -> None:
+        """The next window opens without the panel, so widths that made room for it would not suit."""
+        if self.button.isChecked():
+            self._window.preferences.remove(f"{self.view.name}/columns")
 
     def _show_or_hide(self) -> None:
         self.button.setChecked(self._window.view is not self.view or not self.button.isChecked())
