@@ -3,6 +3,7 @@
 import subprocess
 import sys
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -149,6 +150,15 @@ def test_a_teacher_saves_any_state_and_opens_it_again(make_window, tmp_path):
     settle(other)
     assert view.timeline.step == 7 and view.document.result.problem.n_rows == 78
     assert np.array_equal(view.document.result.fitted, window.document.result.fitted)
+
+
+def test_a_lesson_saved_by_the_first_version_opens(window):
+    window.open_path(Path(__file__).parent / "samples" / "lesson-1.ransac")
+    settle(window)
+    lesson, view = window.findChild(Lessons).lesson, window.view
+    assert lesson.title == "Kept" and all(view.parts[name].isVisible() for name in lesson.show)
+    assert window.findChild(TunePanel).display() == lesson.tuning and view.toolbar.current == "drag"
+    assert np.flatnonzero(~view.document.result.inlier_mask).tolist() == [10]
 
 
 @pytest.mark.parametrize("content", [[], {}, {"title": "T", "show": 3}, {"title": "T", "tuning": [1]}])
