@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QProgressBar, QStatusBar
 from ransac_explorer.gui.compiling import is_compiling
 from ransac_explorer.gui.panels.widgets import Button, OneLine, label
 from ransac_explorer.gui.runner import Runner
+from ransac_explorer.gui.theme import themes
 
 _QUIET_SECONDS = 0.25  # shorter jobs would only flicker
 _POLL_MILLISECONDS = 100
@@ -29,13 +30,19 @@ class StatusBar(QStatusBar):
         self._poll.timeout.connect(self._show_activity)
         runner.jobs_changed.connect(self._watch)
         self.messageChanged.connect(self._make_room)
-        self.setMinimumHeight(self.stopper.sizeHint().height() + 4)
+        themes.changed.connect(self._rescale)
+        self._rescale()
         self._show_activity()
+
+    def _rescale(self) -> None:
+        self.setMinimumHeight(round(16 * themes.current.scale) + 10)  # the stop button's, shown or not
 
     def _make_room(self, message: str) -> None:
         self.summary.setVisible(not message)
 
     def _watch(self) -> None:
+        if self.bar.isVisible():
+            self._show_activity()
         if not self._poll.isActive():
             self._poll.start()
 

@@ -1,5 +1,6 @@
 """Light and dark themes. Each colour has one meaning in every plot, and is named by it."""
 
+import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 from string import Template
@@ -133,5 +134,8 @@ def _palette(theme: Theme) -> QPalette:
 
 def _style_sheet(theme: Theme) -> str:
     values = {name.replace("-", "_"): pair[theme.dark] for name, pair in _COLOURS.items()}
-    sizes = {"text": theme.font().pixelSize(), "small": theme.font(0.92).pixelSize()}
-    return Template((ART / "style.qss").read_text("utf-8")).substitute(values, art=ART.as_posix(), **sizes)
+    sheet = Template((ART / "style.qss").read_text("utf-8"))
+    sheet.template = re.sub(
+        r"(\d+)sp\b", lambda size: f"{round(int(size[1]) * theme.scale)}px", sheet.template
+    )
+    return sheet.substitute(values, art=ART.as_posix())

@@ -27,7 +27,7 @@ def make_window(qapp, qtlog):
 
     def make(**options):
         window = Window(**options)
-        made.append(window)
+        made[:] = [*filter(isValid, made), window]
         window.show()
         window.activateWindow()
         settle(window)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 
-from PySide6.QtCore import QPointF, QRectF, QSize, Qt, QTimer, Signal
+from PySide6.QtCore import QPointF, QRectF, Qt, QTimer, Signal
 from PySide6.QtGui import QFontMetricsF, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
@@ -36,9 +36,11 @@ class Track(Slider):
         self.stages: list[Stage] = []
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
         self.setAccessibleName("Timeline")
+        themes.changed.connect(self._rescale)
+        self._rescale()
 
-    def sizeHint(self) -> QSize:
-        return QSize(120, round(30 * themes.current.scale))
+    def _rescale(self) -> None:
+        self.setStyleSheet(f"min-height: {round(30 * themes.current.scale)}px; min-width: 120px")
 
     def _stretches(self) -> list[tuple[float, float]]:
         """The left edge and width of each stage."""
@@ -86,9 +88,10 @@ class Track(Slider):
             name = painter.fontMetrics().elidedText(stage.name, Qt.TextElideMode.ElideRight, round(width) + 2)
             painter.drawText(QRectF(start - 2, 0, width + 4, self.height()), _UNDERNEATH, name)
         if self.stages:
+            radius = min(6 * theme.scale, 9)
             painter.setPen(QPen(theme.colour("accent"), 2))
             painter.setBrush(theme.colour("accent" if self.hasFocus() else "paper"))
-            painter.drawEllipse(QPointF(here, level), 6, 6)
+            painter.drawEllipse(QPointF(here, level), radius, radius)
 
 
 _UNDERNEATH = Qt.AlignmentFlag.AlignHCenter | Qt.AlignmentFlag.AlignBottom
