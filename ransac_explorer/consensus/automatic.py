@@ -1,6 +1,7 @@
 """The fit with nothing to set: consensus trials give the starts, and a mixture refines and judges them."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from ransac_explorer.consensus import notes
 from ransac_explorer.consensus.cache import Workspace
@@ -25,7 +26,18 @@ _HEAVY_CONTAMINATION = 0.65
 
 def fit_automatic(workspace: Workspace, settings: Settings, run: Run) -> Result:
     data = workspace.data
-    winner, entries, poll, needed = _contest(workspace, settings, run)
+    entries: list[Refinement] = []
+    if settings.method == MODEL_WISE or settings.min_support == AUTO:
+        winner, poll, _ = _contest(workspace, settings, entries, run)
+        needed = poll.automatic_support
+    else:
+        # H counts the votes of the trials that win with no H, so that moving it never swaps the trials.
+        free = replace(settings, min_support=AUTO)
+        key = free if isinstance(free.model, str) else object()  # a regressor can change unseen
+        poll, fine = workspace.remember(key, lambda: _contest(workspace, free, [], run)[1:])
+        needed = needed_support(settings, poll.votes, poll.planned)
+        sample = Sample(data, settings, _DETAILED_SEARCH_ROWS if fine else _SEARCH_ROWS, run)
+        winner = widened(Search(sample, [point_wise_start(poll.votes, needed)], entries, fine).run())
     votes = poll.votes
     run.report(Progress("Judging every row", 1, 2, votes.model_supports, votes.point_supports))
     final, predictor, verdict = conclude(winner)
@@ -65,12 +77,11 @@ def fit_automatic(workspace: Workspace, settings: Settings, run: Run) -> Result:
 
 
 def _contest(
-    workspace: Workspace, settings: Settings, run: Run
-) -> tuple[Refinement, list[Refinement], Poll, int]:
-    """The winner, all the entries, the poll that the winner started from, and that poll's H."""
+    workspace: Workspace, settings: Settings, entries: list[Refinement], run: Run
+) -> tuple[Refinement, Poll, bool]:
+    """The winner, the poll that it started from, and whether the search had to be a fine one."""
     data = workspace.data
     sample = Sample(data, settings, _SEARCH_ROWS, run)
-    entries: list[Refinement] = []
 
     def search(starts: list[Start], fine: bool = False) -> Refinement:
         return Search(sample, starts, entries, fine).run()
@@ -90,14 +101,7 @@ def _contest(
             sample = Sample(data, settings, _DETAILED_SEARCH_ROWS, run)
             winner = winner.moved_to(sample).advance(3, 1e-4 * len(sample.y))
         winner = best_of([winner, search(starting_sets(sample, polls[-1:], n_best=0), fine)])
-
-    poll = next(poll for poll in polls if poll.votes is winner.start.votes)
-    if settings.method == MODEL_WISE or settings.min_support == AUTO:
-        return winner, entries, poll, poll.automatic_support
-    # H counts the votes of the trials that won with no H, so that moving it never swaps the trials.
-    needed = needed_support(settings, poll.votes, poll.planned)
-    entries.clear()
-    return widened(search([point_wise_start(poll.votes, needed)], fine)), entries, poll, needed
+    return winner, next(poll for poll in polls if poll.votes is winner.start.votes), fine
 
 
 def _on_rival(winner: Refinement, entries: list[Refinement]) -> Iterator[str]:
