@@ -31,12 +31,15 @@ _PAUSE_MILLISECONDS = 80
 class _Task(QRunnable):
     def __init__(self, function: Callable[[], None]) -> None:
         super().__init__()
-        self._function: Callable[[], None] | None = function
+        self._function = function
+        self.handover = threading.Lock()
 
     def run(self) -> None:
-        function, self._function = self._function, None
-        if function is not None:
-            function()
+        self._function()
+        del self._function
+        # PySide gives the task to Qt only as `start` returns, and leaks one that has ended by then.
+        with self.handover:
+            pass
 
 
 class PoolExecutor(Executor):
@@ -57,7 +60,9 @@ class PoolExecutor(Executor):
                 except BaseException as error:  # one that escaped run() would reach nobody
                     future.set_exception(error)
 
-        self.pool.start(_Task(call))
+        task = _Task(call)
+        with task.handover:
+            self.pool.start(task)
         return future
 
 

@@ -139,7 +139,9 @@ class RandomUser:
         gesture = self.random.choice(("click", "drag", "drag", "loop", "hover", "scroll", "double-click"))
         self.log.append(f"{gesture} on {plot.picture.title}")
         if gesture in ("click", "hover"):
-            (click if gesture == "click" else hover)(plot, at)
+            # In full screen, the offscreen platform's window is smaller than what it holds.
+            on_screen = plot.mapTo(self.window, at).x() < self.window.windowHandle().width()
+            (hover if gesture == "hover" and on_screen else click)(plot, at)
         elif gesture == "drag":
             drag(plot, at, at + QPoint(self.random.randint(-60, 60), self.random.randint(-60, 60)), steps=2)
         elif gesture == "loop":

@@ -19,7 +19,7 @@ def footprint(user):
     return psutil.Process().memory_info().rss / 2**20, len(QApplication.allWidgets())
 
 
-def test_a_random_user_meets_no_crash_stale_result_warning_or_leak(make_window, tmp_path):
+def test_a_random_user_meets_no_crash_stale_result_warning_or_leak(make_window, tmp_path, capsys):
     (folder := tmp_path / "files").mkdir()
     user, footprints = RandomUser(make_window, folder, SEED), []
     try:
@@ -27,9 +27,8 @@ def test_a_random_user_meets_no_crash_stale_result_warning_or_leak(make_window, 
             user.act()
             if ACTIONS >= LONG and done % (ACTIONS // 10) == 0:
                 footprints.append(footprint(user))
-                print(
-                    f"{done:,} actions: {footprints[-1][0]:.0f} MB, {footprints[-1][1]} widgets", flush=True
-                )
+                with capsys.disabled():  # pytest's -s would also stop it from catching Qt's warnings
+                    print(f"{done:,} actions: {footprints[-1][0]:.0f} MB, {footprints[-1][1]} widgets")
         user.window.show_view("Fit").document.set(noise="auto")
         user.check()
     finally:
@@ -43,4 +42,4 @@ def test_a_random_user_meets_no_crash_stale_result_warning_or_leak(make_window, 
             map(max, zip(*footprints[:5], strict=True)),
             footprints[-1],
         )
-        assert later_memory < memory + 150 and later_widgets < widgets + 300
+        assert later_memory < memory + 60 and later_widgets < widgets + 300

@@ -1,11 +1,13 @@
 """Background work: who runs what, stopping, failing and closing."""
 
+import gc
 import threading
 import time
 from dataclasses import replace
 
 import numpy as np
 import pytest
+from PySide6.QtCore import QRunnable
 from PySide6.QtGui import QGuiApplication
 
 from ransac_explorer.consensus import driver
@@ -45,6 +47,17 @@ def test_the_pool_really_runs_tasks_together_and_its_size_changes_nothing(make_w
         results.append(window.document.result)
     np.testing.assert_array_equal(results[0].votes.point_supports, results[1].votes.point_supports)
     np.testing.assert_array_equal(results[0].fitted, results[1].fitted)
+
+
+def test_no_task_outlives_its_run(window):
+    def alive():
+        return sum(isinstance(item, QRunnable) for item in gc.get_objects())
+
+    before = alive()
+    for _ in range(300):
+        window.runner.start(lambda run: list(run.map(abs, range(4))))
+        settle(window)
+    wait_until(lambda: alive() <= before, 5)
 
 
 def test_a_stream_of_requests_never_starves_a_lane_and_the_last_one_wins(window):
