@@ -15,6 +15,7 @@ from typing import Any
 from PySide6.QtCore import QObject, QRunnable, Qt, QThreadPool, QTimer, Signal, qVersion
 
 from ransac_explorer import __version__
+from ransac_explorer.consensus.result import Progress
 from ransac_explorer.core.run import Run, Stopped, core_count
 from ransac_explorer.gui.compiling import is_compiling
 
@@ -26,6 +27,7 @@ _MAX_JOBS = 32
 _SWITCH_SECONDS = 0.0005  # painting takes the GIL back hundreds of times a frame
 _COLLECT_MILLISECONDS = 250
 _PAUSE_MILLISECONDS = 80
+_PROGRESS_SECONDS, _FEW_STEPS = 0.06, 30
 
 
 class _Task(QRunnable):
@@ -137,7 +139,7 @@ class Runner(QObject):
         if self._closed:
             job.running = False
             return job
-        run = Run(self._executor, self.workers, job.flag, lambda value: self._post(job, "progress", value))
+        run = Run(self._executor, self.workers, job.flag, self._reporter(job))
         self.jobs.append(job)
         self._leaders.submit(self._perform, job, work, run)
         self.jobs_changed.emit()
@@ -195,6 +197,20 @@ class Runner(QObject):
             self._post(job, "failed", "There is not enough memory for this. Use fewer rows or trials.")
         except BaseException as error:
             self._post(job, "crashed", error_report(error))
+
+    def _reporter(self, job: Job) -> Callback:
+        due = job.started + _PROGRESS_SECONDS
+
+        def report(value: Any) -> None:
+            nonlocal due
+            # The engine reports every millisecond or so, and each wake-up takes a core from the trials.
+            if isinstance(value, Progress) and value.total > _FEW_STEPS:
+                if time.perf_counter() < due:
+                    return
+                due = time.perf_counter() + _PROGRESS_SECONDS
+            self._post(job, "progress", value)
+
+        return report
 
     def _post(self, job: Job, kind: str, value: Any) -> None:
         if not self._closed:

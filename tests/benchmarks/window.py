@@ -227,6 +227,22 @@ def fit_afresh(problem, settings):
     return fit(problem, settings, threaded_run())
 
 
+def switching(watch):
+    for keys, caption in (
+        ("Ctrl+2", "the Classify view"),
+        ("Ctrl+3", "the Study view"),
+        ("Ctrl+D", "a theme"),
+    ):
+        watch.run_for(0.05)
+        watch.stall = 0.0
+        press(watch.window, keys)
+        watch.run_for(1)
+        yield Figure(f"Longest stall on first switching to {caption}", watch.stall, target="≤ 100 ms")
+        press(watch.window, "Esc")
+        press(watch.window, "Ctrl+1")
+        watch.settle()
+
+
 def stopping(watch):
     runs = {
         "a million trials": State(Recipe(), replace(PAPER_SETTINGS, n_trials=1_000_000)),
@@ -236,9 +252,10 @@ def stopping(watch):
     }
     for name, state in runs.items():
         times = []
-        for seed, delay in enumerate((0.1, 0.3, 0.5, 0.7, 0.9)):
+        whole = seconds(lambda state=state: watch.open(state), 1, warm_up=False)
+        for seed, share in enumerate((0.1, 0.25, 0.4, 0.55, 0.7), 1):
             watch.view.document.open(replace(state, source=replace(state.source, seed=seed)))
-            watch.run_for(delay)
+            watch.run_for(share * whole)
             start = time.perf_counter()
             press(watch.window, "Esc")
             watch.run_until(lambda: not any(job.label for job in watch.window.runner.jobs))
@@ -258,7 +275,7 @@ def pool_scaling():
 
     problem, settings = Recipe().sample().problem, replace(PAPER_SETTINGS, n_trials=30_000)
     runners, times, results = {workers: Runner(workers=workers) for workers in (1, 2)}, {1: [], 2: []}, {}
-    for _ in range(7):
+    for _ in range(15):
         for workers, runner in runners.items():
             start = time.perf_counter()
             runner.start(lambda run: fit(problem, settings, run), lambda r, k=workers: results.update({k: r}))
@@ -303,6 +320,7 @@ def measure():
         watch.settle()
         yield from small_data(watch)
         yield from large_data(watch)
+        yield from switching(watch)
         yield from stopping(watch)
         yield from pool_scaling()
         yield from start_up(home)

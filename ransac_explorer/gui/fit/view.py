@@ -46,7 +46,6 @@ _SHOWN = {
     "plain": ("The plain least-squares fit", True),
     "truth": ("The truth, with RMSE, precision and recall", False),
 }
-_PROGRESS_SECONDS = 0.05
 
 
 class FitView(Workspace):
@@ -287,7 +286,6 @@ class FitView(Workspace):
             self.document.answer is not None and self.document.answer.preview,
         )
         if now >= self._progress_due and not self.document.in_gesture and not previewed:
-            self._progress_due = now + _PROGRESS_SECONDS
             for name, picture in diagnostics.in_progress(progress, self.supports_plot.picture).items():
                 self.named_plots[name].show_picture(picture)
 
