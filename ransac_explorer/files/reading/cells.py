@@ -19,6 +19,7 @@ from ransac_explorer.files.table import MISSING_WORDS, Ambiguity, Column, Kind
 # A few cells in another format are slips of the pen; more than this share leave the format open.
 _SLIPS = 0.05
 _SERIAL_NAME = re.compile(r"(?i)(?<![a-z])(?<!julian.)(date|datum|fecha)(time)?(?![a-z])")
+_MONTH_NAME = re.compile(r"(?i)date|datum|fecha|period[eo]?|(year.?)?month|monat|mois|mes|y+mm?")
 _DATE_NAME = re.compile(r"(?i).*(date|dat[au]|fecha|day|time|stamp|ymd|yyyy).*")
 
 
@@ -62,6 +63,8 @@ def parse_columns(cells: dict[str, Cells], lines: Ints, conventions: Conventions
 
 def _draft(name: str, cells: Cells) -> _Draft:
     text = cells.open_text
+    if not len(text):
+        return _Draft(name, cells, "number", cells.open_rows, text)
     if text.str.contains(r"[^ -~]").any():
         text = text.str.normalize("NFKC").str.replace_many(["−", "–", "\u200b", "\u200e"], ["-", "-", "", ""])
     if text.str.contains(r"""^['=]""").any():  # How numbers are shielded from a spreadsheet.
@@ -178,6 +181,8 @@ def _settle(draft: _Draft, lines: Ints, conventions: Conventions) -> Column:
     if draft.kind == "number" and not ambiguity:
         stamps = dates.compact_dates(values)
         if stamps is not None and (_DATE_NAME.fullmatch(draft.name) or _looks_like_calendar(values)):
+            return Column(draft.name, "date", stamps, written)
+        if _MONTH_NAME.fullmatch(draft.name) and (stamps := dates.compact_months(values)) is not None:
             return Column(draft.name, "date", stamps, written)
         if _SERIAL_NAME.search(draft.name) and (stamps := dates.serial_dates(values)) is not None:
             conventions.notes.append(f"The numbers in '{draft.name}' are read as a spreadsheet's dates.")

@@ -42,11 +42,14 @@ _TIME = (
     r"(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d(?:[.,:]\d+)?))?(?: ?(?P<half>[ap])\.? ?m\.?)?"
     + _ZONE
 )
-_AND_TIME = rf"(?:(?:[t_:]|,? +(?:at |- )?){_TIME})?"
-_OPEN_ORDER = r"(?P<first>\d\d?)(?:[-/ ]|\. ?)(?P<middle>\d\d?)(?:[-/]|\. ?)(?P<last>\d{4}|\d\d)" + _AND_TIME
+_UNTIL = r"(?: - (?:[-./\d]{8,10} )?\d\d?:\d\d(?::\d\d)?)?"  # An interval counts as its start.
+_AND_TIME = rf"(?:(?:[t_:]|,? +(?:at |- )?){_TIME}(?: uhr)?{_UNTIL})?"
+_OPEN_ORDER = r"(?P<first>\d\d?)(?:[-/ ]|\. ?)(?P<middle>\d\d?)(?:[-/]|\. ?)(?P<last>\d{4}|\d\d)"
 _DATE_FORMS = (
     r"(?P<year>\d{4})(?:[-/年 ]|\. ?)(?P<month>\d\d?)(?:[-/月 ]|\. ?)(?P<day>\d\d?)[.日]?" + _AND_TIME,
-    _OPEN_ORDER,
+    _OPEN_ORDER + _AND_TIME,
+    _OPEN_ORDER + r" (?P<hour>\d\d?)\.(?P<minute>\d\d)\.(?P<second>\d\d)",
+    rf"{_TIME},? {_OPEN_ORDER}",
     r"(?P<first>\d\d?) (?P<middle>\d\d?) (?P<last>\d{4})" + _AND_TIME,
     rf"{_WEEKDAY}{_DAY}[-/ ]?(?:de )?{_NAME}[-/ ,]*(?:de )?{_YEAR}{_AND_TIME}",
     rf"{_WEEKDAY}{_NAME}[-/ ]+{_DAY}[-/ ,]+{_YEAR}{_AND_TIME}",
@@ -57,10 +60,15 @@ _DATE_FORMS = (
     r"(?P<year>[12]\d{3})[-/m](?P<month>\d\d)",
     r"(?P<month>\d\d?)/(?P<year>[12]\d{3})",
     r"(?P<year>[12]\d{3})[- ]?q(?P<quarter>[1-4])",
+    r"q(?P<quarter>[1-4])[-/ ]?(?P<year>[12]\d{3})",
+    r"(?P<year>[12]\d{3})[- ]?w(?P<week>[0-5]\d)",
     rf"{_NAME}[-/ ]{_YEAR}",
 )
 _CLOCK_FORMS = (_TIME, r"(?P<hour>\d\d)(?P<minute>\d\d) ?(?:utc|gmt|z)", r"(?P<hour>\d\d?) ?(?P<half>[ap])m")
-_DURATION = r"(?P<sign>-)?(?:(?P<hour>\d+):)?(?P<minute>\d+):(?P<second>[0-5]\d(?:[.,]\d+)?)"
+_DURATION = (
+    r"(?:(?P<days>\d+) days?,? )?(?P<sign>-)?"
+    r"(?:(?P<hour>\d+):)?(?P<minute>\d+):(?P<second>[0-5]\d(?:[.,]\d+)?)"
+)
 MOMENT = "(?i:" + re.sub(r"\?P<\w+>", "?:", "|".join((*_DATE_FORMS, *_CLOCK_FORMS, _DURATION))) + ")"
 
 Parts = dict[str, Floats]
@@ -79,7 +87,12 @@ def read_dates(cells: pl.Series) -> dict[str, Floats]:
     absent = np.full(len(cells), np.nan)
     month = np.fmax(parts.get("month", absent), parts.get("name", absent))
     month = np.fmax(month, 3 * parts.get("quarter", absent) - 2)
-    fixed = _midnight(parts.get("year", absent), month, np.nan_to_num(parts.get("day", absent), nan=1))
+    year = parts.get("year", absent)
+    if "day" not in parts and _are_seasons(year, parts.get("month", absent)):
+        month = np.ones(len(cells))
+    fixed = _midnight(year, month, np.nan_to_num(parts.get("day", absent), nan=1))
+    if "week" in parts:
+        fixed = np.fmax(fixed, _monday(year, parts["week"]))
     if "first" not in parts:
         return dict.fromkeys(("dmy", "mdy", "ymd"), fixed + time)
     first, middle, last = parts["first"], parts["middle"], parts["last"]
@@ -100,6 +113,7 @@ def read_durations(cells: pl.Series) -> Floats:
     if not parts:
         return np.full(len(cells), np.nan)
     seconds = 3600 * np.nan_to_num(parts["hour"]) + 60 * parts["minute"] + parts["second"]
+    seconds += DAY * np.nan_to_num(parts["days"])
     return np.where(cells.str.starts_with("-").to_numpy(), -seconds, seconds)
 
 
@@ -117,6 +131,17 @@ def compact_dates(numbers: Floats) -> Floats | None:
     return seconds if plausible[present].all() else None
 
 
+def compact_months(numbers: Floats) -> Floats | None:
+    """Seconds, if every number spells a month as 202401, or every one as 01.2024."""
+    present = ~np.isnan(numbers)
+    packed = np.round(numbers * 1e4, 6)
+    for year, month in (np.divmod(numbers, 100), np.divmod(packed, 1e4)[::-1]):
+        is_month = (year > 1700) & (year < 2100) & (year % 1 == 0) & np.isin(month, np.arange(1, 13))
+        if present.any() and is_month[present].all():
+            return _midnight(year, month, np.ones(len(numbers)))
+    return None
+
+
 def serial_dates(numbers: Floats) -> Floats | None:
     """Seconds, if every number is a spreadsheet's count of days to a date between 1955 and 2035."""
     present = numbers[~np.isnan(numbers)]
@@ -132,6 +157,18 @@ def swap_day_and_month(seconds: Floats) -> Floats:
     count = (months - np.datetime64(0, "M")) / np.timedelta64(1, "M")
     day = (days - months) / np.timedelta64(1, "D") + 1
     return _midnight(1970 + count // 12, day, count % 12 + 1) + seconds % DAY
+
+
+def _are_seasons(year: Floats, second: Floats) -> bool:
+    """Whether 2010/11 is a financial year or a winter, as 2011/12 beside it shows, and not November."""
+    year, second = year[~np.isnan(second)], second[~np.isnan(second)]
+    return len(np.unique(year)) > 1 and bool(((year + 1) % 100 == second).all())
+
+
+def _monday(year: Floats, week: Floats) -> Floats:
+    """The start of an ISO week. The first holds 4 January, and 1970 began on a Thursday."""
+    fourth = _midnight(year, np.ones(len(year)), np.full(len(year), 4.0)) / DAY
+    return np.where((week >= 1) & (week <= 53), (fourth - (fourth + 3) % 7 + 7 * (week - 1)) * DAY, np.nan)
 
 
 def _parts(cells: pl.Series, forms: tuple[str, ...]) -> Parts:

@@ -73,7 +73,7 @@ class Pattern:
         named = self.respelled(row)
         if named is None or named.count(VALUE, self.typed) or self.is_data_with_words(row):
             return False
-        if _MARKER.fullmatch(" ".join(row.cells).strip()):
+        if _MARKER.fullmatch(" ".join(row.cells).strip()) or (self.aligned and _is_setting(named)):
             return False
         columns = tuple(column for column in self.typed or self.used if column < len(named.cells))
         has_corner = named.kinds[:1] == EMPTY
@@ -95,12 +95,21 @@ class Pattern:
         bare = re.sub(COMMENT_MARK, "", row.cells[0]).strip()
         if row.comment and not bare and self.aligned:
             yield row.cells[1:]
-        yield [bare, *row.cells[1:]] if bare and row.comment and row.cells[0][0] != "%" else row.cells
+        yield (
+            [bare, *row.cells[1:]]
+            if bare and row.comment and not re.match("%|# of ", row.cells[0])
+            else row.cells
+        )
         if self.aligned:
             text = re.sub(rf"{COMMENT_MARK}|^\s*(\w+:|~\w+)\s", "", row.raw).strip()
             yield re.split(r"\s{2,}|\t", text)
             yield re.findall(r"\S+(?: [(\[][^)\]]*[)\]])?", text)
             yield re.split(r"\s*[,;|]\s*", text)
+
+
+def _is_setting(row: Row) -> bool:
+    """Such as `User: lab` or `A =`, split at its spaces."""
+    return "=" in row.cells or (row.cells[0].endswith(":") and not row.cells[-1].endswith(":"))
 
 
 def _names_row(row: Row, cells: list[str]) -> Row:
@@ -133,7 +142,8 @@ def find_header(
         if pattern.could_name(row) and not row.comment:
             return _header(_stack(rows, index, pattern), pattern), start
         if row.comment:
-            if commented is None and start == first and first - index <= 3 and pattern.could_name(row):
+            is_over_data = start == first or rows[start].kinds[0] == VALUE
+            if commented is None and is_over_data and start - index <= 3 and pattern.could_name(row):
                 commented = index
         elif pattern.is_data_with_words(row) and not passed and not fixed_start:
             start = index
@@ -145,7 +155,7 @@ def find_header(
         elif (passed := passed + 1) > _MOST_HEADER_ROWS or commented is not None:
             break
     if commented is not None:
-        return _header(_stack(rows, commented, pattern), pattern), first
+        return _header(_stack(rows, commented, pattern), pattern), start
     # With no other heading, words such as `error` or `<5` are names after all.
     top = rows[start]
     if start < first and set(top.kinds) <= {WORD, EMPTY} and _variety(top) == len(pattern.used):
@@ -190,6 +200,11 @@ def _is_numbered_heading(rows: list[Row], first: int, pattern: Pattern) -> bool:
     kinds = top[0].kinds
     if 0 in pattern.used and kinds[0] == EMPTY and top[0].count(EMPTY, pattern.used) == 1:
         return all(row.kinds[0] != EMPTY for row in rest)
+    if top[0].cells == [
+        "0",
+        "1",
+    ]:  # Two numbers show no step, but a data frame's are written unlike its data.
+        return all(re.search(r"\.\d{3}", cell) for row in rest[:5] for cell in row.cells)
     steps = [_even_step(row, pattern) for row in (*top, *rest[:20])]
     if not steps[0] or sum(map(bool, steps[1:])) > len(steps) / 10:
         return False
@@ -231,7 +246,8 @@ def _says_more(upper: Row, lower: Row) -> bool:
     if VALUE in upper.kinds or _variety(upper) < _variety(lower):
         return False
     is_coded = all(cell.strip()[:1].isdigit() for cell in lower.cells)
-    return _variety(upper) > _variety(lower) or is_coded or VALUE in lower.kinds
+    has_units = _count_units(lower) >= max(_count_units(upper) + 2, _variety(lower) / 4)
+    return _variety(upper) > _variety(lower) or is_coded or has_units or VALUE in lower.kinds
 
 
 def _variety(row: Row) -> int:
@@ -239,8 +255,11 @@ def _variety(row: Row) -> int:
 
 
 def _are_units(row: Row) -> bool:
-    filled = [cell.strip() for cell in row.cells if cell.strip()]
-    return sum(_UNIT.fullmatch(cell) is not None for cell in filled) >= max(1, 0.6 * len(filled))
+    return _count_units(row) >= max(1, 0.6 * len(row.kinds.replace(EMPTY, "")))
+
+
+def _count_units(row: Row) -> int:
+    return sum(_UNIT.fullmatch(cell.strip()) is not None for cell in row.cells)
 
 
 def _header(stack: list[Row], pattern: Pattern) -> Header:

@@ -1,7 +1,7 @@
 """Where the table starts among a file's first rows, and which of its columns hold values."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import groupby
@@ -9,7 +9,16 @@ from statistics import median
 
 from ransac_explorer.files.options import ReadOptions
 from ransac_explorer.files.reading.header import Header, Pattern, find_header, header_at
-from ransac_explorer.files.reading.shapes import EMPTY, LABEL_MARK, QUANTITY_CELL, VALUE, WORD, Row, shape
+from ransac_explorer.files.reading.shapes import (
+    EMPTY,
+    LABEL_MARK,
+    MISSING,
+    QUANTITY_CELL,
+    VALUE,
+    WORD,
+    Row,
+    shape,
+)
 
 # Fewer full rows than this above an interruption may be settings that only look like data.
 _CONVINCING_ROWS = 3
@@ -40,13 +49,13 @@ class Layout:
     @cached_property
     def weight(self) -> int:
         """How many characters this layout explains as values."""
-        typed = self.pattern.typed
-        return sum(
-            len("".join(row.cells[column].split()))
+        values = [
+            row.cells[column]
             for row in self.fitting
-            for column in typed
+            for column in self.pattern.typed
             if row.kinds[column : column + 1] == VALUE
-        )
+        ]
+        return len("".join("".join(values).split()))
 
 
 def find_layout(sample: list[Row], options: ReadOptions, aligned: bool = False) -> Layout | None:
@@ -58,6 +67,7 @@ def find_layout(sample: list[Row], options: ReadOptions, aligned: bool = False) 
     if not anchor:
         return None
     pattern = _pattern(anchor, aligned)
+    _mark_placeholders(anchor, pattern)
     if pattern.typed and 0 not in pattern.typed:
         for row in rows:
             row.comment &= not (re.match(LABEL_MARK, row.cells[0]) and row.count(VALUE, pattern.typed))
@@ -124,6 +134,20 @@ def _pattern(anchor: list[Row], aligned: bool) -> Pattern:
     }
     pattern = Pattern(width, typed, used, aligned, frozenset(labels))
     return replace(pattern, usual_values=median(row.count(VALUE, typed) for row in rows))
+
+
+def _mark_placeholders(anchor: list[Row], pattern: Pattern) -> None:
+    """A word that stands for a value in different rows, far down the data, is no name in the top row."""
+    places = defaultdict(list)
+    for row in anchor:
+        if WORD in row.kinds and len(row.cells) == pattern.width:
+            for column in pattern.typed[1:]:
+                if row.kinds[column] == WORD:
+                    places[column, row.cells[column].strip()].append(row)
+    for (column, _), rows in places.items():
+        if rows[-1].line >= anchor[len(anchor) // 3].line and rows[0].cells != rows[-1].cells:
+            for row in rows:
+                row.kinds = row.kinds[:column] + MISSING + row.kinds[column + 1 :]
 
 
 def _climb(rows: list[Row], first: int, start: int, pattern: Pattern) -> int:

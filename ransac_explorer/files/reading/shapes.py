@@ -18,16 +18,16 @@ SHEET_ERROR = r"^\s*#(?:[A-ZÉ¡¿/0]+[!?]|N/?[ABDV]|#*)\s*$"
 _VALUE = re.compile(f"{NUMBER}|{MOMENT}")
 _QUANTITY = re.compile(QUANTITY)
 _FAULT = re.compile(
-    r"(?i)[<>≤≥#].*|[-+]?inf(inity)?|err(or)?\b.*|fail(ed|ure)?|fault|missing|none|invalid|bad|unknown|pending"
+    r"(?i)(?![<>]{3})[<>≤≥#].*|[-+]?inf(inity)?|err(or)?\b.*|fail(ed|ure)?|fault|missing|none|invalid|bad|unknown|pending"
     r"|n\.?d\.?|b[dl][lq]|lo[dq]|ov(e?r|er ?(flow|load|range))|timeout|off(line)?|no data|skipped|lost|tbd"
 )
 _RULER = re.compile(r"---|===|___|~~~|\*\*\*")
-_ALIKE_DIGITS = str.maketrans("23456789", "11111111")
+_ALIKE_DIGITS = bytes.maketrans(b"023456789", b"111111111")  # Bytes translate several times faster than text.
 
 
 def shape(cell: str) -> str:
     """The cell with all its digits alike."""
-    return cell.strip().translate(_ALIKE_DIGITS).replace("0", "1")
+    return cell.strip().encode().translate(_ALIKE_DIGITS).decode()
 
 
 def kind_of(cell: str) -> str:
@@ -78,10 +78,15 @@ class Row:
         return is_blank(self.cells)
 
     def count(self, kind: str, columns: tuple[int, ...]) -> int:
-        return sum(self.kinds[column : column + 1] == kind for column in columns)
+        return _count(self.kinds, kind, columns)
 
     def words(self, columns: tuple[int, ...]) -> list[str]:
         return [self.cells[column].strip() for column in columns if self.kinds[column : column + 1] == WORD]
+
+
+@lru_cache(maxsize=256)  # Most rows are alike.
+def _count(kinds: str, kind: str, columns: tuple[int, ...]) -> int:
+    return sum(kinds[column : column + 1] == kind for column in columns)
 
 
 def is_blank(cells: list[str]) -> bool:

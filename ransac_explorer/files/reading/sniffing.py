@@ -14,6 +14,7 @@ from ransac_explorer.files.reading.shapes import EMPTY, VALUE, WORD, Row, kind_o
 
 SAMPLE_SIZES = (200, 2_000, 20_000)
 _SAMPLE_BYTES_PER_ROW = 1_000
+_SIGNS = {mark: re.compile(re.escape(mark.encode())) for mark in "\t;,|"} | {" ": re.compile(b" |\t\t")}
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ def sniff(data: bytes, start: int, line: int, options: ReadOptions, run: Run) ->
             return _attempt(data, start, stop, line, size, dialect, options)
 
         if options.separator is None:
-            marks = [mark for mark in "\t;,| " if data.find(mark.encode(), start, stop) >= 0]
+            marks = [mark for mark, sign in _SIGNS.items() if sign.search(data, start, stop)]
         else:
             marks = [options.separator]
         found = [sniffed for mark in marks if (sniffed := attempt(Dialect(mark)))]
@@ -45,7 +46,8 @@ def sniff(data: bytes, start: int, line: int, options: ReadOptions, run: Run) ->
         cut = attempt(Dialect(" ", cuts)) if spaced and (cuts := _cuts(spaced.layout)) else None
         if spaced and cut and _score(cut) > _score(spaced):
             found[found.index(spaced)] = cut
-        best = _best(found, None if options.separator else attempt(Dialect(NO_SEPARATOR)), options)
+        is_settled = options.separator or any(_is_wholly_table(sniffed.layout) for sniffed in found)
+        best = _best(found, None if is_settled else attempt(Dialect(NO_SEPARATOR)), options)
         if best and (best.reaches_end or ends_in_table(best.layout)):
             break
     return best and replace(best, layout=_with_every_name(best, options))
@@ -54,6 +56,11 @@ def sniff(data: bytes, start: int, line: int, options: ReadOptions, run: Run) ->
 def ends_in_table(layout: Layout) -> bool:
     enough = len(layout.fitting) * len(layout.pattern.typed) >= 100 and len(layout.fitting) >= 20
     return enough and layout.fitting[-1] in layout.body[-20:]
+
+
+def _is_wholly_table(layout: Layout) -> bool:
+    """Names, and under them nothing but rows of several values: no single column could do better."""
+    return layout.is_named and len(layout.pattern.typed) > 2 and len(layout.fitting) == len(layout.body)
 
 
 def _attempt(
@@ -80,6 +87,12 @@ def _score(sniffed: Sniffed) -> float:
 
 def _best(found: list[Sniffed], single: Sniffed | None, options: ReadOptions) -> Sniffed | None:
     tables = [sniffed for sniffed in found if sniffed.layout.pattern.width > 1]
+    if (
+        len(tables) > 1
+        and tables[0].dialect.separator == "\t"
+        and _is_padded(tables[0].layout, tables[-1].layout)
+    ):
+        del tables[0]
     if not tables:
         return single or next(iter(found), None)
     most_rows = max((len(sniffed.layout.fitting) for sniffed in tables if sniffed.layout.weight), default=0)
@@ -91,7 +104,7 @@ def _best(found: list[Sniffed], single: Sniffed | None, options: ReadOptions) ->
         and sniffed.layout.is_named
         and sniffed.layout.weight
         and 2 * len(sniffed.layout.fitting) >= most_rows
-        and not _hides_columns(sniffed.layout)
+        and (not _hides_columns(sniffed.layout) or _runs_together(tables[-1], sniffed.dialect.separator))
     ]
     best = max(named or tables, key=lambda sniffed: (_score(sniffed), not sniffed.dialect.aligned))
     return single if single and _is_one_column(single.layout, best, options) else best
@@ -108,6 +121,22 @@ def _hides_columns(layout: Layout) -> bool:
         for row in layout.fitting[:20]
     )
     return hiding > len(layout.fitting[:20]) / 2
+
+
+def _runs_together(spaced: Sniffed, separator: str) -> bool:
+    """Whether splitting at spaces leaves that separator inside a word, before a number, in most rows."""
+    rows, joint = spaced.layout.fitting[:20], re.compile(rf"\S{re.escape(separator)}[-+]?\d")
+    every = tuple(range(spaced.layout.width))
+    count = sum(any(map(joint.search, row.words(every))) for row in rows)
+    return spaced.dialect.aligned and count > len(rows) / 2
+
+
+def _is_padded(tabbed: Layout, spaced: Layout) -> bool:
+    """Whether every row has a cell for each name, but more or fewer tabs, to line them up."""
+    forms = {row.kinds.rstrip() for row in tabbed.fitting}
+    counts = {len(form.replace(EMPTY, "")) for form in forms}
+    n_names = sum(map(bool, tabbed.header.names)) if tabbed.header else 0
+    return len(set(map(len, forms))) > 1 and counts == {n_names} == {spaced.width}
 
 
 def _is_one_column(single: Layout, rival: Sniffed, options: ReadOptions) -> bool:

@@ -18,6 +18,7 @@ from ransac_explorer.files.reading.sniffing import sniff
 
 _PLAIN_NUMBER = re.compile(r"\s*[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?\s*")
 _MAYBE_THOUSANDS = re.compile(r"\s*[-+]?[1-9]\d{0,2}\.\d{3}\s*")
+_SCALE = re.compile(rb"(?m)^ *(1\.0+[eE][-+]\d+) \* *\r?$")  # As a console prints a matrix.
 _CONTEXT_LINES = 20
 _FOOTER_LINES = 1000
 _HEAD_BYTES = 1 << 16
@@ -46,6 +47,12 @@ class TextFile:
         if sniffed is None:
             raise ValueError("It has no rows of data." if self.data.strip() else "It is empty.")
         layout, separator = sniffed.layout, sniffed.dialect.separator
+        if not given and sniffed.dialect.aligned and (scale := _SCALE.search(self.data, 0, _HEAD_BYTES)):
+            place = 1 + self.data.count(b"\n", 0, scale.start())
+            raise ValueError(
+                f"Line {place} multiplies the numbers under it by {scale[1].decode()}, so they are not the "
+                f"real values. Save them in full, or read them as they stand with --first-line {place + 1}."
+            )
         plain, decimal = _plain_columns(layout, separator, options)
         width = layout.pattern.width if sniffed.dialect.aligned else layout.width
         ends_in_text = width - 1 in layout.pattern.used and width - 1 not in layout.pattern.typed

@@ -23,6 +23,7 @@ from ransac_explorer.files.reading.shapes import (
 
 _LONGEST_FOOTER = 200
 _BATCH_ROWS = 5_000
+_RUN_TOGETHER = re.compile(r"(?:-?\d*\.\d++(?:[EeDd][-+]\d\d)?){2,}")  # Fields of fixed width, filled up.
 _TOTAL = r"(?:(?:grand|sub)[ -]?)?(?:total[es]?|totaal|sum(?:me|a)?|somme|gesamt\w*|合计|合計|итого)"
 _SUMMARY = re.compile(
     rf"(?i)(?:{_TOTAL}\b.*|.* totals?|mean|average|avg|median|min(?:imum)?|max(?:imum)?|count|n|range|overall"
@@ -124,6 +125,11 @@ def _repeated_names(grid: Grid, layout: Layout) -> Mask:
         words = [index for index in layout.pattern.typed if kinds[index : index + 1] == WORD][:2]
         tests = [grid.columns[i].where(grid.columns[i].open_text == written[i]) for i in words]
         same |= np.logical_and.reduce(tests) if tests else False
+        for index in (index for index in layout.pattern.typed if kinds[index : index + 1] == VALUE):
+            rows = np.flatnonzero(same)
+            same[rows] = (
+                grid.columns[index].written.gather(rows).str.strip_chars() == written[index]
+            ).to_numpy()
     return same
 
 
@@ -142,6 +148,8 @@ def _is_remark(row: Row, layout: Layout) -> bool:
     """A lone piece of text where a row would have several cells."""
     pattern = layout.pattern
     if pattern.aligned:
+        if _RUN_TOGETHER.fullmatch(row.cells[0]):
+            return False
         return len(row.kinds.strip()) != pattern.width and WORD in row.kinds and VALUE not in row.kinds
     if row.kinds.strip() != WORD or len(pattern.used) < 2 or pattern.is_data_with_words(row):
         return False
@@ -169,7 +177,10 @@ def _footer_start(grid: Grid, keep: Mask, remarks: Mask, end: int, layout: Layou
     for index in reversed(kept[1:][-_LONGEST_FOOTER:].tolist()):
         row = _rows(grid, np.array([index]), run)[index]
         summary = _is_summary(grid, row, layout) or (index == kept[-1] and _sums_up(grid, kept, layout))
-        if not summary and pattern.fits(row) and not grid.misshapen[index]:
+        is_mostly_values = (
+            row.kinds[0] == VALUE and 2 * row.count(VALUE, pattern.typed) > len(pattern.typed) > 1
+        )
+        if not summary and (pattern.fits(row) or is_mostly_values) and not grid.misshapen[index]:
             break
         has_words = bool(row.words(pattern.typed))
         is_prose = has_words and not pattern.is_data_with_words(row) and len(pattern.used) > 1
