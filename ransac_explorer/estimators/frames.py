@@ -29,7 +29,7 @@ def learn_inputs(estimator: Any, X: Any, min_rows: int = 1) -> tuple[Floats, tup
         estimator.n_features_in_ = X.shape[1]
         return X, variables
     if not (_is_frame(X) or _holds(X, "M")):
-        return validate_data(estimator, X, ensure_min_samples=min_rows, **_AS_NUMBERS), None
+        return validate_data(estimator, _numeric(X, "X"), ensure_min_samples=min_rows, **_AS_NUMBERS), None
     validate_data(estimator, X, skip_check_array=True)
     table = _own_columns(X)
     selected = select(table, Selection(table.row_number.name, table.names))
@@ -56,7 +56,7 @@ def encode_inputs(estimator: Any, X: Any, variables: tuple[Variable, ...] | None
         named = (replace(c, name=variable.name) for c, variable in zip(table.columns, variables, strict=True))
         return _encoded(Table(tuple(named), table.lines), variables)
     if not (_is_plain(X, 2) and X.shape[1] == len(variables)) or hasattr(estimator, "feature_names_in_"):
-        X = validate_data(estimator, X, reset=False, **_AS_NUMBERS)
+        X = validate_data(estimator, _numeric(X, "X"), reset=False, **_AS_NUMBERS)
     return _on_scale(np.array(X, np.float64, order="C"), variables)
 
 
@@ -70,8 +70,25 @@ def encode_target(estimator: Any, y: Any, variable: Variable | None = None) -> t
     if _holds(y, "Mm"):
         raise ValueError("y holds dates or durations; give it as numbers, in the unit that you want.")
     if not _is_plain(y, 1):
-        y = column_or_1d(check_array(y, ensure_2d=False, input_name="y", **_AS_NUMBERS), warn=True)
+        y = column_or_1d(
+            check_array(_numeric(y, "y"), ensure_2d=False, input_name="y", **_AS_NUMBERS), warn=True
+        )
     return _on_scale(np.array(y, np.float64)[:, None], (variable,))[:, 0], variable
+
+
+def _numeric(values: Any, name: str) -> Any:
+    """scikit-learn would use the values under a mask, and would not say where a stray word is."""
+    if np.ma.isMaskedArray(values):
+        return np.ma.filled(values.astype(np.float64), np.nan)
+    cells = np.asarray(values) if isinstance(values, list | tuple) or _holds(values, "OU") else np.zeros(0)
+    if cells.ndim and _holds(cells, "OU"):
+        for (row, *rest), cell in np.ndenumerate(cells):
+            try:
+                float(cell if isinstance(cell, str) else 0)
+            except ValueError:
+                place = f"row {row + 1}, column {rest[0] + 1}" if rest else f"row {row + 1}"
+                raise ValueError(f"{name} holds '{cell}' in {place}, which is not a number.") from None
+    return values
 
 
 def _is_plain(values: Any, dimensions: int) -> bool:

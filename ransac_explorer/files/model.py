@@ -74,6 +74,8 @@ def write_model(path: PathLike, model: Model, *sources: PathLike | None) -> None
 
 
 def read_model(path: PathLike) -> Model:
+    if not Path(path).exists():
+        raise ValueError(f"There is no file '{path}'.")
     with Path(path).open("rb") as file:
         data = file.read(MAX_BYTES)
     with FORMAT.reading(path):

@@ -162,7 +162,7 @@ def test_predict_with_a_classifier(run, tmp_path):
         ("fit line.csv --model tree --output a.csv --save-model m.json", "cannot be stored"),
         ("fit line.csv --output a.csv --figure a.jpg", ".png, .svg or .pdf"),
         ("predict line.csv line.csv --output a.csv", "not a RANSAC Explorer model"),
-        ("predict absent.json line.csv --output a.csv", "'absent.json': No such file"),
+        ("predict absent.json line.csv --output a.csv", "There is no file 'absent.json'"),
     ],
 )
 def test_a_mistake_is_a_line_or_two_and_writes_nothing(run, tmp_path, words, cause):

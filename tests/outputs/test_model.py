@@ -122,3 +122,8 @@ def test_any_damage_gives_a_model_or_a_clear_error(path, model):
         else:
             assert again.predict(X).shape == y.shape
     assert refused > 150
+
+
+def test_a_missing_model_file_is_bad_input(tmp_path):
+    with pytest.raises(ValueError, match="There is no file"):
+        load_model(tmp_path / "absent.json")

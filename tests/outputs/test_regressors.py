@@ -147,3 +147,15 @@ def test_bad_data_is_named():
     y[6] = np.inf
     with pytest.raises(ValueError, match="'y' holds infinity in row 7"):
         PointWiseRANSAC().fit(X, y)
+
+
+def test_a_word_or_a_masked_cell_is_refused_by_its_place():
+    X, y = np.arange(20.0).reshape(10, 2), np.arange(10.0)
+    worded = X.astype(object)
+    worded[4, 1] = "oops"
+    with pytest.raises(ValueError, match="X holds 'oops' in row 5, column 2"):
+        PointWiseRANSAC().fit(worded.tolist(), y)
+    with pytest.raises(ValueError, match="y holds 'oops' in row 5,"):
+        PointWiseRANSAC().fit(X, worded[:, 1])
+    with pytest.raises(ValueError, match="'y' holds NaN in row 4"):
+        PointWiseRANSAC().fit(X, np.ma.masked_equal(y, 3))
