@@ -5,6 +5,8 @@ and it keeps its heavy imports inside `run`, so that `--help` loads no numpy.
 """
 
 import argparse
+import atexit
+import gc
 import io
 import os
 import sys
@@ -39,8 +41,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # σ and ε, on a console that lacks them
+    is_command = bool(words) and words[0] in COMMANDS
+    if is_command and argv is None:
+        _collect_seldom()
     try:
-        status = _run_command(words[0], words[1:]) if words and words[0] in COMMANDS else _open_window(words)
+        status = _run_command(words[0], words[1:]) if is_command else _open_window(words)
         sys.stdout.flush()
     except KeyboardInterrupt:
         return INTERRUPTED
@@ -61,6 +66,12 @@ def command_parser(name: str) -> argparse.ArgumentParser:
     module.add_arguments(parser)
     parser.set_defaults(run_command=module.run)
     return parser
+
+
+def _collect_seldom() -> None:
+    """Else a short command spends a fifth of its time searching the libraries' objects for garbage."""
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
 
 
 def _run_command(name: str, words: list[str]) -> int:
