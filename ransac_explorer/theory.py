@@ -1,6 +1,7 @@
 """The equations of El-Melegy (2014): the threshold, the trial counts and the breakdown probabilities."""
 
 import math
+from dataclasses import replace
 from functools import lru_cache
 from statistics import NormalDist
 from typing import Any
@@ -8,21 +9,34 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ransac_explorer.core.parameters import Parameter
+
 _LONGEST_SEARCH = 5_000_000
+_POSITIVE = Parameter("", "", kinds=(float,), low=0, low_open=True)
+_COUNT = Parameter("", "", kinds=(int,), low=1)
+_PROBABILITY = replace(_POSITIVE, high=1, high_open=True)
+_ARGUMENTS = {
+    "noise": _POSITIVE,
+    "span": _POSITIVE,
+    "subset_size": _COUNT,
+    "n_trials": _COUNT,
+    "confidence": _PROBABILITY,
+    "inlier_probability": _PROBABILITY,
+    "outlier_fraction": replace(_PROBABILITY, low_open=False),
+    "support_share": replace(_PROBABILITY, high_open=False),
+    "min_support": replace(_POSITIVE, low_open=False),
+}
 
 
 def distance_threshold(noise: float, inlier_probability: float = 0.95) -> float:
     """t, eq. 1: the distance within which `inlier_probability` of good rows lie (one degree of freedom)."""
-    _require(0 < noise < math.inf, "noise", "positive", noise)
-    _require(0 < inlier_probability < 1, "inlier_probability", "between 0 and 1", inlier_probability)
+    _require(noise=noise, inlier_probability=inlier_probability)
     return -noise * NormalDist().inv_cdf((1 - inlier_probability) / 2)
 
 
 def model_wise_trials(outlier_fraction: float, subset_size: int, confidence: float) -> int:
     """N, eq. 2: the trials needed to draw one subset free of outliers with probability `confidence`."""
-    _require(0 <= outlier_fraction < 1, "outlier_fraction", "at least 0 and below 1", outlier_fraction)
-    _require(subset_size >= 1, "subset_size", "at least 1", subset_size)
-    _require(0 < confidence < 1, "confidence", "between 0 and 1", confidence)
+    _require(outlier_fraction=outlier_fraction, subset_size=subset_size, confidence=confidence)
     clean = max((1 - outlier_fraction) ** subset_size, 1e-300)
     return 1 if clean == 1 else max(1, math.ceil(math.log1p(-confidence) / math.log1p(-clean)))
 
@@ -31,7 +45,7 @@ def inlier_support_share(
     outlier_fraction: float, noise: float, span: float, inlier_probability: float = 0.95
 ) -> float:
     """β: the chance that a row joins the consensus set of a correct model, under the mixture of eq. 3."""
-    _require(0 <= outlier_fraction < 1, "outlier_fraction", "at least 0 and below 1", outlier_fraction)
+    _require(outlier_fraction=outlier_fraction)
     chance = _share_within_band(noise, span, inlier_probability)
     return (1 - outlier_fraction) * inlier_probability + outlier_fraction * chance
 
@@ -48,8 +62,7 @@ def point_wise_trials(
 
     Raises `ValueError` where no such count exists, which is when β ≤ `support_share`.
     """
-    _require(0 < support_share <= 1, "support_share", "above 0 and at most 1", support_share)
-    _require(0 < confidence < 1, "confidence", "between 0 and 1", confidence)
+    _require(support_share=support_share, confidence=confidence)
     beta = inlier_support_share(outlier_fraction, noise, span, inlier_probability)
     cause = f"at outlier_fraction = {outlier_fraction:g} a row expects a support share β = {beta:.4g}"
     if beta <= support_share:
@@ -59,8 +72,7 @@ def point_wise_trials(
 
 def model_wise_breakdown(outlier_fraction: ArrayLike, subset_size: int, n_trials: int) -> Any:
     """P_bd, eq. 4: the chance that every subset holds an outlier. Takes one share or an array of them."""
-    _require(subset_size >= 1, "subset_size", "at least 1", subset_size)
-    _require(n_trials >= 1, "n_trials", "at least 1", n_trials)
+    _require(subset_size=subset_size, n_trials=n_trials)
     with np.errstate(divide="ignore"):
         return np.exp(n_trials * np.log1p(-((1 - _shares(outlier_fraction)) ** subset_size)))
 
@@ -74,8 +86,7 @@ def point_wise_breakdown(
     inlier_probability: float = 0.95,
 ) -> Any:
     """P′_bd, eq. 5: the chance that an outlier collects `min_support` votes. Takes one share or an array."""
-    _require(min_support >= 0, "min_support", "at least 0", min_support)
-    _require(n_trials >= 1, "n_trials", "at least 1", n_trials)
+    _require(min_support=min_support, n_trials=n_trials)
     gamma = _shares(outlier_fraction) * _share_within_band(noise, span, inlier_probability)
     return _at_least(min(math.ceil(min_support), n_trials + 1), int(n_trials), gamma)
 
@@ -118,16 +129,18 @@ def _at_least(successes: Any, n_trials: Any, chance: Any) -> Any:
 
 
 def _share_within_band(noise: float, span: float, inlier_probability: float) -> float:
-    _require(span > 0, "span", "positive", span)
+    _require(span=span)
     return min(1.0, 2 * distance_threshold(noise, inlier_probability) / span)
 
 
 def _shares(outlier_fraction: ArrayLike) -> Any:
-    shares = np.asarray(outlier_fraction, dtype=float)
-    _require(bool(((shares >= 0) & (shares <= 1)).all()), "outlier_fraction", "from 0 to 1", outlier_fraction)
-    return shares
+    shares = np.asarray(outlier_fraction)
+    if shares.dtype.kind not in "iuf" or not ((shares >= 0) & (shares <= 1)).all():
+        raise ValueError(f"outlier_fraction must be from 0 to 1, not {outlier_fraction!r}.")
+    return shares.astype(float)
 
 
-def _require(holds: bool, name: str, expected: str, value: object) -> None:
-    if not holds:
-        raise ValueError(f"{name} must be {expected}, not {value!r}.")
+def _require(**arguments: Any) -> None:
+    for name, value in arguments.items():
+        if not _ARGUMENTS[name].accepts(value):
+            raise ValueError(f"{name} must be {_ARGUMENTS[name].expected}, not {value!r}.")

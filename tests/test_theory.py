@@ -75,6 +75,8 @@ def test_breakdown_curves_take_arrays_and_rise():
     [
         (lambda: theory.distance_threshold(0), "noise"),
         (lambda: theory.distance_threshold(math.nan), "noise"),
+        (lambda: theory.distance_threshold("a"), "noise"),
+        (lambda: theory.model_wise_trials(0.4, 2.5, 0.99), "subset_size"),
         (lambda: theory.model_wise_trials(1, 7, 0.99), "outlier_fraction"),
         (lambda: theory.model_wise_trials(0.4, 0, 0.99), "subset_size"),
         (lambda: theory.point_wise_trials(0.4, 0.05, 0, 0.56, 0.99), "span"),

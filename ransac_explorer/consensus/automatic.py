@@ -57,6 +57,7 @@ def fit_automatic(workspace: Workspace, settings: Settings, run: Run) -> Result:
     )
     remarks = (
         *start.notes,
+        *notes.on_noise(plan, verdict),
         *notes.on_rejections(data, verdict),
         *notes.on_correlation(data, verdict),
         *_on_rival(winner, entries),

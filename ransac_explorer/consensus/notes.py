@@ -22,6 +22,10 @@ def on_paper_run(settings: Settings, plan: Plan, verdict: Verdict) -> Iterator[s
             f"The run planned {plan.n_trials:,} trials instead. Lower ε or H/N′, or set N′."
         )
     yield from on_trial_count(settings, plan)
+    yield from on_noise(plan, verdict)
+
+
+def on_noise(plan: Plan, verdict: Verdict) -> Iterator[str]:
     if np.count_nonzero(verdict.inliers) < max(0.05 * len(verdict.inliers), 2):
         yield f"Almost no row lies within t = {plan.threshold:.3g} of the curve. Raise the noise σ."
 
@@ -32,7 +36,7 @@ def on_trial_count(settings: Settings, plan: Plan) -> Iterator[str]:
         needed = f"{plan.model_wise_trials:,}" if plan.model_wise_trials < 1e9 else "over a billion"
         yield (
             f"Too few trials for the confidence asked: with {plan.outlier_fraction:.0%} outliers, "
-            f"{plan.n_trials:,} trials draw a clean subset of {plan.subset_size} rows with probability "
+            f"N = {plan.n_trials:,} gives a clean subset of {plan.subset_size} rows with probability "
             f"{np.floor(reached * 1000) / 1000:.1%}, and {settings.confidence:.1%} takes {needed}."
         )
 

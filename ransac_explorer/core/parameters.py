@@ -37,7 +37,8 @@ class Parameter:
         if isinstance(value, Real):
             right_kind = float in self.kinds or (int in self.kinds and isinstance(value, Integral))
             return right_kind and self._within_limits(float(value))
-        return self.takes_regressor and hasattr(value, "fit") and hasattr(value, "predict")
+        is_regressor = hasattr(value, "fit") and hasattr(value, "predict") and not isinstance(value, type)
+        return self.takes_regressor and is_regressor
 
     def _within_limits(self, number: float) -> bool:
         above = number > self.low if self.low_open else number >= self.low

@@ -101,6 +101,10 @@ class WrappedFamily:
                 self.check()
                 kept, held = rows[folds != fold], rows[folds == fold]
                 fitted[held] = self.blueprint.train(self.x[:, kept], y[kept]).predict(self.x[:, held])
+        if not np.isfinite(fitted).all():
+            raise ValueError(
+                f"model = {model.description} predicts NaN or infinity for rows that it was not trained on."
+            )
         return Fit(model, fitted, np.zeros(len(y)), 0.0, 0.0)
 
 
@@ -113,7 +117,15 @@ class TrialRegressor:
     batch: ClassVar[int] = 4
 
     def fit_subsets(self, x: Floats, y: Floats, subsets: Ints) -> NDArray[Any]:
-        return np.array([[self.blueprint.train(x[:, rows], y[rows])] for rows in subsets], dtype=object)
+        try:
+            trained = np.array(
+                [[self.blueprint.train(x[:, rows], y[rows])] for rows in subsets], dtype=object
+            )
+            trained[0, 0].predict(x[:, :1])  # some regressors only now notice that they have too few rows
+        except ValueError as error:
+            size = subsets.shape[1]
+            raise ValueError(f"model cannot be trained on subset_size = {size} rows: {error}") from error
+        return trained
 
     def prepare(self, x: Floats) -> Floats:
         return x
