@@ -1,5 +1,6 @@
 """Background work for every view. Jobs run on QThreadPools; their callbacks run on the GUI thread."""
 
+import ctypes
 import gc
 import platform
 import queue
@@ -28,6 +29,9 @@ _SWITCH_SECONDS = 0.0005  # painting takes the GIL back hundreds of times a fram
 _COLLECT_MILLISECONDS = 250
 _PAUSE_MILLISECONDS = 80
 _PROGRESS_SECONDS, _FEW_STEPS = 0.06, 30
+_RELEASE_SECONDS = 5
+# glibc keeps what each thread has freed, so a long session would only ever grow.
+_release_memory = getattr(ctypes.CDLL(None), "malloc_trim", None) if sys.platform == "linux" else None
 
 
 class _Task(QRunnable):
@@ -116,6 +120,7 @@ class Runner(QObject):
         self._collector = QTimer(self, interval=_COLLECT_MILLISECONDS)
         self._collector.timeout.connect(self._collect_garbage)
         self._modules = 0
+        self._used, self._release_due = False, time.monotonic() + _RELEASE_SECONDS
         self._collector.start()
 
     def start(
@@ -141,6 +146,7 @@ class Runner(QObject):
             return job
         run = Run(self._executor, self.workers, job.flag, self._reporter(job))
         self.jobs.append(job)
+        self._used = True
         self._leaders.submit(self._perform, job, work, run)
         self.jobs_changed.emit()
         return job
@@ -184,6 +190,14 @@ class Runner(QObject):
         counts, limits = gc.get_count(), gc.get_threshold()
         if due := [generation for generation in range(3) if counts[generation] > limits[generation]]:
             gc.collect(max(due))
+        if (
+            _release_memory is not None
+            and self._used
+            and not self.jobs
+            and time.monotonic() > self._release_due
+        ):
+            self._used, self._release_due = False, time.monotonic() + _RELEASE_SECONDS
+            self._leaders.submit(_release_memory, 0)
 
     def _perform(self, job: Job, work: Work, run: Run) -> None:
         try:
