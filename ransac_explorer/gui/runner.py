@@ -32,6 +32,7 @@ _PROGRESS_SECONDS, _FEW_STEPS = 0.06, 30
 _RELEASE_SECONDS = 5
 # glibc keeps what each thread has freed, so a long session would only ever grow.
 _release_memory = getattr(ctypes.CDLL(None), "malloc_trim", None) if sys.platform == "linux" else None
+_this_thread = threading.local()
 
 
 class _Task(QRunnable):
@@ -41,6 +42,11 @@ class _Task(QRunnable):
         self.handover = threading.Lock()
 
     def run(self) -> None:
+        if not hasattr(_this_thread, "pinned"):
+            # Python drops a foreign thread's state after each call into it, but a pybind11 library that
+            # was imported here (parts of scipy, contourpy) goes on using that state, and crashes.
+            ctypes.pythonapi.PyGILState_Ensure()
+            _this_thread.pinned = True
         self._function()
         del self._function
         # PySide gives the task to Qt only as `start` returns, and leaks one that has ended by then.
@@ -55,6 +61,7 @@ class PoolExecutor(Executor):
         self.pool = QThreadPool()
         self.pool.setMaxThreadCount(workers)
         self.pool.setStackSize(_STACK_BYTES)
+        self.pool.setExpiryTimeout(-1)  # a thread that ended would leave its pinned state behind
 
     def submit(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
         future: Future[Any] = Future()

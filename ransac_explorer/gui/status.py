@@ -35,7 +35,7 @@ class StatusBar(QStatusBar):
         self._show_activity()
 
     def _rescale(self) -> None:
-        self.setMinimumHeight(round(16 * themes.current.scale) + 10)  # the stop button's, shown or not
+        self.setMinimumHeight(round(14 * themes.current.scale) + 8)  # the stop button's, shown or not
 
     def _make_room(self, message: str) -> None:
         self.summary.setVisible(not message)

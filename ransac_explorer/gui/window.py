@@ -38,6 +38,10 @@ def preferences() -> QSettings:
     return QSettings(QSettings.Format.IniFormat, QSettings.Scope.UserScope, "ransac-explorer", "window")
 
 
+def _view_class(name: str) -> Any:
+    return getattr(import_module(f"{__package__}.{name.lower()}.view"), f"{name}View")
+
+
 class Window(QMainWindow):
     """Features extend it through `add_action`, `add_bar`, `openers`, `guards` and `column_panel`."""
 
@@ -85,7 +89,9 @@ class Window(QMainWindow):
         self.status.stopper.clicked.connect(self.stop)
         self.runner.refused.connect(self.complain)
         self.runner.crashed.connect(self.show_report)
-        self.show_view("Fit")
+        self.show_view("Fit").document.settled.connect(
+            self._import_views, Qt.ConnectionType.SingleShotConnection
+        )
         for feature in FEATURES:
             import_module(f"{__package__}.{feature}").install(self)
         self._restore_layout(self.views["Fit"])  # again, now that the features have added to it
@@ -109,7 +115,7 @@ class Window(QMainWindow):
     def view_named(self, name: str) -> Any:
         """The view, built if need be."""
         if name not in self.views:
-            view = getattr(import_module(f"{__package__}.{name.lower()}.view"), f"{name}View")(self)
+            view = _view_class(name)(self)
             view.name, self.views[name] = name, view
             self._stack.addWidget(view)
             view.status_changed.connect(self._show_status)
@@ -207,6 +213,10 @@ class Window(QMainWindow):
         self.hide()
         self.runner.close(patience=0.3)
         event.accept()
+
+    def _import_views(self) -> None:
+        """In the background, since importing is a third of the wait when a view is first shown."""
+        self.runner.start(lambda run: [_view_class(name) for name in VIEWS])
 
     def _restyle(self) -> None:
         self.setStyleSheet(themes.style_sheet)

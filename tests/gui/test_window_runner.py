@@ -15,7 +15,7 @@ from ransac_explorer.consensus.settings import PAPER_SETTINGS
 from ransac_explorer.datasets import Recipe
 from ransac_explorer.files.state import State
 from ransac_explorer.gui.plots.points import Points
-from ransac_explorer.gui.runner import Lane
+from ransac_explorer.gui.runner import Lane, PoolExecutor
 from tests.gui.driving import click, count_colour, press, settle, wait_until
 
 ENDLESS = replace(PAPER_SETTINGS, n_trials=1_000_000)
@@ -47,6 +47,13 @@ def test_the_pool_really_runs_tasks_together_and_its_size_changes_nothing(make_w
         results.append(window.document.result)
     np.testing.assert_array_equal(results[0].votes.point_supports, results[1].votes.point_supports)
     np.testing.assert_array_equal(results[0].fitted, results[1].fitted)
+
+
+def test_a_pool_thread_keeps_its_python_state_between_tasks(qapp):
+    executor, local = PoolExecutor(1), threading.local()
+    executor.submit(setattr, local, "mark", 7).result()
+    assert executor.submit(getattr, local, "mark", None).result() == 7
+    assert executor.pool.waitForDone(5000)
 
 
 def test_no_task_outlives_its_run(window):

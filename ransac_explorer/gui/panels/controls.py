@@ -55,8 +55,7 @@ class Slider(QSlider):
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
 
     def value_at(self, left: float) -> int:
-        handle = _HANDLE_PIXELS * themes.current.scale
-        share = (left - handle / 2) / max(self.width() - handle, 1)
+        share = (left - _HANDLE_PIXELS / 2) / max(self.width() - _HANDLE_PIXELS, 1)
         return round(self.minimum() + share * (self.maximum() - self.minimum()))
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
