@@ -28,7 +28,7 @@ def add_sweep_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="NAME",
         help="outlier-share (the default), data-noise, n-rows, n-inputs or a setting",
     )
-    add("--values", metavar="A,B", help="or 'A to B by C'; the default is a usual range")
+    add("--values", metavar="A,B", help="the values to try, or 'A to B by C'; default: usual ones")
     add("--outlier-share", type=float, metavar="ξ", help="while something else varies: 0.4, or 0 with --data")
     add("--outlier-kind", metavar="KIND", help="uniform, far, clustered or far-input")
     add("--shape", help="case-1, case-2, line, sine, peak, step, surface or friedman")
