@@ -4,7 +4,9 @@ import numpy as np
 import pytest
 import statsmodels.api as sm
 from scipy.stats import false_discovery_control, norm, t
+from sklearn.isotonic import IsotonicRegression
 from sklearn.linear_model import Ridge
+from sklearn.neighbors import KNeighborsRegressor
 
 from ransac_explorer import datasets
 from ransac_explorer.consensus.driver import fit
@@ -135,6 +137,23 @@ def test_coefficients_match_least_squares_on_the_good_rows(degree, names):
     assert [term.name for term in terms] == ["intercept", *names]
     assert [term.standard_error for term in terms] == pytest.approx(exact.bse, rel=0.02)
     assert (abs(np.array([term.value for term in terms]) - exact.params) < 0.02 * exact.bse).all()
+
+
+@pytest.mark.parametrize(
+    ("model", "cause"),
+    [
+        (IsotonicRegression(), "predicts NaN"),
+        (KNeighborsRegressor(30), "subset_size = 7"),
+        (Ridge, "model must be"),
+    ],
+)
+def test_a_regressor_that_cannot_serve_is_explained(model, cause):
+    with pytest.raises(ValueError, match=cause):
+        automatic(model=model, n_trials=8)
+
+
+def test_a_hopeless_noise_is_noted():
+    assert any("Raise the noise" in note for note in automatic(model="linear", noise=1e-12).notes)
 
 
 def test_forced_rows_are_obeyed_and_pull_the_curve():
