@@ -39,7 +39,7 @@ def misses_detail(refinement: Refinement) -> bool:
     residuals = (sample.y - refinement.fit.fitted)[rows]
     # A noise level that swells around a missed peak hides it, so the raw residuals are asked too.
     correlated = any(
-        (errors[1:] * errors[:-1]) @ apart > max(least, 4 / len(rows) ** 0.5) * (errors @ errors)
+        (errors[1:] * errors[:-1]) @ apart > max(least, 4 / (len(rows) + 1) ** 0.5) * (errors @ errors)
         for errors, least in ((residuals / np.sqrt(refinement.variances[rows]), 0.1), (residuals, 0.4))
     )
     return bool(correlated or sample.rows_in_features(refinement.weights, refinement.fit.fitted) >= 4)

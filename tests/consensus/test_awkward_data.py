@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pytest
 
+from ransac_explorer import datasets
 from ransac_explorer.consensus.driver import fit
 from ransac_explorer.consensus.predictor import Predictor
 from ransac_explorer.consensus.settings import Settings
@@ -150,6 +151,12 @@ def test_shifting_or_rescaling_a_column_changes_no_clear_verdict(seed):
     clear = abs(before.verdict.score - before.predictor.cutoff) > 1
     assert clear.mean() > 0.9
     assert np.array_equal(before.inlier_mask[clear], after.inlier_mask[clear])
+
+
+@pytest.mark.parametrize("seed", range(80, 90))
+def test_data_that_are_nearly_all_junk_still_give_a_curve(seed):
+    result = fit(datasets.case_1(0.9, seed=seed).problem, Settings(random_state=seed))
+    assert np.isfinite(result.fitted).all() and np.isfinite(result.verdict.score).all()
 
 
 def awkward_column(random, n_rows):
