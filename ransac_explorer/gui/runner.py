@@ -30,8 +30,9 @@ _COLLECT_MILLISECONDS = 250
 _PAUSE_MILLISECONDS = 80
 _PROGRESS_SECONDS, _FEW_STEPS = 0.06, 30
 _RELEASE_SECONDS = 5
-# glibc keeps what each thread has freed, so a long session would only ever grow.
-_release_memory = getattr(ctypes.CDLL(None), "malloc_trim", None) if sys.platform == "linux" else None
+# glibc gives each thread a heap and keeps what is freed there, so a long session would only ever grow.
+_glibc = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
+_M_ARENA_MAX = -8
 _this_thread = threading.local()
 
 
@@ -127,6 +128,8 @@ class Runner(QObject):
         self._collector = QTimer(self, interval=_COLLECT_MILLISECONDS)
         self._collector.timeout.connect(self._collect_garbage)
         self._modules = 0
+        if _glibc is not None:
+            _glibc.mallopt(_M_ARENA_MAX, 1)
         self._used, self._release_due = False, time.monotonic() + _RELEASE_SECONDS
         self._collector.start()
 
@@ -197,14 +200,9 @@ class Runner(QObject):
         counts, limits = gc.get_count(), gc.get_threshold()
         if due := [generation for generation in range(3) if counts[generation] > limits[generation]]:
             gc.collect(max(due))
-        if (
-            _release_memory is not None
-            and self._used
-            and not self.jobs
-            and time.monotonic() > self._release_due
-        ):
+        if _glibc is not None and self._used and not self.jobs and time.monotonic() > self._release_due:
             self._used, self._release_due = False, time.monotonic() + _RELEASE_SECONDS
-            self._leaders.submit(_release_memory, 0)
+            self._leaders.submit(_glibc.malloc_trim, 0)
 
     def _perform(self, job: Job, work: Work, run: Run) -> None:
         try:
