@@ -15,8 +15,9 @@ from ransac_explorer.core.arrays import Floats, Ints
 from ransac_explorer.models.protocol import TrialModel
 from ransac_explorer.models.spline_kernels import predict_lines
 
+LARGEST_CHUNK = 2048
 _CELLS_PER_BLOCK = 2**18  # trials × rows predicted at once, which stays in cache
-_TRIALS_PER_BLOCK = 512
+_TRIALS_PER_BLOCK = 128  # larger blocks go back to the system when freed, and cost page faults
 
 
 @dataclass(frozen=True)
@@ -185,7 +186,7 @@ class Trials:
             values[(x[0] < low) | (x[0] > high)] = np.nan
         return values
 
-    def chunks(self, n_trials: int, most: int = 1024) -> list[tuple[int, int]]:
+    def chunks(self, n_trials: int, most: int = LARGEST_CHUNK) -> list[tuple[int, int]]:
         """Ranges of trials worth a few milliseconds each. They do not depend on the workers."""
         model = self.design.model
         if model.batch < 16:

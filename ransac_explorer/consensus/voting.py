@@ -12,7 +12,7 @@ from ransac_explorer import theory
 from ransac_explorer.consensus import trial_kernels as kernels
 from ransac_explorer.consensus.result import Progress
 from ransac_explorer.consensus.settings import MODEL_WISE, Settings
-from ransac_explorer.consensus.trials import Trials
+from ransac_explorer.consensus.trials import LARGEST_CHUNK, Trials
 from ransac_explorer.consensus.votes import Votes, rank_within_windows
 from ransac_explorer.core.arrays import Ints
 from ransac_explorer.core.run import Run
@@ -31,7 +31,7 @@ def count_all(trials: Trials, n_trials: int, threshold: float, stop: Settings | 
     def count(start: int, end: int) -> tuple[Ints, Ints]:
         return trials.count(np.arange(start, end), trials.weights(start, end), threshold)
 
-    chunks = trials.chunks(n_trials, _STOP_CHECK_EVERY if stop else 1024)
+    chunks = trials.chunks(n_trials, _STOP_CHECK_EVERY if stop else LARGEST_CHUNK)
     sizes, votes, done = np.empty(n_trials, np.int32), np.zeros(trials.data.n_rows, np.int32), 0
     for (start, done), (chunk_sizes, chunk_votes) in zip(chunks, _spread(run, count, chunks), strict=True):
         sizes[start:done] = chunk_sizes

@@ -48,7 +48,7 @@ def measure():
 
 def paper_fit():
     x, y = sample = datasets.case_1(0.4)
-    network = MLPRegressor((10,), activation="tanh", solver="lbfgs", random_state=0)
+    network = MLPRegressor(hidden_layer_sizes=(10,), activation="tanh", solver="lbfgs", random_state=0)
     peer = RANSACRegressor(
         network, min_samples=7, residual_threshold=0.098, max_trials=163, stop_probability=1, random_state=0
     )
@@ -62,9 +62,8 @@ def paper_fit():
             name, ours, peer="RANSACRegressor(MLP)", peer_value=theirs, target="≥ 500×, towards 2000×"
         )
     many = replace(PAPER_SETTINGS, n_trials=30_000)
-    one, two = (
-        seconds(lambda jobs=jobs: fit(sample.problem, many, threaded_run(jobs)), 31) for jobs in (1, 2)
-    )
+    works = [lambda jobs=jobs: fit(sample.problem, many, threaded_run(jobs)) for jobs in (1, 2)]
+    one, two = np.median([[seconds(work, 1) for work in works] for _ in range(41)], axis=0)  # in turns
     yield Figure("30,000 trials on two threads", two, peer="one thread", peer_value=one, target="≥ 1.8×")
 
 

@@ -34,8 +34,10 @@ def measure() -> Iterator[Figure]:
     numbers = pl.DataFrame(np.random.default_rng(0).normal(50, 20, (ROWS, 10)), [f"c{n}" for n in range(10)])
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "table.csv"
+        numbers.write_csv(path, float_precision=4)
+        yield _beside_pandas("clean, a million rows × 10, 4 decimals", path, target="≥ 0.5×")
         numbers.write_csv(path)
-        yield _beside_pandas("clean, a million rows × 10", path, target="≤ 2× the peer")
+        yield _beside_pandas("clean, a million rows × 10, 17 digits", path, target="≥ 0.5×")
         yield _peak_memory("clean, a million rows × 10", path, target="< 1000 MB")
         table = read_table(path)
         yield Figure("Choose and encode its columns", seconds(partial(select, table, choose(table)), 3))

@@ -44,7 +44,10 @@ class Tidied:
 def tidy(grid: Grid, layout: Layout, run: Run, whole: bool, may_move: bool) -> Tidied:
     """With `whole`, the user said where the data ends, so no footer or later table is looked for."""
     typed = [grid.columns[column] for column in layout.pattern.typed]
-    filled = np.logical_or.reduce([column.filled for column in grid.columns])
+    filled = np.zeros(len(grid.lines), bool)
+    for cells in grid.columns:
+        if not filled.all():
+            filled |= cells.filled
     valued = np.zeros(len(filled), bool) if typed else filled.copy()
     for column in typed:
         if not (valued | ~filled).all():
