@@ -13,9 +13,10 @@ import numpy as np
 
 from ransac_explorer.core.run import Run
 from ransac_explorer.files.memory import table_of
-from ransac_explorer.files.options import MAX_BYTES, Reading, ReadOptions
+from ransac_explorer.files.options import Reading, ReadOptions
 from ransac_explorer.files.reading.assembly import PREVIEW_LINES, assemble
 from ransac_explorer.files.reading.cells import Conventions, parse_columns
+from ransac_explorer.files.reading.content import Content, load
 from ransac_explorer.files.reading.grid import Cells
 from ransac_explorer.files.reading.text import TextFile
 from ransac_explorer.files.table import Column, Table
@@ -37,22 +38,7 @@ def read_table(path: str | os.PathLike[str], *, run: Run | None = None, **option
     return replace(read_bytes(load(path), asked, run, f"'{path.name}'"), source=path)
 
 
-def load(path: Path) -> bytes:
-    """The file's bytes, if it is within the limit."""
-    if path.is_dir():
-        raise ValueError(f"'{path}' is a folder, not a file.")
-    if not path.exists():
-        raise ValueError(f"There is no file '{path}'.")
-    size = path.stat().st_size
-    if size <= MAX_BYTES:
-        with path.open("rb") as file:
-            data = file.read() if size else file.read(MAX_BYTES + 1)  # A pipe has no size.
-        if len(data) <= MAX_BYTES:
-            return data
-    raise ValueError(f"'{path.name}' is larger than the limit of {MAX_BYTES / 1e9:g} GB.")
-
-
-def read_bytes(data: bytes, options: ReadOptions, run: Run | None = None, title: str = "the data") -> Table:
+def read_bytes(data: Content, options: ReadOptions, run: Run | None = None, title: str = "the data") -> Table:
     """Read a file's contents or pasted text; `title` names it in a message."""
     try:
         run = run or Run()
@@ -82,9 +68,9 @@ def first_lines(content: Path | bytes, options: ReadOptions) -> tuple[str, ...]:
     """The top of a text file that could not be read, so that the user can see why; () for any other file."""
     try:
         data = content if isinstance(content, bytes) else load(content)
-        if not data or data.startswith((*_WORKBOOK_STARTS, _ARRAY_START)):
+        if not data or data[:16].startswith((*_WORKBOOK_STARTS, _ARRAY_START)):
             return ()
-        is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        is_wide = data[:16].startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
         text = data[:1_000_000].decode(options.encoding or ("utf-16" if is_wide else "utf-8"), "replace")
         return TextFile(text.encode(), "utf-8").first_lines(PREVIEW_LINES)
     except (ValueError, LookupError):
@@ -97,14 +83,14 @@ def _with_text_columns(table: Table, options: ReadOptions) -> Table:
     return replace(table, columns=columns, options=options)
 
 
-def _read(data: bytes, options: ReadOptions, run: Run) -> Table:
-    if data.startswith(_ARRAY_START):
-        return replace(table_of(_array(data)), reading=Reading("array"))
-    if not data.startswith(_WORKBOOK_STARTS):
+def _read(data: Content, options: ReadOptions, run: Run) -> Table:
+    if data[:16].startswith(_ARRAY_START):
+        return replace(table_of(_array(data[:])), reading=Reading("array"))
+    if not data[:16].startswith(_WORKBOOK_STARTS):
         return assemble(TextFile(data, options.encoding), options, run)
     from ransac_explorer.files.reading.workbook import Workbook
 
-    book = Workbook(data, options.sheet, run)
+    book = Workbook(data[:], options.sheet, run)
     table = assemble(book, options, run)
     notes = table.reading.notes
     if book.has_choice and options.sheet is None:

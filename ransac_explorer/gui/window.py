@@ -5,7 +5,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QByteArray, QSettings, QSize, Qt, Signal
+from PySide6.QtCore import QByteArray, QSettings, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QAction, QCloseEvent, QGuiApplication, QIcon, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu, QStackedWidget, QWidget
 
@@ -220,6 +220,10 @@ class Window(QMainWindow):
 
     def _restyle(self) -> None:
         self.setStyleSheet(themes.style_sheet)
+        if self.isVisible():
+            # Restyling and repainting in one turn of the event loop would hold input up for too long.
+            self.setUpdatesEnabled(False)
+            QTimer.singleShot(5, self, lambda: self.setUpdatesEnabled(True))
 
     def _restore_layout(self, view: View) -> None:
         for key, splitter in view.splitters.items():

@@ -9,10 +9,10 @@ import numpy as np
 import pytest
 
 from ransac_explorer.core.run import Run, Stopped
-from ransac_explorer.files import options, reader
+from ransac_explorer.files import options
 from ransac_explorer.files.options import ReadOptions
 from ransac_explorer.files.reader import read_bytes
-from ransac_explorer.files.reading import delimited
+from ransac_explorer.files.reading import content, delimited
 from ransac_explorer.files.selection import choose, select
 from tests.reading.test_layouts import NAMED, UNNAMED
 
@@ -174,7 +174,7 @@ def test_the_limits_on_rows_and_bytes(read, monkeypatch):
     assert read("v\n" + "1.5\n" * 50).n_rows == 50
     with pytest.raises(ValueError, match="more than 50 rows"):
         read("v\n" + "1.5\n" * 51)
-    monkeypatch.setattr(reader, "MAX_BYTES", 100)
+    monkeypatch.setattr(content, "MAX_BYTES", 100)
     with pytest.raises(ValueError, match="larger than the limit"):
         read("v\n" + "1.5\n" * 50)
 

@@ -10,6 +10,7 @@ import polars as pl
 from ransac_explorer.core.arrays import Ints, Mask
 from ransac_explorer.core.run import Run
 from ransac_explorer.files.options import LoadProgress, require_within_limits
+from ransac_explorer.files.reading.content import Content, count_lines
 from ransac_explorer.files.reading.dialect import NO_SEPARATOR, TOKEN, Dialect
 from ransac_explorer.files.reading.grid import Cells, DeferredText, Grid, Pieces
 from ransac_explorer.files.reading.numerals import plain_numbers
@@ -40,7 +41,7 @@ class _Piece:
 class Splitter:
     """Splits `data` into `width` columns. Those in `plain` mostly hold numbers with that `decimal` mark."""
 
-    data: bytes = field(repr=False)
+    data: Content = field(repr=False)
     dialect: Dialect
     width: int
     plain: frozenset[int]
@@ -136,7 +137,7 @@ class Splitter:
         for line in irregular.arg_true().to_list():
             if line >= reached:
                 records[line], end = self.dialect.record(self.data, int(starts[line]))
-                reached = line + 1 + self.data.count(b"\n", starts[line], end - 1)
+                reached = line + 1 + count_lines(self.data, int(starts[line]), end - 1)
                 begins_row[line + 1 : reached] = False
                 stop = max(stop, end)
         regular = lines.set(irregular, "").filter(begins_row)

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
+from ransac_explorer.files.reading.content import Content, count_lines
+
 NO_SEPARATOR = "\x1f"
 TOKEN = r'"[^"]*"|\d\d?:[\d:.]+ [AaPp][Mm]\b|[^ \t\r]+'
 
@@ -28,7 +30,7 @@ class Dialect:
         quoted = rf' *"(?!{mark}[^"\n]*\n)((?:[^"]++|"")*+)" *\r?'
         return re.compile(rf"(?:{quoted}|([^{mark}\n]*))({mark}|\n|\Z)".encode())
 
-    def record(self, data: bytes, start: int) -> tuple[list[str], int]:
+    def record(self, data: Content, start: int) -> tuple[list[str], int]:
         """The cells of the record at `start`, and where the next one starts."""
         end = data.find(b"\n", start) + 1 or len(data)
         text = data[start:end].decode().rstrip("\r\n")
@@ -47,9 +49,9 @@ class Dialect:
                 break
         return cells, start
 
-    def records(self, data: bytes, start: int, line: int) -> Iterator[tuple[int, int, int, list[str]]]:
+    def records(self, data: Content, start: int, line: int) -> Iterator[tuple[int, int, int, list[str]]]:
         """Each record's line, start, end and cells."""
         while start < len(data):
             cells, end = self.record(data, start)
             yield line, start, end, cells
-            line, start = line + data.count(b"\n", start, end), end
+            line, start = line + count_lines(data, start, end), end

@@ -8,6 +8,7 @@ import numpy as np
 
 from ransac_explorer.core.run import Run
 from ransac_explorer.files.options import ReadOptions, require_within_limits
+from ransac_explorer.files.reading.content import Content
 from ransac_explorer.files.reading.dialect import NO_SEPARATOR, Dialect
 from ransac_explorer.files.reading.layout import Layout, find_layout
 from ransac_explorer.files.reading.shapes import EMPTY, VALUE, WORD, Row, kind_of
@@ -27,7 +28,7 @@ class Sniffed:
     reaches_end: bool
 
 
-def sniff(data: bytes, start: int, line: int, options: ReadOptions, run: Run) -> Sniffed | None:
+def sniff(data: Content, start: int, line: int, options: ReadOptions, run: Run) -> Sniffed | None:
     """Look at more and more of `data` from `start`, until the sample ends well inside the table."""
     best = None
     for size in SAMPLE_SIZES:
@@ -64,7 +65,7 @@ def _is_wholly_table(layout: Layout) -> bool:
 
 
 def _attempt(
-    data: bytes, start: int, stop: int, line: int, size: int, dialect: Dialect, options: ReadOptions
+    data: Content, start: int, stop: int, line: int, size: int, dialect: Dialect, options: ReadOptions
 ) -> Sniffed | None:
     rows, starts, end = [], {}, start
     for number, begin, end, cells in islice(dialect.records(data, start, line), size):

@@ -10,6 +10,7 @@ import numpy as np
 from ransac_explorer.core.run import Run
 from ransac_explorer.files.options import MAX_ROWS, ReadOptions, require_within_limits
 from ransac_explorer.files.reading.assembly import Found
+from ransac_explorer.files.reading.content import Content, count_lines
 from ransac_explorer.files.reading.delimited import PIECE_BYTES, Splitter
 from ransac_explorer.files.reading.dialect import NO_SEPARATOR
 from ransac_explorer.files.reading.layout import Layout
@@ -28,7 +29,7 @@ _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 class TextFile:
     """Bytes of any usual encoding and line end, held as UTF-8."""
 
-    def __init__(self, data: bytes, encoding: str | None) -> None:
+    def __init__(self, data: Content, encoding: str | None) -> None:
         self.data, self.encoding = _as_utf8(data, encoding)
         head = self.data[:4096]
         if len(re.findall(rb"[\x01-\x08\x0e-\x19]", head)) > 0.02 * len(head):
@@ -45,10 +46,10 @@ class TextFile:
         line = max(from_line, given - _CONTEXT_LINES)
         sniffed = sniff(self.data, self._line_start(line), line, options, run)
         if sniffed is None:
-            raise ValueError("It has no rows of data." if self.data.strip() else "It is empty.")
+            raise ValueError("It has no rows of data." if re.search(rb"\S", self.data) else "It is empty.")
         layout, separator = sniffed.layout, sniffed.dialect.separator
         if not given and sniffed.dialect.aligned and (scale := _SCALE.search(self.data, 0, _HEAD_BYTES)):
-            place = 1 + self.data.count(b"\n", 0, scale.start())
+            place = 1 + count_lines(self.data, 0, scale.start())
             raise ValueError(
                 f"Line {place} multiplies the numbers under it by {scale[1].decode()}, so they are not the "
                 f"real values. Save them in full, or read them as they stand with --first-line {place + 1}."
@@ -62,9 +63,9 @@ class TextFile:
         if (end - start) / (
             1 + len(layout.body[0].raw)
         ) > MAX_ROWS / 2:  # Counting is quicker than splitting.
-            require_within_limits(self.data.count(b"\n", start, end) - _FOOTER_LINES, width)
+            require_within_limits(count_lines(self.data, start, end) - _FOOTER_LINES, width)
         grid = splitter.grid(start, end, layout.first_line, run)
-        if end == len(self.data) and not self.data.endswith(b"\n"):
+        if end == len(self.data) and self.data[-1:] != b"\n":
             # A logger that stopped in mid-line may have cut a number short too.
             last, _ = sniffed.dialect.record(self.data, self.data.rfind(b"\n") + 1)
             shortest = min((len(row.cells) for row in layout.fitting[:-1]), default=0)
@@ -88,27 +89,27 @@ class TextFile:
         return start
 
 
-def _as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str]:
+def _as_utf8(data: Content, encoding: str | None) -> tuple[Content, str]:
     if encoding is not None:
         try:
-            data = data.decode(encoding).replace("\ufeff", "").encode()
+            data = str(data, encoding).replace("\ufeff", "").encode()
         except LookupError:
             raise ValueError(f"There is no encoding named '{encoding}'.") from None
         except UnicodeError as error:
             raise ValueError(f"It is not {encoding} text: {error}.") from None
-    elif not data.isascii():
+    elif np.frombuffer(data, np.uint8).max(initial=0) > 127:
         data, encoding = _decoded(data)
     ends = data[:_HEAD_BYTES] + data[-_HEAD_BYTES:]
     for padding, where in ((b"\0", data), (b"\x1a", ends), (NO_SEPARATOR.encode(), ends)):
-        data = data.replace(padding, b"") if padding in where else data
+        data = data[:].replace(padding, b"") if where.find(padding) >= 0 else data
     if b"\x1b" in ends:  # A terminal's colour codes.
         data = re.sub(rb"\x1b\[[0-9;]*m", b"", data)
-    if b"\r" in data and _has_bare_returns(data):
-        data = data.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    if data.find(b"\r") >= 0 and _has_bare_returns(data):
+        data = data[:].replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     return data, (encoding or "utf-8").replace("_", "-")
 
 
-def _decoded(data: bytes) -> tuple[bytes, str]:
+def _decoded(data: Content) -> tuple[Content, str]:
     # Often only the heading is not ASCII, and then the rest need not be decoded.
     cut = data.find(b"\n", _HEAD_BYTES) + 1
     if not cut or b"\0" in data[:cut] or np.frombuffer(data, np.uint8)[cut:].max(initial=0) > 127:
@@ -119,14 +120,14 @@ def _decoded(data: bytes) -> tuple[bytes, str]:
     if match is None:
         raise ValueError("It is not UTF-8, UTF-16 or Windows-1252 text. If it is text, give --encoding.")
     head = str(match).replace("\ufeff", "").encode()
-    is_unchanged = len(head) == cut and data.startswith(head)
+    is_unchanged = len(head) == cut and data[:cut] == head
     return data if is_unchanged else head + memoryview(data)[cut:], match.encoding
 
 
-def _has_bare_returns(data: bytes) -> bool:
+def _has_bare_returns(data: Content) -> bool:
     marks = np.frombuffer(data, np.uint8)
     parts = (marks[start : start + PIECE_BYTES + 1] for start in range(0, len(marks), PIECE_BYTES))
-    return data.endswith(b"\r") or any(
+    return data[-1:] == b"\r" or any(
         (part[np.flatnonzero(part[:-1] == 13) + 1] != 10).any() for part in parts
     )
 
