@@ -63,10 +63,10 @@ def errors():
         "%",
         "LogisticRegression",
         error(LogisticRegression, three, 0.3),
-        "≤ 0.5×",
+        "≥ 2×",
     )
     yield Figure(
-        f"{name}, 30% flipped", ours, "%", "CleanLearning", error(clean_learning, three, 0.3), "≤ 0.75×"
+        f"{name}, 30% flipped", ours, "%", "CleanLearning", error(clean_learning, three, 0.3), "≥ 1.33×"
     )
     clean = [error(make, three, 0) for make in (ROLAM, LogisticRegression)]
     yield Figure(f"{name}, clean", clean[0], "%", "LogisticRegression", clean[1], "≤ 1.5 points more")
@@ -98,7 +98,7 @@ def errors():
 
 
 def speed():
-    for n_rows, n_inputs, target in ((1000, 5, ""), (100_000, 20, "2× faster")):
+    for n_rows, n_inputs, target in ((1000, 5, ""), (100_000, 20, "≥ 2×")):
         X, y = labelled(n_rows=n_rows, n_inputs=n_inputs, flipped_share=0.3)
         size, peer = f"{n_rows:,} × {n_inputs}", seconds(partial(clean_learning().fit, X, y), 3)
         for make in (ROLAM, Radaline, KernelLMS):
@@ -106,11 +106,12 @@ def speed():
             yield Figure(
                 f"{make.__name__} fit, {size}", ours, "s", "CleanLearning", peer, target * (make is ROLAM)
             )
-        ours, peer = (
-            [seconds(partial(make(epochs).fit, X, y), 3) for epochs in (10, 50)] for make in (adaline, sgd)
-        )
+        fits = [[partial(make(epochs).fit, X, y) for epochs in (10, 50)] for make in (adaline, sgd)]
+        # In turns, and often: a difference of two times is noisy.
+        turns = [[[seconds(fit, 1, warm_up=False) for fit in pair] for pair in fits] for _ in range(11)]
+        ours, peer = np.median(turns, axis=0)
         each = [(long - short) / 40 for short, long in (ours, peer)]
-        yield Figure(f"Adaline, each epoch, {size}", each[0], "s", "SGDClassifier", each[1], "no slower")
+        yield Figure(f"Adaline, each epoch, {size}", each[0], "s", "SGDClassifier", each[1], "≥ 1×")
         yield Figure(
             f"Adaline, 10 epochs and judging every label, {size}", ours[0], "s", "SGDClassifier", peer[0]
         )

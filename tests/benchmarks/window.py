@@ -275,7 +275,7 @@ def pool_scaling():
 
     problem, settings = Recipe().sample().problem, replace(PAPER_SETTINGS, n_trials=30_000)
     runners, times, results = {workers: Runner(workers=workers) for workers in (1, 2)}, {1: [], 2: []}, {}
-    for _ in range(15):
+    for _ in range(41):
         for workers, runner in runners.items():
             start = time.perf_counter()
             runner.start(lambda run: fit(problem, settings, run), lambda r, k=workers: results.update({k: r}))
