@@ -79,10 +79,11 @@ def test_a_missing_file_is_refused_before_any_window_opens(tmp_path):
     assert done.returncode != 0 and "absent.csv" in done.stderr and "Traceback" not in done.stderr
 
 
-def test_theme_and_layout_are_remembered(make_window):
+def test_theme_and_layout_are_remembered(make_window, qtbot):
     first = make_window()
     assert pixels(first).mean() > 200
     press(first, "Ctrl+D")
+    qtbot.waitUntil(first.updatesEnabled)
     assert pixels(first).mean() < 70 and count_colour(first.view.data_plot, "inlier") > 1000
     first.view.splitters["columns"].moveSplitter(340, 1)
     width = first.view.sidebar.width()
