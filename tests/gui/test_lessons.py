@@ -188,6 +188,31 @@ def test_presenting_enlarges_type_and_lines_and_escape_ends_it(window):
     assert view.splitters["columns"].sizes() == pytest.approx(sizes, abs=3)
 
 
+@pytest.mark.parametrize(
+    "steps",
+    [
+        ("map", "one-point"),
+        ("one-point", "F5", "one-trial", "Esc"),
+        ("one-point", "F5", "Esc"),
+        ("F5", "map", "Esc", "one-point"),
+    ],
+)
+def test_small_plots_that_were_hidden_come_back_at_their_usual_width(window, steps):
+    small_plots = window.view.parts["plots"]
+    usual = small_plots.width()
+    for step in (*steps, "votes"):
+        if step == "F5":
+            present(window)
+        elif step == "Esc":
+            press(window, step)
+            window.resize(1280, 720)
+            settle(window)
+            assert themes.current.scale == 1 and not window.status.currentMessage()
+        else:
+            open_lesson(window, step)
+    assert small_plots.width() == pytest.approx(usual, abs=30)
+
+
 @pytest.mark.parametrize("lengths", [(1, 1), (6, 2), (7, 0), (169, 3), (1_000_000, 400)])
 def test_a_storyboard_is_short_and_visits_every_stage_in_order(lengths):
     stages = [Stage("a", lengths[0]), Stage("b", slow=True), Stage("c", lengths[1], slow=True), Stage("d")]

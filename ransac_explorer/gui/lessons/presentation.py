@@ -53,6 +53,8 @@ class Presentation(QObject):
         window.setWindowState(self._state | Qt.WindowState.WindowFullScreen if self.active else self._state)
         if self.active:
             window.say("Page Down and Page Up step through the timeline. F5 or Esc ends the presentation.")
+        else:
+            window.status.clearMessage()
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() == QEvent.Type.Resize:
@@ -79,8 +81,10 @@ class Presentation(QObject):
 
     def _share_width(self, view: Workspace) -> None:
         columns, width = view.splitters["columns"], self._window.width()
-        if self.active:
+        before = [] if self.active else self._sizes.pop(view, [])
+        # Earlier widths suit only the same columns, and a hidden one's is given as 0.
+        if all(before[:3]) and [*map(bool, before)] == [*map(bool, columns.sizes())]:
+            columns.setSizes(before)
+        else:
             sidebar, others = view.sidebar.minimumWidth(), round(_SMALL_PLOTS_SHARE * width)
             columns.setSizes([sidebar, width - sidebar - others, *[others] * (columns.count() - 2)])
-        elif view in self._sizes:
-            columns.setSizes(self._sizes.pop(view))

@@ -117,5 +117,7 @@ class TunePanel(QScrollArea):
         is_open, width = self.button.isChecked(), self.view.width()
         sidebar = 0 if self.view.sidebar.isHidden() else self.view.sidebar.minimumWidth()
         own = max(self.minimumWidth(), round(_USUAL_SHARE * width)) * is_open
-        small = 0 if self.view.parts["plots"].isHidden() else round((0.19 if is_open else 0.26) * width)
+        # Small plots that a lesson hides keep their width, since the next lesson may show them.
+        yielded = is_open and self.view.parts["plots"].isHidden()
+        small = 0 if yielded else round((0.19 if is_open else 0.26) * width)
         self._columns.setSizes([sidebar, width - sidebar - small - own, small, own])
