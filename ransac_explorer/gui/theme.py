@@ -6,7 +6,7 @@ from pathlib import Path
 from string import Template
 
 from PySide6.QtCore import QObject, Qt, Signal
-from PySide6.QtGui import QColor, QFont, QGuiApplication, QPalette
+from PySide6.QtGui import QColor, QFont, QFontMetricsF, QGuiApplication, QPalette
 from PySide6.QtWidgets import QApplication
 
 ART = Path(__file__).parent / "art"
@@ -73,6 +73,15 @@ class Theme:
         font.setPixelSize(round(_FONT_PIXELS * size * self.scale))
         font.setBold(bold)
         return font
+
+    def fitted(
+        self, text: str, font: QFont, room: float, cut: Qt.TextElideMode = Qt.TextElideMode.ElideRight
+    ) -> tuple[str, QFont]:
+        """The text and font for `room` pixels: enlarged type shrinks to its usual size before any is cut."""
+        font, usual = QFont(font), round(font.pixelSize() / self.scale)
+        while font.pixelSize() > max(usual, 1) and QFontMetricsF(font).horizontalAdvance(text) > room:
+            font.setPixelSize(font.pixelSize() - 1)
+        return QFontMetricsF(font).elidedText(text, cut, room), font
 
 
 class _Themes(QObject):

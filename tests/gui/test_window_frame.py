@@ -7,11 +7,12 @@ import sys
 
 import numpy as np
 import pytest
+from PySide6.QtGui import QFontMetricsF
 from PySide6.QtWidgets import QAbstractButton, QLabel
 
 from ransac_explorer.gui import display
 from ransac_explorer.gui.help import Help
-from ransac_explorer.gui.theme import themes
+from ransac_explorer.gui.theme import Theme, themes
 from tests.gui.driving import click, count_colour, pixels, press, settle
 
 # Closes the window once its fit is painted, and prints what it saw.
@@ -143,3 +144,13 @@ def test_help_lists_the_keys_and_the_symbols(window):
     click(dialog.switch.buttons["Glossary"])
     assert {*"εsσHtβξ", "N′"} <= set(dialog.text.toPlainText().split())
     dialog.close()
+
+
+def test_enlarged_type_shrinks_to_its_usual_size_before_it_is_cut(qapp):
+    words, large, usual = "Outliers found", Theme(scale=1.5), Theme()
+    room = QFontMetricsF(usual.font()).horizontalAdvance(words) + 1
+    assert large.fitted(words, large.font(), 2 * room) == (words, large.font())
+    assert large.fitted(words, large.font(), room) == (words, usual.font())
+    for theme in (large, usual):
+        text, font = theme.fitted(words, theme.font(), room / 2)
+        assert text.endswith("…") and font == usual.font()

@@ -76,16 +76,16 @@ class Track(Slider):
     def _paint(self, painter: QPainter) -> None:
         theme = themes.current
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        painter.setFont(theme.font(0.84))
-        here, level = self.place_of(self.value()), 9 * theme.scale
+        here, level, half = self.place_of(self.value()), 9 * theme.scale, round(2 * theme.scale)
         reached = self.width() if self.value() == self.maximum() else here
         for stage, (start, width) in zip(self.stages, self._stretches(), strict=True):
             painter.setPen(Qt.PenStyle.NoPen)
             for colour, length in (("border", width), ("accent", min(width, reached - start))):
                 painter.setBrush(theme.colour(colour))
-                painter.drawRoundedRect(QRectF(start, level - 2, max(length, 0), 4), 2, 2)
+                painter.drawRoundedRect(QRectF(start, level - half, max(length, 0), 2 * half), half, half)
             painter.setPen(theme.colour("ink" if start <= here <= start + width else "muted"))
-            name = painter.fontMetrics().elidedText(stage.name, Qt.TextElideMode.ElideRight, round(width) + 2)
+            name, font = theme.fitted(stage.name, theme.font(0.84), width + 2)
+            painter.setFont(font)
             painter.drawText(QRectF(start - 2, 0, width + 4, self.height()), _UNDERNEATH, name)
         if self.stages:
             radius = min(6 * theme.scale, 9)

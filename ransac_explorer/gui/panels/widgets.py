@@ -104,8 +104,9 @@ class OneLine(QLabel):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         area = self.contentsRect()
-        text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, area.width())
+        text, font = themes.current.fitted(self.text(), self.font(), area.width())
         with QPainter(self) as painter:
+            painter.setFont(font)
             painter.drawText(area, self.alignment() | Qt.TextFlag.TextSingleLine, text)
 
 

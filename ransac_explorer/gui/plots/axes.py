@@ -123,13 +123,13 @@ class AxisItem(pg.DateAxisItem):
         self.fontMetrics = metrics = QFontMetricsF(font)
         self.axis, self.theme = axis, theme
         label = " ".join(axis.label.split()) + (_period(*self.range) if self._dated() else "")
-        label = metrics.elidedText(label, Qt.TextElideMode.ElideMiddle, length + 20)
-        if self._written != (written := (label, axis.kind, axis.levels, axis == _NOTHING, theme)):
+        label, small = theme.fitted(label, font, length + 20, Qt.TextElideMode.ElideMiddle)
+        if self._written != (written := (label, small, axis.kind, axis.levels, axis == _NOTHING, theme)):
             self._written = written
             self.setTickFont(font)
             self.setPen(theme.colour("border"))
             self.setTextPen(theme.colour("muted"))
-            self.label.setFont(font)
+            self.label.setFont(small)
             self.label.document().setDocumentMargin(2)
             self.setLabel(html.escape(label), color=theme.colour("muted").name())
             self.resizeEvent()  # which centres the label

@@ -57,9 +57,7 @@ class Header(pg.GraphicsWidget):
             needed = indent + metrics.horizontalAdvance(text) + 1
             if wraps and left and left + needed > width:
                 left, line = 0, line + 1
-            text = metrics.elidedText(
-                " ".join(text.split()), Qt.TextElideMode.ElideRight, width - left - indent
-            )
+            text, font = theme.fitted(" ".join(text.split()), font, width - left - indent)
             self._pieces.append(
                 (QRectF(left + indent, line * height, needed, height), text, font, colour, mark)
             )
