@@ -135,6 +135,14 @@ def test_a_lasso_shows_in_every_plot_and_in_the_table(window):
     assert column(view.table, "row") == [str(row + 1) for row in chosen]
 
 
+def test_the_table_opens_at_the_selected_row(window):
+    window.document.select([300])
+    press(window, "Ctrl+T")
+    settle(window)
+    rows = window.view.table.view
+    assert 0 <= rows.rowViewportPosition(300) < rows.viewport().height()
+
+
 def test_the_table_sorts_filters_and_selects(window):
     view, result = window.view, window.document.result
     click(view.table_button)

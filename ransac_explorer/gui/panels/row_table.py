@@ -184,7 +184,7 @@ class RowTable(QWidget):
         self._lane = Lane(runner, self)
         self._whole: tuple[Answer | None, _Page] = None, _Page()
         self._sorting = "", False
-        self._selecting = False
+        self._selecting = self._just_opened = False
         self.group = Choice({ALL: ALL}, "Which rows to list", letters=12)
         self.search = QLineEdit(placeholderText="Filter: a word, a row number, or score > 3", maxLength=200)
         self.search.setAccessibleName("Filter the rows")
@@ -212,6 +212,7 @@ class RowTable(QWidget):
         document.selection_changed.connect(self._show_selection)
 
     def showEvent(self, event: QShowEvent) -> None:
+        self._just_opened = not event.spontaneous()
         self.refresh()
 
     def list_group(self, group: str, sort_by: str = "") -> None:
@@ -219,7 +220,7 @@ class RowTable(QWidget):
         if self.group.findText(group) < 0:
             self.group.offer({ALL: ALL, group: group})
         self.group.show_value(group)
-        self._sorting = sort_by, False
+        self._sorting, self._just_opened = (sort_by, False), False
         self.search.clear()
         self.refresh()
 
@@ -266,6 +267,9 @@ class RowTable(QWidget):
         self.view.viewport().update()
         self.group.offer({name: name for name in (ALL, *page.groups, SELECTED, SKIPPED)})
         self.count.setText(f"{len(page.order):,} of {len(page.ids):,}")
+        if self._just_opened:
+            self._just_opened = False
+            self._reveal_selection()
 
     def _size_columns(self, page: _Page) -> None:
         advance, header = self.fontMetrics().horizontalAdvance, self.view.horizontalHeader()
@@ -311,8 +315,13 @@ class RowTable(QWidget):
         self._selecting = True
         self.view.clearSelection()
         self._selecting = False
-        newest = np.flatnonzero(np.isin(page.ids[page.order], self.document.selection[-1:]))
         if self.group.value == SELECTED:
             self.refresh()
-        elif len(newest):
+        else:
+            self._reveal_selection()
+
+    def _reveal_selection(self) -> None:
+        page = self.model.page
+        newest = np.flatnonzero(np.isin(page.ids[page.order], self.document.selection[-1:]))
+        if len(newest):
             self.view.scrollTo(self.model.index(int(newest[0]), max(self.view.columnAt(0), 0)))
