@@ -170,6 +170,7 @@ class Window(QMainWindow):
     def open_path(self, path: str | Path) -> None:
         """Open a table or a project in the background."""
         self.banner.clear()
+        self.status.clearMessage()  # which would hide the new fit's summary
         any(opener(Path(path)) for opener in reversed(self.openers))
 
     def open_table(self, table: Table, selection: Selection, name: str = "") -> bool:

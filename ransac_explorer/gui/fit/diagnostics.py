@@ -101,7 +101,7 @@ def point_supports(moment: Moment, rows: Rows, x: Floats, x_axis: Axis) -> Pictu
         marks.append(_needed_support(needed, label="minimum support H"))
         note = f"{np.count_nonzero(supports >= needed):,} rows reach H"
     if not result.settings.paper_mode:
-        note = f"won: {result.start_name}"
+        note = f"start: {result.start_name}"
     y_axis, key = (
         _count_axis("votes", most),
         (x_axis.label, len(x) // 1000, not result.votes.trials.local and most),
@@ -169,7 +169,8 @@ def refinement(moment: Moment, other: Result | None) -> Picture:
             Line(np.arange(len(theirs)), theirs, other.settings.method, 1.8, label=other.settings.method)
         )
         last = max(last, len(other.rounds) - 1)
-    note = f"{sizes[0]:,.0f} → {sizes[shown - 1]:,.0f} rows" if shown else "begins after the trials"
+    ends = (f"{sizes[index]:,.0f}" for index in sorted({0, shown - 1}))
+    note = f"{' → '.join(ends)} rows" if shown else "begins after the trials"
     x_axis = _count_axis("round", round_up(max(last, 10)))
     return Picture(marks, x_axis, y_axis, TITLES["refinement"], note, n_rows // 1000, right=rmse_axis)
 

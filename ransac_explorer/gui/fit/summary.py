@@ -34,13 +34,13 @@ def status_line(answer: Answer, workers: int) -> str:
 
 def derived_values(result: Result) -> str:
     plan = result.plan
-    bound = "none" if plan.point_wise_trials is None else f"{plan.point_wise_trials:,}"
+    bound = "no N′ is enough" if plan.point_wise_trials is None else f"N′ = {plan.point_wise_trials:,}"
     needed = (
         f"{plan.model_wise_trials:,}" if plan.model_wise_trials < 1e9 else f"{plan.model_wise_trials:.1e}"
     )
     return (
         f"threshold t = {show_number(plan.threshold, 3)}  ·  β = {plan.inlier_support_share:.2f}\n"
-        f"trials needed: N = {needed}  ·  N′ = {bound}"
+        f"trials needed: N = {needed}  ·  {bound}"
     )
 
 

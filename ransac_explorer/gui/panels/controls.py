@@ -112,7 +112,7 @@ class Control(QWidget):
 
     def _arrange(self, beside: tuple[QWidget, ...], below: tuple[QWidget, ...] = ()) -> None:
         self._editors = *beside, *below
-        self.setLayout(column(row(self.name, *beside), *below, self.message, spacing=1))
+        self.setLayout(column(row(self.name, *beside, spacing=3), *below, self.message, spacing=1))
         self.message.hide()
         for widget in self._editors:
             widget.setAccessibleName(self.parameter.label)
@@ -249,7 +249,7 @@ class NumberControl(Control):
             self._edit(self.span.value(position))
 
     def _resize(self) -> None:
-        self.field.setFixedWidth(round(66 * themes.current.scale))
+        self.field.setFixedWidth(round(64 * themes.current.scale))
 
 
 class Form(QObject):
