@@ -7,7 +7,7 @@ import numpy as np
 
 from ransac_explorer.core.arrays import Floats, Ints
 from ransac_explorer.models import spline_kernels as kernels
-from ransac_explorer.models.polynomial import MAX_TERMS, row_blocks, solve_ridge, variances
+from ransac_explorer.models.polynomial import MAX_TERMS, combine, row_blocks, solve_ridge, variances
 from ransac_explorer.models.protocol import Fit, Model, require_shape, weighted_moments
 
 
@@ -56,7 +56,7 @@ class Additive:
         return f"sum of splines, {self.dof:.0f} degrees of freedom"
 
     def predict(self, x: Floats) -> Floats:
-        return np.concatenate([self.coefficients @ self._basis(block) for block in row_blocks(x)])
+        return np.concatenate([combine(self.coefficients, self._basis(block)) for block in row_blocks(x)])
 
     def variance(self, x: Floats) -> Floats:
         return np.concatenate(

@@ -10,6 +10,7 @@ from scipy.linalg.lapack import dpotrf, dtrtri
 from ransac_explorer.core.arrays import Floats, Ints
 from ransac_explorer.core.run import Run
 from ransac_explorer.models import network_kernels as kernels
+from ransac_explorer.models.polynomial import variances
 from ransac_explorer.models.protocol import Fit, Model, require_shape, weighted_moments
 
 MAX_WEIGHTS = 1200
@@ -84,8 +85,7 @@ class Network:
             root = self.covariance_root.astype(np.float32)
             for first in range(0, x.shape[1], 2048):
                 block = np.ascontiguousarray(x[:, first : first + 2048])
-                spread = root @ kernels.jacobian(self.weights[0], block)
-                out[first : first + 2048] = np.einsum("ij,ij->j", spread, spread)
+                out[first : first + 2048] = variances(root, kernels.jacobian(self.weights[0], block))
         return out * self.scale**2
 
 

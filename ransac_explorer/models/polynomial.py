@@ -69,7 +69,9 @@ class Polynomial:
         return "linear" if self.degree == 1 else f"polynomial, degree {self.degree}"
 
     def predict(self, x: Floats) -> Floats:
-        return np.concatenate([self.coefficients @ expand(block, self.terms) for block in row_blocks(x)])
+        return np.concatenate(
+            [combine(self.coefficients, expand(block, self.terms)) for block in row_blocks(x)]
+        )
 
     def variance(self, x: Floats) -> Floats:
         parts = [variances(self.covariance_root, expand(block, self.terms)) for block in row_blocks(x)]
@@ -158,8 +160,14 @@ def solve_ridge(basis: Floats, y: Floats, precision: Floats, prior: Floats) -> t
     return coefficients, root, 1 - ridge * np.einsum("ij,ij->j", root, root)
 
 
+def combine(coefficients: Floats, basis: Floats) -> Floats:
+    """Without BLAS, whose rounding of a row depends on the rows that come with it."""
+    return (coefficients[:, None] * basis).sum(axis=0)
+
+
 def variances(covariance_root: Floats, basis: Floats) -> Floats:
-    spread = covariance_root @ basis
+    # In one memory order, so that a model that was stored and loaded rounds as it did before.
+    spread = np.ascontiguousarray(covariance_root) @ basis
     return np.einsum("ij,ij->j", spread, spread)
 
 
