@@ -5,6 +5,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any, TypeVar
@@ -80,4 +81,16 @@ def threaded_run(n_jobs: int | None = -1, progress: Callable[[Any], None] | None
 @cache
 def _thread_pool(workers: int, _process: int) -> Executor:
     # Kept, since starting threads costs as much as a small fit; by process, since a fork loses them.
-    return ThreadPoolExecutor(workers, "ransac-explorer")
+    pool, started = ThreadPoolExecutor(workers, "ransac-explorer"), threading.Event()
+
+    def start_threads() -> None:
+        with suppress(RuntimeError):  # the interpreter is shutting down
+            for _ in range(workers):
+                pool.submit(started.wait)
+        started.set()
+
+    # Ctrl+C reaches only the main thread. Landing while the pool starts a thread, it would leave one that
+    # the pool does not know of, and the process would never exit.
+    threading.Thread(target=start_threads).start()
+    started.wait()
+    return pool

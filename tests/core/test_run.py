@@ -1,3 +1,4 @@
+import threading
 import time
 
 import pytest
@@ -34,3 +35,11 @@ def test_a_serial_run_shares_the_stop_flag():
     run.stop.set()
     with pytest.raises(Stopped):
         inner.check()
+
+
+def test_no_thread_is_left_to_be_started_by_a_caller_whom_ctrl_c_could_interrupt():
+    before = set(threading.enumerate())
+    run = threaded_run(5)
+    started = {thread for thread in set(threading.enumerate()) - before if "ransac" in thread.name}
+    assert len(started) == 5
+    assert set(run.map(lambda _: threading.current_thread(), range(50))) <= started

@@ -192,7 +192,10 @@ def test_ctrl_c_ends_quietly(run, tmp_path):
             assert process.poll() is None
         process.send_signal(signal.SIGINT)
         # Python itself ends by the signal if it came during an `exec`; a shell reports both as 130.
-        assert process.wait(60) in (cli.INTERRUPTED, -signal.SIGINT) and not process.stderr.read()
+        try:
+            assert process.wait(60) in (cli.INTERRUPTED, -signal.SIGINT) and not process.stderr.read()
+        finally:
+            process.kill()
     assert not (tmp_path / "a.csv").exists()
 
 
