@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from ransac_explorer.consensus import notes
 from ransac_explorer.consensus.cache import Workspace
-from ransac_explorer.consensus.conclusion import conclude, misses_detail, widened
+from ransac_explorer.consensus.conclusion import carried_to, conclude, misses_detail, widened
 from ransac_explorer.consensus.forms import chosen
 from ransac_explorer.consensus.mixture import Refinement
 from ransac_explorer.consensus.plan import UNKNOWN_OUTLIER_FRACTION, bounds, make_plan
@@ -31,10 +31,7 @@ def fit_automatic(workspace: Workspace, settings: Settings, run: Run) -> Result:
         winner, poll, _ = _contest(workspace, settings, entries, run)
         needed = poll.automatic_support
     else:
-        # H counts the votes of the trials that win with no H, so that moving it never swaps the trials.
-        free = replace(settings, min_support=AUTO)
-        key = free if isinstance(free.model, str) else object()  # a regressor can change unseen
-        poll, fine = workspace.remember(key, lambda: _contest(workspace, free, [], run)[1:])
+        poll, fine = _winning_poll(workspace, replace(settings, min_support=AUTO), run)
         needed = needed_support(settings, poll.votes, poll.planned)
         sample = Sample(data, settings, _DETAILED_SEARCH_ROWS if fine else _SEARCH_ROWS, run)
         winner = widened(Search(sample, [point_wise_start(poll.votes, needed)], entries, fine).run())
@@ -77,6 +74,16 @@ def fit_automatic(workspace: Workspace, settings: Settings, run: Run) -> Result:
     )
 
 
+def _winning_poll(workspace: Workspace, settings: Settings, run: Run) -> tuple[Poll, bool]:
+    """A given H counts the votes of the trials that win with no H, so that moving it never swaps them."""
+
+    def find() -> tuple[Poll, bool]:
+        return _contest(workspace, settings, [], run)[1:]
+
+    # The user's regressor can change unseen, so it cannot be part of a key.
+    return workspace.remember(settings, find) if isinstance(settings.model, str) else find()
+
+
 def _contest(
     workspace: Workspace, settings: Settings, entries: list[Refinement], run: Run
 ) -> tuple[Refinement, Poll, bool]:
@@ -100,7 +107,7 @@ def _contest(
     if fine := may_be_finer and misses_detail(winner):
         if not sample.covers_all:
             sample = Sample(data, settings, _DETAILED_SEARCH_ROWS, run)
-            winner = winner.moved_to(sample).advance(3, 1e-4 * len(sample.y))
+            winner = carried_to(winner, sample)
         winner = best_of([winner, search(starting_sets(sample, polls[-1:], n_best=0), fine)])
     return winner, next(poll for poll in polls if poll.votes is winner.start.votes), fine
 

@@ -15,18 +15,21 @@ from ransac_explorer.core.problem import FORCED_IN
 
 def widened(winner: Refinement) -> Refinement:
     """The winner of a search on a sample, carried on with as many rows as its family can afford."""
-    sample = winner.sample
-    most = (
-        int(2e6 / (1 + winner.fit.dof))
-        if winner.form.rigid
-        else 50_000
-        if sample.order is not None
-        else 20_000
-    )
+    sample, most = winner.sample, _affordable_rows(winner)
     if sample.covers_all or most <= len(sample.y):
         return winner
-    wider = Sample(sample.data, sample.settings, most, sample.run)
-    return winner.moved_to(wider).advance(3, 1e-4 * len(wider.y))
+    return carried_to(winner, Sample(sample.data, sample.settings, most, sample.run))
+
+
+def carried_to(refinement: Refinement, wider: Sample) -> Refinement:
+    """`refinement` after a few steps on more rows."""
+    return refinement.moved_to(wider).advance(3, 1e-4 * len(wider.y))
+
+
+def _affordable_rows(refinement: Refinement) -> int:
+    if refinement.form.rigid:
+        return int(2e6 / (1 + refinement.fit.dof))
+    return 20_000 if refinement.sample.order is None else 50_000
 
 
 def misses_detail(refinement: Refinement) -> bool:
