@@ -19,7 +19,7 @@ _HOMES = {
     "KernelLMS": "estimators.classifiers",
     "save_model": "estimators.storage",
     "load_model": "estimators.storage",
-    "read_table": "files.reader",
+    "read_table": "tables.reader",
     "explore": "gui.launch",
 }
 __all__ = [*_HOMES, *_MODULES]

@@ -12,8 +12,8 @@ from ransac_explorer.core.blas import one_blas_thread
 from ransac_explorer.core.run import Run
 
 if TYPE_CHECKING:
-    from ransac_explorer.consensus.predictor import Curve
     from ransac_explorer.core.problem import Problem
+    from ransac_explorer.mixture.predictor import Curve
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ def fit_rival(
     name: str, problem: Problem, seed: int = 0, run: Run | None = None, hidden_units: int = 10
 ) -> Curve:
     """Fit a rival to every row that is not forced out. `hidden_units` is for the three networks."""
-    from ransac_explorer.consensus.data import Data
+    from ransac_explorer.prepare.data import Data
 
     if name not in RIVALS:
         raise ValueError(f"name must be one of {', '.join(RIVALS)}, not {name!r}.")

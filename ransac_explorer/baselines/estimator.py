@@ -9,10 +9,10 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
 from ransac_explorer.baselines.catalog import NETWORK_LOSSES, fit_rival
-from ransac_explorer.consensus.settings import Settings
 from ransac_explorer.core.arrays import Floats
 from ransac_explorer.core.parameters import AUTO
 from ransac_explorer.core.problem import Problem
+from ransac_explorer.core.settings import Settings
 from ransac_explorer.estimators.frames import encode_inputs, encode_target, learn_inputs
 from ransac_explorer.estimators.parameters import settings_given
 

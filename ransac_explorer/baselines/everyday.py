@@ -21,10 +21,10 @@ from sklearn.preprocessing import SplineTransformer
 from sklearn.svm import SVR
 from threadpoolctl import ThreadpoolController
 
-from ransac_explorer.consensus.data import Data, random_rows
-from ransac_explorer.consensus.predictor import Curve
 from ransac_explorer.core.arrays import Floats
 from ransac_explorer.core.run import Run
+from ransac_explorer.mixture.predictor import Curve
+from ransac_explorer.prepare.data import Data, random_rows
 
 _FOLDS = 3
 _TUNING_ROWS = 1500

@@ -6,12 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from ransac_explorer.baselines.annealing import anneal
-from ransac_explorer.consensus.data import Data, random_rows
 from ransac_explorer.consensus.forms import Form
-from ransac_explorer.consensus.predictor import Curve
 from ransac_explorer.core.arrays import Floats
 from ransac_explorer.core.run import Run
+from ransac_explorer.mixture.predictor import Curve
 from ransac_explorer.models.network import Network, NetworkFamily
+from ransac_explorer.prepare.data import Data, random_rows
 
 _ROUNDS = 25
 _SETTLED = 1e-2

@@ -13,11 +13,11 @@ from ransac_explorer.classify.settings import ClassifierSettings
 from ransac_explorer.classify.suspects import lie_together, true_class_chances
 from ransac_explorer.classify.textbook import train_textbook
 from ransac_explorer.classify.training import Examples, Step, Training, some_rows
-from ransac_explorer.consensus.inputs import Encoding, survey
 from ransac_explorer.core.arrays import Floats, Ints, Mask
 from ransac_explorer.core.blas import one_blas_thread
 from ransac_explorer.core.problem import FORCED_IN, FORCED_OUT, Problem
 from ransac_explorer.core.run import Run
+from ransac_explorer.prepare.inputs import Encoding, survey
 
 MAX_CLASSES = 100
 COLLAPSE = "The textbook rule's scale has collapsed"

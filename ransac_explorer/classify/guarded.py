@@ -15,9 +15,9 @@ from ransac_explorer.classify.pair_kernels import fit_pairs
 from ransac_explorer.classify.settings import ClassifierSettings
 from ransac_explorer.classify.training import Examples, Step, Training, median_model
 from ransac_explorer.classify.weighting import GUARDED_SCALE, Weighting
-from ransac_explorer.consensus.result import Progress
 from ransac_explorer.core.arrays import Floats
 from ransac_explorer.core.parameters import AUTO
+from ransac_explorer.core.progress import Progress
 from ransac_explorer.core.run import Run
 
 MAX_ROUNDS = 15

@@ -9,8 +9,7 @@ from functools import cache
 
 import numpy as np
 
-from ransac_explorer.core.arrays import Floats, Ints
-from ransac_explorer.models.protocol import require_shape
+from ransac_explorer.core.arrays import Floats, Ints, require_shape
 
 _BLOCK_CELLS = 1 << 18  # rows are scored in blocks that stay in the cache
 

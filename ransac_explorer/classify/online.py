@@ -10,9 +10,9 @@ from ransac_explorer.classify.models import KernelModel, LinearModel, Model, one
 from ransac_explorer.classify.settings import CONSTANT, KERNEL_LMS, ClassifierSettings
 from ransac_explorer.classify.training import Examples, Step, Training, balance, median_model, some_rows
 from ransac_explorer.classify.weighting import Weighting, textbook_scale
-from ransac_explorer.consensus.result import Progress
 from ransac_explorer.core.arrays import Floats, Ints
 from ransac_explorer.core.parameters import AUTO
+from ransac_explorer.core.progress import Progress
 from ransac_explorer.core.run import Run
 
 _GAIN_CAP = 0.5  # of a row's error that one step may remove

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from ransac_explorer.classify.models import KernelModel, LinearModel, Model
-from ransac_explorer.consensus.inputs import Encoding
 from ransac_explorer.core.arrays import Floats, Ints
 from ransac_explorer.core.problem import Variable
+from ransac_explorer.prepare.inputs import Encoding
 
 _BLOCK_ROWS = 4096
 

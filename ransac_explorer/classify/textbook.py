@@ -6,9 +6,9 @@ from ransac_explorer.classify.models import LinearModel, one_per_class
 from ransac_explorer.classify.settings import CONSTANT, ClassifierSettings
 from ransac_explorer.classify.training import Examples, Step, Training
 from ransac_explorer.classify.weighting import Weighting, textbook_scale
-from ransac_explorer.consensus.result import Progress
 from ransac_explorer.core.arrays import Floats
 from ransac_explorer.core.parameters import AUTO
+from ransac_explorer.core.progress import Progress
 from ransac_explorer.core.run import Run
 
 MAX_ROUNDS = 50

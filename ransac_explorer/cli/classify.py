@@ -35,12 +35,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from ransac_explorer.classify.driver import classify
     from ransac_explorer.core.run import Run
-    from ransac_explorer.files.edits import Edits
-    from ransac_explorer.files.model import Model, write_model
-    from ransac_explorer.files.project import save_project
-    from ransac_explorer.files.rows import inlier_columns, result_columns
-    from ransac_explorer.files.state import Rows, State, TableSource
-    from ransac_explorer.files.writer import write_columns
+    from ransac_explorer.export.rows import inlier_columns, result_columns
+    from ransac_explorer.export.writer import write_columns
+    from ransac_explorer.formats.model import Model, write_model
+    from ransac_explorer.formats.project import save_project
+    from ransac_explorer.state.edits import Edits
+    from ransac_explorer.state.state import Rows, State, TableSource
 
     settings = settings_from(args, ClassifierSettings())
     for name in given_settings(args, settings):
@@ -98,7 +98,7 @@ def _facts(rows: Any, result: Any) -> dict[str, Any]:
 
 
 def _text(rows: Any, result: Any) -> str:
-    from ransac_explorer.files.summary import LISTED_ROWS, aligned, headline
+    from ransac_explorer.export.summary import LISTED_ROWS, aligned, headline
 
     lines = [f"{name:<11}{value}" for name, value in headline(rows, result).items()]
     levels, ranked = rows.problem.target_variable.levels, result.ranking()

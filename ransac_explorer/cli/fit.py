@@ -18,7 +18,7 @@ from ransac_explorer.cli.table_options import (
     add_selection_arguments,
     selected_from_arguments,
 )
-from ransac_explorer.consensus.settings import MODEL_WISE_ONLY, POINT_WISE, POINT_WISE_ONLY, Settings
+from ransac_explorer.core.settings import MODEL_WISE_ONLY, POINT_WISE, POINT_WISE_ONLY, Settings
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -39,15 +39,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from ransac_explorer.consensus.driver import fit
     from ransac_explorer.core.run import threaded_run
-    from ransac_explorer.files import rows as columns
-    from ransac_explorer.files.edits import Edits
-    from ransac_explorer.files.model import Model, write_model
-    from ransac_explorer.files.project import save_project
-    from ransac_explorer.files.state import Rows, State, TableSource
-    from ransac_explorer.files.summary import fit_facts, fit_text
-    from ransac_explorer.files.writer import write_columns
+    from ransac_explorer.export import rows as columns
+    from ransac_explorer.export.summary import fit_facts, fit_text
+    from ransac_explorer.export.writer import write_columns
+    from ransac_explorer.fit import fit
+    from ransac_explorer.formats.model import Model, write_model
+    from ransac_explorer.formats.project import save_project
+    from ransac_explorer.state.edits import Edits
+    from ransac_explorer.state.state import Rows, State, TableSource
 
     settings = _settings(args)
     check_destinations(

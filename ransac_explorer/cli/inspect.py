@@ -5,10 +5,10 @@ import json
 from typing import TYPE_CHECKING, Any
 
 from ransac_explorer.cli.table_options import add_reading_arguments, read_quietly
-from ransac_explorer.files.options import SEPARATORS
+from ransac_explorer.tables.options import SEPARATORS
 
 if TYPE_CHECKING:
-    from ransac_explorer.files.table import Column, Table
+    from ransac_explorer.tables.table import Column, Table
 
 _MOST_STRAYS = 5
 
@@ -26,7 +26,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def describe(table: "Table") -> dict[str, Any]:
-    from ransac_explorer.files.selection import choose
+    from ransac_explorer.tables.selection import choose
 
     try:
         selection = choose(table, classify=None)

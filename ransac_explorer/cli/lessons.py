@@ -2,7 +2,7 @@
 
 import argparse
 
-from ransac_explorer.files.lessons import lesson_content, lesson_files
+from ransac_explorer.lessons import lesson_content, lesson_files
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

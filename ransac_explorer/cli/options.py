@@ -57,8 +57,8 @@ def add_jobs(parser: argparse.ArgumentParser) -> None:
 
 def check_destinations(args: argparse.Namespace, tables: Collection[str], others: Collection[str]) -> None:
     """Check the flags that name files to write, so that a mistake costs no waiting and leaves no file."""
-    from ransac_explorer.files.atomic import check_destination
-    from ransac_explorer.files.writer import check_table_destination
+    from ransac_explorer.core.atomic import check_destination
+    from ransac_explorer.export.writer import check_table_destination
 
     seen: dict[Path, str] = {}
     for name in (*tables, *others):

@@ -16,10 +16,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from ransac_explorer.files.model import read_model
-    from ransac_explorer.files.rows import prediction_columns
-    from ransac_explorer.files.selection import encode
-    from ransac_explorer.files.writer import check_table_destination, write_columns
+    from ransac_explorer.export.rows import prediction_columns
+    from ransac_explorer.export.writer import check_table_destination, write_columns
+    from ransac_explorer.formats.model import read_model
+    from ransac_explorer.tables.selection import encode
 
     check_table_destination(args.output, args.file, args.model)
     model = read_model(args.model)

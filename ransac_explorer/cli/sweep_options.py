@@ -9,7 +9,7 @@ from ransac_explorer.cli.table_options import (
     add_selection_arguments,
     selected_from_arguments,
 )
-from ransac_explorer.consensus.settings import Settings
+from ransac_explorer.core.settings import Settings
 from ransac_explorer.study.catalog import Options
 
 if TYPE_CHECKING:

@@ -6,11 +6,11 @@ import sys
 from dataclasses import fields
 from typing import TYPE_CHECKING
 
-from ransac_explorer.files.options import DATE_ORDERS, MAX_ROWS, SEPARATORS, ReadOptions
+from ransac_explorer.tables.options import DATE_ORDERS, MAX_ROWS, SEPARATORS, ReadOptions
 
 if TYPE_CHECKING:
-    from ransac_explorer.files.selection import Selected
-    from ransac_explorer.files.table import Table
+    from ransac_explorer.tables.selection import Selected
+    from ransac_explorer.tables.table import Table
 
 
 def add_reading_arguments(parser: argparse.ArgumentParser) -> None:
@@ -54,7 +54,7 @@ def table_from_arguments(args: argparse.Namespace) -> "Table":
 
 
 def read_quietly(args: argparse.Namespace) -> "Table":
-    from ransac_explorer.files.reader import read_table
+    from ransac_explorer.tables.reader import read_table
 
     options = {item.name: getattr(args, item.name) for item in fields(ReadOptions)}
     options["text_columns"] = args.text_columns.split(",") if args.text_columns else ()
@@ -63,8 +63,8 @@ def read_quietly(args: argparse.Namespace) -> "Table":
 
 def selected_from_arguments(args: argparse.Namespace, classify: bool = False) -> "Selected":
     """Read FILE and apply the flags. The columns chosen and the rows skipped go to standard error."""
-    from ransac_explorer.files.roles import target_is_a_guess
-    from ransac_explorer.files.selection import choose, select
+    from ransac_explorer.tables.roles import target_is_a_guess
+    from ransac_explorer.tables.selection import choose, select
 
     table = table_from_arguments(args)
     inputs = None if args.inputs is None else split_columns(table, args.inputs)

@@ -4,9 +4,9 @@ import threading
 from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
 
-from ransac_explorer.consensus.data import Data
 from ransac_explorer.consensus.trials import Design, Trials
 from ransac_explorer.core.problem import Problem
+from ransac_explorer.prepare.data import Data
 
 Kept = TypeVar("Kept")
 

@@ -5,18 +5,18 @@ from typing import Any
 
 import numpy as np
 
-from ransac_explorer.consensus.data import Data
-from ransac_explorer.consensus.inputs import Encoding
-from ransac_explorer.consensus.settings import Settings
 from ransac_explorer.consensus.trials import Design
 from ransac_explorer.core.parameters import AUTO
 from ransac_explorer.core.run import Run
+from ransac_explorer.core.settings import Settings
 from ransac_explorer.models.additive import AdditiveFamily
 from ransac_explorer.models.network import NetworkFamily, TrialNetwork
 from ransac_explorer.models.polynomial import PolynomialFamily, TrialPolynomial
 from ransac_explorer.models.protocol import Family, TrialModel
 from ransac_explorer.models.spline import MAX_INTERVALS, SMOOTH, Knots, SplineFamily, usual_intervals
 from ransac_explorer.models.wrapped import Blueprint, TrialRegressor, WrappedFamily
+from ransac_explorer.prepare.data import Data
+from ransac_explorer.prepare.inputs import Encoding
 
 BUILT_IN = ("network", "linear", "polynomial", "spline")
 _TRIALS_PER_WINDOW = 10

@@ -6,16 +6,10 @@ from numbers import Integral
 
 import numpy as np
 
-from ransac_explorer.consensus import notes
 from ransac_explorer.consensus.cache import Workspace
-from ransac_explorer.consensus.data import Data
 from ransac_explorer.consensus.forms import Form, asked_family, chosen, is_determined, undetermined
-from ransac_explorer.consensus.noise import Noise
 from ransac_explorer.consensus.plain import least_squares
 from ransac_explorer.consensus.plan import UNKNOWN_OUTLIER_FRACTION, bounds, make_plan
-from ransac_explorer.consensus.predictor import Curve, Predictor
-from ransac_explorer.consensus.result import Progress, Result, Round
-from ransac_explorer.consensus.settings import MAX_AUTOMATIC_TRIALS, MODEL_WISE, Settings
 from ransac_explorer.consensus.starts import (
     Start,
     model_wise_start,
@@ -25,8 +19,15 @@ from ransac_explorer.consensus.starts import (
 )
 from ransac_explorer.consensus.voting import count_all
 from ransac_explorer.core.parameters import AUTO
+from ransac_explorer.core.progress import Progress
 from ransac_explorer.core.run import Run
+from ransac_explorer.core.settings import MAX_AUTOMATIC_TRIALS, MODEL_WISE, Settings
+from ransac_explorer.mixture import notes
+from ransac_explorer.mixture.noise import Noise
+from ransac_explorer.mixture.predictor import Curve, Predictor
 from ransac_explorer.models.polynomial import Polynomial
+from ransac_explorer.prepare.data import Data
+from ransac_explorer.result import Result, Round
 
 MAX_ROUNDS = 25
 _FEWEST_POINT_WISE_TRIALS = 100

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from ransac_explorer.consensus.data import Data, random_rows
 from ransac_explorer.consensus.forms import Form
-from ransac_explorer.consensus.predictor import Curve
-from ransac_explorer.consensus.result import Plan
 from ransac_explorer.core.arrays import Floats, Mask
 from ransac_explorer.core.problem import Problem
 from ransac_explorer.core.run import Run
+from ransac_explorer.mixture.predictor import Curve
 from ransac_explorer.models.protocol import Family, Fit
+from ransac_explorer.prepare.data import Data, random_rows
+from ransac_explorer.result import Plan
 
 _PLAIN_ROWS = 50_000
 

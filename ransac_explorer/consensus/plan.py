@@ -3,12 +3,12 @@
 from typing import Any
 
 from ransac_explorer import theory
-from ransac_explorer.consensus.data import Data
 from ransac_explorer.consensus.forms import Form, chosen
-from ransac_explorer.consensus.result import Plan
-from ransac_explorer.consensus.settings import Settings
 from ransac_explorer.consensus.trials import Design
+from ransac_explorer.core.settings import Settings
 from ransac_explorer.models.network import TrialNetwork
+from ransac_explorer.prepare.data import Data
+from ransac_explorer.result import Plan
 
 UNKNOWN_OUTLIER_FRACTION = 0.5  # the paper's advice where there is no clue
 

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ransac_explorer.consensus.settings import Settings
 from ransac_explorer.consensus.votes import Votes
 from ransac_explorer.consensus.voting import min_support
 from ransac_explorer.core.arrays import Mask
 from ransac_explorer.core.problem import FORCED_IN
+from ransac_explorer.core.settings import Settings
 
 _PLACES = ("", "second-", "third-", "fourth-", "fifth-")
 

@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ransac_explorer.consensus import trial_kernels as kernels
-from ransac_explorer.consensus.data import Data, random_rows
-from ransac_explorer.consensus.inputs import Encoding
 from ransac_explorer.core.arrays import Floats, Ints
 from ransac_explorer.models.protocol import TrialModel
 from ransac_explorer.models.spline_kernels import predict_lines
+from ransac_explorer.prepare.data import Data, random_rows
+from ransac_explorer.prepare.inputs import Encoding
 
 LARGEST_CHUNK = 2048
 _CELLS_PER_BLOCK = 2**18  # trials × rows predicted at once, which stays in cache

@@ -10,12 +10,12 @@ from numpy.typing import NDArray
 
 from ransac_explorer import theory
 from ransac_explorer.consensus import trial_kernels as kernels
-from ransac_explorer.consensus.result import Progress
-from ransac_explorer.consensus.settings import MODEL_WISE, Settings
 from ransac_explorer.consensus.trials import LARGEST_CHUNK, Trials
 from ransac_explorer.consensus.votes import Votes, rank_within_windows
 from ransac_explorer.core.arrays import Ints
+from ransac_explorer.core.progress import Progress
 from ransac_explorer.core.run import Run
+from ransac_explorer.core.settings import MODEL_WISE, Settings
 
 Outcome = TypeVar("Outcome")
 

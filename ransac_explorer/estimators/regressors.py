@@ -10,16 +10,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, RegressorMixin
 
-from ransac_explorer.consensus import driver
-from ransac_explorer.consensus.settings import MODEL_WISE, POINT_WISE, Settings
+from ransac_explorer import fit as driver
 from ransac_explorer.core.arrays import Floats
 from ransac_explorer.core.problem import Problem
 from ransac_explorer.core.run import threaded_run
+from ransac_explorer.core.settings import MODEL_WISE, POINT_WISE, Settings
 from ransac_explorer.estimators.frames import encode_inputs, encode_target, learn_inputs
 from ransac_explorer.estimators.parameters import checked_marks, documented, settings_given
 
 if TYPE_CHECKING:
-    from ransac_explorer.consensus.verdict import Verdict
+    from ransac_explorer.mixture.verdict import Verdict
 
 _documented = documented(
     Settings, "n_jobs : int, default=-1", "    Threads to use. The result does not depend on it."

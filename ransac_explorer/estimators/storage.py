@@ -7,8 +7,8 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 import ransac_explorer
-from ransac_explorer.files.atomic import PathLike
-from ransac_explorer.files.model import ESTIMATOR_NAMES, Model, read_model, write_model
+from ransac_explorer.core.atomic import PathLike
+from ransac_explorer.formats.model import ESTIMATOR_NAMES, Model, read_model, write_model
 
 
 def save_model(estimator: Any, path: PathLike) -> None:

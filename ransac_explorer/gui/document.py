@@ -12,10 +12,10 @@ from PySide6.QtCore import QObject, Signal
 
 from ransac_explorer.core.arrays import Ints
 from ransac_explorer.core.run import Run
-from ransac_explorer.files.edits import Edits
-from ransac_explorer.files.state import Rows, RowsCache, State
 from ransac_explorer.gui import compiling
 from ransac_explorer.gui.runner import Lane, Runner
+from ransac_explorer.state.edits import Edits
+from ransac_explorer.state.state import Rows, RowsCache, State
 
 UNDO_STEPS = 200
 PREVIEW_FROM_ROWS = 20_000

@@ -9,8 +9,8 @@ from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QDialog, QTextBrowser
 
 from ransac_explorer import __version__
-from ransac_explorer.consensus.settings import Settings
 from ransac_explorer.core.parameters import parameters_of
+from ransac_explorer.core.settings import Settings
 from ransac_explorer.datasets import Recipe
 from ransac_explorer.gui.panels.widgets import Switch, column
 

@@ -32,12 +32,12 @@ def _opener(X: Any, y: Any) -> Callable[["Window"], Any]:
         if y is None:
             path = _existing(X)
             return lambda window: window.open_path(path)
-        from ransac_explorer.files.reader import read_table
+        from ransac_explorer.tables.reader import read_table
 
         X = read_table(Path(X))
     if X is None:
         return lambda window: None
-    from ransac_explorer.files.memory import table_from
+    from ransac_explorer.tables.memory import table_from
 
     table, selection = table_from(X, y)
     return lambda window: window.open_table(table, selection)
@@ -46,7 +46,7 @@ def _opener(X: Any, y: Any) -> Callable[["Window"], Any]:
 def launch(path: str | Path | None = None, lesson: str | None = None) -> int:
     """Run the window as the whole program, and return its exit status."""
     if lesson is not None:
-        from ransac_explorer.files.lessons import lesson_content
+        from ransac_explorer.lessons import lesson_content
 
         lesson_content(lesson)  # a wrong name is refused before any window opens
     file = None if path is None else _existing(path)

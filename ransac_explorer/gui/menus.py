@@ -8,11 +8,11 @@ from PySide6.QtCore import QObject, Qt
 from PySide6.QtWidgets import QAbstractButton, QApplication
 
 from ransac_explorer.core.problem import FORCED_IN, FORCED_OUT
-from ransac_explorer.files.edits import Edits
 from ransac_explorer.gui.document import Document
 from ransac_explorer.gui.panels.timeline import Timeline
 from ransac_explorer.gui.theme import themes
 from ransac_explorer.gui.workspace import Workspace
+from ransac_explorer.state.edits import Edits
 
 if TYPE_CHECKING:
     from ransac_explorer.gui.window import Window

@@ -16,7 +16,7 @@ from typing import Any
 from PySide6.QtCore import QObject, QRunnable, Qt, QThreadPool, QTimer, Signal, qVersion
 
 from ransac_explorer import __version__
-from ransac_explorer.consensus.result import Progress
+from ransac_explorer.core.progress import Progress
 from ransac_explorer.core.run import Run, Stopped, core_count
 from ransac_explorer.gui.compiling import is_compiling
 

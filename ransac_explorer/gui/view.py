@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QSplitter, QWidget
 
-from ransac_explorer.files.state import TableSource
 from ransac_explorer.gui.document import Document
 from ransac_explorer.gui.panels.timeline import Timeline
 from ransac_explorer.gui.plots.plot import Plot
+from ransac_explorer.state.state import TableSource
 
 if TYPE_CHECKING:
     from ransac_explorer.gui.window import Window

@@ -9,9 +9,6 @@ from PySide6.QtCore import QByteArray, QSettings, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QAction, QCloseEvent, QGuiApplication, QIcon, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu, QStackedWidget, QWidget
 
-from ransac_explorer.files.selection import Selection
-from ransac_explorer.files.state import TableSource
-from ransac_explorer.files.table import Table
 from ransac_explorer.gui.document import Document
 from ransac_explorer.gui.menus import Menus
 from ransac_explorer.gui.panels.notice import Notice
@@ -20,6 +17,9 @@ from ransac_explorer.gui.runner import Runner
 from ransac_explorer.gui.status import StatusBar
 from ransac_explorer.gui.theme import ART, system_is_dark, themes
 from ransac_explorer.gui.view import View
+from ransac_explorer.state.state import TableSource
+from ransac_explorer.tables.selection import Selection
+from ransac_explorer.tables.table import Table
 
 TITLE = "RANSAC Explorer"
 # Each view is `<Name>View` in `gui.<name>.view`, and is built when first shown.

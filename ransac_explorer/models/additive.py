@@ -5,10 +5,10 @@ from functools import lru_cache
 
 import numpy as np
 
-from ransac_explorer.core.arrays import Floats, Ints
+from ransac_explorer.core.arrays import Floats, Ints, require_shape
 from ransac_explorer.models import spline_kernels as kernels
 from ransac_explorer.models.polynomial import MAX_TERMS, combine, row_blocks, solve_ridge, variances
-from ransac_explorer.models.protocol import Fit, Model, require_shape, weighted_moments
+from ransac_explorer.models.protocol import Fit, Model, weighted_moments
 
 
 @lru_cache(maxsize=16)

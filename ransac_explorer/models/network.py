@@ -7,11 +7,11 @@ from typing import ClassVar
 import numpy as np
 from scipy.linalg.lapack import dpotrf, dtrtri
 
-from ransac_explorer.core.arrays import Floats, Ints
+from ransac_explorer.core.arrays import Floats, Ints, require_shape
 from ransac_explorer.core.run import Run
 from ransac_explorer.models import network_kernels as kernels
 from ransac_explorer.models.polynomial import variances
-from ransac_explorer.models.protocol import Fit, Model, require_shape, weighted_moments
+from ransac_explorer.models.protocol import Fit, Model, weighted_moments
 
 MAX_WEIGHTS = 1200
 MAX_TRIAL_WEIGHTS = 160

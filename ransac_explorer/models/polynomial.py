@@ -10,8 +10,8 @@ from typing import ClassVar
 import numpy as np
 from scipy.linalg.lapack import dpotrf, dtrtri
 
-from ransac_explorer.core.arrays import Floats, Ints
-from ransac_explorer.models.protocol import Fit, Model, require_shape, weighted_moments
+from ransac_explorer.core.arrays import Floats, Ints, require_shape
+from ransac_explorer.models.protocol import Fit, Model, weighted_moments
 
 MAX_TERMS = 1000
 _ROW_BLOCK = 16_384

@@ -78,9 +78,3 @@ def weighted_moments(y: Floats, precision: Floats) -> tuple[float, float]:
     total, used = precision.sum(), np.sign(precision)
     mean, count = precision @ y / total, used.sum()
     return float(mean), float(np.square(y - mean) @ used / count + count / total) ** 0.5
-
-
-def require_shape(values: NDArray[Any], shape: tuple[int, ...]) -> None:
-    """Kernels do not check bounds, so a model read from a file must have the shapes that they assume."""
-    if values.shape != shape:
-        raise ValueError(f"Expected an array of shape {shape}, not {values.shape}.")

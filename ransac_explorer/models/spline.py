@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ransac_explorer.core.arrays import Floats
+from ransac_explorer.core.arrays import Floats, require_shape
 from ransac_explorer.models import spline_kernels as kernels
-from ransac_explorer.models.protocol import Fit, Model, require_shape, weighted_moments
+from ransac_explorer.models.protocol import Fit, Model, weighted_moments
 
 MAX_INTERVALS = 16_384
 # How many degrees of freedom pool their stiffness: all of them, a few, or hardly one.

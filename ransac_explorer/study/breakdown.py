@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from ransac_explorer import theory
-from ransac_explorer.consensus.settings import MODEL_WISE, PAPER_SETTINGS, POINT_WISE, Settings
 from ransac_explorer.core.arrays import Floats
+from ransac_explorer.core.settings import MODEL_WISE, PAPER_SETTINGS, POINT_WISE, Settings
 from ransac_explorer.datasets import Recipe
 from ransac_explorer.study.catalog import STUDIES, Options
 from ransac_explorer.study.charts import Chart, Series, Table, percent

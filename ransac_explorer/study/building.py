@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from ransac_explorer.consensus.settings import PAPER_SETTINGS
 from ransac_explorer.core.problem import Problem
+from ransac_explorer.core.settings import PAPER_SETTINGS
 from ransac_explorer.datasets import inject_outliers
 from ransac_explorer.study.catalog import STUDIES, Options
 from ransac_explorer.study.draws import Draw, fingerprint

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from ransac_explorer.consensus.result import Result
-from ransac_explorer.consensus.settings import MODEL_WISE, POINT_WISE, Settings
 from ransac_explorer.core.arrays import Floats
 from ransac_explorer.core.problem import Problem
 from ransac_explorer.core.run import Run
+from ransac_explorer.core.settings import MODEL_WISE, POINT_WISE, Settings
 from ransac_explorer.datasets import inject_outliers
+from ransac_explorer.result import Result
 from ransac_explorer.study.base import Study, Task
 from ransac_explorer.study.charts import Axis, Chart, Series, Table, percent
 from ransac_explorer.study.draws import Draw, Source, fingerprint

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from ransac_explorer import __version__
-from ransac_explorer.files.atomic import write_text
+from ransac_explorer.core.atomic import write_text
 from ransac_explorer.study.base import Study
 from ransac_explorer.study.results import ERROR, Key, Record
 

@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from ransac_explorer.consensus.settings import PAPER_SETTINGS
 from ransac_explorer.core.arrays import Floats
 from ransac_explorer.core.problem import Problem
 from ransac_explorer.core.run import Run
+from ransac_explorer.core.settings import PAPER_SETTINGS
 from ransac_explorer.study.base import Study, Task
 from ransac_explorer.study.catalog import STUDIES, Options
 from ransac_explorer.study.charts import INK, Axis, Chart, Series, Table, figure
@@ -123,7 +123,7 @@ def assess(problem: Problem, method: Method, fold: int | None, seed: int, run: R
 
 def choose_settings(training: Problem, method: Method, seed: int, run: Run) -> Record:
     """The s and σ with the lowest trimmed RMSE on inner folds. The outer fold's rows take no part."""
-    from ransac_explorer.consensus.driver import TrialCache
+    from ransac_explorer.fit import TrialCache
 
     choices = [
         {"subset_size": training.n_inputs + more, "noise": noise}

@@ -9,8 +9,10 @@ from typing import Any
 import numpy as np
 
 from ransac_explorer.baselines.catalog import NETWORK_LOSSES, RIVALS, fit_rival, load_rival, unsuited
-from ransac_explorer.consensus.result import Result
-from ransac_explorer.consensus.settings import (
+from ransac_explorer.core.arrays import Mask
+from ransac_explorer.core.problem import Problem
+from ransac_explorer.core.run import Run
+from ransac_explorer.core.settings import (
     MODEL_WISE,
     MODEL_WISE_ONLY,
     PAPER_SETTINGS,
@@ -18,10 +20,8 @@ from ransac_explorer.consensus.settings import (
     POINT_WISE_ONLY,
     Settings,
 )
-from ransac_explorer.core.arrays import Mask
-from ransac_explorer.core.problem import Problem
-from ransac_explorer.core.run import Run
 from ransac_explorer.datasets import case_1
+from ransac_explorer.result import Result
 from ransac_explorer.study.catalog import Options, unknown_name
 from ransac_explorer.study.scoring import within_cut_off
 
@@ -84,7 +84,7 @@ class Method:
             fitted = np.concatenate(list(run.serial().map(model.predict, blocks)))
             return Outcome(model, ~within_cut_off(problem.target - fitted), seconds)
 
-        from ransac_explorer.consensus.driver import fit
+        from ransac_explorer.fit import fit
 
         settings = replace(self.settings, random_state=seed)
         started = time.thread_time()
@@ -138,6 +138,6 @@ def settings_identity(settings: Settings) -> dict[str, str]:
 
 @cache
 def _load_kernels(refinement: str) -> None:
-    from ransac_explorer.consensus.driver import fit
+    from ransac_explorer.fit import fit
 
     fit(case_1().problem, PAPER_SETTINGS if refinement == "threshold" else Settings())

@@ -10,14 +10,14 @@ from typing import Any
 
 import numpy as np
 
-from ransac_explorer.consensus.result import Result
-from ransac_explorer.consensus.settings import MAX_TRIALS, Settings
 from ransac_explorer.core.arrays import Floats, Mask
 from ransac_explorer.core.blas import one_blas_thread
 from ransac_explorer.core.parameters import AUTO, parameters_of
 from ransac_explorer.core.problem import Problem
 from ransac_explorer.core.run import Run
-from ransac_explorer.files.state import Rows
+from ransac_explorer.core.settings import MAX_TRIALS, Settings
+from ransac_explorer.result import Result
+from ransac_explorer.state.state import Rows
 from ransac_explorer.study.scoring import trimmed_rmse
 
 AXES = ("outlier_fraction", "subset_size", "noise", "min_support", "n_trials")
@@ -181,7 +181,7 @@ def map_plane(rows: Rows, settings: Settings, across: Scale, up: Scale, held_out
 
     The error is against the truth or, with `held_out`, on a quarter of the rows that no fit sees.
     """
-    from ransac_explorer.consensus.driver import TrialCache, fit
+    from ransac_explorer.fit import TrialCache, fit
 
     rows = rows.thinned
     plane, cache, serial = Plane(across, up, {}), TrialCache(), run.serial()

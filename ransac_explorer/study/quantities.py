@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from ransac_explorer.consensus.settings import Settings
 from ransac_explorer.core.arrays import Floats
 from ransac_explorer.core.parameters import AUTO, Parameter, parameters_of
+from ransac_explorer.core.settings import Settings
 from ransac_explorer.datasets import Recipe
 from ransac_explorer.study.catalog import unknown_name
 from ransac_explorer.study.charts import Axis

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from pathlib import Path
 
-from ransac_explorer.files.atomic import write_text
+from ransac_explorer.core.atomic import write_text
 from ransac_explorer.study.base import Study
 from ransac_explorer.study.charts import Chart, Table
 from ransac_explorer.study.results import ERROR, Results

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ransac_explorer.consensus.result import Result
 from ransac_explorer.core.arrays import Floats, Ints, Mask
 from ransac_explorer.core.run import Run
+from ransac_explorer.result import Result
 from ransac_explorer.study.scoring import rms
 
 if TYPE_CHECKING:
-    from ransac_explorer.consensus.predictor import Predictor
+    from ransac_explorer.mixture.predictor import Predictor
 
 SEEDS = 20
 _PROBES = 300
@@ -55,7 +55,7 @@ class SeedSpread:
 
 def try_seeds(result: Result, run: Run) -> SeedSpread:
     """Repeat `result` with the seeds that follow its own, reporting the `SeedSpread` after each."""
-    from ransac_explorer.consensus.driver import fit
+    from ransac_explorer.fit import fit
 
     problem, settings = result.problem, result.settings
     probes = np.flatnonzero(result.inlier_mask) if result.inlier_mask.any() else np.arange(problem.n_rows)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ransac_explorer.consensus.settings import Settings
+from ransac_explorer.core.settings import Settings
 from ransac_explorer.study.base import Study, Task
 from ransac_explorer.study.catalog import Options
 from ransac_explorer.study.charts import Axis, Chart, Series, Table, figure, lowest_in_each_row, percent

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from ransac_explorer import datasets
-from ransac_explorer.consensus.settings import PAPER_SETTINGS, Settings
+from ransac_explorer.core.settings import PAPER_SETTINGS, Settings
 from tests.benchmarks.harness import Figure
 from tests.consensus import cases
 

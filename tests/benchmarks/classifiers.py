@@ -18,8 +18,8 @@ from sklearn.preprocessing import scale
 from ransac_explorer import ROLAM, Adaline, KernelLMS, Radaline
 from ransac_explorer.classify.settings import METHODS, ClassifierSettings
 from ransac_explorer.datasets import ClassRecipe, labelled
-from ransac_explorer.files.state import State
 from ransac_explorer.gui.window import Window
+from ransac_explorer.state.state import State
 from tests.benchmarks.harness import Figure, seconds
 from tests.benchmarks.window import Watch, dragging_rate
 from tests.classify.trials import accuracy, balanced_error, bundled, vertebral

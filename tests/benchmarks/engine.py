@@ -14,9 +14,9 @@ from statsmodels.nonparametric.smoothers_lowess import lowess
 from threadpoolctl import threadpool_limits
 
 from ransac_explorer import ModelWiseRANSAC, PointWiseRANSAC, datasets
-from ransac_explorer.consensus.driver import fit
-from ransac_explorer.consensus.settings import PAPER_SETTINGS
 from ransac_explorer.core.run import threaded_run
+from ransac_explorer.core.settings import PAPER_SETTINGS
+from ransac_explorer.fit import fit
 from ransac_explorer.models import network_kernels
 from ransac_explorer.models.network import initial_weights
 from tests.benchmarks.harness import Figure, seconds

@@ -11,16 +11,16 @@ import numpy as np
 import pandas as pd
 
 from ransac_explorer import PointWiseRANSAC, datasets, load_model, read_table, save_model
-from ransac_explorer.consensus.driver import fit
-from ransac_explorer.consensus.settings import PAPER_SETTINGS, Settings
 from ransac_explorer.core.run import threaded_run
-from ransac_explorer.files.project import load_project, save_project
-from ransac_explorer.files.report import report_html
-from ransac_explorer.files.rows import curve_columns, inlier_columns, result_columns
-from ransac_explorer.files.script import python_script
-from ransac_explorer.files.selection import choose
-from ransac_explorer.files.state import State, TableSource
-from ransac_explorer.files.writer import write_columns
+from ransac_explorer.core.settings import PAPER_SETTINGS, Settings
+from ransac_explorer.export.report import report_html
+from ransac_explorer.export.rows import curve_columns, inlier_columns, result_columns
+from ransac_explorer.export.script import python_script
+from ransac_explorer.export.writer import write_columns
+from ransac_explorer.fit import fit
+from ransac_explorer.formats.project import load_project, save_project
+from ransac_explorer.state.state import State, TableSource
+from ransac_explorer.tables.selection import choose
 from tests.benchmarks.harness import Figure, seconds
 
 SMALL, WORKBOOK, LARGE = 501, 30_000, 1_000_000

@@ -18,7 +18,7 @@ from python_calamine import CalamineWorkbook
 
 from ransac_explorer import read_table
 from ransac_explorer.core.run import Run, Stopped
-from ransac_explorer.files.selection import choose, select
+from ransac_explorer.tables.selection import choose, select
 from tests.benchmarks.harness import Figure, seconds
 
 ROWS, SHEET_ROWS = 1_000_000, 30_000

@@ -11,16 +11,16 @@ from tests.benchmarks.window import Watch  # isort: skip  (it chooses Qt's platf
 from PySide6.QtCore import QSettings
 from PySide6.QtWidgets import QApplication
 
-from ransac_explorer.consensus.settings import PAPER_SETTINGS, Settings
+from ransac_explorer.core.settings import PAPER_SETTINGS, Settings
 from ransac_explorer.datasets import Recipe
-from ransac_explorer.files.edits import Edits
-from ransac_explorer.files.lessons import lesson_files
-from ransac_explorer.files.state import State
 from ransac_explorer.gui.fit.document import opening_state
 from ransac_explorer.gui.lessons.animation import Animation
 from ransac_explorer.gui.lessons.lessons import Lessons
 from ransac_explorer.gui.tuning.panel import TunePanel
 from ransac_explorer.gui.window import Window
+from ransac_explorer.lessons import lesson_files
+from ransac_explorer.state.edits import Edits
+from ransac_explorer.state.state import State
 from tests.benchmarks.harness import Figure
 from tests.gui.driving import press
 

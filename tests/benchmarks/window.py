@@ -15,12 +15,12 @@ from PySide6.QtCore import QEvent, QEventLoop, QObject, QPoint, QSettings, Qt, Q
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from ransac_explorer.consensus.settings import PAPER_SETTINGS, Settings
+from ransac_explorer.core.settings import PAPER_SETTINGS, Settings
 from ransac_explorer.datasets import Recipe
-from ransac_explorer.files.state import State
 from ransac_explorer.gui.fit.document import opening_state
 from ransac_explorer.gui.runner import Runner
 from ransac_explorer.gui.window import Window
+from ransac_explorer.state.state import State
 from tests.benchmarks.harness import Figure, seconds
 from tests.gui.driving import LEFT, PLAIN, click, press, scroll
 
@@ -221,8 +221,8 @@ def large_data(watch):
 
 
 def fit_afresh(problem, settings):
-    from ransac_explorer.consensus.driver import fit
     from ransac_explorer.core.run import threaded_run
+    from ransac_explorer.fit import fit
 
     return fit(problem, settings, threaded_run())
 
@@ -271,7 +271,7 @@ def stopping(watch):
 
 
 def pool_scaling():
-    from ransac_explorer.consensus.driver import fit
+    from ransac_explorer.fit import fit
 
     problem, settings = Recipe().sample().problem, replace(PAPER_SETTINGS, n_trials=30_000)
     runners, times, results = {workers: Runner(workers=workers) for workers in (1, 2)}, {1: [], 2: []}, {}

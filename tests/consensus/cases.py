@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ransac_explorer.consensus.driver import fit
-from ransac_explorer.consensus.settings import Settings
 from ransac_explorer.core.problem import Problem
+from ransac_explorer.core.settings import Settings
+from ransac_explorer.fit import fit
 
 SHAPES = {
     "line": lambda x: 2 * x,

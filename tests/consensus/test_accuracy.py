@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from ransac_explorer import datasets
-from ransac_explorer.consensus.driver import fit
-from ransac_explorer.consensus.settings import Settings
+from ransac_explorer.core.settings import Settings
+from ransac_explorer.fit import fit
 from tests.consensus.cases import fitted, flagged, friedman, gaussian_sets, mean_rmse, rms, spoilt_friedman
 
 

@@ -9,10 +9,10 @@ from sklearn.linear_model import Ridge
 from sklearn.neighbors import KNeighborsRegressor
 
 from ransac_explorer import datasets
-from ransac_explorer.consensus.driver import fit
-from ransac_explorer.consensus.settings import Settings
-from ransac_explorer.consensus.verdict import discovery_cutoff, normal_score, studentised_at
 from ransac_explorer.core.problem import FORCED_IN, FORCED_OUT, Problem, Variable
+from ransac_explorer.core.settings import Settings
+from ransac_explorer.fit import fit
+from ransac_explorer.mixture.verdict import discovery_cutoff, normal_score, studentised_at
 from tests.consensus.cases import fitted, flagged
 
 SAMPLE = datasets.case_1(0.4)

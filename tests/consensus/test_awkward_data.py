@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 from ransac_explorer import datasets
-from ransac_explorer.consensus.driver import fit
-from ransac_explorer.consensus.predictor import Predictor
-from ransac_explorer.consensus.settings import Settings
 from ransac_explorer.core.problem import Problem
+from ransac_explorer.core.settings import Settings
+from ransac_explorer.fit import fit
+from ransac_explorer.mixture.predictor import Predictor
 from tests.consensus.cases import fitted, flagged, rms
 
 pytestmark = pytest.mark.filterwarnings("error")

@@ -7,10 +7,10 @@ import pytest
 from scipy.stats import binomtest
 
 from ransac_explorer import datasets
-from ransac_explorer.consensus.driver import fit
 from ransac_explorer.consensus.plain import plain_fit
-from ransac_explorer.consensus.settings import PAPER_SETTINGS
 from ransac_explorer.consensus.voting import supports_are_clear
+from ransac_explorer.core.settings import PAPER_SETTINGS
+from ransac_explorer.fit import fit
 from tests.consensus.cases import fitted, mean_rmse
 
 SAMPLE = datasets.case_1(0.4)

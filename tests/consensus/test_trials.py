@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 from ransac_explorer import datasets
-from ransac_explorer.consensus.driver import TrialCache, fit
-from ransac_explorer.consensus.settings import PAPER_SETTINGS, Settings
 from ransac_explorer.core.problem import FORCED_OUT, Problem
 from ransac_explorer.core.run import Stopped, threaded_run
+from ransac_explorer.core.settings import PAPER_SETTINGS, Settings
+from ransac_explorer.fit import TrialCache, fit
 
 CASE = datasets.case_1(0.4).problem
 LOCAL = Settings(model="spline", refinement="threshold", noise=0.1, n_trials=400)

@@ -5,8 +5,8 @@ import sys
 FITS = """
 import zlib
 from ransac_explorer import datasets
-from ransac_explorer.consensus.driver import fit
-from ransac_explorer.consensus.settings import PAPER_SETTINGS, Settings
+from ransac_explorer.fit import fit
+from ransac_explorer.core.settings import PAPER_SETTINGS, Settings
 
 for seed in range(10):
     for settings in (PAPER_SETTINGS, Settings()):

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from ransac_explorer.consensus.settings import Settings
 from ransac_explorer.core.parameters import parameters_of
 from ransac_explorer.core.problem import Problem
+from ransac_explorer.core.settings import Settings
 
 
 @pytest.mark.parametrize(

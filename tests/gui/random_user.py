@@ -22,7 +22,7 @@ from PySide6.QtWidgets import (
     QToolButton,
 )
 
-from ransac_explorer.consensus.driver import fit
+from ransac_explorer.fit import fit
 from ransac_explorer.gui.plots.plot import Plot
 from tests.gui.driving import choose, click, drag, hover, press, scroll, settle, slide, type_into, wait_until
 

@@ -1,7 +1,7 @@
 """Reaching the lessons and presentation mode as a user does."""
 
-from ransac_explorer.files.lessons import lesson_content
 from ransac_explorer.gui.lessons.lessons import Lessons
+from ransac_explorer.lessons import lesson_content
 from tests.gui.driving import click, press, settle
 
 

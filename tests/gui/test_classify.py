@@ -8,10 +8,10 @@ from ransac_explorer import ROLAM
 from ransac_explorer.classify.evaluation import balanced_accuracy
 from ransac_explorer.classify.settings import ClassifierSettings
 from ransac_explorer.datasets import CLASS_SETS, ClassRecipe, labelled
-from ransac_explorer.files.memory import table_from
-from ransac_explorer.files.state import State
 from ransac_explorer.gui.classify.plane import PROJECTIONS
 from ransac_explorer.gui.plots.marks import Line
+from ransac_explorer.state.state import State
+from ransac_explorer.tables.memory import table_from
 from tests.gui.answering import answering
 from tests.gui.driving import (
     choose,

@@ -7,8 +7,8 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QMenu
 
 from ransac_explorer import ModelWiseRANSAC, PointWiseRANSAC, cli, load_model
-from ransac_explorer.consensus.settings import Settings
-from ransac_explorer.files import writer
+from ransac_explorer.core.settings import Settings
+from ransac_explorer.export import writer
 from ransac_explorer.gui.exporting.exports import Exports
 from tests.gui.answering import answering
 from tests.gui.driving import press, settle, wait_until

@@ -10,9 +10,9 @@ from PIL import Image
 from PySide6.QtGui import QImage, QPainter
 from PySide6.QtSvg import QSvgRenderer
 
-from ransac_explorer.files.memory import table_from
 from ransac_explorer.gui.exporting.figures import HEIGHT, WIDTH, Panel, render, save_figure, sheet_of
 from ransac_explorer.gui.theme import Theme, themes
+from ransac_explorer.tables.memory import table_from
 from tests.gui.driving import settle
 from tests.outputs.examples import line
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from ransac_explorer.files.project import load_project
+from ransac_explorer.formats.project import load_project
 from ransac_explorer.gui.exporting.dialogs import Choice
 from ransac_explorer.gui.exporting.recent import RecentFiles
 from ransac_explorer.gui.exporting.recovery import Recovery

@@ -6,11 +6,11 @@ from PySide6.QtCore import QPoint
 from PySide6.QtGui import QContextMenuEvent
 from PySide6.QtWidgets import QApplication
 
-from ransac_explorer.consensus.settings import Settings
+from ransac_explorer.core.settings import Settings
 from ransac_explorer.datasets import Recipe
-from ransac_explorer.files.memory import table_from
-from ransac_explorer.files.state import State
 from ransac_explorer.gui.fit.projections import kinds
+from ransac_explorer.state.state import State
+from ransac_explorer.tables.memory import table_from
 from tests.gui.driving import choose, click, count_colour, drag, hover, press, scroll, settle, type_into
 
 

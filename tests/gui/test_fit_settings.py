@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 
 from ransac_explorer import PointWiseRANSAC
-from ransac_explorer.consensus.driver import fit
-from ransac_explorer.consensus.settings import PAPER_SETTINGS, Settings
+from ransac_explorer.core.settings import PAPER_SETTINGS, Settings
 from ransac_explorer.datasets import Recipe
-from ransac_explorer.files.memory import table_from
+from ransac_explorer.fit import fit
 from ransac_explorer.gui.panels.controls import Span
+from ransac_explorer.tables.memory import table_from
 from tests.gui.driving import choose, click, count_colour, drag, press, settle, slide, type_into
 
 

@@ -8,14 +8,14 @@ from PySide6.QtGui import QContextMenuEvent, QDragEnterEvent, QDropEvent, QGuiAp
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QMenu
 
-from ransac_explorer.consensus.settings import Settings
-from ransac_explorer.files import reader
-from ransac_explorer.files.project import save_project
-from ransac_explorer.files.selection import Selection
-from ransac_explorer.files.state import TableSource
+from ransac_explorer.core.settings import Settings
+from ransac_explorer.formats.project import save_project
 from ransac_explorer.gui.importing.columns import ColumnPanel
 from ransac_explorer.gui.importing.importer import Importer
 from ransac_explorer.gui.importing.inputs_list import LOG, NAME, ONLY
+from ransac_explorer.state.state import TableSource
+from ransac_explorer.tables import reader
+from ransac_explorer.tables.selection import Selection
 from tests.gui.driving import LEFT, PLAIN, choose, click, count_colour, press, settle, type_into, wait_until
 from tests.reading.test_public_files import FACTS
 

@@ -12,16 +12,16 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QMessageBox
 
 from ransac_explorer import cli
-from ransac_explorer.files.lessons import lesson_files
-from ransac_explorer.files.lessons.lesson import Lesson
-from ransac_explorer.files.memory import table_from
-from ransac_explorer.files.project import save_project
+from ransac_explorer.formats.project import save_project
 from ransac_explorer.gui.lessons.animation import Animation, storyboard
 from ransac_explorer.gui.lessons.editor import LessonEditor
 from ransac_explorer.gui.lessons.lessons import Lessons
 from ransac_explorer.gui.panels.timeline import Stage
 from ransac_explorer.gui.theme import themes
 from ransac_explorer.gui.tuning.panel import TunePanel
+from ransac_explorer.lessons import lesson_files
+from ransac_explorer.lessons.lesson import Lesson
+from ransac_explorer.tables.memory import table_from
 from tests.gui.answering import answering
 from tests.gui.driving import choose, click, count_colour, drag, pixels, press, settle, slide, wait_until
 from tests.gui.teaching import open_lesson, pick, present

@@ -6,9 +6,9 @@ from PySide6.QtTest import QTest
 
 from ransac_explorer import datasets
 from ransac_explorer.baselines import fit_rival
-from ransac_explorer.files.memory import table_from
 from ransac_explorer.gui.study.observed import ObservedBreakdown
 from ransac_explorer.gui.study.rivals import RivalCurves
+from ransac_explorer.tables.memory import table_from
 from tests.gui.driving import click, count_colour, settle, slide
 
 

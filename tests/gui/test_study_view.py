@@ -7,9 +7,9 @@ from PySide6.QtWidgets import QFileDialog
 
 from ransac_explorer import datasets
 from ransac_explorer.cli import main
-from ransac_explorer.files.memory import table_from
 from ransac_explorer.study.catalog import Options, make_study
 from ransac_explorer.study.running import run_study
+from ransac_explorer.tables.memory import table_from
 from tests.gui.driving import choose, click, count_colour, press, settle, type_into, wait_until
 
 

@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 from PySide6.QtTest import QTest
 
-from ransac_explorer.consensus.driver import fit
 from ransac_explorer.datasets import Recipe
-from ransac_explorer.files.memory import table_from
+from ransac_explorer.fit import fit
 from ransac_explorer.gui.exporting.figures import Panel
 from ransac_explorer.gui.tuning.panel import TunePanel
 from ransac_explorer.gui.tuning.pins import LOOKS
+from ransac_explorer.tables.memory import table_from
 from tests.gui.driving import (
     LEFT,
     choose,

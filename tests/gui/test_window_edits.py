@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from ransac_explorer.core.problem import Problem, Variable
-from ransac_explorer.files.edits import Edits
+from ransac_explorer.state.edits import Edits
 
 
 @pytest.mark.parametrize("seed", range(20))

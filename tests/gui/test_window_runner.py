@@ -10,12 +10,12 @@ import pytest
 from PySide6.QtCore import QRunnable
 from PySide6.QtGui import QGuiApplication
 
-from ransac_explorer.consensus import driver
-from ransac_explorer.consensus.settings import PAPER_SETTINGS
+from ransac_explorer import fit as driver
+from ransac_explorer.core.settings import PAPER_SETTINGS
 from ransac_explorer.datasets import Recipe
-from ransac_explorer.files.state import State
 from ransac_explorer.gui.plots.points import Points
 from ransac_explorer.gui.runner import Lane, PoolExecutor
+from ransac_explorer.state.state import State
 from tests.gui.driving import click, count_colour, press, settle, wait_until
 
 ENDLESS = replace(PAPER_SETTINGS, n_trials=1_000_000)

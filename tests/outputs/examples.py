@@ -9,14 +9,14 @@ import pandas as pd
 from ransac_explorer import read_table
 from ransac_explorer.classify.driver import classify
 from ransac_explorer.classify.settings import ClassifierSettings
-from ransac_explorer.consensus.driver import fit
-from ransac_explorer.consensus.settings import PAPER_SETTINGS, Settings
+from ransac_explorer.core.settings import PAPER_SETTINGS, Settings
 from ransac_explorer.datasets.classes import ClassRecipe
 from ransac_explorer.datasets.regression import Recipe
-from ransac_explorer.files.edits import Edits
-from ransac_explorer.files.memory import table_from
-from ransac_explorer.files.selection import choose
-from ransac_explorer.files.state import Blank, State, TableSource
+from ransac_explorer.fit import fit
+from ransac_explorer.state.edits import Edits
+from ransac_explorer.state.state import Blank, State, TableSource
+from ransac_explorer.tables.memory import table_from
+from ransac_explorer.tables.selection import choose
 
 
 def line(n_rows=60):

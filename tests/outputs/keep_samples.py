@@ -8,10 +8,10 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
-from ransac_explorer.consensus.settings import Settings
+from ransac_explorer.core.settings import Settings
 from ransac_explorer.datasets import Recipe
-from ransac_explorer.files import model, project
-from ransac_explorer.files.state import State, TableSource
+from ransac_explorer.formats import model, project
+from ransac_explorer.state.state import State, TableSource
 from tests.outputs.examples import STATES, judgement, solve
 
 SAMPLES = Path(__file__).parent / "samples"

@@ -5,7 +5,7 @@ import signal
 
 import pytest
 
-from ransac_explorer.files.atomic import atomic_file, write_text
+from ransac_explorer.core.atomic import atomic_file, write_text
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ import pytest
 
 from ransac_explorer import ModelWiseRANSAC, PointWiseRANSAC, cli, save_model
 from ransac_explorer.cli import console
-from ransac_explorer.files.project import load_project
+from ransac_explorer.formats.project import load_project
 from tests.outputs.examples import labels_file, line, line_file, mixed_file, read_rows
 
 COMMAND = [sys.executable, "-m", "ransac_explorer"]

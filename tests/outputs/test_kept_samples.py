@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from ransac_explorer import load_model
-from ransac_explorer.files import model, project
+from ransac_explorer.formats import model, project
 from tests.outputs.examples import judgement, solve
 from tests.outputs.keep_samples import SAMPLES, expected_of
 

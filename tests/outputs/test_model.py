@@ -17,7 +17,7 @@ from ransac_explorer import (
     read_table,
     save_model,
 )
-from ransac_explorer.files.model import Model, write_model
+from ransac_explorer.formats.model import Model, write_model
 from tests.outputs.damage import spoilt_bytes, spoilt_json
 from tests.outputs.examples import STATES, labels_file, line, mixed_frame, solve
 

@@ -8,12 +8,12 @@ import numpy as np
 import pytest
 
 from ransac_explorer.datasets.regression import Recipe
-from ransac_explorer.files import project as project_file
-from ransac_explorer.files.project import is_project, load_project, save_project
-from ransac_explorer.files.rows import result_columns
-from ransac_explorer.files.saved_answer import KEPT
-from ransac_explorer.files.state import TableSource
-from ransac_explorer.files.writer import write_columns
+from ransac_explorer.export.rows import result_columns
+from ransac_explorer.export.writer import write_columns
+from ransac_explorer.formats import project as project_file
+from ransac_explorer.formats.project import is_project, load_project, save_project
+from ransac_explorer.formats.saved_answer import KEPT
+from ransac_explorer.state.state import TableSource
 from tests.outputs.damage import repacked, spoilt_bytes, spoilt_json
 from tests.outputs.examples import STATES, judgement, solve
 

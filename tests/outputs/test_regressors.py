@@ -14,8 +14,8 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_dataframe_column_names_consistency, check_estimator
 
 from ransac_explorer import ModelWiseRANSAC, PointWiseRANSAC, datasets
-from ransac_explorer.consensus.driver import fit
-from ransac_explorer.consensus.settings import MODEL_WISE_ONLY, POINT_WISE_ONLY, Settings
+from ransac_explorer.core.settings import MODEL_WISE_ONLY, POINT_WISE_ONLY, Settings
+from ransac_explorer.fit import fit
 from tests.outputs.examples import line, mixed_frame
 
 both = pytest.mark.parametrize("kind", [PointWiseRANSAC, ModelWiseRANSAC])

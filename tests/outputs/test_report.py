@@ -3,8 +3,8 @@ from html.parser import HTMLParser
 import pandas as pd
 import pytest
 
-from ransac_explorer.files import report
-from ransac_explorer.files.report import report_html
+from ransac_explorer.export import report
+from ransac_explorer.export.report import report_html
 from tests.outputs.examples import STATES, file_state, judgement, line, solve
 
 

@@ -11,14 +11,14 @@ from python_calamine import CalamineWorkbook
 
 from ransac_explorer import datasets, read_table
 from ransac_explorer.classify.settings import ClassifierSettings
-from ransac_explorer.consensus.settings import Settings
 from ransac_explorer.core.run import Run, Stopped
-from ransac_explorer.files import writer
-from ransac_explorer.files.edits import Edits
-from ransac_explorer.files.rows import curve_columns, inlier_columns, result_columns
-from ransac_explorer.files.state import Blank, State
-from ransac_explorer.files.table import Column
-from ransac_explorer.files.writer import write_columns
+from ransac_explorer.core.settings import Settings
+from ransac_explorer.export import writer
+from ransac_explorer.export.rows import curve_columns, inlier_columns, result_columns
+from ransac_explorer.export.writer import write_columns
+from ransac_explorer.state.edits import Edits
+from ransac_explorer.state.state import Blank, State
+from ransac_explorer.tables.table import Column
 from tests.outputs.examples import file_state, hand_edits, line, line_file, mixed_file, read_rows, solve
 
 RESULT = ["fit", "residual", "outlier_score", "support", "verdict", "reason"]

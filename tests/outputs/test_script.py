@@ -4,8 +4,8 @@ import sys
 import pandas as pd
 import pytest
 
-from ransac_explorer.files import script
-from ransac_explorer.files.script import python_script
+from ransac_explorer.export import script
+from ransac_explorer.export.script import python_script
 from tests.outputs.examples import STATES, file_state, judgement, line, script_judgement, solve
 
 

@@ -3,8 +3,8 @@ from datetime import UTC, datetime
 import numpy as np
 import pytest
 
-from ransac_explorer.files.selection import choose, select
-from ransac_explorer.files.table import AmbiguityError
+from ransac_explorer.tables.selection import choose, select
+from ransac_explorer.tables.table import AmbiguityError
 
 NAN = np.nan
 

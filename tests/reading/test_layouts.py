@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from ransac_explorer.files.selection import choose, select
+from ransac_explorer.tables.selection import choose, select
 
 X = [0.5, 1.5, 2.25, 3.0, 4.75, 6.5, 7.0, 8.5]
 Y = [20.1, -3.5, 1250.75, 7.0, 0.125, 13.0, 9.5, 4.25]

@@ -9,11 +9,11 @@ import numpy as np
 import pytest
 
 from ransac_explorer.core.run import Run, Stopped
-from ransac_explorer.files import options
-from ransac_explorer.files.options import ReadOptions
-from ransac_explorer.files.reader import read_bytes
-from ransac_explorer.files.reading import content, delimited
-from ransac_explorer.files.selection import choose, select
+from ransac_explorer.tables import options
+from ransac_explorer.tables.options import ReadOptions
+from ransac_explorer.tables.reader import read_bytes
+from ransac_explorer.tables.reading import content, delimited
+from ransac_explorer.tables.selection import choose, select
 from tests.reading.test_layouts import NAMED, UNNAMED
 
 NAMES = ["load", "Temp (°C)", "flow rate", "p, total", "µ_x", "Ch2", "depth [m]", "yield", "ratio %"]

@@ -7,7 +7,7 @@ import pytest
 import xlsxwriter
 
 from ransac_explorer import read_table
-from ransac_explorer.files.reading import workbook
+from ransac_explorer.tables.reading import workbook
 
 FORMATS = {datetime: "dd/mm/yyyy hh:mm", date: "dd/mm/yyyy", time: "hh:mm"}
 

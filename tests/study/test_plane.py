@@ -5,13 +5,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ransac_explorer.consensus.driver import fit
-from ransac_explorer.consensus.settings import PAPER_SETTINGS, Settings
 from ransac_explorer.core.problem import FORCED_IN
 from ransac_explorer.core.run import Run, Stopped, threaded_run
+from ransac_explorer.core.settings import PAPER_SETTINGS, Settings
 from ransac_explorer.datasets import Recipe
-from ransac_explorer.files.edits import Edits
-from ransac_explorer.files.state import State
+from ransac_explorer.fit import fit
+from ransac_explorer.state.edits import Edits
+from ransac_explorer.state.state import State
 from ransac_explorer.study import plane as planes
 from ransac_explorer.study.plane import AXES, FLAGGED, TRUTH, Plane, Scale, Score, coarse_to_fine, map_plane
 from ransac_explorer.study.seeds import SEEDS, try_seeds

@@ -10,8 +10,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from ransac_explorer.consensus.settings import PAPER_SETTINGS
 from ransac_explorer.core.run import Run, Stopped, threaded_run
+from ransac_explorer.core.settings import PAPER_SETTINGS
 from ransac_explorer.datasets import Recipe
 from ransac_explorer.study.catalog import Options, make_study
 from ransac_explorer.study.draws import Generated

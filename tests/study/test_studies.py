@@ -7,10 +7,10 @@ import pytest
 from scipy.stats import binomtest
 
 from ransac_explorer import PointWiseRANSAC, datasets, theory
-from ransac_explorer.consensus.settings import PAPER_SETTINGS, Settings
 from ransac_explorer.core.parameters import parameters_of
 from ransac_explorer.core.problem import FORCED_OUT
 from ransac_explorer.core.run import Run
+from ransac_explorer.core.settings import PAPER_SETTINGS, Settings
 from ransac_explorer.datasets import Recipe
 from ransac_explorer.study import medical
 from ransac_explorer.study.building import BuildingData

@@ -12,8 +12,8 @@ from ransac_explorer.core.arrays import Ints
 from ransac_explorer.core.problem import Problem
 from ransac_explorer.core.run import Run
 from ransac_explorer.datasets.classes import held_out_rows
-from ransac_explorer.files.state import Rows, State
 from ransac_explorer.gui.document import Answer, Document
+from ransac_explorer.state.state import Rows, State
 
 _MOST_TRAINED, _MOST_HELD_OUT = 30_000, 3000
 

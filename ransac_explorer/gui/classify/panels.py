@@ -9,12 +9,12 @@ from PySide6.QtWidgets import QFrame, QPushButton, QWidget
 
 from ransac_explorer.classify.settings import METHODS, TUNING, ClassifierSettings, settings_of
 from ransac_explorer.datasets.classes import ClassRecipe, flip_labels
-from ransac_explorer.files.edits import Edits
-from ransac_explorer.files.state import Rows, TableSource
 from ransac_explorer.gui.classify.tools import relabelled
 from ransac_explorer.gui.document import Document
 from ransac_explorer.gui.panels.controls import Form, Span
 from ransac_explorer.gui.panels.widgets import Fold, column, label, row, styled, tip
+from ransac_explorer.state.edits import Edits
+from ransac_explorer.state.state import Rows, TableSource
 
 FLIP_SPANS = {"flipped_share": Span(0, 0.6, percent=True)}
 _SPANS = {

@@ -8,7 +8,7 @@ from ransac_explorer.classify.training import some_rows
 from ransac_explorer.core.arrays import Floats, Ints
 from ransac_explorer.core.problem import Problem, Variable
 from ransac_explorer.datasets.classes import CLASS_SETS
-from ransac_explorer.files.state import Rows
+from ransac_explorer.state.state import Rows
 
 DISCRIMINANTS, COMPONENTS, INPUTS = "discriminants", "components", "inputs"
 PROJECTIONS = {DISCRIMINANTS: "Discriminants", COMPONENTS: "Principal components", INPUTS: "Two inputs"}

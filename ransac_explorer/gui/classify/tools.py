@@ -6,11 +6,11 @@ import numpy as np
 from PySide6.QtCore import QPointF, Qt
 
 from ransac_explorer.core.arrays import Ints
-from ransac_explorer.files.edits import Edits
-from ransac_explorer.files.state import Rows
 from ransac_explorer.gui.document import Document
 from ransac_explorer.gui.plots.plot import Plot, Tool
 from ransac_explorer.gui.plots.row_plot import RowPlot
+from ransac_explorer.state.edits import Edits
+from ransac_explorer.state.state import Rows
 
 
 def relabelled(edits: Edits, rows: Rows, indices: Ints, labels: Ints) -> Edits:

@@ -9,7 +9,6 @@ from PySide6.QtWidgets import QCheckBox
 from ransac_explorer.classify.settings import GUARDED, KERNEL_LMS, ClassifierSettings
 from ransac_explorer.core.arrays import Floats
 from ransac_explorer.datasets.classes import CLASS_SETS, ClassRecipe
-from ransac_explorer.files.state import State, TableSource
 from ransac_explorer.gui.classify import small_pictures as small
 from ransac_explorer.gui.classify.document import ClassifyDocument
 from ransac_explorer.gui.classify.listing import RANK, SUSPECTS, describe_row, listing
@@ -27,6 +26,7 @@ from ransac_explorer.gui.plots.row_plot import RowPlot
 from ransac_explorer.gui.plots.tools import DragPoint, Erase, Spray
 from ransac_explorer.gui.runner import Lane
 from ransac_explorer.gui.workspace import Workspace
+from ransac_explorer.state.state import State, TableSource
 
 if TYPE_CHECKING:
     from collections.abc import Iterable

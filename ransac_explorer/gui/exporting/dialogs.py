@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog, QMessageBox
 
-from ransac_explorer.files.state import State, TableSource
+from ransac_explorer.state.state import State, TableSource
 
 if TYPE_CHECKING:
     from ransac_explorer.gui.window import Window

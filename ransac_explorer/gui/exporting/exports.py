@@ -10,9 +10,9 @@ from PySide6.QtCore import QObject, Qt
 from PySide6.QtGui import QAction, QGuiApplication, QImage
 from PySide6.QtWidgets import QMenu
 
-from ransac_explorer.consensus.settings import Settings
 from ransac_explorer.core.run import Run
-from ransac_explorer.files.project import source_path
+from ransac_explorer.core.settings import Settings
+from ransac_explorer.formats.project import source_path
 from ransac_explorer.gui.document import Answer, Document
 from ransac_explorer.gui.exporting.dialogs import ask_destination
 from ransac_explorer.gui.exporting.figures import FORMATS, Panel, image_of, save_figure, sheet_of
@@ -94,7 +94,7 @@ class Exports(QObject):
     def _copy_script(self) -> None:
         def start(answer: Answer) -> None:
             def work(run: Run) -> str:
-                from ransac_explorer.files.script import python_script
+                from ransac_explorer.export.script import python_script
 
                 return python_script(answer.state, answer.rows, run)
 

@@ -13,7 +13,7 @@ from PySide6.QtGui import QImage, QPageSize, QPaintDevice, QPainter, QPdfWriter,
 from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QApplication
 
-from ransac_explorer.files.atomic import PathLike, write_bytes
+from ransac_explorer.core.atomic import PathLike, write_bytes
 from ransac_explorer.gui.plots.canvas import Canvas, Mark, Viewport
 from ransac_explorer.gui.plots.plot import Plot
 from ransac_explorer.gui.theme import Theme

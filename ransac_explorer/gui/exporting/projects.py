@@ -9,12 +9,12 @@ from weakref import ref
 from PySide6.QtCore import QEventLoop, QObject, Signal
 
 from ransac_explorer.core.run import Run
-from ransac_explorer.files.project import SUFFIX, Project, is_project, load_project, save_project
-from ransac_explorer.files.state import TableSource
+from ransac_explorer.formats.project import SUFFIX, Project, is_project, load_project, save_project
 from ransac_explorer.gui.document import Document
 from ransac_explorer.gui.exporting.dialogs import Choice, ask_destination, ask_to_save
 from ransac_explorer.gui.exporting.recent import RecentFiles
 from ransac_explorer.gui.runner import Lane
+from ransac_explorer.state.state import TableSource
 
 if TYPE_CHECKING:
     from ransac_explorer.gui.window import Window

@@ -7,8 +7,8 @@ from weakref import WeakSet
 
 from PySide6.QtCore import QObject
 
-from ransac_explorer.files.state import TableSource
-from ransac_explorer.files.table import Table
+from ransac_explorer.state.state import TableSource
+from ransac_explorer.tables.table import Table
 
 if TYPE_CHECKING:
     from ransac_explorer.gui.window import Window

@@ -14,13 +14,13 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QLockFile, QObject, QTimer
 
-from ransac_explorer.files.edits import Edits
-from ransac_explorer.files.project import SUFFIX, Project, load_project, project_title
-from ransac_explorer.files.state import State
+from ransac_explorer.formats.project import SUFFIX, Project, load_project, project_title
 from ransac_explorer.gui.exporting.projects import Projects
 from ransac_explorer.gui.panels.notice import Notice
 from ransac_explorer.gui.panels.widgets import Button, holder, row
 from ransac_explorer.gui.view import View
+from ransac_explorer.state.edits import Edits
+from ransac_explorer.state.state import State
 
 if TYPE_CHECKING:
     from ransac_explorer.gui.window import Window

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from ransac_explorer.core.atomic import write_text
 from ransac_explorer.core.run import Run
-from ransac_explorer.files.atomic import write_text
-from ransac_explorer.files.model import Model, write_model
-from ransac_explorer.files.state import Rows, State
+from ransac_explorer.formats.model import Model, write_model
+from ransac_explorer.state.state import Rows, State
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,17 +22,17 @@ class Export:
     sources: tuple[Path | None, ...]
 
     def all_rows(self, run: Run) -> None:
-        from ransac_explorer.files.rows import result_columns
+        from ransac_explorer.export.rows import result_columns
 
         self._table(result_columns(self.rows, self.result), run)
 
     def inliers(self, run: Run) -> None:
-        from ransac_explorer.files.rows import inlier_columns
+        from ransac_explorer.export.rows import inlier_columns
 
         self._table(inlier_columns(self.rows, self.result), run)
 
     def curve(self, run: Run) -> None:
-        from ransac_explorer.files.rows import curve_columns
+        from ransac_explorer.export.rows import curve_columns
 
         self._table(curve_columns(self.result), run)
 
@@ -40,12 +40,12 @@ class Export:
         write_model(self.path, Model.of(self.result.predictor, self.result.settings), *self.sources)
 
     def script(self, run: Run) -> None:
-        from ransac_explorer.files.script import python_script
+        from ransac_explorer.export.script import python_script
 
         write_text(self.path, python_script(self.state, self.rows, run), *self.sources)
 
     def report(self, panels: Sequence[Any], run: Run) -> None:
-        from ransac_explorer.files.report import report_html
+        from ransac_explorer.export.report import report_html
         from ransac_explorer.gui.exporting.figures import render
 
         plots = list(run.serial().map(lambda panel: (panel.title, render([panel], "png", 240)), panels))
@@ -54,6 +54,6 @@ class Export:
         write_text(self.path, page, *self.sources)
 
     def _table(self, columns: Any, run: Run) -> None:
-        from ransac_explorer.files.writer import write_columns
+        from ransac_explorer.export.writer import write_columns
 
         write_columns(self.path, columns, *self.sources, run=run)

@@ -6,10 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from ransac_explorer.consensus.settings import MODEL_WISE
 from ransac_explorer.core.arrays import Floats, Mask
 from ransac_explorer.core.problem import FORCED_IN, FORCED_OUT
-from ransac_explorer.files.state import Blank, Rows
+from ransac_explorer.core.settings import MODEL_WISE
 from ransac_explorer.gui.fit.projections import Projection, axis_for, bulk
 from ransac_explorer.gui.fit.replay import REFINEMENT, RESULT, START, TRIALS, Function, Moment
 from ransac_explorer.gui.plots.axes import Axis
@@ -17,6 +16,7 @@ from ransac_explorer.gui.plots.canvas import Mark
 from ransac_explorer.gui.plots.marks import Band, Line, Rule, Text
 from ransac_explorer.gui.plots.plot import Picture, Placed
 from ransac_explorer.gui.plots.points import Points
+from ransac_explorer.state.state import Blank, Rows
 
 _FADING_TRIALS = 8
 _BEST = "best so far"

@@ -6,10 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from ransac_explorer import theory
-from ransac_explorer.consensus.result import Progress, Result
-from ransac_explorer.consensus.settings import MODEL_WISE, POINT_WISE
 from ransac_explorer.core.arrays import Floats, Ints
-from ransac_explorer.files.state import Rows
+from ransac_explorer.core.progress import Progress
+from ransac_explorer.core.settings import MODEL_WISE, POINT_WISE
 from ransac_explorer.gui.fit.data_picture import classed_points, marker_size
 from ransac_explorer.gui.fit.projections import axis_for
 from ransac_explorer.gui.fit.replay import RESULT, TRIALS, Moment
@@ -19,6 +18,8 @@ from ransac_explorer.gui.plots.marks import Line, Rule
 from ransac_explorer.gui.plots.plot import Picture, Placed
 from ransac_explorer.gui.plots.points import Points
 from ransac_explorer.gui.plots.row_plot import followed_colour
+from ransac_explorer.result import Result
+from ransac_explorer.state.state import Rows
 
 TITLES = {
     "model-supports": "Model supports",

@@ -3,12 +3,12 @@
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from ransac_explorer.consensus.result import Result
-from ransac_explorer.consensus.settings import MODEL_WISE, PAPER_SETTINGS, POINT_WISE
 from ransac_explorer.core.run import Run
+from ransac_explorer.core.settings import MODEL_WISE, PAPER_SETTINGS, POINT_WISE
 from ransac_explorer.datasets import Recipe
-from ransac_explorer.files.state import Rows, State
 from ransac_explorer.gui.document import Answer, Document
+from ransac_explorer.result import Result
+from ransac_explorer.state.state import Rows, State
 
 # The paper's σ is half the data's real scatter, and would flag many good rows in the first picture.
 OPENING_SETTINGS = replace(PAPER_SETTINGS, noise=0.12, n_trials=169)
@@ -30,7 +30,7 @@ class FitDocument(Document):
     cache: Any = None  # the engine's TrialCache, made on a worker thread since it imports numba
 
     def solve(self, state: State, rows: Rows, run: Run) -> Result:
-        from ransac_explorer.consensus.driver import TrialCache, fit
+        from ransac_explorer.fit import TrialCache, fit
 
         self.cache = self.cache or TrialCache()
         return fit(rows.problem, state.settings, run, self.cache)

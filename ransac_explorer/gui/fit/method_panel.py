@@ -8,8 +8,8 @@ import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QWidget
 
-from ransac_explorer.consensus.result import Result
-from ransac_explorer.consensus.settings import (
+from ransac_explorer.core.parameters import AUTO
+from ransac_explorer.core.settings import (
     MODEL_WISE,
     MODEL_WISE_ONLY,
     PAPER_SETTINGS,
@@ -17,14 +17,14 @@ from ransac_explorer.consensus.settings import (
     POINT_WISE_ONLY,
     Settings,
 )
-from ransac_explorer.core.parameters import AUTO
-from ransac_explorer.files.state import State
 from ransac_explorer.gui.fit.diagnostics import most_votes
 from ransac_explorer.gui.fit.document import FitDocument
 from ransac_explorer.gui.fit.summary import derived_values
 from ransac_explorer.gui.panels.controls import Form, Span
 from ransac_explorer.gui.panels.widgets import Button, Fold, Switch, column, label, row, styled, tip
 from ransac_explorer.gui.plots.axes import show_number
+from ransac_explorer.result import Result
+from ransac_explorer.state.state import State
 
 PAPER, AUTOMATIC, BOTH = "paper", "automatic", "both"
 MAIN = ("outlier_fraction", "subset_size", "noise", "min_support", "n_trials")

@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ransac_explorer.consensus.result import Result
 from ransac_explorer.core.arrays import Floats, Mask
 from ransac_explorer.core.problem import Problem, Variable
 from ransac_explorer.gui.fit.replay import RESULT, Moment
 from ransac_explorer.gui.plots.axes import Axis, framing, show_number
 from ransac_explorer.gui.plots.canvas import Mark
 from ransac_explorer.gui.plots.marks import Band, Image, Line, Rule
+from ransac_explorer.result import Result
 
 CURVE, PREDICTED, RESIDUALS, ORDER, QUANTILES, MAP, SURFACE = (
     "curve",

@@ -6,11 +6,11 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from ransac_explorer.consensus.result import Result
-from ransac_explorer.consensus.settings import MODEL_WISE
 from ransac_explorer.core.arrays import Floats, Ints, Mask
+from ransac_explorer.core.settings import MODEL_WISE
 from ransac_explorer.gui.panels.timeline import Stage
 from ransac_explorer.gui.plots.axes import show_number
+from ransac_explorer.result import Result
 
 TRIALS, START, REFINEMENT, RESULT = "Trials", "Start", "Refinement", "Result"
 _FEW_TRIALS = 6

@@ -6,9 +6,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from ransac_explorer.consensus.result import Result
 from ransac_explorer.core.arrays import Floats
-from ransac_explorer.files.state import Blank, Rows
 from ransac_explorer.gui.document import Answer
 from ransac_explorer.gui.fit import diagnostics
 from ransac_explorer.gui.fit.data_picture import Comparisons, bare_picture, data_marks, on_sheet
@@ -17,6 +15,8 @@ from ransac_explorer.gui.fit.replay import Function, Moment, Place, Replay
 from ransac_explorer.gui.fit.summary import accuracy
 from ransac_explorer.gui.plots.plot import Picture, Placed
 from ransac_explorer.gui.plots.points import Points
+from ransac_explorer.result import Result
+from ransac_explorer.state.state import Blank, Rows
 
 Kept = TypeVar("Kept")
 

@@ -10,11 +10,10 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu, QStackedWidget, QToolButton
 
-from ransac_explorer.consensus.result import Progress
-from ransac_explorer.consensus.settings import POINT_WISE, Settings
 from ransac_explorer.core.arrays import Floats
+from ransac_explorer.core.progress import Progress
+from ransac_explorer.core.settings import POINT_WISE, Settings
 from ransac_explorer.datasets import OUTLIER_KINDS, SHAPES, Recipe
-from ransac_explorer.files.state import Blank, State, TableSource
 from ransac_explorer.gui.document import Answer
 from ransac_explorer.gui.fit import diagnostics, summary
 from ransac_explorer.gui.fit.document import FitDocument, opening_state
@@ -31,6 +30,7 @@ from ransac_explorer.gui.plots.row_plot import FOLLOWED, RowPlot
 from ransac_explorer.gui.plots.tools import DragPoint, DragRule, Erase, Spray
 from ransac_explorer.gui.runner import Lane
 from ransac_explorer.gui.workspace import PATIENCE_MILLISECONDS, Workspace
+from ransac_explorer.state.state import Blank, State, TableSource
 
 if TYPE_CHECKING:
     from ransac_explorer.gui.window import Window

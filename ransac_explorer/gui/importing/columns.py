@@ -7,13 +7,13 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QRegularExpressionValidator
 from PySide6.QtWidgets import QCheckBox, QFrame, QGridLayout, QLineEdit, QWidget
 
-from ransac_explorer.files.roles import could_be_classes, default_inputs
-from ransac_explorer.files.selection import Selection
-from ransac_explorer.files.state import TableSource
 from ransac_explorer.gui.document import Document
 from ransac_explorer.gui.importing.importer import Importer
 from ransac_explorer.gui.importing.inputs_list import InputsList
 from ransac_explorer.gui.panels.widgets import Button, Choice, OneLine, column, label, row, styled, tip
+from ransac_explorer.state.state import TableSource
+from ransac_explorer.tables.roles import could_be_classes, default_inputs
+from ransac_explorer.tables.selection import Selection
 
 _LOG_HINT = "Use the logarithm of {}. Rows with a value of zero or less are skipped."
 _CLASSES_HINT = "Treat the target's values as class labels, in the Classify view."

@@ -11,14 +11,14 @@ from PySide6.QtCore import QEvent, QLocale, QMimeData, QObject, Qt, Signal
 from PySide6.QtGui import QDropEvent, QGuiApplication
 from PySide6.QtWidgets import QFileDialog
 
-from ransac_explorer.files.options import ReadOptions
-from ransac_explorer.files.selection import Selection
-from ransac_explorer.files.state import TableSource
-from ransac_explorer.files.table import Table
 from ransac_explorer.gui.document import Document
 from ransac_explorer.gui.importing.loading import Loaded, Origin, ambiguity_in, load
 from ransac_explorer.gui.importing.preview import Preview
 from ransac_explorer.gui.runner import Job
+from ransac_explorer.state.state import TableSource
+from ransac_explorer.tables.options import ReadOptions
+from ransac_explorer.tables.selection import Selection
+from ransac_explorer.tables.table import Table
 
 if TYPE_CHECKING:
     from ransac_explorer.gui.window import Window

@@ -6,10 +6,10 @@ from PySide6.QtCore import QPoint, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import QFrame, QHeaderView, QTreeWidget, QTreeWidgetItem
 
-from ransac_explorer.files.selection import Selection
-from ransac_explorer.files.table import Column
 from ransac_explorer.gui.panels.widgets import Button, Choice, card, column, label, row, tip
 from ransac_explorer.gui.theme import themes
+from ransac_explorer.tables.selection import Selection
+from ransac_explorer.tables.table import Column
 
 NAME, LOG, ONLY = range(3)
 _TICKED, _CLEAR = Qt.CheckState.Checked, Qt.CheckState.Unchecked

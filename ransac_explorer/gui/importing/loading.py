@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ransac_explorer.core.run import Run
-from ransac_explorer.files.options import ReadOptions
-from ransac_explorer.files.roles import could_be_classes, guess_target, target_is_a_guess
-from ransac_explorer.files.selection import Selection, choose
-from ransac_explorer.files.table import Ambiguity, Table
+from ransac_explorer.tables.options import ReadOptions
+from ransac_explorer.tables.roles import could_be_classes, guess_target, target_is_a_guess
+from ransac_explorer.tables.selection import Selection, choose
+from ransac_explorer.tables.table import Ambiguity, Table
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,7 +22,7 @@ class Origin:
         return self.content.name if isinstance(self.content, Path) else self.name
 
     def read(self, options: ReadOptions, run: Run) -> Table:
-        from ransac_explorer.files import reader
+        from ransac_explorer.tables import reader
 
         if isinstance(self.content, Table):
             return reader.settle(self.content, options)
@@ -31,7 +31,7 @@ class Origin:
         return reader.read_bytes(self.content, options, run, "the pasted text")
 
     def first_lines(self, options: ReadOptions) -> tuple[str, ...]:
-        from ransac_explorer.files import reader
+        from ransac_explorer.tables import reader
 
         return () if isinstance(self.content, Table) else reader.first_lines(self.content, options)
 

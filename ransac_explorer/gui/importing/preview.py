@@ -8,12 +8,12 @@ from PySide6.QtCore import QAbstractTableModel, QPoint, Qt, Signal
 from PySide6.QtGui import QFontDatabase, QKeyEvent, QRegularExpressionValidator
 from PySide6.QtWidgets import QDialog, QFrame, QHeaderView, QLineEdit, QMenu, QPushButton, QTableView, QWidget
 
-from ransac_explorer.files.options import DATE_ORDERS, DECIMALS, SEPARATORS, ReadOptions
-from ransac_explorer.files.table import Table
 from ransac_explorer.gui.importing.loading import Loaded
 from ransac_explorer.gui.importing.preview_models import CellsModel, LinesModel
 from ransac_explorer.gui.panels.notice import Notice
 from ransac_explorer.gui.panels.widgets import Button, Choice, card, column, holder, label, row, styled, tip
+from ransac_explorer.tables.options import DATE_ORDERS, DECIMALS, SEPARATORS, ReadOptions
+from ransac_explorer.tables.table import Table
 
 _ENCODINGS = {
     "utf-8": "UTF-8",

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
 
-from ransac_explorer.files.table import Column, Table
 from ransac_explorer.gui.importing.loading import Loaded
 from ransac_explorer.gui.panels.widgets import tip
 from ransac_explorer.gui.theme import themes
+from ransac_explorer.tables.table import Column, Table
 
 Index = QModelIndex | QPersistentModelIndex
 Role = Qt.ItemDataRole

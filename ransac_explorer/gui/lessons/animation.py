@@ -14,9 +14,9 @@ import numpy as np
 from PySide6.QtCore import QObject, QRect, Qt, QTimer
 from PySide6.QtGui import QImage
 
+from ransac_explorer.core.atomic import check_destination, write_bytes
 from ransac_explorer.core.run import Run
-from ransac_explorer.files.atomic import check_destination, write_bytes
-from ransac_explorer.files.project import source_path
+from ransac_explorer.formats.project import source_path
 from ransac_explorer.gui.exporting.dialogs import ask_destination
 from ransac_explorer.gui.panels.timeline import Stage
 from ransac_explorer.gui.runner import Job

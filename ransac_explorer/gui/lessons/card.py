@@ -3,10 +3,10 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame
 
-from ransac_explorer.files.lessons import lesson_files
-from ransac_explorer.files.lessons.lesson import Lesson
 from ransac_explorer.gui.panels.widgets import Button, OneLine, column, label, row, styled
 from ransac_explorer.gui.theme import themes
+from ransac_explorer.lessons import lesson_files
+from ransac_explorer.lessons.lesson import Lesson
 
 _LEAST_TEXT_PIXELS = 13  # paragraphs want larger type than captions
 

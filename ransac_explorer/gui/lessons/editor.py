@@ -11,14 +11,14 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from ransac_explorer.files.lessons.lesson import Lesson
-from ransac_explorer.files.project import Project
+from ransac_explorer.formats.project import Project
 from ransac_explorer.gui.fit.view import FitView
 from ransac_explorer.gui.panels.controls import Control
 from ransac_explorer.gui.panels.widgets import Button, Fold, column, label, row
 from ransac_explorer.gui.plots.plot import Plot
 from ransac_explorer.gui.theme import themes
 from ransac_explorer.gui.workspace import Workspace
+from ransac_explorer.lessons.lesson import Lesson
 
 _ALWAYS = ("timeline", "far-rows")
 _CAPTIONS = {

@@ -6,9 +6,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject
 from PySide6.QtGui import QAction
 
-from ransac_explorer.files.lessons import lesson_content, lesson_files
-from ransac_explorer.files.lessons.lesson import Lesson
-from ransac_explorer.files.project import SUFFIX, Project
+from ransac_explorer.formats.project import SUFFIX, Project
 from ransac_explorer.gui.exporting.dialogs import ask_destination
 from ransac_explorer.gui.exporting.projects import Projects
 from ransac_explorer.gui.exporting.recent import RecentFiles
@@ -18,6 +16,8 @@ from ransac_explorer.gui.panels.widgets import Fold
 from ransac_explorer.gui.tuning.panel import TunePanel
 from ransac_explorer.gui.view import View
 from ransac_explorer.gui.workspace import Workspace
+from ransac_explorer.lessons import lesson_content, lesson_files
+from ransac_explorer.lessons.lesson import Lesson
 
 if TYPE_CHECKING:
     from ransac_explorer.gui.window import Window

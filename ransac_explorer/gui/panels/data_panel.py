@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 from PySide6.QtWidgets import QFrame, QPushButton, QSizePolicy, QWidget
 
-from ransac_explorer.files.edits import Edits
-from ransac_explorer.files.state import TableSource
 from ransac_explorer.gui.document import Document
 from ransac_explorer.gui.panels.controls import Form, Span
 from ransac_explorer.gui.panels.widgets import Choice, Fold, column, holder, label, row, styled, tip
+from ransac_explorer.state.edits import Edits
+from ransac_explorer.state.state import TableSource
 
 if TYPE_CHECKING:
     from ransac_explorer.gui.window import Window

@@ -12,9 +12,9 @@ from PySide6.QtWidgets import QCheckBox, QFileDialog, QGridLayout, QLineEdit, QP
 from ransac_explorer.baselines.catalog import RIVALS, unsuited
 from ransac_explorer.core.parameters import parameters_of
 from ransac_explorer.datasets import OUTLIER_KINDS, Recipe
-from ransac_explorer.files.state import State
 from ransac_explorer.gui.panels.controls import Control, Span
 from ransac_explorer.gui.panels.widgets import Choice, card, column, holder, label, row, tip
+from ransac_explorer.state.state import State
 from ransac_explorer.study.base import Study
 from ransac_explorer.study.catalog import RUNS, SEED, STUDIES, Options, make_study
 from ransac_explorer.study.draws import Generated, OwnData, Source

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog, QProgressBar, QPushButton, QScrollArea, QSizePolicy, QSplitter
 
-from ransac_explorer.files.state import State
 from ransac_explorer.gui.panels.notice import Notice
 from ransac_explorer.gui.panels.widgets import card, column, holder, label, row, tip
 from ransac_explorer.gui.plots.plot import Plot
@@ -18,6 +17,7 @@ from ransac_explorer.gui.study.plan_panel import OWN, PlanPanel
 from ransac_explorer.gui.study.tables import Tables
 from ransac_explorer.gui.theme import themes
 from ransac_explorer.gui.view import View
+from ransac_explorer.state.state import State
 from ransac_explorer.study.charts import Chart
 from ransac_explorer.study.report import failure_lines
 

@@ -8,15 +8,15 @@ from PySide6.QtCore import QTimer
 from PySide6.QtGui import QGuiApplication, QHideEvent, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QFrame
 
-from ransac_explorer.consensus.result import Result
 from ransac_explorer.core.parameters import AUTO
-from ransac_explorer.files.state import THINNED_ROWS
 from ransac_explorer.gui.fit.method_panel import unavailable
 from ransac_explorer.gui.fit.view import FitView
 from ransac_explorer.gui.panels.widgets import Button, Choice, column, label, row, styled
 from ransac_explorer.gui.runner import Job
 from ransac_explorer.gui.theme import themes
 from ransac_explorer.gui.tuning.map_plot import PARAMETERS, ColourBar, MapPlot, caption
+from ransac_explorer.result import Result
+from ransac_explorer.state.state import THINNED_ROWS
 from ransac_explorer.study.plane import (
     AXES,
     FLAGGED,

@@ -9,16 +9,16 @@ from PySide6.QtCore import QPointF, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QLinearGradient, QPainter, QPaintEvent, QPolygonF
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from ransac_explorer.consensus.result import Result
-from ransac_explorer.consensus.settings import MODEL_WISE, Settings
 from ransac_explorer.core.arrays import Floats
 from ransac_explorer.core.parameters import parameters_of
+from ransac_explorer.core.settings import MODEL_WISE, Settings
 from ransac_explorer.gui.plots.axes import Axis, show_number
 from ransac_explorer.gui.plots.canvas import Mark
 from ransac_explorer.gui.plots.marks import VIRIDIS, Image, Line, Text
 from ransac_explorer.gui.plots.plot import Picture, Plot
 from ransac_explorer.gui.plots.points import Points
 from ransac_explorer.gui.theme import themes
+from ransac_explorer.result import Result
 from ransac_explorer.study.plane import FLAGGED, Cell, Plane, Scale
 
 TITLE = "Map"

@@ -14,7 +14,6 @@ from ransac_explorer.core.arrays import Floats, Ints, Mask
 from ransac_explorer.core.parameters import parameters_of
 from ransac_explorer.core.run import Run
 from ransac_explorer.datasets import Recipe
-from ransac_explorer.files.state import State, TableSource
 from ransac_explorer.gui.document import Answer
 from ransac_explorer.gui.fit.view import FitView
 from ransac_explorer.gui.panels.widgets import Button, OneLine, column, label, row, styled, tip
@@ -26,6 +25,7 @@ from ransac_explorer.gui.theme import themes
 from ransac_explorer.gui.tuning.buttons import command_button
 from ransac_explorer.gui.tuning.curves import CurveLayer
 from ransac_explorer.gui.tuning.map_plot import show_setting
+from ransac_explorer.state.state import State, TableSource
 from ransac_explorer.study.plane import true_error
 
 # Colours that the large plot gives no other meaning, and a dash of its own for each.

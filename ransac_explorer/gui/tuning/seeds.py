@@ -3,7 +3,6 @@
 import numpy as np
 from PySide6.QtWidgets import QFrame
 
-from ransac_explorer.consensus.result import Result
 from ransac_explorer.core.arrays import Floats
 from ransac_explorer.gui.document import Answer
 from ransac_explorer.gui.fit.view import FitView
@@ -17,6 +16,7 @@ from ransac_explorer.gui.runner import Job
 from ransac_explorer.gui.theme import themes
 from ransac_explorer.gui.tuning.buttons import command_button
 from ransac_explorer.gui.tuning.curves import CurveLayer
+from ransac_explorer.result import Result
 from ransac_explorer.study.seeds import SEEDS, SeedSpread, try_seeds
 
 _COLOUR = "series-6"

@@ -1,0 +1,1 @@
+"""Rows, summaries, scripts and reports."""

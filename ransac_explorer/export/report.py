@@ -1,0 +1,118 @@
+"""A one-file HTML report: the plots, the flagged rows and a methods paragraph. It loads nothing else."""
+
+from base64 import b64encode
+from collections.abc import Iterable, Sequence
+from html import escape
+from typing import Any
+
+import numpy as np
+
+from ransac_explorer.core.parameters import AUTO, parameters_of
+from ransac_explorer.core.settings import MODEL_WISE_ONLY, POINT_WISE, POINT_WISE_ONLY
+from ransac_explorer.export.rows import result_columns, sheet_places
+from ransac_explorer.export.summary import coefficient_table, headline, methods_paragraph, worst_first
+from ransac_explorer.result import Result
+from ransac_explorer.state.state import Rows
+from ransac_explorer.tables.table import Column
+
+MOST_ROWS, MOST_OWN_COLUMNS = 2000, 12
+
+_HEAD = """<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy"
+  content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
+<style>
+body { font: 15px/1.5 system-ui, sans-serif; color: #1c2230; }
+body { max-width: 62em; margin: 2em auto; padding: 0 1em; }
+h1 { font-size: 1.6em; overflow-wrap: anywhere; }
+h2 { font-size: 1.15em; margin-top: 2em; }
+dt { float: left; }
+dt, th, small { color: #5f6878; }
+dd { margin-left: 6.5em; }
+.note { background: #fdf4dc; padding: 0.5em 0.8em; border-radius: 4px; }
+img { width: 49%; margin-top: 1em; }
+img:first-child { width: 100%; }
+.wide { overflow-x: auto; }
+table { border-collapse: collapse; font-size: 0.9em; font-variant-numeric: tabular-nums; }
+th, td { text-align: left; padding: 0.2em 1.4em 0.2em 0; white-space: nowrap; }
+tr { border-bottom: 1px solid #e7eaf0; }
+@media print { table { font-size: 6pt; } th, td { padding-right: 0.6em; } }
+</style>
+"""
+
+
+def report_html(title: str, rows: Rows, result: Any, plots: Sequence[tuple[str, bytes]] = ()) -> str:
+    """The report on a `Result` or a `Classification`. `plots` pairs each title with a PNG."""
+    facts = (f"<dt>{name}<dd>{escape(value)}" for name, value in headline(rows, result).items())
+    images = (
+        f'<img alt="{escape(name)}" src="data:image/png;base64,{b64encode(png).decode()}">'
+        for name, png in plots
+    )
+    parts = [f"{_HEAD}<title>{escape(title)}</title>", f"<h1>{escape(title)}</h1>", "<dl>", *facts, "</dl>"]
+    parts += [f'<p class="note">{escape(note)}</p>' for note in result.notes]
+    parts += ["<div>", *images, "</div>"]
+    if terms := coefficient_table(result):
+        parts += ["<h2>Coefficients</h2>", _table(terms)]
+    parts += [
+        "<h2>Methods</h2>",
+        f"<p>{escape(methods_paragraph(rows, result))}</p>",
+        _table(_settings(result)),
+    ]
+    parts += ["<h2>Flagged rows</h2>", *_flagged(rows, result), "</html>"]
+    return "\n".join(parts) + "\n"
+
+
+def _settings(result: Any) -> Iterable[Sequence[str]]:
+    settings = result.settings
+    if isinstance(result, Result):
+        chosen, unused = (
+            vars(result.plan),
+            MODEL_WISE_ONLY if settings.method == POINT_WISE else POINT_WISE_ONLY,
+        )
+    else:
+        chosen, unused = result.chosen, tuple(filter(settings.why_unused, parameters_of(settings)))
+    yield "setting", "asked", "used"
+    for name, parameter in parameters_of(settings).items():
+        asked = getattr(settings, name)
+        used = chosen.get(name, None if asked == AUTO else asked)
+        if name not in unused and used is not None:
+            label = f"{parameter.label} {parameter.symbol}".strip()
+            yield label, str(asked), f"{used:.6g}" if isinstance(used, float) else str(used)
+
+
+def _flagged(rows: Rows, result: Any) -> list[str]:
+    worst = worst_first(result)
+    if not len(worst):
+        return ["<p>None.</p>"]
+    shown, columns = worst[:MOST_ROWS], result_columns(rows, result)
+    used = {variable.name for variable in (*rows.problem.variables, rows.problem.target_variable)}
+    n_own = len(rows.sample.table.columns) if hasattr(rows.sample, "table") else len(used)
+    columns = [c for at, c in enumerate(columns) if at < MOST_OWN_COLUMNS or at >= n_own or c.name in used]
+    places = sheet_places(rows)[shown]
+    body = zip(map(rows.name, shown), *(_cells(column, places) for column in columns), strict=True)
+    extent = f"The first {len(shown):,} of {len(worst):,}; exporting the rows gives them all. " * (
+        len(worst) > len(shown)
+    )
+    return [
+        f"<p><small>{extent}The most suspect come first.</small></p>",
+        _table([("", *(c.name for c in columns)), *body]),
+    ]
+
+
+def _cells(column: Column, places: np.ndarray) -> list[str]:
+    if column.written is not None:
+        return [text[:200] for text in column.written.gather(places)]
+    return [
+        f"{value:.6g}" if column.kind == "number" else column.show(value) for value in column.values[places]
+    ]
+
+
+def _table(table: Iterable[Sequence[str]]) -> str:
+    header, *body = table
+    lines = [
+        "<tr><th>" + "<th>".join(map(escape, header)),
+        *("<tr><td>" + "<td>".join(map(escape, row)) for row in body),
+    ]
+    return '<div class="wide"><table>\n' + "\n".join(lines) + "\n</table></div>"

@@ -1,0 +1,247 @@
+"""A result as columns: every row with its verdict, the inliers alone, the curve on a grid, or predictions.
+
+Values leave in the user's own terms: dates as dates, categories by name, and a log scale undone.
+"""
+
+from collections import defaultdict
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from ransac_explorer.core.arrays import Floats, Ints
+from ransac_explorer.core.problem import Problem, Variable
+from ransac_explorer.result import Result
+from ransac_explorer.state.state import Rows
+from ransac_explorer.tables.selection import Encoded, Selected
+from ransac_explorer.tables.table import Column, distinct_names
+
+LINE_POINTS, SURFACE_POINTS, SLICE_POINTS = 501, 51, 101
+
+
+def result_columns(rows: Rows, result: Any) -> list[Column]:
+    """Each row of the source in order, then any drawn by hand, with a `Result` or a `Classification`."""
+    sheet = _Sheet(rows)
+    found = (_fit_columns if isinstance(result, Result) else _class_columns)(sheet, result)
+    return _distinctly_named([*sheet.own_columns(), *found, *sheet.edit_column()])
+
+
+def inlier_columns(rows: Rows, result: Any) -> list[Column]:
+    """The source's own columns, for the rows that were accepted."""
+    sheet = _Sheet(rows)
+    kept = sheet.places[accepted(result)]
+    return [
+        replace(
+            column,
+            parsed=None if column.parsed is None else column.parsed[kept],
+            written=None if column.written is None else column.written.gather(kept),
+        )
+        for column in sheet.own_columns()
+    ]
+
+
+def sheet_places(rows: Rows) -> Ints:
+    """Where each of the problem's rows is in `result_columns`."""
+    return _Sheet(rows).places
+
+
+def accepted(result: Any) -> np.ndarray:
+    """The inliers of a fit, or the rows whose label a classifier does not suspect."""
+    return result.inlier_mask if isinstance(result, Result) else ~result.suspect
+
+
+def prediction_columns(encoded: Encoded, predictor: Any) -> list[Column]:
+    """A table's own columns, then `fit`, which is empty where an input is unusable."""
+    fitted = np.full(encoded.table.n_rows, np.nan)
+    if len(encoded.rows):
+        fitted[encoded.rows] = predictor.predict(np.ascontiguousarray(encoded.values))
+    return _distinctly_named([*encoded.table.columns, _decoded("fit", predictor.target_variable, fitted)])
+
+
+def curve_columns(result: Result) -> list[Column]:
+    """The fit and its band over the inliers' range.
+
+    One or two inputs get a full grid. With more, each input is varied in turn while the rest stay typical.
+    """
+    problem, predictor = result.problem, result.predictor
+    seen = problem.inputs[result.inlier_mask] if result.inlier_mask.any() else problem.inputs
+    count = {1: LINE_POINTS, 2: SURFACE_POINTS}.get(problem.n_inputs, SLICE_POINTS)
+    pairs = list(zip(problem.variables, seen.T, strict=True))
+    axes = [_steps(variable, values, count) for variable, values in pairs]
+    columns = []
+    if problem.n_inputs <= 2:
+        grid = np.column_stack([axis.ravel() for axis in np.meshgrid(*axes, indexing="ij")])
+    else:
+        varied = np.repeat(np.arange(len(axes)), [len(axis) for axis in axes])
+        grid = np.tile([_typical(variable, values) for variable, values in pairs], (len(varied), 1))
+        grid[np.arange(len(varied)), varied] = np.concatenate(axes)
+        columns.append(_text("varied", [variable.name for variable in problem.variables], varied))
+    columns += [
+        _decoded(item.name, item, values) for item, values in zip(problem.variables, grid.T, strict=True)
+    ]
+    centre, half_width = predictor.predict(grid), predictor.band(grid)
+    curves = {"fit": centre, "lower": centre - half_width, "upper": centre + half_width}
+    columns += [_decoded(name, problem.target_variable, values) for name, values in curves.items()]
+    return _distinctly_named(columns)
+
+
+class _Sheet:
+    """The rows that are written. `places[i]` is where the problem's row i goes."""
+
+    def __init__(self, rows: Rows) -> None:
+        self.rows, sample = rows, rows.sample
+        self.selected = sample if isinstance(sample, Selected) else None
+        self.n_source = self.selected.table.n_rows if self.selected else sample.problem.n_rows
+        drawn = rows.ids < 0
+        self.size = self.n_source + int(drawn.sum())
+        self.places: Ints = np.where(drawn, self.n_source + drawn.cumsum() - 1, rows.ids)
+        self.edited = rows.problem is not sample.problem
+        self.erased = np.zeros(self.size, bool)
+        self.erased[self.selected.rows if self.selected else slice(None)] = True
+        self.erased[self.places] = False
+
+    def spread(self, values: Any, empty: float = np.nan) -> Any:
+        """Values for the problem's rows, laid out over all of them."""
+        whole = np.full(self.size, empty)
+        whole[self.places] = values
+        return whole
+
+    def numbers(self, name: str, values: Any) -> Column:
+        return Column(name, "number", self.spread(values))
+
+    def verdict_columns(self, names: tuple[str, str], flagged: Any, reasons: pl.Series) -> list[Column]:
+        """`verdict` and `reason`; `reasons` has one entry for each flagged row."""
+        why = pl.repeat("", self.size, eager=True).scatter(self.places[flagged], reasons)
+        if self.selected is not None and len(unused := np.flatnonzero(self.selected.faults != -1)):
+            why.scatter(unused, pl.Series(self.selected.reasons()[unused].tolist(), dtype=pl.String))
+        why.scatter(np.flatnonzero(self.erased), "erased by hand")
+        verdict = _text("verdict", [*names, "skipped"], self.spread(flagged, 2))
+        return [verdict, Column("reason", "text", None, why)]
+
+    def own_columns(self) -> list[Column]:
+        """The source's columns. A cell that was moved by hand holds the value that was fitted."""
+        columns = list(self.selected.table.columns if self.selected else self._fitted_columns)
+        # The row number, or a date joined to its time, is no column of the file.
+        columns += [column for column in self._changes if column not in columns]
+        return [_patched(column, self.size, *self._changes.get(column, ())) for column in columns]
+
+    def edit_column(self) -> list[Column]:
+        """What was done to each row by hand, with the text that a moved cell had."""
+        if not self.edited:
+            return []
+        was = defaultdict(list)
+        for column, (places, _) in self._changes.items():
+            moved = places[places < self.n_source]
+            for place, text in zip(moved.tolist(), column.cells.gather(moved), strict=True):
+                was[place].append(f"{column.name} was {text}")
+        states = ["", "forced in", "forced out", "drawn", "drawn; forced in", "drawn; forced out", "erased"]
+        codes = self.spread(self.rows.problem.forced % 3 + 3 * (self.rows.origin < 0), 0)
+        cells = _text("", states, np.where(self.erased, 6, codes)).cells
+        texts = ["; ".join(filter(None, ["moved", *parts, cells[place]])) for place, parts in was.items()]
+        return [Column("edit", "text", None, cells.scatter(list(was), texts) if was else cells)]
+
+    @cached_property
+    def _fitted_columns(self) -> tuple[Column, ...]:
+        if self.selected is not None:
+            return self.selected.columns
+        source = self.rows.sample.problem
+        pairs = zip(_variables(source), _values(source), strict=True)
+        return tuple(_decoded(variable.name, variable, values) for variable, values in pairs)
+
+    @cached_property
+    def _changes(self) -> dict[Column, tuple[Ints, Column]]:
+        """For each column that differs from the source: where, and the cells that it has there now."""
+        if not self.edited:
+            return {}
+        problem, changes = self.rows.problem, {}
+        decimal = self.selected.table.reading.found.decimal if self.selected else None
+        old_values = _values(self.rows.sample.problem)
+        for column, variable, now, old in zip(
+            self._fitted_columns, _variables(problem), _values(problem), old_values, strict=True
+        ):
+            if len(changed := np.flatnonzero(now != np.append(old, np.nan)[self.rows.origin])):
+                new = replace(_decoded("", variable, now[changed]), clock=column.clock)
+                if decimal == "," and new.kind == "number" and column.written is not None:
+                    new = replace(new, written=new.cells.str.replace(".", ",", literal=True))
+                changes[column] = self.places[changed], new
+        return changes
+
+
+def _fit_columns(sheet: _Sheet, result: Result) -> list[Column]:
+    verdict, target = result.verdict, result.problem.target_variable
+    residuals = 10.0**result.problem.target - 10.0**verdict.fitted if target.log else verdict.residuals
+    flagged = ~verdict.inliers
+    reasons = pl.Series(verdict.reasons(flagged).tolist(), dtype=pl.String)
+    return [
+        _decoded("fit", target, sheet.spread(verdict.fitted)),
+        sheet.numbers("residual", residuals),
+        sheet.numbers("outlier_score", verdict.score),
+        sheet.numbers("support", result.votes.point_supports),
+        *sheet.verdict_columns(("inlier", "outlier"), flagged, reasons),
+    ]
+
+
+def _class_columns(sheet: _Sheet, result: Any) -> list[Column]:
+    target = sheet.rows.problem.target_variable
+    reasons = _text("", [f"looks like {level}" for level in target.levels], result.suggested[result.suspect])
+    return [
+        _decoded("predicted", target, sheet.spread(result.predicted)),
+        _decoded("suggested", target, sheet.spread(result.suggested)),
+        sheet.numbers("suspect_score", result.score),
+        sheet.numbers("weight", result.weights),
+        *sheet.verdict_columns(("trusted", "suspect"), result.suspect, reasons.cells),
+    ]
+
+
+def _variables(problem: Problem) -> tuple[Variable, ...]:
+    return (*problem.variables, problem.target_variable)
+
+
+def _values(problem: Problem) -> tuple[Floats, ...]:
+    return (*problem.inputs.T, problem.target)
+
+
+def _text(name: str, texts: Any, codes: Any) -> Column:
+    return Column(name, "text", None, pl.Series(list(texts), dtype=pl.String).gather(codes.astype(np.int64)))
+
+
+def _decoded(name: str, variable: Variable, values: Floats) -> Column:
+    """A problem's numbers as the user knows them; NaN becomes an empty cell."""
+    if variable.kind == "category":
+        return _text(name, [*variable.levels, ""], np.nan_to_num(np.rint(values), nan=len(variable.levels)))
+    if variable.kind == "date":  # the years 1 to 9999 are all that can be written
+        values = np.where((values > -6.2e10) & (values < 2.5e11), values, np.nan)
+    with np.errstate(over="ignore"):
+        return Column(name, variable.kind, np.ascontiguousarray(10.0**values if variable.log else values))
+
+
+def _patched(column: Column, size: int, places: Ints | None = None, new: Column | None = None) -> Column:
+    """`column`, lengthened to `size` rows, with the `new` cells at `places`."""
+    if new is None and size == len(column):
+        return column
+    cells = column.cells.clone().extend_constant("", size - len(column))
+    values = None if column.parsed is None else np.append(column.parsed, np.full(size - len(column), np.nan))
+    if new is not None and places is not None:
+        cells.scatter(places, new.cells)
+        if values is not None:
+            values[places] = np.nan if new.parsed is None else new.parsed
+    return replace(column, parsed=values, written=cells)
+
+
+def _steps(variable: Variable, values: Floats, count: int) -> Floats:
+    if variable.kind == "category":
+        return np.arange(len(variable.levels), dtype=np.float64)
+    return np.unique(np.linspace(values.min(), values.max(), count))
+
+
+def _typical(variable: Variable, values: Floats) -> float:
+    return float(
+        np.bincount(values.astype(int)).argmax() if variable.kind == "category" else np.median(values)
+    )
+
+
+def _distinctly_named(columns: list[Column]) -> list[Column]:
+    names = distinct_names(column.name for column in columns)
+    return [c if c.name == name else replace(c, name=name) for c, name in zip(columns, names, strict=True)]

@@ -1,1 +1,0 @@
-"""Tables in; rows, models, projects, scripts and reports out."""

@@ -1,0 +1,47 @@
+"""The one way in: every face asks for its fit here."""
+
+import time
+from dataclasses import replace
+
+from ransac_explorer.consensus.cache import TrialCache, Workspace
+from ransac_explorer.consensus.paper import fit_paper
+from ransac_explorer.core.blas import one_blas_thread
+from ransac_explorer.core.parameters import AUTO
+from ransac_explorer.core.problem import Problem
+from ransac_explorer.core.run import Run
+from ransac_explorer.core.settings import Settings
+from ransac_explorer.mixture.automatic import fit_automatic
+from ransac_explorer.result import Result
+
+__all__ = ["TrialCache", "fit"]
+
+
+def fit(
+    problem: Problem, settings: Settings, run: Run | None = None, cache: TrialCache | None = None
+) -> Result:
+    """Fit `problem`. The result depends on neither the run's workers nor what the cache holds.
+
+    Raises `ValueError` for data or settings that cannot be fitted, and `Stopped` if the run is stopped.
+    """
+    started, run = time.perf_counter(), run or Run()
+    with one_blas_thread():
+        workspace = cache.workspace(problem) if cache else Workspace(problem)
+        if settings.subset_size != AUTO and settings.subset_size > workspace.data.n_usable:
+            raise ValueError(
+                f"subset_size = {settings.subset_size} is larger than the data, "
+                f"which have {workspace.data.n_usable} rows."
+            )
+        if settings.paper_mode:
+            result = fit_paper(
+                workspace, settings, run, lambda: _noise(workspace, settings.random_state, run)
+            )
+        else:
+            result = fit_automatic(workspace, settings, run)
+    return replace(result, problem=problem, seconds=time.perf_counter() - started)
+
+
+def _noise(workspace: Workspace, seed: int, run: Run) -> float:
+    """The paper has no estimate of σ, so it borrows that of the automatic fit."""
+    return workspace.remember(
+        ("noise", seed), lambda: fit_automatic(workspace, Settings(random_state=seed), run).plan.noise
+    )

@@ -1,0 +1,1 @@
+"""The automatic fit: likelihoods, fault components, EM, selection and the verdict."""

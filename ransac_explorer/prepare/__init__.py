@@ -1,0 +1,1 @@
+"""A problem made ready for fitting: encodings, scales, and distance among the inputs."""

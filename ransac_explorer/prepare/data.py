@@ -1,0 +1,91 @@
+"""A problem made ready for fitting. Whatever does not depend on the settings is worked out here, once."""
+
+from functools import cached_property
+
+import numpy as np
+
+from ransac_explorer.core.arrays import Floats, Ints
+from ransac_explorer.core.problem import FORCED_OUT, Problem
+from ransac_explorer.prepare.inputs import Encoding, survey
+from ransac_explorer.prepare.targets import TargetScale
+
+_SURVEY_ROWS = 20_000
+
+
+class Data:
+    """Safe to share between threads: at worst, two of them work out the same cached value."""
+
+    def __init__(self, problem: Problem) -> None:
+        self.problem = problem
+        self.n_rows = problem.n_rows
+        self.usable = problem.forced != FORCED_OUT
+        n_usable = int(np.count_nonzero(self.usable))
+        if n_usable < 3:
+            raise ValueError(
+                f"Too few rows: a fit needs at least 3, and there are {n_usable} samples to fit."
+            )
+        sample = random_rows(self.usable.nonzero()[0], _SURVEY_ROWS)
+        found = survey(problem.inputs, problem.target, problem.variables, sample)
+        self.straight, self.domain, self.n_levels = found.straight, found.domain, found.n_levels
+        self.warped = self.domain.encoding
+        self.n_features = len(self.n_levels)
+        if n_usable < self.n_features + 2:
+            raise ValueError(
+                f"Too few rows: {self.n_features} inputs (each category counts as one) need at least "
+                f"{self.n_features + 2}, and there are {n_usable} samples to fit. Use fewer inputs."
+            )
+        self.n_usable = n_usable
+        self.target_scale = TargetScale.of(problem.target[sample])
+        self.y = self.target_scale.scaled(problem.target)
+        self.far_input = self.domain.far_input(problem.inputs)
+        self._features: dict[Encoding, Floats] = {}
+
+    def features(self, encoding: Encoding) -> Floats:
+        if encoding not in self._features:
+            self._features[encoding] = encoding.features(self.problem.inputs)
+        return self._features[encoding]
+
+    @cached_property
+    def unscaled(self) -> Encoding:
+        """Every number in the user's own units and order, for the user's own regressor."""
+        categories = self.straight.levels >= 0
+        numbers = [index for index, item in enumerate(self.problem.variables) if item.kind != "category"]
+        sources = np.concatenate([np.array(numbers, np.int64), self.straight.sources[categories]])
+        levels = np.concatenate([np.full(len(numbers), -1), self.straight.levels[categories]])
+        order, zeros = sources.argsort(kind="stable"), np.zeros(len(sources))
+        return Encoding(sources[order], levels[order], zeros, zeros, zeros, zeros + 1)
+
+    @cached_property
+    def curved(self) -> tuple[bool, ...]:
+        """Which features have enough values to bend along."""
+        return tuple((self.n_levels > 2).tolist())
+
+    @property
+    def one_dimensional(self) -> bool:
+        return self.curved == (True,)
+
+    @cached_property
+    def input_order(self) -> Ints:
+        """The rows by their first feature."""
+        return self.features(self.straight)[0].argsort()
+
+    @cached_property
+    def distance(self) -> Floats:
+        return self.domain.distance(self.features(self.warped))
+
+    @cached_property
+    def span(self) -> float:
+        target = self.problem.target[self.usable]
+        return min(float(target.max()) - float(target.min()), 1e308) or self.target_scale.scale
+
+    def describes(self, problem: Problem) -> bool:
+        mine = self.problem
+        pairs = ((mine.target, problem.target), (mine.forced, problem.forced), (mine.inputs, problem.inputs))
+        return mine.variables == problem.variables and all(a is b or np.array_equal(a, b) for a, b in pairs)
+
+
+def random_rows(rows: Ints, count: int) -> Ints:
+    """At most `count` of `rows`, in their order, and the same ones every time."""
+    if len(rows) <= count:
+        return rows
+    return rows[np.sort(np.random.default_rng(0).choice(len(rows), count, replace=False, shuffle=False))]

@@ -1,0 +1,229 @@
+"""The inputs as models see them, and which rows lie far outside the rest."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ransac_explorer.core.arrays import Floats, Ints, Mask, require_shape
+from ransac_explorer.core.problem import Variable
+
+MAX_FEATURES = 900
+_WILDEST = 1e15  # in standard deviations: beyond it only overflow is left to learn
+_REGIME_SHARE = 0.15
+_MARKS = np.linspace(0.03, 0.97, 12)
+
+
+@dataclass(frozen=True, eq=False)
+class Encoding:
+    """Turns inputs into features, one for each varying number and each category but the commonest.
+
+    A feature is (value − centre) / scale. Its value is column `sources`, or whether that equals `levels`
+    (where not −1), or asinh((column − pivot) / knee) where `knees` is not 0.
+    """
+
+    sources: Ints
+    levels: Ints
+    pivots: Floats
+    knees: Floats
+    centres: Floats
+    scales: Floats
+
+    def __post_init__(self) -> None:
+        for values in (self.levels, self.pivots, self.knees, self.centres, self.scales):
+            require_shape(values, (len(self.sources),))
+
+    def features(self, inputs: Floats) -> Floats:
+        """Features × rows."""
+        out = np.ascontiguousarray(inputs.T[self.sources], dtype=np.float64)
+        with np.errstate(over="ignore"):
+            for index in ((self.levels >= 0) | (self.knees > 0)).nonzero()[0]:
+                if self.levels[index] >= 0:
+                    out[index] = out[index] == self.levels[index]
+                else:
+                    out[index] = np.arcsinh((out[index] - self.pivots[index]) / self.knees[index])
+            out -= self.centres[:, None]
+            out /= self.scales[:, None]
+        return np.minimum(np.maximum(out, -_WILDEST, out=out), _WILDEST, out=out)
+
+
+@dataclass(frozen=True, eq=False)
+class Domain:
+    """Where the data lie. A value outside its input's `fences` is cut off from the rest by a wide gap."""
+
+    fences: Floats
+    encoding: Encoding
+    middle: Floats
+    whitener: Floats
+
+    def __post_init__(self) -> None:
+        require_shape(self.fences, (len(self.fences), 2))
+        require_shape(self.middle, self.encoding.sources.shape)
+        require_shape(self.whitener, (len(self.whitener), len(self.middle)))
+
+    def far_input(self, inputs: Floats) -> Ints:
+        """For each row, the first input that lies outside its fences, or −1."""
+        outside = (inputs < self.fences[:, 0]) | (inputs > self.fences[:, 1])
+        far = np.full(len(inputs), -1, np.int16)
+        if outside.any():
+            rows = outside.any(axis=1)
+            far[rows] = outside[rows].argmax(axis=1)
+        return far
+
+    def distance(self, features: Floats) -> Floats:
+        """Robust Mahalanobis distance, from `encoding`'s features."""
+        white = self.whitener @ features
+        white -= (self.whitener @ self.middle)[:, None]
+        return np.sqrt(np.einsum("ij,ij->j", white, white))
+
+
+@dataclass(frozen=True, eq=False)
+class Survey:
+    """`straight` keeps each input's own scale; `domain.encoding` evens out very skewed ones."""
+
+    straight: Encoding
+    domain: Domain
+    n_levels: Ints  # distinct values of each feature
+
+
+def survey(inputs: Floats, target: Floats, variables: tuple[Variable, ...], sample: Ints) -> Survey:
+    """Look at the rows in `sample`; categories are counted over all rows."""
+    fences = np.tile([-np.inf, np.inf], (len(variables), 1))
+    described: list[tuple[float, ...]] = []
+    for column, variable in enumerate(variables):
+        if variable.kind == "category":
+            codes, counts = np.unique(inputs[:, column], return_counts=True)
+            described += [
+                (column, int(code), 0, 0, 0, 1, 0, 1, 2) for code in np.delete(codes, counts.argmax())
+            ]
+            continue
+        values = inputs[sample, column]
+        if values.min() == values.max():
+            values = inputs[:, column]
+        if values.min() < values.max():
+            alone = target[sample] if len(variables) == 1 and len(values) == len(sample) else None
+            fences[column], numbers = _describe(values, alone)
+            described.append((column, -1, *numbers))
+    if len(described) > MAX_FEATURES:
+        widest = max(variables, key=lambda variable: len(variable.levels))
+        raise ValueError(
+            f"The inputs and their categories make {len(described):,} features; the limit is {MAX_FEATURES}. "
+            f"'{widest.name}' has {len(widest.levels):,} categories."
+        )
+    # With no varying input there is still a constant to fit, on a feature that is always 0.
+    table = np.array(described or [(0, np.iinfo(np.int32).max, 0, 0, 0, 1, 0, 1, 1)], dtype=float).T.copy()
+    sources, levels, n_levels = table[[0, 1, 8]].astype(np.int64)
+    straight = Encoding(sources, levels, table[2], np.zeros(len(sources)), table[6], table[7])
+    warped = Encoding(sources, levels, *table[2:6]) if table[3].any() else straight
+    middle, whitener = _scatter(warped, inputs, sample, n_levels)
+    return Survey(straight, Domain(fences, warped, middle, whitener), n_levels)
+
+
+def _describe(values: Floats, target: Floats | None) -> tuple[Floats, tuple[float, ...]]:
+    """One input's fences; then its pivot, knee, warped centre and scale, plain ones, and distinct count."""
+    ordered = np.sort(values).clip(-1e300, 1e300)
+    distinct = ordered[np.concatenate([[True], ordered[1:] > ordered[:-1]])]
+    pivot, knee = _warp(distinct)
+
+    def warped(numbers: Floats) -> Floats:
+        if not knee:
+            return numbers
+        with np.errstate(over="ignore"):
+            return np.arcsinh(((numbers - pivot) / knee).clip(-1e300, 1e300))
+
+    fences, first, last = np.array([-np.inf, np.inf]), 0, len(distinct) - 1
+    spaced = warped(distinct)
+    for upper in (True, False, True):
+        inside = spaced[first : last + 1]
+        kept, reach = _before_gap(inside if upper else -inside[::-1])
+        edge = first + kept - 1 if upper else last - kept + 1
+        if kept < len(inside):
+            beyond = values > distinct[edge] if upper else values < distinct[edge]
+            if _is_regime(beyond, len(inside) - kept, target):
+                continue
+        first, last = (first, edge) if upper else (edge, last)
+        fence = spaced[edge] + (reach if upper else -reach)
+        fences[int(upper)] = pivot + knee * np.sinh(np.clip(fence, -700, 700)) if knee else fence
+    bulk = ordered[ordered.searchsorted(distinct[first]) : ordered.searchsorted(distinct[last], "right")]
+    plain = _moments(bulk)
+    return fences, (pivot, knee, *(_moments(warped(bulk)) if knee else plain), *plain, last - first + 1)
+
+
+def _warp(distinct: Floats) -> tuple[float, float]:
+    """The pivot and knee of the asinh that spreads the values most evenly; a knee of 0 if none helps much."""
+    if len(distinct) < 12:
+        return 0.0, 0.0
+    marks = distinct[(_MARKS * (len(distinct) - 1)).round().astype(int)]
+
+    def unevenness(places: Floats) -> Floats:
+        gaps = np.sort(places[..., 1:] - places[..., :-1])[..., :-1] + 1e-300  # one gap is not a skew
+        return np.log(gaps.mean(axis=-1)) - np.log(gaps).mean(axis=-1)
+
+    plain = unevenness(marks)
+    if plain < 0.4:
+        return 0.0, 0.0
+    pivots = marks[[0, 0, 0, -1, -1, -1, 6, 6]]
+    knees = abs(marks[[1, 3, 5, -2, -4, -6, 5, 4]] - pivots) + 1e-290
+    with np.errstate(over="ignore"):
+        scores = unevenness(np.arcsinh(((marks - pivots[:, None]) / knees[:, None]).clip(-1e300, 1e300)))
+    best = scores.argmin()
+    return (pivots[best], knees[best]) if scores[best] < plain - 0.3 else (0.0, 0.0)
+
+
+def _before_gap(ordered: Floats) -> tuple[int, float]:
+    """How many values come before the first wide gap in the upper half, and how wide a gap there must be.
+
+    A wide gap is wider than the values below it, and than their upper tail would lead one to expect.
+    """
+    count = len(ordered)
+    edges = np.arange(max(count // 2, 1), count)
+    widths = (ordered[edges] - ordered[count // 8]) * (1.0 if count >= 12 else 5.0)
+    tails = ordered[edges] - ordered[edges - 1 - edges // 10]
+    wide = np.maximum(widths, 6 * tails)
+    found = (ordered[edges[:-1] + 1] - ordered[edges[:-1]] > wide[:-1]).nonzero()[0]
+    index = found[0] if len(found) else -1
+    return int(edges[index]) + 1, float(wide[index])
+
+
+def _is_regime(beyond: Mask, n_distinct: int, target: Floats | None) -> bool:
+    """Whether the rows past a gap are a second range of the data, rather than strays."""
+    share = beyond.mean()
+    if share < _REGIME_SHARE or share >= 0.5 or n_distinct > 1 or target is None:
+        return bool(share >= _REGIME_SHARE)
+    # One value of the only input is a real setting if it tells something about the target.
+    theirs, others = (np.percentile(target[rows].clip(-1e300, 1e300), [25, 75]) for rows in (beyond, ~beyond))
+    return bool(np.ptp(theirs) <= 0.5 * np.ptp(others) or theirs[0] > others[1] or theirs[1] < others[0])
+
+
+def _moments(ordered: Floats) -> tuple[float, float]:
+    """The mean and standard deviation, whatever the magnitude."""
+    middle, width = ordered[len(ordered) // 2], ordered[-1] - ordered[0]
+    unit = (ordered - middle) / width
+    mean = unit.sum() / len(unit)
+    return middle + mean * width, max(
+        width * max(unit @ unit / len(unit) - mean * mean, 1e-12) ** 0.5, 1e-305
+    )
+
+
+def _scatter(encoding: Encoding, inputs: Floats, sample: Ints, n_levels: Ints) -> tuple[Floats, Floats]:
+    """A centre and whitening matrix from the central rows, by a few concentration steps."""
+    count = len(n_levels)
+    if count == 1:
+        x = np.sort(encoding.features(inputs[sample])[0])
+        spread = (x[3 * len(x) // 4] - x[len(x) // 4]) / 1.349
+        return x[len(x) // 2, None], np.array([[1 / max(spread, 0.3)]])
+    measured = (n_levels > 2).nonzero()[0]
+    middle, whitener = np.zeros(count), np.zeros((len(measured), count))
+    if len(measured):
+        x = encoding.features(inputs[sample[:2000]])[measured].clip(-1e3, 1e3)
+        squares = ((x - np.median(x, axis=1, keepdims=True)) ** 2).sum(axis=0)
+        for _ in range(3):
+            central = x[:, squares <= np.percentile(squares, 75)]
+            middle[measured] = central.mean(axis=1)
+            covariance = np.atleast_2d(np.cov(central, bias=True))
+            covariance += np.diag(1e-3 * np.diag(covariance) + 1e-6)
+            root = np.linalg.inv(np.linalg.cholesky(covariance))
+            squares = ((root @ (x - middle[measured, None])) ** 2).sum(axis=0)
+        # Scaled so that the median distance is that of Gaussian inputs (Wilson and Hilferty's median).
+        typical = len(measured) * (1 - 2 / (9 * len(measured))) ** 3
+        whitener[:, measured] = root * np.sqrt(typical / max(np.median(squares), 1e-6))
+    return middle, whitener

@@ -1,0 +1,1 @@
+"""A view's state: its source of data, hand edits and settings."""

@@ -1,0 +1,1 @@
+"""A table, its columns' roles, and reading one from a file."""

@@ -1,0 +1,272 @@
+"""From the text of each column to numbers, dates or categories, with one format to a column."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+import polars as pl
+
+from ransac_explorer.core.arrays import Floats, Ints, Mask
+from ransac_explorer.core.run import Run
+from ransac_explorer.tables.options import DATE_ORDERS, DECIMALS, ReadOptions
+from ransac_explorer.tables.reading import dates
+from ransac_explorer.tables.reading.grid import Cells
+from ransac_explorer.tables.reading.numerals import read_numbers
+from ransac_explorer.tables.reading.shapes import ANY_VALUE
+from ransac_explorer.tables.table import MISSING_WORDS, Ambiguity, Column, Kind
+
+# A few cells in another format are slips of the pen; more than this share leave the format open.
+_SLIPS = 0.05
+_SERIAL_NAME = re.compile(r"(?i)(?<![a-z])(?<!julian.)(date|datum|fecha)(time)?(?![a-z])")
+_MONTH_NAME = re.compile(r"(?i)date|datum|fecha|period[eo]?|(year.?)?month|monat|mois|mes|y+mm?")
+_DATE_NAME = re.compile(r"(?i).*(date|dat[au]|fecha|day|time|stamp|ymd|yyyy).*")
+
+
+@dataclass
+class Conventions:
+    """What the options and the file as a whole say about cells that can be read in two ways."""
+
+    options: ReadOptions = field(default_factory=ReadOptions)
+    separator: str = ""
+    seen: set[str] = field(default_factory=set)
+    notes: list[str] = field(default_factory=list)
+
+    def shown(self, among: dict[str, str]) -> str | None:
+        """The only one of these formats that some column's own cells prove."""
+        proven = [value for value in self.seen if value in among or value in among.values()]
+        return proven[0] if len(proven) == 1 else None
+
+
+@dataclass
+class _Draft:
+    """A column with every reading of its open cells that those cells allow."""
+
+    name: str
+    cells: Cells
+    kind: Kind
+    rows: Ints
+    text: pl.Series
+    readings: dict[str, Floats] = field(default_factory=dict)
+    unit: str = ""
+    clock: bool = False
+    proves: str | None = None
+    mixed: bool = False
+
+
+def parse_columns(cells: dict[str, Cells], lines: Ints, conventions: Conventions, run: Run) -> list[Column]:
+    """Interpret each column; one that cannot tell its own format takes it from the options or the others."""
+    drafts = list(run.map(lambda name: _draft(name, cells[name]), cells))
+    conventions.seen |= {draft.proves for draft in drafts if draft.proves}
+    return [_settle(draft, lines, conventions) for draft in drafts]
+
+
+def _draft(name: str, cells: Cells) -> _Draft:
+    text = cells.open_text
+    if not len(text):
+        return _Draft(name, cells, "number", cells.open_rows, text)
+    if text.str.contains(r"[^ -~]").any():
+        text = text.str.normalize("NFKC").str.replace_many(["−", "–", "\u200b", "\u200e"], ["-", "-", "", ""])
+    if text.str.contains(r"""^['=]""").any():  # How numbers are shielded from a spreadsheet.
+        text = text.str.replace(r"""^(?:'(.*?)'?|="(.*)")$""", "$1$2")
+    worded = ~text.str.contains(r"\d").to_numpy()
+    present = np.ones(len(text), bool)
+    present[worded] = ~text.filter(worded).str.to_lowercase().is_in(list(MISSING_WORDS)).to_numpy()
+    draft = _Draft(name, cells, "number", cells.open_rows[present], text.filter(present))
+    if not len(draft.text):
+        return draft
+    n_known = _count(cells.known)
+    sample = draft.text.gather_every(1 + len(draft.text) // 1000)
+    dated = sample.str.contains(f"^{dates.MOMENT}$").sum() / len(sample) * len(draft.text)
+    if dated > n_known + (len(draft.text) - dated) / 2:
+        _draft_dates(draft)
+    elif sample.str.contains(ANY_VALUE).any() or n_known:
+        _draft_numbers(draft)
+    if not _holds_values(draft, n_known):
+        return _Draft(name, cells, "text", draft.rows, draft.text)
+    return draft
+
+
+def _holds_values(draft: _Draft, n_known: int) -> bool:
+    """Whether the words are strays: a minority, or a few remarks such as `<LOD` among many values."""
+    values = next(iter(draft.readings.values()), np.full(len(draft.text), np.nan))
+    n_words = len(values) - _count(values)
+    if n_words <= n_known + _count(values):
+        return True
+    if not n_known + _count(values):
+        return False
+    distinct = np.unique(np.concatenate([values, draft.cells.known]))
+    return _count(distinct) >= max(4, 2 * draft.text.filter(np.isnan(values)).n_unique())
+
+
+def _draft_numbers(draft: _Draft) -> None:
+    readings, draft.unit = read_numbers(draft.text)
+    if draft.unit and _count(draft.cells.known) > len(draft.text):
+        readings, draft.unit = {".": np.full(len(draft.text), np.nan)}, ""  # `5 mg` among bare numbers.
+    _narrow(draft, readings)
+    for mark, values in draft.readings.items():  # `2,5` typed among points still has one meaning.
+        draft.readings[mark] = np.where(np.isnan(values), np.fmax.reduce(list(readings.values())), values)
+
+
+def _draft_dates(draft: _Draft) -> None:
+    readings = dates.read_dates(draft.text)
+    if any(_count(values) for values in readings.values()):
+        draft.kind = "date"
+        # Few write the year first in two digits: believe it only if it keeps the dates closer together.
+        rivals = [readings[order] for order in ("dmy", "mdy") if _count(readings[order])]
+        if any(_count(r) >= _count(readings["ymd"]) and _span(r) <= _span(readings["ymd"]) for r in rivals):
+            unlikely = readings.pop("ymd")
+            _narrow(draft, readings)
+            if len(draft.readings) > 1 or (
+                draft.proves and draft.text.str.contains(r"^\d\d\D\d\d\D\d\d\b").all()
+            ):
+                draft.readings["unlikely ymd"] = unlikely
+        else:
+            _narrow(draft, readings)
+        _doubt_half_converted(draft)
+        return
+    clock, durations = dates.read_clock(draft.text), dates.read_durations(draft.text)
+    if _count(durations) > _count(clock) + 1:
+        draft.readings, draft.unit = {"": durations}, "s"
+    else:
+        draft.kind, draft.clock, draft.readings = "date", True, {"": clock}
+
+
+def _doubt_half_converted(draft: _Draft) -> None:
+    """A spreadsheet of the other order converts the dates that it can, wrongly, and leaves the rest."""
+    if draft.proves not in ("dmy", "mdy"):
+        return
+    converted = draft.text.str.contains(r"^\d{4}-").to_numpy()
+    if not converted.any():
+        return
+    values = draft.readings[draft.proves]
+    swapped = dates.swap_day_and_month(values)
+    if np.isfinite(swapped[converted]).all() and np.isnan(swapped[~converted]).all():
+        other = "mdy" if draft.proves == "dmy" else "dmy"
+        _narrow(draft, {draft.proves: np.where(converted, swapped, values), other: values})
+        draft.proves, draft.mixed = None, True
+
+
+def _narrow(draft: _Draft, readings: dict[str, Floats]) -> None:
+    """Keep the reading that fits most cells, and each rival that is about as good and disagrees with it."""
+    best = max(readings, key=lambda key: _count(readings[key]))
+    draft.readings = {best: readings[best]}
+    fits = np.isfinite(readings[best])
+    for key, values in readings.items():
+        wins, losses = (fits & np.isnan(values)).sum(), (~fits & np.isfinite(values)).sum()
+        if wins and losses <= _SLIPS * wins:
+            draft.proves = best
+        elif _differ(readings[best], values).any():
+            draft.readings[key] = values
+            draft.mixed |= bool(losses)
+    if len(draft.readings) > 1 or any(_agree(readings[best], v) for k, v in readings.items() if k != best):
+        draft.proves = None
+
+
+def _settle(draft: _Draft, lines: Ints, conventions: Conventions) -> Column:
+    written = draft.cells.written
+    if draft.kind == "text":
+        return Column(draft.name, "text", None, written.gather(np.arange(len(lines))))
+    unlikely = draft.readings.pop("unlikely ymd", None)
+    if unlikely is not None and conventions.options.date_order == "ymd" and _count(unlikely):
+        draft.readings = {"ymd": unlikely}
+    choice, ambiguity = next(iter(draft.readings), None), None
+    if len(draft.readings) > 1:
+        settled = _tie_break(draft, conventions)
+        choice, ambiguity = settled or choice, None if settled else _ambiguity(draft, lines)
+    values = draft.cells.known
+    if choice is not None:
+        values = values.copy() if draft.kind == "number" else np.full(len(values), np.nan)
+        values[draft.rows] = draft.readings[choice]
+    if draft.kind == "number" and not ambiguity:
+        stamps = dates.compact_dates(values)
+        if stamps is not None and (_DATE_NAME.fullmatch(draft.name) or _looks_like_calendar(values)):
+            return Column(draft.name, "date", stamps, written)
+        if _MONTH_NAME.fullmatch(draft.name) and (stamps := dates.compact_months(values)) is not None:
+            return Column(draft.name, "date", stamps, written)
+        if _SERIAL_NAME.search(draft.name) and (stamps := dates.serial_dates(values)) is not None:
+            conventions.notes.append(f"The numbers in '{draft.name}' are read as a spreadsheet's dates.")
+            return Column(draft.name, "date", stamps, written)
+    return Column(draft.name, draft.kind, values, written, draft.unit, draft.clock, ambiguity)
+
+
+def _looks_like_calendar(numbers: Floats) -> bool:
+    """Eight-digit measurements would hardly all be valid dates, in more than one month."""
+    months = np.unique(numbers[np.isfinite(numbers)] // 10 ** (int(np.log10(np.nanmax(numbers))) - 5))
+    return len(months) > 1 and len(np.unique(numbers)) >= 5 and bool((numbers % 1000 > 0).any())
+
+
+def _tie_break(draft: _Draft, conventions: Conventions) -> str | None:
+    is_date = draft.kind == "date"
+    given = conventions.options.date_order if is_date else conventions.options.decimal
+    if given in draft.readings:
+        return given
+    if draft.mixed:
+        return None
+    row = _first_difference(draft)
+    example = draft.text[row]
+    choice = conventions.shown(DATE_ORDERS if is_date else DECIMALS)
+    if is_date and choice is None and re.match(r"\d+\.", example) and "ymd" not in draft.readings:
+        choice = "dmy"
+    if not is_date and choice is None and "," not in example and not _point_is_doubtful(draft, conventions):
+        choice = "."
+    if choice not in draft.readings:
+        return None
+    if is_date or choice not in example:
+        conventions.notes.append(f"In '{draft.name}', {example} is read as {_shown(draft, choice, row)}.")
+    return choice
+
+
+def _point_is_doubtful(draft: _Draft, conventions: Conventions) -> bool:
+    """Whether 1.234 may be a thousand: semicolons mark a decimal-comma country, and so does 987 beside it."""
+    if conventions.separator in (",", ";"):
+        return conventions.separator == ";"
+    return bool(draft.text.str.contains(r"^-?\d{3}$").any())
+
+
+def _ambiguity(draft: _Draft, lines: Ints) -> Ambiguity:
+    row = _first_difference(draft)
+    option: Literal["decimal", "date_order"] = "date_order" if draft.kind == "date" else "decimal"
+    words = {mark: word for word, mark in DECIMALS.items()}
+    place = f"Column '{draft.name}' has {draft.text[row]} on line {lines[draft.rows[row]]}"
+    if draft.mixed:
+        doubt = (
+            f"its other cells mix {'orders of day and month' if draft.kind == 'date' else 'decimal marks'}"
+        )
+    elif draft.kind == "date":
+        doubt = "nothing shows which part is the day and which the month"
+    else:
+        doubt = "nothing shows whether the mark is a decimal one or separates thousands"
+    choices = [(words.get(key, key), _shown(draft, key, row)) for key in draft.readings]
+    return Ambiguity(option, f"{place}, and {doubt}.", tuple(choice for choice in choices if choice[1]))
+
+
+def _first_difference(draft: _Draft) -> int:
+    first, second, *_ = draft.readings.values()
+    return int(_differ(first, second).argmax())
+
+
+def _shown(draft: _Draft, choice: str, row: int) -> str:
+    value = draft.readings[choice][row]
+    if np.isnan(value):
+        return ""
+    if draft.kind == "number":
+        return f"{value:.15g}"
+    day = np.datetime64(int(value // dates.DAY), "D").item()
+    return f"{day.day} {day:%B %Y}"
+
+
+def _differ(first: Floats, second: Floats) -> Mask:
+    return np.abs(first - second) > 0
+
+
+def _agree(first: Floats, second: Floats) -> bool:
+    return np.array_equal(first, second, equal_nan=True)
+
+
+def _count(values: Floats) -> int:
+    return len(values) - int(np.count_nonzero(np.isnan(values)))
+
+
+def _span(values: Floats) -> float:
+    return float(np.nanmax(values) - np.nanmin(values)) if _count(values) else np.inf

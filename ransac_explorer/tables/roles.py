@@ -1,0 +1,125 @@
+"""Which columns are measurements, and so which are the target and the inputs when nobody says."""
+
+import re
+from collections.abc import Callable, Sequence
+from functools import wraps
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from ransac_explorer.tables.table import Column, Table
+
+MOST_DEFAULT_CATEGORIES = 30
+
+_LABEL_NAME = re.compile(
+    r"(?i:#|id|index|idx|row|rows|row[ ._]?(names?|labels?|id|no\.?|num|number)|unnamed: 0|no\.?|nr\.?|n[º°]"
+    r"|rec|record|obs|observation|case|serial|seq|scan|.*[ ._-](id|no\.?|nr\.?|#))|.*[a-z]I[Dd]"
+)
+_QUANTITY_NAME = re.compile(
+    r"(?i)[xyt]\d*|.*[(\[].*|(.*[ ._])?(time|second|sec|minute|hour|day|week|month|year|age|dose"
+    r"|zeit|tag|jahr|temps|jour|tiempo|tempo|d[ií]a)s?([ ._].*)?"
+)
+
+
+def _remembered(test: Callable[[Column], bool]) -> Callable[[Column], bool]:
+    """The window asks again at each change of columns, and must not wait for a pass over the rows."""
+    answers: WeakKeyDictionary[Column, bool] = WeakKeyDictionary()
+
+    @wraps(test)
+    def answer(column: Column) -> bool:
+        if column not in answers:
+            answers[column] = test(column)
+        return answers[column]
+
+    return answer
+
+
+@_remembered
+def could_be_classes(column: Column) -> bool:
+    if column.kind == "text":
+        return True
+    return len(np.unique(column.values[:10_000])) <= min(MOST_DEFAULT_CATEGORIES, len(column) / 2)
+
+
+@_remembered
+def is_label(column: Column) -> bool:
+    """Whether the column names or counts the rows instead of measuring something."""
+    named_so = _LABEL_NAME.fullmatch(column.name) is not None
+    present = len(column) - column.missing
+    if column.kind == "text":
+        return column.n_categories > min(MOST_DEFAULT_CATEGORIES, max(2, present / 2))
+    if column.kind == "date":
+        return False
+    if column.name.lower() in ("rownames", "row.names"):
+        return True
+    values = column.values[~np.isnan(column.values)]
+    if present < 3 or (values[:100] % 1).any():
+        return False
+    is_padded = any(re.fullmatch(r"0\d\d+", column.text(row)) for row in range(min(len(column), 10)))
+    if named_so or (is_padded and not _QUANTITY_NAME.fullmatch(column.name)):
+        return len(np.unique(values)) > 0.9 * present
+    if column.unit or _QUANTITY_NAME.fullmatch(column.name):
+        return False
+    return values[0] in (0, 1) and bool((np.diff(values) == 1).all())
+
+
+def varies(column: Column) -> bool:
+    if column.kind == "text":
+        return column.n_categories > 1
+    return column.extent is not None and column.extent[0] < column.extent[1]
+
+
+def candidates(table: Table) -> list[Column]:
+    """The columns that vary, in file order, with a date and its time as one."""
+    whole = {part: stamp for stamp, parts in table.joined.items() for part in parts}
+    columns = dict.fromkeys(whole.get(column, column) for column in table.columns)
+    return [column for column in columns if column.ambiguity or varies(column)]
+
+
+def usable_columns(table: Table) -> list[Column]:
+    """The columns that measure something: not labels, counters, constants or the odd remark."""
+    return [
+        column
+        for column in candidates(table)
+        if column.missing <= table.n_rows * (0.5 if column.kind == "text" else 0.9) and not is_label(column)
+    ]
+
+
+def target_is_a_guess(table: Table, inputs: Sequence[Column] = ()) -> bool:
+    """Whether there are too many usable columns for the target to go without saying."""
+    return sum(column not in inputs for column in usable_columns(table)) > (1 if inputs else 2)
+
+
+def guess_target(table: Table, classify: bool | None = False) -> Column:
+    """The last number column; for classification the last text column. None allows either."""
+    usable = usable_columns(table)
+    if classify or (classify is None and len(usable) == 2 and usable[1].kind == "text"):
+        labels = [c for c in usable if c.kind == "text"] or [c for c in usable if c.kind == "number"]
+        if labels:
+            return labels[-1]
+    if len(table.columns) == 2 and all(c.kind != "text" and c.extent for c in table.columns):
+        second = table.columns[1]  # Even if it never varies.
+        if second.kind == "number" and not varies(second):
+            return second
+    for pool in (usable, candidates(table), table.columns):
+        numbers = [c for c in pool if c.kind == "number" and c.missing < table.n_rows]
+        if [c.name.lower() for c in numbers] == ["y", "x"]:
+            return numbers[0]
+        if numbers:
+            return ([c for c in numbers if c.missing <= table.n_rows / 2] or numbers)[-1]
+    if classify is None and usable and usable[-1].kind == "text":
+        return usable[-1]
+    raise ValueError(f"No column holds numbers to fit. The columns are {table.listing()}.")
+
+
+def default_inputs(table: Table, target: Column) -> Sequence[Column]:
+    """Every other usable column that has most of the target's rows; else a counter, else the row number."""
+    wanted = ~np.isnan(target.values)
+
+    def coverage(column: Column) -> float:
+        return 1.0 if not column.missing else 1 - np.isnan(column.values[wanted]).sum() / max(1, wanted.sum())
+
+    others = [c for c in usable_columns(table) if c is not target and target not in table.joined.get(c, ())]
+    full = [column for column in others if coverage(column) >= 0.7]
+    counters = [c for c in candidates(table) if c is not target and c.kind == "number" and coverage(c) > 0]
+    return full or [c for c in others if coverage(c) > 0] or counters[:1] or [table.row_number]

@@ -1,0 +1,276 @@
+"""From a table and a choice of columns to the numbers that are fitted."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ransac_explorer.core.arrays import Floats, Ints
+from ransac_explorer.core.problem import MAX_INPUTS, Problem, Variable
+from ransac_explorer.tables.roles import default_inputs, guess_target
+from ransac_explorer.tables.table import Column, Table
+
+MAX_CATEGORIES = 1000
+OUTSIDE_RANGE = "outside the chosen rows"
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Columns by name. `log` names those on a log₁₀ scale; `rows` is the first and last kept, from 1.
+
+    With `classify`, the target's values are classes.
+    """
+
+    target: str
+    inputs: tuple[str, ...]
+    log: tuple[str, ...] = ()
+    rows: tuple[int, int] | None = None
+    classify: bool = False
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "target": self.target,
+            "inputs": list(self.inputs),
+            "log": list(self.log),
+            "rows": self.rows and list(self.rows),
+            "classify": self.classify,
+        }
+
+    @classmethod
+    def from_dict(cls, stored: dict[str, Any]) -> "Selection":
+        try:
+            first, last = stored.get("rows") or (0, 0)
+            return cls(
+                str(stored["target"]),
+                tuple(map(str, stored["inputs"])),
+                tuple(map(str, stored.get("log", ()))),
+                (int(first), int(last)) if stored.get("rows") else None,
+                bool(stored.get("classify")),
+            )
+        except (AttributeError, KeyError, TypeError, ValueError, OverflowError) as error:
+            raise ValueError("The stored choice of columns is damaged.") from error
+
+    def describe(self) -> str:
+        """For example "'y' against log₁₀ 'x', rows 5 to 90"."""
+        names = [
+            f"log₁₀ '{name}'" if name in self.log else f"'{name}'" for name in (self.target, *self.inputs)
+        ]
+        rows = f", rows {self.rows[0]:,} to {self.rows[1]:,}" if self.rows else ""
+        return f"{names[0]} against {', '.join(names[1:])}{rows}"
+
+
+@dataclass(frozen=True, eq=False)
+class Encoded:
+    """The complete rows of some columns as numbers; `rows[i]` is the table row of `values[i]`.
+
+    `faults` holds, for each table row, the index of the first column that made it skipped, -1 for a
+    row that is used, or -2 for one outside the chosen range.
+    """
+
+    table: Table
+    columns: tuple[Column, ...]
+    variables: tuple[Variable, ...]
+    values: Floats
+    rows: Ints
+    faults: Ints
+
+    @cached_property
+    def skipped(self) -> Ints:
+        """The table rows that were skipped for a missing or unusable value."""
+        return np.flatnonzero(self.faults >= 0)
+
+    def reason(self, row: int) -> str:
+        """Why that table row is not used; "" if it is."""
+        fault = self.faults[row]
+        if fault < 0:
+            return "" if fault == -1 else OUTSIDE_RANGE
+        if row in self.table.misshapen:
+            return "the line has too many or too few cells"
+        column, variable = self.columns[fault], self.variables[fault]
+        if np.isnan(column.values[row]):
+            if not column.is_stray(row):
+                return f"'{column.name}' is missing"
+            fault_text = f"is not a {column.kind}"
+        elif variable.kind == "category":
+            fault_text = "is not a category that the model knows"
+        else:
+            fault_text = "has no logarithm" if variable.log else f"is not a {variable.kind}"
+        return f"'{column.text(row).strip()[:40]}' in '{column.name}' {fault_text}"
+
+    def reasons(self) -> np.ndarray:
+        """`reason` for every table row, as an array of str objects."""
+        reasons = np.full(self.table.n_rows, "", object)
+        reasons[self.faults == -2] = OUTSIDE_RANGE
+        for fault in np.unique(self.faults[self.skipped]):
+            column, rows = self.columns[fault], np.flatnonzero(self.faults == fault)
+            reasons[rows] = f"'{column.name}' is missing"
+            for row in rows[
+                ~np.isnan(column.values[rows]) | np.isin(rows, [*column.strays, *self.table.misshapen])
+            ]:
+                reasons[row] = self.reason(row)
+        return reasons
+
+    def summary(self, most: int = 3) -> str:
+        """The skipped rows counted, and the first few named by line (stray words first); "" if none."""
+        if not len(self.skipped):
+            return ""
+        stray = np.isin(self.skipped, np.concatenate([column.strays for column in self.columns]))
+        named = np.sort(np.concatenate([self.skipped[stray][:most], self.skipped[~stray][:most]])[:most])
+        details = "; ".join(f"line {self.table.lines[row]}: {self.reason(row)}" for row in named)
+        count, more = len(self.skipped), len(self.skipped) - len(named)
+        return f"{count:,} row{'s' * (count > 1)} skipped ({details}{f'; {more:,} more' if more else ''})."
+
+
+@dataclass(frozen=True, eq=False)
+class Selected(Encoded):
+    """A selection applied to its table: `rows[i]` is the table row of the problem's row i."""
+
+    selection: Selection
+    problem: Problem
+
+
+def choose(
+    table: Table,
+    target: str | int | None = None,
+    inputs: Iterable[str | int] | None = None,
+    log: Iterable[str | int] = (),
+    rows: tuple[int, int] | None = None,
+    classify: bool | None = False,
+) -> Selection:
+    """Fill in what is not given. Columns are names or numbers from 1.
+
+    With `classify=None`, a text target means classification.
+    """
+    given = None if inputs is None else list(dict.fromkeys(table.column(key) for key in inputs))
+    if target is not None:
+        target_column = table.column(target)
+    else:
+        rest = tuple(column for column in table.columns if column not in (given or ()))
+        target_column = guess_target(Table(rest, table.lines) if given else table, classify)
+    return Selection(
+        target_column.name,
+        tuple(column.name for column in (default_inputs(table, target_column) if given is None else given)),
+        tuple(dict.fromkeys(table.column(key).name for key in log)),
+        rows,
+        target_column.kind == "text" if classify is None else classify,
+    )
+
+
+def select(table: Table, selection: Selection) -> Selected:
+    """The problem that `selection` poses. Raises `AmbiguityError` or another `ValueError`."""
+    columns = tuple(table.column(name) for name in (*selection.inputs, selection.target))
+    _check(table, selection, columns)
+    variables = [_variable(column, column.name in selection.log) for column in columns]
+    if selection.classify:
+        variables[-1] = _classes(columns[-1])
+    encoded = _encode(table, columns, tuple(variables), selection.rows)
+    if not len(encoded.rows):
+        raise ValueError(f"No row has a value in every chosen column: {encoded.summary(1)}")
+    values = encoded.values
+    for index, variable in enumerate(variables):
+        if variable.kind == "category":  # A category seen only in skipped rows cannot be fitted.
+            present, values[:, index] = np.unique(values[:, index], return_inverse=True)
+            levels = tuple(variable.levels[int(code)] for code in present)
+            variables[index] = Variable(variable.name, "category", levels)
+    problem = Problem.from_arrays(values[:, :-1], values[:, -1], tuple(variables[:-1]), variables[-1])
+    return Selected(
+        table, columns, tuple(variables), values, encoded.rows, encoded.faults, selection, problem
+    )
+
+
+def encode(table: Table, variables: Sequence[Variable], rows: tuple[int, int] | None = None) -> Encoded:
+    """The columns named by a fitted model's `variables`, in that model's own encoding."""
+    columns = []
+    for variable in variables:
+        column = table.find(variable.name)
+        if column is None:
+            raise ValueError(
+                f"The model needs a column '{variable.name}'. The columns are {table.listing()}."
+            )
+        if variable.kind not in ("category", column.kind) and column.missing < table.n_rows:
+            raise ValueError(
+                f"The model needs a {variable.kind} in '{column.name}', which holds {column.kind}."
+            )
+        if variable.unit and column.unit not in ("", variable.unit):
+            raise ValueError(f"The model needs '{column.name}' in {variable.unit}, not in {column.unit}.")
+        columns.append(column)
+    return _encode(table, tuple(columns), tuple(variables), rows)
+
+
+def _check(table: Table, selection: Selection, columns: tuple[Column, ...]) -> None:
+    *inputs, target = columns
+    if not 1 <= len(inputs) <= MAX_INPUTS:
+        raise ValueError(f"{len(inputs)} inputs are chosen; a fit takes from 1 to {MAX_INPUTS}.")
+    if target in inputs:
+        raise ValueError(f"Column '{target.name}' is the target, so it cannot be an input too.")
+    if target.kind == "text" and not selection.classify:
+        raise ValueError(
+            f"The target '{target.name}' holds text, not numbers. Choose another target, or use classify."
+        )
+    for name in selection.log:
+        column = table.column(name)
+        if column not in columns:
+            raise ValueError(f"A log scale is asked for '{name}', which is neither the target nor an input.")
+        if column.kind != "number" or (column is target and selection.classify):
+            raise ValueError(f"Column '{name}' holds no quantity, so it cannot have a log scale.")
+
+
+def _variable(column: Column, log: bool) -> Variable:
+    if column.kind == "text":
+        return _classes(column)
+    return Variable(column.name, column.kind, log=log, unit=column.unit)
+
+
+def _classes(column: Column) -> Variable:
+    is_text = column.kind == "text"
+    distinct = (
+        np.arange(column.n_categories) if is_text else np.unique(column.values[~np.isnan(column.values)])
+    )
+    if len(distinct) > MAX_CATEGORIES:
+        raise ValueError(
+            f"Column '{column.name}' has {len(distinct):,} different values; "
+            f"a column of categories can have {MAX_CATEGORIES:,}."
+        )
+    return Variable(column.name, "category", tuple(column.show(value) for value in distinct.tolist()))
+
+
+def _encode(
+    table: Table, columns: tuple[Column, ...], variables: tuple[Variable, ...], rows: tuple[int, int] | None
+) -> Encoded:
+    first, last = rows or (1, table.n_rows)
+    if rows and not (1 <= first <= last and first <= table.n_rows):
+        raise ValueError(f"Rows {first} to {last} are not a range within the table's {table.n_rows:,} rows.")
+    faults = np.full(table.n_rows, -1, np.int16)
+    numbers = [_numbers(column, variable) for column, variable in zip(columns, variables, strict=True)]
+    for index in reversed(range(len(columns))):
+        faults[~np.isfinite(numbers[index])] = index
+    faults[table.misshapen] = 0
+    faults[: first - 1] = faults[last:] = -2
+    used = np.flatnonzero(faults == -1)
+    values = np.empty((len(columns), len(used)))
+    for index, column_values in enumerate(numbers):
+        np.take(column_values, used, out=values[index], mode="clip")
+    return Encoded(table, columns, variables, values.T, used, faults)
+
+
+def _numbers(column: Column, variable: Variable) -> Floats:
+    column.require_settled()
+    if variable.kind == "category":
+        return _category_codes(column, variable.levels)
+    with np.errstate(all="ignore"):
+        return np.log10(column.values) if variable.log else column.values
+
+
+def _category_codes(column: Column, levels: tuple[str, ...]) -> Floats:
+    from ransac_explorer.tables.categories import category_key
+
+    codes = {category_key(level): code for code, level in enumerate(levels)}
+    distinct, first_rows, inverse = np.unique(column.values, return_index=True, return_inverse=True)
+    # Codes such as 007 were text when the model was fitted, and may be numbers in this table.
+    known = [
+        codes.get(category_key(column.text(row)), codes.get(category_key(column.show(value)), np.nan))
+        for value, row in zip(distinct, first_rows, strict=True)
+    ]
+    return np.array(known, np.float64)[inverse]
