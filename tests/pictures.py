@@ -11,10 +11,10 @@ from PIL import Image
 from PySide6.QtCore import QSettings
 from PySide6.QtWidgets import QApplication
 
+from ransac_explorer.gui.assembly import build_window
 from ransac_explorer.gui.lessons.animation import Animation
 from ransac_explorer.gui.theme import themes
 from ransac_explorer.gui.tuning.panel import TunePanel
-from ransac_explorer.gui.window import Window
 from tests.gui.driving import choose, click, pixels, press, settle, wait_until
 from tests.gui.teaching import open_lesson, present
 
@@ -70,7 +70,7 @@ def draw(name, folder):
     """Each picture gets a window of its own, with no preferences."""
     with tempfile.TemporaryDirectory() as home:
         QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, home)
-        window = Window()
+        window = build_window()
         themes.use(dark=False)
         window.show()
         window.activateWindow()

@@ -2,7 +2,6 @@
 
 import html
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QKeySequence
@@ -13,9 +12,7 @@ from ransac_explorer.core.parameters import parameters_of
 from ransac_explorer.core.settings import Settings
 from ransac_explorer.datasets import Recipe
 from ransac_explorer.gui.panels.widgets import Switch, column
-
-if TYPE_CHECKING:
-    from ransac_explorer.gui.window import Window
+from ransac_explorer.gui.window import Window
 
 _MOUSE = {
     "1 to 5": "Pick a tool",
@@ -73,7 +70,7 @@ def _glossary() -> str:
 
 
 class Help(QDialog):
-    def __init__(self, window: "Window") -> None:
+    def __init__(self, window: Window) -> None:
         super().__init__(window)
         self.setWindowTitle("Help")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)

@@ -80,11 +80,12 @@ def _run(prepare: Callable[["Window"], Any]) -> "Window":
     from PySide6.QtCore import QThread
     from PySide6.QtWidgets import QApplication
 
-    from ransac_explorer.gui.window import TITLE, Window
+    from ransac_explorer.gui.assembly import build_window
+    from ransac_explorer.gui.window import TITLE
 
     application = QApplication.instance() or QApplication(["ransac-explorer"])
     application.setApplicationName(TITLE)
-    window = Window()
+    window = build_window()
     window.show()
     application.processEvents()  # paint first: a fit imports numba, which would hold that up
     window.activateWindow()

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Qt
 from PySide6.QtWidgets import QAbstractButton, QApplication
@@ -11,15 +10,14 @@ from ransac_explorer.core.problem import FORCED_IN, FORCED_OUT
 from ransac_explorer.gui.document import Document
 from ransac_explorer.gui.panels.timeline import Timeline
 from ransac_explorer.gui.theme import themes
+from ransac_explorer.gui.view import View
+from ransac_explorer.gui.window import Window
 from ransac_explorer.gui.workspace import Workspace
 from ransac_explorer.state.edits import Edits
 
-if TYPE_CHECKING:
-    from ransac_explorer.gui.window import Window
-
 
 class Menus(QObject):
-    def __init__(self, window: "Window") -> None:
+    def __init__(self, window: Window) -> None:
         super().__init__(window)
         self._window = window
         add, edit, view = window.add_action, window.menus["Edit"], window.menus["View"]
@@ -55,6 +53,8 @@ class Menus(QObject):
         add("Help", "&Glossary", partial(self._help, "Glossary"))
         add("Help", "&About", partial(self._help, "About"))
         themes.changed.connect(self.refresh)
+        window.document_changed.connect(self.refresh)
+        window.view_built.connect(self._follow)
 
     def refresh(self) -> None:
         if not self._window.views:
@@ -69,6 +69,10 @@ class Menus(QObject):
             action.setEnabled(document is not None and len(document.selection) > 0)
         for action in self.steps:
             action.setEnabled(view.timeline is not None)
+
+    def _follow(self, view: View) -> None:
+        if view.document is not None:
+            view.document.selection_changed.connect(self.refresh)
 
     def _with_document(self, command: Callable[[Document], None]) -> Callable[[], None]:
         return lambda: None if self._window.document is None else command(self._window.document)

@@ -1,7 +1,7 @@
 """What the window needs from each of its views."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QSplitter, QWidget
@@ -11,9 +11,6 @@ from ransac_explorer.gui.panels.timeline import Timeline
 from ransac_explorer.gui.plots.plot import Plot
 from ransac_explorer.state.state import TableSource
 
-if TYPE_CHECKING:
-    from ransac_explorer.gui.window import Window
-
 
 class View(QWidget):
     """One page of the window. `parts` names the widgets that a lesson may hide."""
@@ -22,9 +19,8 @@ class View(QWidget):
 
     name = ""
 
-    def __init__(self, window: "Window") -> None:
+    def __init__(self) -> None:
         super().__init__()
-        self.main_window = window
         self.document: Document | None = None
         self.timeline: Timeline | None = None
         self.parts: dict[str, QWidget] = {}

@@ -1,7 +1,6 @@
 """The main window: it holds the views, and what the other parts of the program plug into."""
 
-from collections.abc import Callable
-from importlib import import_module
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +9,6 @@ from PySide6.QtGui import QAction, QCloseEvent, QGuiApplication, QIcon, QKeySequ
 from PySide6.QtWidgets import QMainWindow, QMenu, QStackedWidget, QWidget
 
 from ransac_explorer.gui.document import Document
-from ransac_explorer.gui.menus import Menus
 from ransac_explorer.gui.panels.notice import Notice
 from ransac_explorer.gui.panels.widgets import Switch, column, holder, row
 from ransac_explorer.gui.runner import Runner
@@ -22,14 +20,6 @@ from ransac_explorer.tables.selection import Selection
 from ransac_explorer.tables.table import Table
 
 TITLE = "RANSAC Explorer"
-# Each view is `<Name>View` in `gui.<name>.view`, and is built when first shown.
-VIEWS = {
-    "Fit": "Fit a curve through outliers (Ctrl+1)",
-    "Classify": "Classify with wrong labels (Ctrl+2)",
-    "Study": "Compare methods over many runs (Ctrl+3)",
-}
-# Each of these packages has `install(window)`.
-FEATURES = ("importing", "exporting", "study", "tuning", "lessons")
 _MESSAGE_MILLISECONDS = 6000
 
 
@@ -38,12 +28,11 @@ def preferences() -> QSettings:
     return QSettings(QSettings.Format.IniFormat, QSettings.Scope.UserScope, "ransac-explorer", "window")
 
 
-def _view_class(name: str) -> Any:
-    return getattr(import_module(f"{__package__}.{name.lower()}.view"), f"{name}View")
-
-
 class Window(QMainWindow):
-    """Features extend it through `add_action`, `add_bar`, `openers`, `guards` and `column_panel`."""
+    """Features extend it through `add_action`, `add_bar`, `openers`, `guards` and `column_panel`.
+
+    `hints` has each view's tooltip by its name, and `build_view` makes a view when it is first needed.
+    """
 
     view_changed = Signal()
     view_built = Signal(object)
@@ -53,8 +42,14 @@ class Window(QMainWindow):
     escaped = Signal()
     closed = Signal()
 
-    def __init__(self, workers: int | None = None) -> None:
+    def __init__(
+        self,
+        hints: Mapping[str, str],
+        build_view: Callable[["Window", str], View],
+        workers: int | None = None,
+    ) -> None:
         super().__init__()
+        self._build_view = build_view
         self.preferences = preferences()
         remembered = self.preferences.value("theme")
         themes.use(dark=remembered == "dark" if remembered else system_is_dark(), scale=1.0)
@@ -67,7 +62,7 @@ class Window(QMainWindow):
         self.column_panel: Callable[[Document], QWidget] | None = None
         self.report = ""
         self.setWindowIcon(QIcon(str(ART / "icon.svg")))
-        self.switch = Switch({name: (f" {name} ", hint) for name, hint in VIEWS.items()})
+        self.switch = Switch({name: (f" {name} ", hint) for name, hint in hints.items()})
         self.banner, self._stack, self._bars = Notice(closable=True), QStackedWidget(), column()
         self._bars.setContentsMargins(6, 0, 6, 0)
         self.add_bar(self.banner)
@@ -84,19 +79,15 @@ class Window(QMainWindow):
         names = ("File", "Edit", "View", "Tune", "Lessons", "Help")
         self.menus: dict[str, QMenu] = {name: self.menuBar().addMenu(f"&{name}") for name in names}
         self.row_actions: list[QAction] = []
-        self.commands = Menus(self)
         self.switch.chosen.connect(self.show_view)
         self.status.stopper.clicked.connect(self.stop)
         self.runner.refused.connect(self.complain)
         self.runner.crashed.connect(self.show_report)
-        self.show_view("Fit").document.settled.connect(
-            self._import_views, Qt.ConnectionType.SingleShotConnection
-        )
-        for feature in FEATURES:
-            import_module(f"{__package__}.{feature}").install(self)
-        self._restore_layout(self.views["Fit"])  # again, now that the features have added to it
-        self.menus["File"].addSeparator()
-        self.add_action("File", "&Quit", self.close, "Ctrl+Q")
+
+    def restore_layout(self) -> None:
+        """Take the remembered sizes, once the features have added their parts."""
+        for view in self.views.values():
+            self._restore_splitters(view)
         self.resize(QSize(1280, 720).expandedTo(self.screen().availableSize() * 0.8))
         if isinstance(geometry := self.preferences.value("geometry"), QByteArray):
             self.restoreGeometry(geometry)
@@ -115,15 +106,14 @@ class Window(QMainWindow):
     def view_named(self, name: str) -> Any:
         """The view, built if need be."""
         if name not in self.views:
-            view = _view_class(name)(self)
+            view = self._build_view(self, name)
             view.name, self.views[name] = name, view
             self._stack.addWidget(view)
             view.status_changed.connect(self._show_status)
             if view.document is not None:
                 view.document.changed.connect(self._document_changed)
-                view.document.selection_changed.connect(self.commands.refresh)
             self.view_built.emit(view)
-            self._restore_layout(view)
+            self._restore_splitters(view)
         return self.views[name]
 
     def show_view(self, name: str) -> Any:
@@ -215,10 +205,6 @@ class Window(QMainWindow):
         self.runner.close(patience=0.3)
         event.accept()
 
-    def _import_views(self) -> None:
-        """In the background, since importing is a third of the wait when a view is first shown."""
-        self.runner.start(lambda run: [_view_class(name) for name in VIEWS])
-
     def _restyle(self) -> None:
         self.setStyleSheet(themes.style_sheet)
         if self.isVisible():
@@ -226,7 +212,7 @@ class Window(QMainWindow):
             self.setUpdatesEnabled(False)
             QTimer.singleShot(5, self, lambda: self.setUpdatesEnabled(True))
 
-    def _restore_layout(self, view: View) -> None:
+    def _restore_splitters(self, view: View) -> None:
         for key, splitter in view.splitters.items():
             if isinstance(sizes := self.preferences.value(f"{view.name}/{key}"), QByteArray):
                 splitter.restoreState(sizes)
@@ -238,5 +224,4 @@ class Window(QMainWindow):
         document = self.document
         name = "" if document is None else f"{document.state.source.title}{' •' * document.modified} — "
         self.setWindowTitle(name.replace("[*]", "[*][*]") + TITLE)
-        self.commands.refresh()
         self.document_changed.emit()

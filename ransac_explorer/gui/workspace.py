@@ -1,7 +1,7 @@
 """The layout that Fit and Classify share: settings, a large plot over a timeline, and small plots."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QAction, QHideEvent, QKeySequence, QResizeEvent, QShortcut
@@ -18,9 +18,7 @@ from ransac_explorer.gui.plots.plot import Plot, Tool
 from ransac_explorer.gui.plots.row_plot import Lasso, RowPlot
 from ransac_explorer.gui.theme import themes
 from ransac_explorer.gui.view import View
-
-if TYPE_CHECKING:
-    from ransac_explorer.gui.window import Window
+from ransac_explorer.gui.window import Window
 
 HINTS = {
     "pan": "Click a point to select it. Drag to pan, scroll to zoom, double-click to reset.",
@@ -90,8 +88,9 @@ class Workspace(View):
     document: Document
     timeline: Timeline
 
-    def __init__(self, window: "Window", document: Document) -> None:
-        super().__init__(window)
+    def __init__(self, window: Window, document: Document) -> None:
+        super().__init__()
+        self.main_window = window
         self.document, self.timeline, self.notice = document, Timeline(), Notice()
         self._waiting_notice: tuple[Sequence[str], bool, Any] | None = None
         document.setParent(self)

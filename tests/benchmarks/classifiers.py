@@ -18,7 +18,7 @@ from sklearn.preprocessing import scale
 from ransac_explorer import ROLAM, Adaline, KernelLMS, Radaline
 from ransac_explorer.classify.settings import METHODS, ClassifierSettings
 from ransac_explorer.datasets import ClassRecipe, labelled
-from ransac_explorer.gui.window import Window
+from ransac_explorer.gui.assembly import build_window
 from ransac_explorer.state.state import State
 from tests.benchmarks.harness import Figure, seconds
 from tests.benchmarks.window import Watch, dragging_rate
@@ -138,7 +138,7 @@ def frame_rates():
     application = QApplication.instance() or QApplication([])
     with tempfile.TemporaryDirectory() as folder:
         QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, folder)
-        window = Window()
+        window = build_window()
         window.show()
         slider = window.show_view("Classify").data_panel.form["flipped_share"].slider
         watch = Watch(window)

@@ -121,13 +121,13 @@ def commands(folder):
 def figures(folder):
     from PySide6.QtCore import QSettings
 
+    from ransac_explorer.gui.assembly import build_window
     from ransac_explorer.gui.exporting.figures import FORMATS, ensure_application, save_figure, sheet_of
-    from ransac_explorer.gui.window import Window
     from tests.gui.driving import settle, wait_until
 
     ensure_application()
     QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, str(folder))
-    window = Window()
+    window = build_window()
     window.show()
 
     def longest_stall(work):

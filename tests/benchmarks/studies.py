@@ -28,14 +28,14 @@ def in_the_window():
     os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
     from PySide6.QtCore import QSettings, QTimer
 
+    from ransac_explorer.gui.assembly import build_window
     from ransac_explorer.gui.exporting.figures import ensure_application
-    from ransac_explorer.gui.window import Window
     from tests.gui.driving import choose, click, press, settle, wait_until
 
     ensure_application()
     with tempfile.TemporaryDirectory() as folder:
         QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, folder)
-        window = Window()
+        window = build_window()
         window.show()
         window.activateWindow()
         settle(window)

@@ -13,11 +13,11 @@ from PySide6.QtWidgets import QApplication
 
 from ransac_explorer.core.settings import PAPER_SETTINGS, Settings
 from ransac_explorer.datasets import Recipe
+from ransac_explorer.gui.assembly import build_window
 from ransac_explorer.gui.fit.document import opening_state
 from ransac_explorer.gui.lessons.animation import Animation
 from ransac_explorer.gui.lessons.lessons import Lessons
 from ransac_explorer.gui.tuning.panel import TunePanel
-from ransac_explorer.gui.window import Window
 from ransac_explorer.lessons import lesson_files
 from ransac_explorer.state.edits import Edits
 from ransac_explorer.state.state import State
@@ -86,7 +86,7 @@ def measure():
     application = QApplication.instance() or QApplication([])
     with tempfile.TemporaryDirectory() as home:
         QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, home)
-        window = Window()
+        window = build_window()
         window.show()
         window.activateWindow()
         watch = Watch(window)

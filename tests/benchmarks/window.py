@@ -17,9 +17,9 @@ from PySide6.QtWidgets import QApplication
 
 from ransac_explorer.core.settings import PAPER_SETTINGS, Settings
 from ransac_explorer.datasets import Recipe
+from ransac_explorer.gui.assembly import build_window
 from ransac_explorer.gui.fit.document import opening_state
 from ransac_explorer.gui.runner import Runner
-from ransac_explorer.gui.window import Window
 from ransac_explorer.state.state import State
 from tests.benchmarks.harness import Figure, seconds
 from tests.gui.driving import LEFT, PLAIN, click, press, scroll
@@ -312,7 +312,7 @@ def measure():
     with tempfile.TemporaryDirectory() as home:
         os.environ["XDG_DATA_HOME"] = os.environ["XDG_STATE_HOME"] = home
         QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, home)
-        window = Window()
+        window = build_window()
         window.guards.clear()
         window.show()
         window.activateWindow()

@@ -6,7 +6,7 @@ import pytest
 from PySide6.QtCore import QCoreApplication, QEvent, QSettings, QtMsgType
 from shiboken6 import isValid
 
-from ransac_explorer.gui.window import Window
+from ransac_explorer.gui.assembly import build_window
 from tests.gui.driving import settle
 
 # What the offscreen platform says of itself, whatever the program does.
@@ -26,7 +26,7 @@ def make_window(qapp, qtlog):
     made = []
 
     def make(**options):
-        window = Window(**options)
+        window = build_window(**options)
         made[:] = [*filter(isValid, made), window]
         window.show()
         window.activateWindow()

@@ -122,9 +122,9 @@ CRASH = """
 import os
 from PySide6.QtWidgets import QApplication
 application = QApplication([])
-from ransac_explorer.gui.window import Window
+from ransac_explorer.gui.assembly import build_window
 from tests.gui.test_exporting_projects import copies, edit, wait_until
-window = Window()
+window = build_window()
 edit(window)
 wait_until(lambda: copies(window))
 os._exit(9)

@@ -1,7 +1,8 @@
 """The Classify view: it wires the document to the panels, the plots and the timeline."""
 
+from collections.abc import Iterable
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from PySide6.QtWidgets import QCheckBox
@@ -16,22 +17,18 @@ from ransac_explorer.gui.classify.panels import FLIP_SPANS, FlipPanel, MethodPan
 from ransac_explorer.gui.classify.plane_picker import PlanePicker
 from ransac_explorer.gui.classify.scene import TITLE, Request, Scene, draw
 from ransac_explorer.gui.classify.tools import FlipLabel
+from ransac_explorer.gui.data_panel import DataPanel
 from ransac_explorer.gui.document import Answer
 from ransac_explorer.gui.panels.controls import Span
-from ransac_explorer.gui.panels.data_panel import DataPanel
 from ransac_explorer.gui.panels.timeline import Stage
 from ransac_explorer.gui.panels.widgets import Choice, tip
 from ransac_explorer.gui.plots.plot import Plot
 from ransac_explorer.gui.plots.row_plot import RowPlot
 from ransac_explorer.gui.plots.tools import DragPoint, Erase, Spray
 from ransac_explorer.gui.runner import Lane
+from ransac_explorer.gui.window import Window
 from ransac_explorer.gui.workspace import Workspace
 from ransac_explorer.state.state import State, TableSource
-
-if TYPE_CHECKING:
-    from collections.abc import Iterable
-
-    from ransac_explorer.gui.window import Window
 
 FIRST_EXAMPLE = ClassRecipe("blobs", flipped_share=0.35, flip_kind="one-sided")
 _CURVED = ("moons", "rings")
@@ -50,7 +47,7 @@ def _example(shape: str) -> ClassRecipe:
 
 
 class ClassifyView(Workspace):
-    def __init__(self, window: "Window") -> None:
+    def __init__(self, window: Window) -> None:
         document = ClassifyDocument(window.runner, State(FIRST_EXAMPLE, ClassifierSettings()))
         super().__init__(window, document)
         self.scene: Scene | None = None
@@ -120,7 +117,7 @@ class ClassifyView(Workspace):
         self.plain.setChecked(bool(display.get("plain", True)))
         super().set_display(display)
 
-    def show_only(self, names: "Iterable[str] | None") -> None:
+    def show_only(self, names: Iterable[str] | None) -> None:
         super().show_only(names)
         for name in self._unused:
             self.parts[name].hide()

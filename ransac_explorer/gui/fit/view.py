@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from PySide6.QtCore import Signal
@@ -14,6 +14,7 @@ from ransac_explorer.core.arrays import Floats
 from ransac_explorer.core.progress import Progress
 from ransac_explorer.core.settings import POINT_WISE, Settings
 from ransac_explorer.datasets import OUTLIER_KINDS, SHAPES, Recipe
+from ransac_explorer.gui.data_panel import DataPanel
 from ransac_explorer.gui.document import Answer
 from ransac_explorer.gui.fit import diagnostics, summary
 from ransac_explorer.gui.fit.document import FitDocument, opening_state
@@ -22,18 +23,15 @@ from ransac_explorer.gui.fit.projections import CURVE, kinds, moves_target
 from ransac_explorer.gui.fit.replay import TRIALS, stages
 from ransac_explorer.gui.fit.scene import Director, Request, Scene, is_being_drawn
 from ransac_explorer.gui.panels.controls import Span
-from ransac_explorer.gui.panels.data_panel import DataPanel
 from ransac_explorer.gui.panels.widgets import Button, Choice, tip
 from ransac_explorer.gui.plots.plot import Plot
 from ransac_explorer.gui.plots.points import MOST_SYMBOLS, Points
 from ransac_explorer.gui.plots.row_plot import FOLLOWED, RowPlot
 from ransac_explorer.gui.plots.tools import DragPoint, DragRule, Erase, Spray
 from ransac_explorer.gui.runner import Lane
+from ransac_explorer.gui.window import Window
 from ransac_explorer.gui.workspace import PATIENCE_MILLISECONDS, Workspace
 from ransac_explorer.state.state import Blank, State, TableSource
-
-if TYPE_CHECKING:
-    from ransac_explorer.gui.window import Window
 
 _DATA_SPANS = {
     "n_rows": Span(10, 1_000_000, 1, log=True),
@@ -55,7 +53,7 @@ class FitView(Workspace):
 
     document: FitDocument
 
-    def __init__(self, window: "Window") -> None:
+    def __init__(self, window: Window) -> None:
         super().__init__(window, FitDocument(window.runner, opening_state()))
         document = self.document
         self.scene: Scene | None = None

@@ -8,7 +8,6 @@ import queue
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 from PySide6.QtCore import QObject, QRect, Qt, QTimer
@@ -20,10 +19,8 @@ from ransac_explorer.formats.project import source_path
 from ransac_explorer.gui.exporting.dialogs import ask_destination
 from ransac_explorer.gui.panels.timeline import Stage
 from ransac_explorer.gui.runner import Job
+from ransac_explorer.gui.window import Window
 from ransac_explorer.gui.workspace import Workspace
-
-if TYPE_CHECKING:
-    from ransac_explorer.gui.window import Window
 
 WIDEST = 1280
 _IN_FULL, _SAMPLED, _MOST_SLOW = 6, 20, 6
@@ -94,7 +91,7 @@ def _palette(pixels: np.ndarray) -> np.ndarray:
 class Animation(QObject):
     """Films the current view by stepping its real timeline, which it then puts back."""
 
-    def __init__(self, window: "Window") -> None:
+    def __init__(self, window: Window) -> None:
         super().__init__(window)
         self._window = window
         self._film: _Film | None = None

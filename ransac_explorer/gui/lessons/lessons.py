@@ -1,7 +1,6 @@
 """Opening, resetting and leaving lessons."""
 
 from functools import partial
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject
 from PySide6.QtGui import QAction
@@ -15,12 +14,10 @@ from ransac_explorer.gui.lessons.editor import LessonEditor
 from ransac_explorer.gui.panels.widgets import Fold
 from ransac_explorer.gui.tuning.panel import TunePanel
 from ransac_explorer.gui.view import View
+from ransac_explorer.gui.window import Window
 from ransac_explorer.gui.workspace import Workspace
 from ransac_explorer.lessons import lesson_content, lesson_files
 from ransac_explorer.lessons.lesson import Lesson
-
-if TYPE_CHECKING:
-    from ransac_explorer.gui.window import Window
 
 _CARD = "lesson"
 
@@ -31,7 +28,7 @@ class Lessons(QObject):
     `usual_parts` says what a view shows, by its name, while it has no lesson; if absent, everything.
     """
 
-    def __init__(self, window: "Window") -> None:
+    def __init__(self, window: Window) -> None:
         super().__init__(window)
         self._window = window
         self.lesson: Lesson | None = None

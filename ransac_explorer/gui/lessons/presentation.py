@@ -1,16 +1,12 @@
 """Presentation mode: the whole screen, large type and thick lines, and only what a room can read."""
 
-from typing import TYPE_CHECKING
-
 from PySide6.QtCore import QEvent, QObject, Qt, QTimer
 
 from ransac_explorer.gui.fit.method_panel import MAIN
 from ransac_explorer.gui.lessons.lessons import Lessons
 from ransac_explorer.gui.theme import PRESENTATION_SCALE, themes
+from ransac_explorer.gui.window import Window
 from ransac_explorer.gui.workspace import Workspace
-
-if TYPE_CHECKING:
-    from ransac_explorer.gui.window import Window
 
 # What fits a projector of 1280×720 at the larger size.
 PRESENTED: dict[str, tuple[str, ...]] = {
@@ -23,7 +19,7 @@ _SMALL_PLOTS_SHARE = 0.25
 
 
 class Presentation(QObject):
-    def __init__(self, window: "Window", lessons: Lessons) -> None:
+    def __init__(self, window: Window, lessons: Lessons) -> None:
         super().__init__(window)
         self._window, self._lessons = window, lessons
         self.active = False

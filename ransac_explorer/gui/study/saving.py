@@ -2,20 +2,17 @@
 
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from ransac_explorer.core.run import Run
 from ransac_explorer.gui.study.figures import panel_of, save_panel
 from ransac_explorer.gui.study.live import Snapshot
+from ransac_explorer.gui.window import Window
 from ransac_explorer.study.charts import Chart
 from ransac_explorer.study.journal import Journal
 from ransac_explorer.study.report import write_report
 
-if TYPE_CHECKING:
-    from ransac_explorer.gui.window import Window
 
-
-def save_study(window: "Window", snapshot: Snapshot, folder: Path) -> None:
+def save_study(window: Window, snapshot: Snapshot, folder: Path) -> None:
     """In the background. Runs that the folder already holds of this study are kept."""
     start = partial(window.runner.start, label="Saving the study", essential=True)
 

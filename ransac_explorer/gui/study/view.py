@@ -3,7 +3,7 @@
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog, QProgressBar, QPushButton, QScrollArea, QSizePolicy, QSplitter
@@ -17,12 +17,10 @@ from ransac_explorer.gui.study.plan_panel import OWN, PlanPanel
 from ransac_explorer.gui.study.tables import Tables
 from ransac_explorer.gui.theme import themes
 from ransac_explorer.gui.view import View
+from ransac_explorer.gui.window import Window
 from ransac_explorer.state.state import State
 from ransac_explorer.study.charts import Chart
 from ransac_explorer.study.report import failure_lines
-
-if TYPE_CHECKING:
-    from ransac_explorer.gui.window import Window
 
 _SIDEBAR, _GAP = 272, 6
 _CHART_WIDTHS = (660, 330)
@@ -31,8 +29,9 @@ _CHART_WIDTHS = (660, 330)
 class StudyView(View):
     """It runs while it is on show, and pauses behind another view so as not to slow that one."""
 
-    def __init__(self, window: "Window") -> None:
-        super().__init__(window)
+    def __init__(self, window: Window) -> None:
+        super().__init__()
+        self.main_window = window
         self.live = LiveStudy(window.runner, "Studying", self)
         self.panel, self.tables, self.notice = PlanPanel(), Tables(), Notice()
         self.large, self.small = Plot(), [Plot(header_lines=1) for _ in range(3)]

@@ -1,7 +1,7 @@
 """The Fit view's fourth column, and the commands that open it."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtWidgets import QScrollArea
@@ -12,10 +12,8 @@ from ransac_explorer.gui.theme import themes
 from ransac_explorer.gui.tuning.map_card import MapCard
 from ransac_explorer.gui.tuning.pins import PinsCard
 from ransac_explorer.gui.tuning.seeds import SeedsCard
+from ransac_explorer.gui.window import Window
 from ransac_explorer.study.seeds import SEEDS
-
-if TYPE_CHECKING:
-    from ransac_explorer.gui.window import Window
 
 _LEAST_WIDTH, _USUAL_SHARE = 290, 0.27
 _ROOM_FOR_BOTH = 1640
@@ -24,7 +22,7 @@ _ROOM_FOR_BOTH = 1640
 class TunePanel(QScrollArea):
     """In a narrow window it takes the place of the small plots."""
 
-    def __init__(self, window: "Window") -> None:
+    def __init__(self, window: Window) -> None:
         super().__init__(widgetResizable=True)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._window = window

@@ -2,18 +2,16 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from PySide6.QtWidgets import QFrame, QPushButton, QSizePolicy, QWidget
 
 from ransac_explorer.gui.document import Document
 from ransac_explorer.gui.panels.controls import Form, Span
 from ransac_explorer.gui.panels.widgets import Choice, Fold, column, holder, label, row, styled, tip
+from ransac_explorer.gui.window import Window
 from ransac_explorer.state.edits import Edits
 from ransac_explorer.state.state import TableSource
-
-if TYPE_CHECKING:
-    from ransac_explorer.gui.window import Window
 
 _CURRENT = "current"
 
@@ -27,7 +25,7 @@ class DataPanel(QFrame):
 
     def __init__(
         self,
-        window: "Window",
+        window: Window,
         document: Document,
         examples: Mapping[str, Any],
         choose: Callable[[Any], None],
