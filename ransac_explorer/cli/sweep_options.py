@@ -50,7 +50,7 @@ def given_flags(args: argparse.Namespace) -> list[str]:
 
 def sweep_from(args: argparse.Namespace, options: Options) -> "Study":
     from ransac_explorer.datasets import Recipe
-    from ransac_explorer.study.draws import Generated, OwnData, Source
+    from ransac_explorer.study.draws import Generated, OwnData, Population
     from ransac_explorer.study.quantities import OUTLIER_SHARE, quantity_named
     from ransac_explorer.study.sweep import UserSweep
 
@@ -60,7 +60,7 @@ def sweep_from(args: argparse.Namespace, options: Options) -> "Study":
     values = None if args.values is None else quantity.parse(args.values)
     fields = _GENERATED | {name: name for name in ("outlier_share", "outlier_kind")}
     given = {field: getattr(args, name) for name, field in fields.items() if getattr(args, name) is not None}
-    source: Source
+    source: Population
     recipe = Recipe(**given)
     if options.data is None:
         if args.target is not None or args.inputs is not None:

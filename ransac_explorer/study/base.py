@@ -7,7 +7,7 @@ from typing import Any
 
 from ransac_explorer.core.run import Run
 from ransac_explorer.study.charts import Chart, Table
-from ransac_explorer.study.results import Key, Record, Results, key_of
+from ransac_explorer.study.results import Key, Measurement, Results, key_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,8 +17,8 @@ class Task:
     `work` must pickle, for a cluster, and depend on nothing but its own arguments.
     """
 
-    labels: Record
-    work: Callable[[Run], Record]
+    labels: Measurement
+    work: Callable[[Run], Measurement]
 
 
 class Study(ABC):
@@ -62,5 +62,5 @@ class Study(ABC):
         """Charts that need fits of their own, made once."""
         return {}
 
-    def key(self, record: Record) -> Key:
+    def key(self, record: Measurement) -> Key:
         return key_of(record, self.keys)

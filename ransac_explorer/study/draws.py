@@ -11,7 +11,7 @@ from ransac_explorer.core.problem import Problem
 from ransac_explorer.core.run import Run
 from ransac_explorer.datasets import Recipe, inject_outliers
 from ransac_explorer.study.methods import Method
-from ransac_explorer.study.results import Record
+from ransac_explorer.study.results import Measurement
 from ransac_explorer.study.scoring import precision_and_recall, rms, trimmed_rmse
 
 MEASURES = ("rmse", "seconds", "precision", "recall", "flagged_share")
@@ -40,7 +40,7 @@ class Draw:
         return trimmed_rmse(residuals) if self.trimmed else rms(residuals)
 
 
-class Source(Protocol):
+class Population(Protocol):
     """Where a study's data comes from. Each is a frozen dataclass, and equal seeds give nested outliers."""
 
     @property
@@ -57,7 +57,7 @@ class Source(Protocol):
 
     def identity(self) -> dict[str, Any]: ...
 
-    def changed(self, name: str, value: Any) -> "Source":
+    def changed(self, name: str, value: Any) -> "Population":
         """The same source with another `outlier_share`, or another value of a field of its recipe."""
 
     def draw(self, seed: int) -> Draw: ...
@@ -132,7 +132,7 @@ class OwnData:
         return Draw(spoiled, outliers, problem.inputs[held_out], problem.target[held_out], trimmed=True)
 
 
-def measure(source: Source, method: Method, seed: int, run: Run) -> Record:
+def measure(source: Population, method: Method, seed: int, run: Run) -> Measurement:
     """The `MEASURES` of one method on one draw."""
     draw = source.draw(seed)
     outcome = method.fit(draw.problem, seed, run)

@@ -15,9 +15,9 @@ from ransac_explorer.datasets import inject_outliers
 from ransac_explorer.result import Result
 from ransac_explorer.study.base import Study, Task
 from ransac_explorer.study.charts import Axis, Chart, Series, Table, percent
-from ransac_explorer.study.draws import Draw, Source, fingerprint
+from ransac_explorer.study.draws import Draw, Population, fingerprint
 from ransac_explorer.study.methods import Method, all_methods, settings_identity
-from ransac_explorer.study.results import Record, Results, wilson_interval
+from ransac_explorer.study.results import Measurement, Results, wilson_interval
 from ransac_explorer.study.scoring import FAILURE, rms
 
 SHARES = tuple(step / 10 for step in range(10))
@@ -65,7 +65,7 @@ def failure_limit(draw: Draw) -> float:
     return float(np.fmax(2 * draw.scatter, draw.test_target.std() / 4))
 
 
-def observe(source: Source, method: Method, seed: int, run: Run) -> Record:
+def observe(source: Population, method: Method, seed: int, run: Run) -> Measurement:
     """Whether the fit failed, and how far the event that its equation describes came about.
 
     For eq. 4 that is 1 when no subset was free of outliers. For eq. 5 it is the share of the outliers whose
@@ -96,7 +96,7 @@ class Failures(Study):
     keys = ("method", "outlier_share", "run")
     measures = ("rmse", "failed", "event", "seconds")
 
-    def __init__(self, source: Source, methods: Sequence[Method], runs: int, seed: int = 0) -> None:
+    def __init__(self, source: Population, methods: Sequence[Method], runs: int, seed: int = 0) -> None:
         self.source, self.methods, self.runs, self.seed = source, tuple(methods), runs, seed
         self.about = f"{source.about} {FAILURE}"
 
@@ -135,7 +135,7 @@ class Failures(Study):
 class OwnFailures(Failures):
     """Both methods, with a user's `settings`."""
 
-    def __init__(self, source: Source, settings: Settings, runs: int) -> None:
+    def __init__(self, source: Population, settings: Settings, runs: int) -> None:
         self.settings, methods = settings, all_methods(given=settings)
         super().__init__(
             source, [replace(methods[name], label=name) for name in (POINT_WISE, MODEL_WISE)], runs

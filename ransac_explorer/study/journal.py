@@ -12,7 +12,7 @@ from typing import Any
 from ransac_explorer import __version__
 from ransac_explorer.core.atomic import write_text
 from ransac_explorer.study.base import Study
-from ransac_explorer.study.results import ERROR, Key, Record
+from ransac_explorer.study.results import ERROR, Key, Measurement
 
 FORMAT = 1
 RESULTS, IDENTITY = "results.csv", "study.json"
@@ -27,7 +27,7 @@ class Journal:
     def __init__(self, folder: Path, study: Study) -> None:
         self.folder, self.study = folder, study
         self.columns = [*study.keys, *study.measures, ERROR]
-        self.finished: dict[Key, Record] = {}
+        self.finished: dict[Key, Measurement] = {}
         self.begun_by: Any = __version__
         if folder.exists() and not folder.is_dir():
             raise ValueError(f"'{folder}' is a file. The output must be a folder.")
@@ -41,12 +41,12 @@ class Journal:
             write_text(folder / IDENTITY, identity + "\n")
 
     @contextmanager
-    def appending(self) -> Iterator[Callable[[Record], None]]:
+    def appending(self) -> Iterator[Callable[[Measurement], None]]:
         """A function that puts a record beyond the reach of a kill before it returns."""
         self.rewrite()
         with (self.folder / RESULTS).open("a", encoding="utf-8", newline="") as file:
 
-            def append(record: Record) -> None:
+            def append(record: Measurement) -> None:
                 file.write(_lines([self._cells(record)]))
                 file.flush()
 
@@ -59,7 +59,7 @@ class Journal:
         rows = [self._cells(self.finished[key]) for key in ordered]
         write_text(self.folder / RESULTS, _lines([self.columns, *rows]))
 
-    def _cells(self, record: Record) -> list[str]:
+    def _cells(self, record: Measurement) -> list[str]:
         values = (record.get(column) for column in self.columns)
         return ["" if value is None or value != value else str(value) for value in values]
 
@@ -90,7 +90,7 @@ class Journal:
             if next(reader, None) != self.columns:
                 raise ValueError
             for cells in filter(None, reader):
-                record: Record = dict(zip(self.columns, cells, strict=True))
+                record: Measurement = dict(zip(self.columns, cells, strict=True))
                 record |= {name: _number(record[name]) for name in self.study.measures}
                 self.finished[self.study.key(record)] = record
         except (ValueError, csv.Error):

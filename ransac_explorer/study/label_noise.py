@@ -18,7 +18,7 @@ from ransac_explorer.study.base import Study, Task
 from ransac_explorer.study.catalog import STUDIES, Options
 from ransac_explorer.study.charts import Axis, Chart, Series, Table, lowest_in_each_row, percent
 from ransac_explorer.study.methods import Method, chosen_methods
-from ransac_explorer.study.results import SPREAD_CAPTION, Record, Results
+from ransac_explorer.study.results import SPREAD_CAPTION, Measurement, Results
 
 SETS = ("iris", "wine", "breast-cancer")
 SHARES = (0.0, 0.1, 0.2, 0.3, 0.4)
@@ -94,7 +94,7 @@ class LabelNoise(Study):
         )
 
 
-def _one_run(data: str, method: str, share: float, seed: int, run: Run) -> Record:
+def _one_run(data: str, method: str, share: float, seed: int, run: Run) -> Measurement:
     sample = labelled(data, flipped_share=share, seed=seed)
     assert sample.held_out is not None
     predict, suspect, seconds = (_logistic if method == LOGISTIC else _ours)(

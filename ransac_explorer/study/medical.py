@@ -19,7 +19,7 @@ from ransac_explorer.study.charts import INK, Axis, Chart, Series, Table, figure
 from ransac_explorer.study.draws import fingerprint
 from ransac_explorer.study.methods import AUTOMATIC, Method, all_methods, chosen_methods
 from ransac_explorer.study.public_data import MEDICAL, read_sets
-from ransac_explorer.study.results import Record, Results
+from ransac_explorer.study.results import Measurement, Results
 from ransac_explorer.study.scoring import rms, trimmed_rmse
 
 FOLDS, INNER_FOLDS = 10, 3
@@ -100,12 +100,12 @@ class Medical(Study):
         ]
 
 
-def assess(problem: Problem, method: Method, fold: int | None, seed: int, run: Run) -> Record:
+def assess(problem: Problem, method: Method, fold: int | None, seed: int, run: Run) -> Measurement:
     """One fold's scores or, with no `fold`, the outliers among all the rows."""
     held_out = _folds(problem.n_rows, FOLDS, seed) == fold if fold is not None else None
     training = problem if held_out is None else problem.take(~held_out)
     minority = training.target != _commonest(training.target)
-    record: Record = {}
+    record: Measurement = {}
     if method == CONSTANT:
         fitted, flagged = np.full(problem.n_rows, _commonest(training.target)), minority
     else:
@@ -121,7 +121,7 @@ def assess(problem: Problem, method: Method, fold: int | None, seed: int, run: R
     return record | {"trimmed_rmse": trimmed_rmse(residuals), "rmse": rms(residuals)}
 
 
-def choose_settings(training: Problem, method: Method, seed: int, run: Run) -> Record:
+def choose_settings(training: Problem, method: Method, seed: int, run: Run) -> Measurement:
     """The s and σ with the lowest trimmed RMSE on inner folds. The outer fold's rows take no part."""
     from ransac_explorer.fit import TrialCache
 
@@ -142,7 +142,7 @@ def choose_settings(training: Problem, method: Method, seed: int, run: Run) -> R
     return choices[int(np.argmin(errors.round(6)))]
 
 
-def _with(method: Method, choice: Record) -> Method:
+def _with(method: Method, choice: Measurement) -> Method:
     return method.with_setting("subset_size", choice["subset_size"]).with_setting("noise", choice["noise"])
 
 

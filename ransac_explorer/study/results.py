@@ -9,14 +9,14 @@ import numpy as np
 
 from ransac_explorer.core.arrays import Floats
 
-Record = dict[str, Any]
+Measurement = dict[str, Any]
 Key = tuple[str, ...]
 ERROR = "error"
 SPREAD_CAPTION = "Means; bars hold the middle 80% of the runs."
 _Z_95 = 1.959964
 
 
-def key_of(record: Record, columns: Sequence[str]) -> Key:
+def key_of(record: Measurement, columns: Sequence[str]) -> Key:
     """Values as text, so that a record is the same one after a trip through a file."""
     return tuple(str(record[column]) for column in columns)
 
@@ -36,14 +36,14 @@ class Summary:
 class Results:
     """Records, one for each finished task. A failed run has an `error` and no measures."""
 
-    def __init__(self, records: Iterable[Record] = ()) -> None:
+    def __init__(self, records: Iterable[Measurement] = ()) -> None:
         self._records = list(records)
-        self._groups: dict[tuple[str, ...], dict[Key, list[Record]]] = {}
+        self._groups: dict[tuple[str, ...], dict[Key, list[Measurement]]] = {}
 
     def __len__(self) -> int:
         return len(self._records)
 
-    def __iter__(self) -> Iterator[Record]:
+    def __iter__(self) -> Iterator[Measurement]:
         return iter(self._records)
 
     def where(self, **labels: Any) -> "Results":
@@ -56,7 +56,7 @@ class Results:
         return Results(self._groups[columns].get(key_of(labels, columns), ()))
 
     @property
-    def failures(self) -> list[Record]:
+    def failures(self) -> list[Measurement]:
         return [record for record in self._records if record.get(ERROR)]
 
     def values(self, measure: str) -> Floats:

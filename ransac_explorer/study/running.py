@@ -7,7 +7,7 @@ from itertools import islice
 
 from ransac_explorer.core.run import Run, Stopped
 from ransac_explorer.study.base import Study, Task
-from ransac_explorer.study.results import ERROR, Key, Record, Results
+from ransac_explorer.study.results import ERROR, Key, Measurement, Results
 
 # Enough queued tasks that no worker waits for the thread that hands them out.
 _QUEUED_PER_WORKER = 4
@@ -29,8 +29,8 @@ class RemoteRun(Run):
 def run_study(
     study: Study,
     run: Run | None = None,
-    finished: dict[Key, Record] | None = None,
-    keep: Callable[[Record], None] | None = None,
+    finished: dict[Key, Measurement] | None = None,
+    keep: Callable[[Measurement], None] | None = None,
 ) -> Results:
     """Run the tasks that are not in `finished`, adding each record to it and passing it to `keep`.
 
@@ -53,7 +53,7 @@ def run_study(
     return Results(finished[key] for key in tasks)
 
 
-def perform(task: Task, run: Run | None = None) -> Record:
+def perform(task: Task, run: Run | None = None) -> Measurement:
     """The task's record. Whatever goes wrong in one run is that run's result."""
     try:
         return task.labels | task.work(run or Run())
@@ -64,18 +64,18 @@ def perform(task: Task, run: Run | None = None) -> Record:
         return task.labels | {ERROR: f"Failed: {' '.join(cause.split())}"}
 
 
-def _in_turn(tasks: Iterable[Task], run: Run) -> Iterator[Record]:
+def _in_turn(tasks: Iterable[Task], run: Run) -> Iterator[Measurement]:
     for task in tasks:
         run.check()
         yield perform(task, run.serial())
 
 
-def _as_completed(tasks: Iterable[Task], run: Run) -> Iterator[Record]:
+def _as_completed(tasks: Iterable[Task], run: Run) -> Iterator[Measurement]:
     # Not Run.map, which keeps the order: one slow task would idle the workers and hold back finished runs.
     assert run.executor is not None
     inner = None if isinstance(run, RemoteRun) else run.serial()
     queue = iter(tasks)
-    pending: set[Future[Record]] = set()
+    pending: set[Future[Measurement]] = set()
     try:
         while True:
             run.check()

@@ -11,7 +11,7 @@ from ransac_explorer.core.settings import Settings
 from ransac_explorer.study.base import Study, Task
 from ransac_explorer.study.catalog import Options
 from ransac_explorer.study.charts import Axis, Chart, Series, Table, figure, lowest_in_each_row, percent
-from ransac_explorer.study.draws import MEASURES, OwnData, Source, measure
+from ransac_explorer.study.draws import MEASURES, OwnData, Population, measure
 from ransac_explorer.study.methods import AUTOMATIC, Method, all_methods, chosen_methods, settings_identity
 from ransac_explorer.study.quantities import OUTLIER_SHARE, quantity_named
 from ransac_explorer.study.results import SPREAD_CAPTION, Results, Summary
@@ -28,7 +28,7 @@ class Sweep(Study):
     def __init__(
         self,
         title: str,
-        source: Source,
+        source: Population,
         methods: Sequence[Method],
         varied: str = OUTLIER_SHARE,
         values: Sequence[Any] | None = None,
@@ -112,7 +112,7 @@ class Sweep(Study):
     def _varies(self, method: Method) -> bool:
         return self.quantity.of_data or method.has_setting(self.quantity.field)
 
-    def _case(self, method: Method, value: Any) -> tuple[Source, Method]:
+    def _case(self, method: Method, value: Any) -> tuple[Population, Method]:
         if self.quantity.of_data:
             return self.source.changed(self.quantity.field, value), method
         return self.source, method.with_setting(self.quantity.field, value)
@@ -130,7 +130,7 @@ class UserSweep(Sweep):
     def __init__(
         self,
         title: str,
-        source: Source,
+        source: Population,
         settings: Settings,
         options: Options,
         varied: str = OUTLIER_SHARE,

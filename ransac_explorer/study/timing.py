@@ -16,7 +16,7 @@ from ransac_explorer.study.charts import FAINT, Axis, Chart, Series, Table, figu
 from ransac_explorer.study.draws import Generated
 from ransac_explorer.study.methods import AUTOMATIC, PAPER_METHODS, Method, all_methods, chosen_methods
 from ransac_explorer.study.quantities import PAPER_SHARES
-from ransac_explorer.study.results import Record, Results
+from ransac_explorer.study.results import Measurement, Results
 
 RUNS = 5
 MANY_TRIALS = 30_000
@@ -120,7 +120,7 @@ class Timing(Study):
         return results.where(method=method.name).summary("seconds", "cores", self.cores).mean
 
 
-def time_fit(method: Method, cores: int, share: float, seed: int, run: Run) -> Record:
+def time_fit(method: Method, cores: int, share: float, seed: int, run: Run) -> Measurement:
     draw = Generated(Recipe("case-1", outlier_share=share)).draw(seed)
     threads = replace(threaded_run(cores), stop=run.stop)
     method.load()

@@ -12,7 +12,7 @@ from ransac_explorer.core.run import Run
 from ransac_explorer.gui.runner import Job, Runner
 from ransac_explorer.study.base import Study
 from ransac_explorer.study.charts import Chart, Table
-from ransac_explorer.study.results import Key, Record, Results
+from ransac_explorer.study.results import Key, Measurement, Results
 from ransac_explorer.study.running import StudyProgress, run_study
 
 _REMEMBERED_STUDIES = 12
@@ -53,7 +53,7 @@ class LiveStudy(QObject):
         self._job: Job | None = None
         self._restart = False
         # Only the one running job touches these two.
-        self._finished: dict[str, dict[Key, Record]] = {}
+        self._finished: dict[str, dict[Key, Measurement]] = {}
         self._parting: tuple[Callable[[], Study], Snapshot] | None = None
 
     @property

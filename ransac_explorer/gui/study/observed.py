@@ -100,11 +100,11 @@ def _linear(mark: Any) -> Any:
 
 def _study(answer: Any) -> "Study":
     from ransac_explorer.gui.study.plan_panel import recipe_of
-    from ransac_explorer.study.draws import Generated, Source
+    from ransac_explorer.study.draws import Generated, Population
     from ransac_explorer.study.failures import AroundFit, OwnFailures
 
     recipe = recipe_of(answer.state)
-    source: Source
+    source: Population
     if recipe is None:
         source = AroundFit.of(answer.result, MOST_ROWS)
     else:

@@ -17,7 +17,7 @@ from ransac_explorer.gui.panels.widgets import Choice, card, column, holder, lab
 from ransac_explorer.state.state import State
 from ransac_explorer.study.base import Study
 from ransac_explorer.study.catalog import RUNS, SEED, STUDIES, Options, make_study
-from ransac_explorer.study.draws import Generated, OwnData, Source
+from ransac_explorer.study.draws import Generated, OwnData, Population
 from ransac_explorer.study.quantities import OUTLIER_SHARE, QUANTITIES
 from ransac_explorer.study.sweep import Sweep, UserSweep
 
@@ -187,7 +187,7 @@ class PlanPanel(QWidget):
 
 def _sweep(state: State, options: Options, varied: str, values: Any, added: dict[str, Any]) -> Study:
     recipe = recipe_of(state)
-    source: Source = OwnData(state.rows().problem, **added) if recipe is None else Generated(recipe)
+    source: Population = OwnData(state.rows().problem, **added) if recipe is None else Generated(recipe)
     if options.methods:  # a rival that was ticked for other data sits this one out
         suited = (name for name in options.methods if not unsuited(name, source.n_inputs))
         options = replace(options, methods=tuple(suited) or None)

@@ -27,7 +27,7 @@ class Found:
     decimal: str | None = None
 
 
-class Source(Protocol):
+class GridFinder(Protocol):
     def find(self, options: ReadOptions, run: Run, from_line: int = 1) -> Found: ...
 
     def has_text_on(self, line: int) -> list[int]: ...
@@ -35,7 +35,7 @@ class Source(Protocol):
     def first_lines(self, count: int) -> tuple[str, ...]: ...
 
 
-def assemble(source: Source, options: ReadOptions, run: Run) -> Table:
+def assemble(source: GridFinder, options: ReadOptions, run: Run) -> Table:
     found = source.find(options, run)
     whole = options.last_line is not None
     tidied = tidy(
@@ -77,7 +77,7 @@ def assemble(source: Source, options: ReadOptions, run: Run) -> Table:
     return Table(tuple(columns), grid.lines, None, options, reading, misshapen)
 
 
-def _heading_notes(source: Source, layout: Layout) -> list[str]:
+def _heading_notes(source: GridFinder, layout: Layout) -> list[str]:
     header, notes = layout.header, []
     heading = (header.line, *header.other_lines) if header else ()
     # A name may have line breaks in it.
