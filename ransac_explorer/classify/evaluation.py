@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from ransac_explorer.classify.models import KernelModel, Model
+from ransac_explorer.classify.models import DecisionRule, KernelModel
 from ransac_explorer.classify.predictor import ClassPredictor, features_of
 from ransac_explorer.core.arrays import Floats, Ints
 from ransac_explorer.core.problem import Problem
@@ -29,7 +29,7 @@ def confusions(history: Sequence[ClassPredictor], held_out: Problem) -> list[Int
     return [confusion(truth, predicted, len(last.target_variable.levels)) for predicted in predictions]
 
 
-def _outputs(models: list[Model], features: Floats) -> Iterator[Floats]:
+def _outputs(models: list[DecisionRule], features: Floats) -> Iterator[Floats]:
     if not isinstance(models[-1], KernelModel):
         return (model.outputs(features) for model in models)
     nearness = models[-1].nearness(features)  # training only ever adds centres, so this serves every step

@@ -35,7 +35,7 @@ def one_per_pair(n_classes: int) -> Floats:
 
 
 @dataclass(frozen=True, eq=False)
-class Model:
+class DecisionRule:
     """`coefficients` has a row for each output: one for each pair of classes if `pairwise`."""
 
     n_classes: int
@@ -83,7 +83,7 @@ class Model:
 
 
 @dataclass(frozen=True, eq=False)
-class LinearModel(Model):
+class LinearModel(DecisionRule):
     """The last column of `coefficients` is the intercept."""
 
     def __post_init__(self) -> None:
@@ -98,7 +98,7 @@ class LinearModel(Model):
 
 
 @dataclass(frozen=True, eq=False)
-class KernelModel(Model):
+class KernelModel(DecisionRule):
     """A column of `coefficients` for each of the `centres`. A `width` of 0 is the linear kernel 1 + x·c."""
 
     centres: Floats

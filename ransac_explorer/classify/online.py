@@ -6,7 +6,13 @@ from typing import Any
 import numpy as np
 
 from ransac_explorer.classify import kernels
-from ransac_explorer.classify.models import KernelModel, LinearModel, Model, one_per_class, one_per_pair
+from ransac_explorer.classify.models import (
+    DecisionRule,
+    KernelModel,
+    LinearModel,
+    one_per_class,
+    one_per_pair,
+)
 from ransac_explorer.classify.settings import CONSTANT, KERNEL_LMS, ClassifierSettings
 from ransac_explorer.classify.training import Examples, Step, Training, balance, median_model, some_rows
 from ransac_explorer.classify.weighting import Weighting, textbook_scale
@@ -39,7 +45,7 @@ def train_online(examples: Examples, settings: ClassifierSettings, run: Run) -> 
     return Training(steps, chosen)
 
 
-def first_model(examples: Examples, settings: ClassifierSettings) -> Model:
+def first_model(examples: Examples, settings: ClassifierSettings) -> DecisionRule:
     """Zeros, but for guarded Radaline: its weights mean nothing until there is a sensible boundary."""
     count, size = examples.n_classes, examples.features.shape[1]
     n_outputs = one_per_class(count).shape[1]
@@ -51,7 +57,7 @@ def first_model(examples: Examples, settings: ClassifierSettings) -> Model:
     return median_model(examples)
 
 
-def learning_rate(settings: ClassifierSettings, model: Model, left: float, seen: float) -> float:
+def learning_rate(settings: ClassifierSettings, model: DecisionRule, left: float, seen: float) -> float:
     """η with the share `left` of the training to go, after `seen` steps."""
     if settings.learning_rate != AUTO:
         return float(settings.learning_rate)
@@ -67,7 +73,7 @@ def learn(
     rate: float,
     settings: ClassifierSettings,
     run: Run,
-) -> Model:
+) -> DecisionRule:
     """The model after a step for each row in `order`. `counts` holds the rows known of each class."""
     model, weighting = before.model, before.weightings[0]
     targets = (one_per_pair if model.pairwise else one_per_class)(model.n_classes)
@@ -103,7 +109,9 @@ def learn(
     return model
 
 
-def weightings(model: Model, examples: Examples, settings: ClassifierSettings) -> tuple[Weighting, ...]:
+def weightings(
+    model: DecisionRule, examples: Examples, settings: ClassifierSettings
+) -> tuple[Weighting, ...]:
     if settings.guarded or not settings.robust:
         return (Weighting(settings.weight_function if settings.robust else CONSTANT),)
     errors = one_per_class(model.n_classes)[examples.classes].T - model.outputs(examples.features)
@@ -124,7 +132,7 @@ def _with_room(values: Floats, columns: int) -> Floats:
     return np.ascontiguousarray(np.hstack([values, np.zeros((len(values), columns))]))
 
 
-def _automatic_epochs(n_rows: int, model: Model) -> int:
+def _automatic_epochs(n_rows: int, model: DecisionRule) -> int:
     """Large data needs fewer passes."""
     most, steps = (8, 40_000) if isinstance(model, KernelModel) else (20, 1_000_000)
     return max(1, min(most, steps // n_rows))

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ransac_explorer.classify.models import LinearModel, Model, one_per_pair
+from ransac_explorer.classify.models import DecisionRule, LinearModel, one_per_pair
 from ransac_explorer.core.arrays import Floats, Ints, Mask
 
 if TYPE_CHECKING:
@@ -56,7 +56,7 @@ class Step:
     Only the textbook rule has several `weightings`: one for each class's own output.
     """
 
-    model: Model
+    model: DecisionRule
     weightings: tuple[Weighting, ...]
     caption: str
 

@@ -37,8 +37,8 @@ def run(args: argparse.Namespace) -> int:
     from ransac_explorer.core.run import Run
     from ransac_explorer.export.rows import inlier_columns, result_columns
     from ransac_explorer.export.writer import write_columns
-    from ransac_explorer.formats.model import Model, write_model
-    from ransac_explorer.formats.project import save_project
+    from ransac_explorer.formats.model import SavedModel, write_model
+    from ransac_explorer.formats.project import Project, save_project
     from ransac_explorer.state.edits import Edits
     from ransac_explorer.state.state import Rows, State, TableSource
 
@@ -58,10 +58,11 @@ def run(args: argparse.Namespace) -> int:
             write_columns(path, columns(rows, result), args.file)
     if args.save_project:
         save_project(
-            args.save_project, State(TableSource(selected.table, selected.selection), settings), result
+            args.save_project,
+            Project.of(State(TableSource(selected.table, selected.selection), settings), result),
         )
     if args.save_model:
-        write_model(args.save_model, Model.of(result.predictor, settings), args.file)
+        write_model(args.save_model, SavedModel.of(result.predictor, settings), args.file)
     print(json.dumps(_facts(rows, result), allow_nan=False) if args.json else _text(rows, result))
     return 0
 

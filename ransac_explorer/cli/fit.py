@@ -44,8 +44,8 @@ def run(args: argparse.Namespace) -> int:
     from ransac_explorer.export.summary import fit_facts, fit_text
     from ransac_explorer.export.writer import write_columns
     from ransac_explorer.fit import fit
-    from ransac_explorer.formats.model import Model, write_model
-    from ransac_explorer.formats.project import save_project
+    from ransac_explorer.formats.model import SavedModel, write_model
+    from ransac_explorer.formats.project import Project, save_project
     from ransac_explorer.state.edits import Edits
     from ransac_explorer.state.state import Rows, State, TableSource
 
@@ -64,7 +64,7 @@ def run(args: argparse.Namespace) -> int:
         note(text)
     rows, state = Rows.of(selected, Edits()), State(TableSource(selected.table, selected.selection), settings)
     if args.save_model:  # first, since a wrapped regressor is refused
-        write_model(args.save_model, Model.of(result.predictor, settings), args.file)
+        write_model(args.save_model, SavedModel.of(result.predictor, settings), args.file)
     if args.output:
         write_columns(args.output, columns.result_columns(rows, result), args.file)
     if args.inliers:
@@ -72,7 +72,7 @@ def run(args: argparse.Namespace) -> int:
     if args.curve:
         write_columns(args.curve, columns.curve_columns(result), args.file)
     if args.save_project:
-        save_project(args.save_project, state, result)
+        save_project(args.save_project, Project.of(state, result))
     if args.figure or args.report:
         _write_pictures(args, state, rows, result)
     print(json.dumps(fit_facts(rows, result), allow_nan=False) if args.json else fit_text(rows, result))

@@ -8,7 +8,8 @@ from sklearn.utils.validation import check_is_fitted
 
 import ransac_explorer
 from ransac_explorer.core.atomic import PathLike
-from ransac_explorer.formats.model import ESTIMATOR_NAMES, Model, read_model, write_model
+from ransac_explorer.formats.methods import ESTIMATOR_NAMES, regresses
+from ransac_explorer.formats.model import SavedModel, read_model, write_model
 
 
 def save_model(estimator: Any, path: PathLike) -> None:
@@ -25,7 +26,7 @@ def save_model(estimator: Any, path: PathLike) -> None:
         settings["random_state"] = None
     classes = estimator.classes_.tolist() if hasattr(estimator, "classes_") else None
     named = hasattr(estimator, "feature_names_in_")
-    write_model(path, Model(method, estimator.predictor_, settings, named, classes))
+    write_model(path, SavedModel(method, estimator.predictor_, settings, named, classes))
 
 
 def load_model(path: PathLike) -> Any:
@@ -43,7 +44,7 @@ def load_model(path: PathLike) -> Any:
     if model.named_inputs:
         estimator.feature_names_in_ = np.array([item.name for item in model.predictor.variables], object)
         estimator._picks_columns_by_name = True
-    if not model.is_regressor:
+    if not regresses(model.method):
         estimator.classes_ = np.array(model.classes or _labels(model.predictor.target_variable.levels))
     return estimator
 

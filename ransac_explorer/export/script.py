@@ -15,7 +15,7 @@ from ransac_explorer.classify.settings import settings_of
 from ransac_explorer.core.problem import FORCED_IN, FORCED_OUT, Problem
 from ransac_explorer.core.run import Run
 from ransac_explorer.core.settings import MODEL_WISE_ONLY, POINT_WISE, POINT_WISE_ONLY, Settings
-from ransac_explorer.formats.model import ESTIMATOR_NAMES
+from ransac_explorer.formats.methods import ESTIMATOR_NAMES
 from ransac_explorer.state.edits import Edits
 from ransac_explorer.state.state import Blank, Rows, State, TableSource
 from ransac_explorer.tables.selection import Selected, select

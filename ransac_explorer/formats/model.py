@@ -4,30 +4,37 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
+import msgspec
 
 from ransac_explorer.core.atomic import PathLike, write_text
-from ransac_explorer.core.parameters import parameters_of
 from ransac_explorer.core.problem import Variable
-from ransac_explorer.core.settings import MODEL_WISE, POINT_WISE
+from ransac_explorer.core.records import Json, Record
+from ransac_explorer.formats.methods import ParameterValues, parameter_values, predictor_form
 from ransac_explorer.formats.stored import Format
 from ransac_explorer.tables.table import Table
 
-FORMAT = Format("model", 1)
 MAX_BYTES = 500_000_000
-ESTIMATOR_NAMES = {
-    POINT_WISE: "PointWiseRANSAC",
-    MODEL_WISE: "ModelWiseRANSAC",
-    "olam": "OLAM",
-    "adaline": "Adaline",
-    "rolam": "ROLAM",
-    "radaline": "Radaline",
-    "kernel-lms": "KernelLMS",
-}
+
+
+class ModelRecord(Record, frozen=True):
+    """`predictor` is a `RegressorRecord` or a `ClassifierRecord`, as `method` says."""
+
+    method: str
+    predictor: Json
+    settings: ParameterValues = msgspec.field(default_factory=dict)
+    named_inputs: bool = True
+    classes: list[bool | int | float | str] | None = None
+
+
+def _from_version_1(old: Json) -> Json:
+    return old | {"predictor": predictor_form(old["method"]).from_version_1(old["predictor"])}
+
+
+FORMAT = Format("model", ModelRecord, (_from_version_1,))
 
 
 @dataclass(frozen=True, eq=False)
-class Model:
+class SavedModel:
     """A regressor's or classifier's predictor, with the `settings` that it was fitted with.
 
     `named_inputs` is false when the names are only x1, x2, ... `classes` holds a classifier's labels where
@@ -41,13 +48,10 @@ class Model:
     classes: list[Any] | None = None
 
     @classmethod
-    def of(cls, predictor: Any, settings: Any) -> "Model":
-        values = {name: getattr(settings, name) for name in parameters_of(settings)}
-        return cls(values.pop("method"), predictor, values)
-
-    @property
-    def is_regressor(self) -> bool:
-        return self.method in (POINT_WISE, MODEL_WISE)
+    def of(cls, predictor: Any, settings: Any) -> "SavedModel":
+        values = parameter_values(settings)
+        del values["method"]
+        return cls(settings.method, predictor, values)
 
     def variables_in(self, table: Table) -> tuple[Variable, ...]:
         """The inputs as `table` names them. Unnamed ones match a table of exactly that many columns."""
@@ -61,40 +65,21 @@ class Model:
         return tuple(replace(item, name=name) for item, name in zip(variables, table.names, strict=True))
 
 
-def write_model(path: PathLike, model: Model, *sources: PathLike | None) -> None:
+def write_model(path: PathLike, model: SavedModel, *sources: PathLike | None) -> None:
     """Raises `ValueError` for a wrapped scikit-learn regressor, which has no form but a pickle."""
-    content = {
-        "method": model.method,
-        "predictor": model.predictor.to_dict(),
-        "settings": model.settings,
-        "named_inputs": model.named_inputs,
-        "classes": model.classes,
-    }
-    write_text(path, FORMAT.dumps(content), *sources)
+    predictor = predictor_form(model.method).stored(model.predictor)
+    record = ModelRecord(model.method, predictor, model.settings, model.named_inputs, model.classes)
+    write_text(path, FORMAT.dumps(record), *sources)
 
 
-def read_model(path: PathLike) -> Model:
+def read_model(path: PathLike) -> SavedModel:
     if not Path(path).exists():
         raise ValueError(f"There is no file '{path}'.")
     with Path(path).open("rb") as file:
         data = file.read(MAX_BYTES)
     with FORMAT.reading(path):
-        content = FORMAT.loads(data, path)
-        method, classes = content["method"], content["classes"]
-        if method not in ESTIMATOR_NAMES:
-            raise ValueError("its method is unknown")
-        predictor = predictor_from(method, content["predictor"])
-        if classes is not None and np.shape(classes) != (len(predictor.target_variable.levels),):
+        record = FORMAT.loads(data, path)
+        predictor = predictor_form(record.method).restored(record.predictor)
+        if record.classes is not None and len(record.classes) != len(predictor.target_variable.levels):
             raise ValueError("its classes do not match its target")
-        return Model(method, predictor, dict(content["settings"]), bool(content["named_inputs"]), classes)
-
-
-def predictor_from(method: str, stored: dict[str, Any]) -> Any:
-    """The predictor that a method's `to_dict` stood for."""
-    if method in (POINT_WISE, MODEL_WISE):
-        from ransac_explorer.mixture.predictor import Predictor
-
-        return Predictor.from_dict(stored)
-    from ransac_explorer.classify.predictor import ClassPredictor
-
-    return ClassPredictor.from_dict(stored)
+        return SavedModel(record.method, predictor, record.settings, record.named_inputs, record.classes)

@@ -3,47 +3,80 @@
 It holds `project.json`, numeric arrays as `.npy`, and a table as Parquet. Nothing in it is a pickle.
 """
 
-import io
 import zipfile
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field, replace
-from importlib import import_module
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
+import msgspec
 
 from ransac_explorer.core.atomic import PathLike, atomic_file
-from ransac_explorer.core.problem import Problem, Variable
-from ransac_explorer.core.settings import MODEL_WISE, POINT_WISE, Settings
-from ransac_explorer.formats.saved_answer import SavedAnswer
+from ransac_explorer.core.records import Json, Record
+from ransac_explorer.formats.archive import Members
+from ransac_explorer.formats.methods import (
+    ParameterValues,
+    parameter_values,
+    predictor_form,
+    regresses,
+    settings_from,
+)
+from ransac_explorer.formats.saved_answer import AnswerRecord, SavedAnswer
+from ransac_explorer.formats.state_record import EditsRecord, SourceRecord, source_record
 from ransac_explorer.formats.stored import Format
-from ransac_explorer.state.edits import Edits
-from ransac_explorer.state.state import Blank, State, TableSource
-from ransac_explorer.tables.memory import table_from_problem
-from ransac_explorer.tables.options import Reading, ReadOptions
-from ransac_explorer.tables.selection import Selection
-from ransac_explorer.tables.table import Ambiguity, Column, Table
+from ransac_explorer.state.state import State, TableSource
 
-FORMAT = Format("project", 1)
 SUFFIX = ".ransac"
 MAX_UNPACKED_BYTES = 8_000_000_000
-_CONTENT, _TABLE, _ARRAY = "project.json", "table.parquet", "$array"
-_RECIPES = {"curve": ("datasets.regression", "Recipe"), "classes": ("datasets.classes", "ClassRecipe")}
+_CONTENT = "project.json"
+
+
+class ProjectRecord(Record, frozen=True):
+    """`display` holds the view's switches by name. `lesson` is a `LessonRecord`, which is checked apart:
+    damage to either is no reason to refuse the data.
+    """
+
+    source: SourceRecord
+    edits: EditsRecord
+    settings: ParameterValues = msgspec.field(default_factory=dict)
+    both: bool = False
+    answer: AnswerRecord | None = None
+    display: Any = msgspec.field(default_factory=dict)
+    lesson: Any = None
+
+
+def _from_version_1(old: Json) -> Json:
+    answer, extras = old["answer"], old["extras"]
+    if answer is not None:
+        form, predictor = predictor_form(old["settings"]["method"]), answer["predictor"]
+        answer = answer | {
+            "scores": answer["score"],
+            "predictor": predictor and form.from_version_1(predictor),
+        }
+    return old | {"answer": answer, "display": extras.get("display", {}), "lesson": extras.get("lesson")}
+
+
+FORMAT = Format("project", ProjectRecord, (_from_version_1,))
 
 
 @dataclass(frozen=True, eq=False)
 class Project:
-    """`answer` is None if the project was saved with no result. `extras` is the saver's own."""
+    """`answer` is None for a project with no result, and `lesson` for one that is no lesson."""
 
     state: State
     answer: SavedAnswer | None = None
-    extras: dict[str, Any] = field(default_factory=dict)
+    display: dict[str, Any] = field(default_factory=dict)
+    lesson: Any = None
+
+    @classmethod
+    def of(cls, state: State, result: Any = None, **parts: Any) -> "Project":
+        """`result` must be that of `state`."""
+        return cls(state, None if result is None else SavedAnswer.of(result), **parts)
 
     @property
     def classifies(self) -> bool:
-        return not isinstance(self.state.settings, Settings)
+        return not regresses(self.state.settings.method)
 
     @property
     def settle(self) -> Callable[[Any], Any] | None:
@@ -66,7 +99,7 @@ def is_project(path: PathLike) -> bool:
 def project_title(path: PathLike) -> str:
     """The name of a project's data, without loading it; a stand-in if that cannot be read."""
     with suppress(ValueError), FORMAT.reading(path), zipfile.ZipFile(path) as archive:
-        return str(FORMAT.loads(archive.read(_CONTENT), path)["source"]["title"])
+        return FORMAT.loads(archive.read(_CONTENT), path).source.title
     return "your data"
 
 
@@ -75,20 +108,18 @@ def source_path(state: State) -> Path | None:
     return state.source.table.source if isinstance(state.source, TableSource) else None
 
 
-def save_project(
-    path: PathLike, state: State, result: Any = None, extras: dict[str, Any] | None = None
-) -> None:
-    """`result` must be that of `state`. `extras` may nest JSON values and numeric arrays."""
-    members: dict[str, bytes] = {}
-    content = {
-        "source": _source_content(state.source, members),
-        "settings": asdict(state.settings),
-        "both": state.both,
-        "edits": state.edits.to_dict(),
-        "answer": None if result is None else SavedAnswer.of(result).to_dict(),
-        "extras": extras or {},
-    }
-    text = FORMAT.dumps(_without_arrays(content, members))
+def save_project(path: PathLike, project: Project) -> None:
+    state, answer, members = project.state, project.answer, Members()
+    record = ProjectRecord(
+        source=source_record(state.source, members),
+        edits=EditsRecord.of(state.edits, members),
+        settings=parameter_values(state.settings),
+        both=state.both,
+        answer=None if answer is None else answer.record(members),
+        display=project.display,
+        lesson=project.lesson,
+    )
+    text = FORMAT.dumps(record)
     with atomic_file(path, source_path(state)) as file, zipfile.ZipFile(file, "w") as archive:
         archive.writestr(_CONTENT, text, zipfile.ZIP_DEFLATED)
         for name, data in members.items():  # floats hardly shrink, and Parquet is compressed already
@@ -105,134 +136,22 @@ def load_project(path: PathLike) -> Project:
                 raise FORMAT.foreign(path)
             if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
                 raise ValueError(f"it unpacks to more than {MAX_UNPACKED_BYTES // 10**9} GB")
-            content = _with_arrays(FORMAT.loads(archive.read(_CONTENT), path), archive)
-            source = _source_from(content["source"], archive)
-        state = State(
-            source,
-            _settings_from(content["settings"]),
-            Edits.from_dict(content["edits"]),
-            bool(content["both"]),
-        )
-        project, answer = Project(state, extras=dict(content["extras"])), content["answer"]
-        try:
-            problem = state.rows().problem
-        except ValueError:
-            if answer is None:  # saved with columns that cannot be fitted; the window will say why
-                return project
-            raise
-        if project.classifies != (problem.target_variable.kind == "category"):
-            raise ValueError("its settings do not suit its target")
-        if answer is None:
+            return _project(FORMAT.loads(archive.read(_CONTENT), path), archive)
+
+
+def _project(record: ProjectRecord, archive: zipfile.ZipFile) -> Project:
+    settings = settings_from(record.settings)
+    state = State(record.source.source(archive), settings, record.edits.edits(archive), record.both)
+    display = record.display if isinstance(record.display, dict) else {}
+    project = Project(state, display=display, lesson=record.lesson)
+    try:
+        problem = state.rows().problem
+    except ValueError:
+        if record.answer is None:  # saved with columns that cannot be fitted; the window will say why
             return project
-        return replace(project, answer=SavedAnswer.from_dict(answer, state.settings.method, problem))
-
-
-def _settings_from(stored: dict[str, Any]) -> Any:
-    if stored["method"] in (POINT_WISE, MODEL_WISE):
-        return Settings(**stored)
-    from ransac_explorer.classify.settings import ClassifierSettings
-
-    return ClassifierSettings(**stored)
-
-
-def _source_content(source: Any, members: dict[str, bytes]) -> dict[str, Any]:
-    if isinstance(source, Blank):
-        return {"kind": "blank", "title": source.title}
-    if isinstance(source, TableSource):
-        table = _table_content(source.table, members)
-        return {"kind": "table", "title": source.title, "selection": source.selection.to_dict(), **table}
-    # The rows go in beside the recipe, since another version of numpy may draw different ones from it.
-    problem = source.sample().problem
-    return {
-        "kind": next(kind for kind, (_, name) in _RECIPES.items() if type(source).__name__ == name),
-        "title": source.title,
-        "recipe": asdict(source),
-        "variables": [asdict(variable) for variable in (*problem.variables, problem.target_variable)],
-        "inputs": problem.inputs,
-        "target": problem.target,
-    }
-
-
-def _source_from(stored: dict[str, Any], archive: zipfile.ZipFile) -> Any:
-    if stored["kind"] == "blank":
-        return Blank()
-    title = str(stored["title"])
-    if stored["kind"] == "table":
-        return TableSource(_table_from(stored, archive), Selection.from_dict(stored["selection"]), title)
-    *variables, target = (
-        Variable(**item | {"levels": tuple(item["levels"])}) for item in stored["variables"]
-    )
-    saved = Problem.from_arrays(stored["inputs"], stored["target"], tuple(variables), target)
-    module, name = _RECIPES[stored["kind"]]
-    recipe = getattr(import_module(f"ransac_explorer.{module}"), name)(**stored["recipe"])
-    drawn = recipe.sample().problem
-    pairs = (drawn.inputs, saved.inputs), (drawn.target, saved.target)
-    if all(a.shape == b.shape and np.allclose(a, b, rtol=1e-12, atol=1e-12) for a, b in pairs):
-        return recipe
-    return TableSource(*table_from_problem(saved), title)
-
-
-def _table_content(table: Table, members: dict[str, bytes]) -> dict[str, Any]:
-    """Each cell's value goes in beside its text, so that no later reader's guesses can change it."""
-    import polars as pl
-
-    parts: dict[str, Any] = {"line": table.lines}
-    for index, column in enumerate(table.columns):
-        text = None if column.written is None else column.cells
-        parts |= {f"value {index}": column.parsed, f"text {index}": text}
-    buffer = io.BytesIO()
-    frame = pl.DataFrame({name: part for name, part in parts.items() if part is not None})
-    frame.write_parquet(buffer, compression="lz4", statistics=False)
-    members[_TABLE] = buffer.getvalue()
-    return {
-        "path": table.source and str(table.source.absolute()),
-        "options": table.options.given(),
-        "found": table.reading.found.given(),
-        "notes": table.reading.notes,
-        "misshapen": table.misshapen,
-        "columns": [
-            {"name": c.name, "kind": c.kind, "unit": c.unit, "clock": c.clock}
-            | {"ambiguity": c.ambiguity and asdict(c.ambiguity)}
-            for c in table.columns
-        ],
-    }
-
-
-def _table_from(stored: dict[str, Any], archive: zipfile.ZipFile) -> Table:
-    import polars as pl
-
-    frame, columns = pl.read_parquet(io.BytesIO(archive.read(_TABLE))), []
-    for index, item in enumerate(stored["columns"]):
-        kind, doubt = item["kind"], item["ambiguity"]
-        if kind not in ("number", "date", "text"):
-            raise ValueError("a column is of no known kind")
-        parsed = None if kind == "text" else frame[f"value {index}"].cast(pl.Float64).to_numpy()
-        has_text = kind == "text" or f"text {index}" in frame
-        written = frame[f"text {index}"].cast(pl.String).fill_null("") if has_text else None
-        doubt = doubt and Ambiguity(doubt["option"], doubt["cause"], tuple(map(tuple, doubt["choices"])))
-        columns.append(
-            Column(str(item["name"]), kind, parsed, written, str(item["unit"]), bool(item["clock"]), doubt)
-        )
-    path = Path(stored["path"]) if stored["path"] else None
-    reading = Reading(found=ReadOptions(**stored["found"]), notes=tuple(map(str, stored["notes"])))
-    lines, options = frame["line"].cast(pl.Int64).to_numpy(), ReadOptions(**stored["options"])
-    return Table(tuple(columns), lines, path, options, reading, np.asarray(stored["misshapen"], np.intp))
-
-
-def _without_arrays(value: Any, members: dict[str, bytes]) -> Any:
-    if isinstance(value, np.ndarray):
-        name, buffer = f"arrays/{len(members)}.npy", io.BytesIO()
-        np.save(buffer, value, allow_pickle=False)
-        members[name] = buffer.getvalue()
-        return {_ARRAY: name}
-    if isinstance(value, dict):
-        return {key: _without_arrays(item, members) for key, item in value.items()}
-    return [_without_arrays(item, members) for item in value] if isinstance(value, list | tuple) else value
-
-
-def _with_arrays(value: Any, archive: zipfile.ZipFile) -> Any:
-    if isinstance(value, dict):
-        if _ARRAY in value:
-            return np.load(io.BytesIO(archive.read(value[_ARRAY])), allow_pickle=False)
-        return {key: _with_arrays(item, archive) for key, item in value.items()}
-    return [_with_arrays(item, archive) for item in value] if isinstance(value, list) else value
+        raise
+    if project.classifies != (problem.target_variable.kind == "category"):
+        raise ValueError("its settings do not suit its target")
+    if record.answer is None:
+        return project
+    return replace(project, answer=SavedAnswer.read(record.answer, archive, settings.method, problem))

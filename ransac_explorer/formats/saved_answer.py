@@ -1,5 +1,7 @@
 """A project's result. Opening a project reruns its trials, to show them, and compares the outcome."""
 
+import zipfile
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -7,7 +9,9 @@ import numpy as np
 
 from ransac_explorer.core.arrays import Floats, Mask
 from ransac_explorer.core.problem import Problem
-from ransac_explorer.formats.model import predictor_from
+from ransac_explorer.core.records import Json, Record
+from ransac_explorer.formats.archive import ArrayMember, Members
+from ransac_explorer.formats.methods import predictor_form
 from ransac_explorer.result import Result
 
 KEPT = (
@@ -17,36 +21,49 @@ KEPT = (
 NOT_KEPT = "These verdicts are the saved ones. The curve could not be saved, and came out differently here."
 
 
-@dataclass(frozen=True, eq=False)
-class SavedAnswer:
+class AnswerRecord(Record, frozen=True):
     """One entry a row. For a classifier, `fitted` holds the suggested classes.
 
-    `predictor` is the stored form of the model, or None for a wrapped regressor, which has none.
+    `predictor` is None for a wrapped regressor, which has no stored form.
     """
 
+    flagged: ArrayMember
+    scores: ArrayMember
+    fitted: ArrayMember
+    predictor: Json | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class SavedAnswer:
     method: str
     flagged: Mask
     score: Floats
     fitted: Floats
-    predictor: dict[str, Any] | None
+    predictor: Any
 
     @classmethod
     def of(cls, result: Any) -> "SavedAnswer":
-        try:
-            predictor = result.predictor.to_dict()
-        except ValueError:
-            predictor = None
-        return cls(result.settings.method, *_judgement(result), predictor)
+        return cls(result.settings.method, *_judgement(result), result.predictor)
 
-    def to_dict(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in ("flagged", "score", "fitted", "predictor")}
+    def record(self, members: Members) -> AnswerRecord:
+        predictor = None
+        if self.predictor is not None:
+            with suppress(ValueError):
+                predictor = predictor_form(self.method).stored(self.predictor)
+        return AnswerRecord(
+            members.add(self.flagged), members.add(self.score), members.add(self.fitted), predictor
+        )
 
     @classmethod
-    def from_dict(cls, stored: dict[str, Any], method: str, problem: Problem) -> "SavedAnswer":
-        flagged, score, fitted = (np.asarray(stored[name], float) for name in ("flagged", "score", "fitted"))
+    def read(
+        cls, record: AnswerRecord, archive: zipfile.ZipFile, method: str, problem: Problem
+    ) -> "SavedAnswer":
+        flagged = record.flagged.read(archive, bool)
+        score, fitted = record.scores.read(archive, float), record.fitted.read(archive, float)
         if not flagged.shape == score.shape == fitted.shape == (problem.n_rows,):
             raise ValueError("its result does not match its rows")
-        return cls(method, flagged > 0, score, fitted, stored["predictor"])
+        predictor = None if record.predictor is None else predictor_form(method).restored(record.predictor)
+        return cls(method, flagged, score, fitted, predictor)
 
     def settle(self, fresh: Any) -> Any:
         """`fresh`, a new result for the saved state, holding the saved answer wherever the two differ."""
@@ -57,7 +74,7 @@ class SavedAnswer:
         if np.array_equal(flagged, self.flagged) and np.allclose(fitted, self.fitted, 1e-14, tolerance):
             return fresh
         inputs, target = fresh.problem.inputs, fresh.problem.target
-        predictor = fresh.predictor if self.predictor is None else predictor_from(self.method, self.predictor)
+        predictor = fresh.predictor if self.predictor is None else self.predictor
         fresh = replace(
             fresh, predictor=predictor, notes=(KEPT if self.predictor else NOT_KEPT, *fresh.notes)
         )

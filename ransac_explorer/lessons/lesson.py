@@ -1,18 +1,50 @@
 """A lesson: a project to start from, some words about it, and the controls that it needs."""
 
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import msgspec
 
 from ransac_explorer.classify.settings import ClassifierSettings
 from ransac_explorer.core.atomic import PathLike
+from ransac_explorer.core.records import Record, as_json
 from ransac_explorer.core.settings import Settings
 from ransac_explorer.datasets import ClassRecipe, Recipe
+from ransac_explorer.formats.methods import ParameterValues
 from ransac_explorer.formats.project import Project, save_project
 from ransac_explorer.lessons import lesson_content
 from ransac_explorer.state.edits import Edits
 from ransac_explorer.state.state import State
 
 _KINDS: dict[str, Any] = {"Fit": (Recipe, Settings), "Classify": (ClassRecipe, ClassifierSettings)}
+
+
+class LessonRecord(Record, frozen=True):
+    """What a lesson adds to a project file."""
+
+    title: str
+    text: str = ""
+    task: str = ""
+    show: tuple[str, ...] | None = None
+    tuning: dict[str, str] | None = None
+
+
+class PlacedRecord(Record, frozen=True, forbid_unknown_fields=True):
+    """The rows that a built-in lesson moves, and the inputs and target of each."""
+
+    placed: list[int]
+    values: list[list[float]]
+
+
+class BuiltInRecord(LessonRecord, frozen=True, forbid_unknown_fields=True):
+    """A built-in lesson's TOML file."""
+
+    view: Literal["Fit", "Classify"] = "Fit"
+    data: ParameterValues = msgspec.field(default_factory=dict)
+    settings: ParameterValues = msgspec.field(default_factory=dict)
+    edits: PlacedRecord | None = None
+    both: bool = False
+    display: dict[str, Any] = msgspec.field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,43 +64,31 @@ class Lesson:
 
     @classmethod
     def built_in(cls, name: str) -> "Lesson":
-        content = lesson_content(name)
-        recipe, settings = _KINDS[content.get("view", "Fit")]
-        state = State(
-            recipe(**content.get("data", {})),
-            settings(**content.get("settings", {})),
-            Edits.from_dict(content.get("edits", {})),
-            content.get("both", False),
-        )
-        lesson = cls._of(Project(state, extras={"display": content.get("display", {})}), content)
-        return replace(lesson, text=_unwrapped(lesson.text), task=_unwrapped(lesson.task), name=name)
+        record = msgspec.convert(lesson_content(name), BuiltInRecord)
+        recipe, settings = _KINDS[record.view]
+        edits = Edits() if record.edits is None else Edits().place(record.edits.placed, record.edits.values)
+        state = State(recipe(**record.data), settings(**record.settings), edits, record.both)
+        text, task = _unwrapped(record.text), _unwrapped(record.task)
+        project = Project(state, display=record.display)
+        return cls(project, record.title, text, task, record.show, record.tuning, name)
 
     @classmethod
     def saved_in(cls, project: Project) -> "Lesson | None":
         """None for a project that is no lesson, and `ValueError` for a damaged one."""
-        if "lesson" not in project.extras:
+        if project.lesson is None:
             return None
         try:
-            return cls._of(project, project.extras["lesson"])
-        except (AttributeError, KeyError, TypeError) as error:
+            record = msgspec.convert(project.lesson, LessonRecord)
+        except msgspec.ValidationError as error:
             raise ValueError("The lesson in this file is damaged, so only its data were opened.") from error
-
-    @classmethod
-    def _of(cls, project: Project, content: dict[str, Any]) -> "Lesson":
-        show, tuning = content.get("show"), content.get("tuning")
-        return cls(
-            project,
-            str(content["title"]),
-            str(content.get("text", "")),
-            str(content.get("task", "")),
-            None if show is None else tuple(map(str, show)),
-            None if tuning is None else {key: str(value) for key, value in tuning.items()},
-        )
+        return cls(project, record.title, record.text, record.task, record.show, record.tuning)
 
     def save(self, path: PathLike, result: Any) -> None:
         """Write a project that opens as this lesson. `result` is that of its state, or None."""
-        content = {key: getattr(self, key) for key in ("title", "text", "task", "show", "tuning")}
-        save_project(path, self.project.state, result, {**self.project.extras, "lesson": content})
+        record = as_json(LessonRecord(self.title, self.text, self.task, self.show, self.tuning))
+        save_project(
+            path, Project.of(self.project.state, result, display=self.project.display, lesson=record)
+        )
 
 
 def _unwrapped(text: str) -> str:

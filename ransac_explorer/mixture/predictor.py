@@ -7,15 +7,10 @@ import numpy as np
 
 from ransac_explorer.core.arrays import Floats, Ints, Mask, require_shape
 from ransac_explorer.core.problem import FORCED_IN, Variable
-from ransac_explorer.mixture import plain_data
 from ransac_explorer.mixture.noise import Noise
 from ransac_explorer.mixture.verdict import Verdict, normal_score, studentised_at
-from ransac_explorer.models.additive import Additive
-from ransac_explorer.models.network import Network
 from ransac_explorer.models.polynomial import Polynomial
 from ransac_explorer.models.protocol import Model
-from ransac_explorer.models.spline import Spline
-from ransac_explorer.models.wrapped import Wrapped
 from ransac_explorer.prepare.inputs import Domain, Encoding
 from ransac_explorer.prepare.targets import TargetScale
 
@@ -168,32 +163,6 @@ class Predictor:
         if level < 0:
             return f"log₁₀ {variable.name}" if variable.log else variable.name
         return f"{variable.name} = {variable.levels[level]}" if level < len(variable.levels) else ""
-
-    def to_dict(self) -> dict[str, Any]:
-        if isinstance(self.curve.model, Wrapped):
-            raise ValueError(
-                f"A scikit-learn regressor ({self.description}) cannot be stored as JSON. "
-                "Choose the network, linear, polynomial or spline model."
-            )
-        return plain_data.flatten(self)
-
-    @classmethod
-    def from_dict(cls, stored: Any) -> "Predictor":
-        try:
-            predictor = plain_data.rebuild(stored, cls, _STORED_CLASSES)
-            probe = np.zeros((1, len(predictor.variables)))
-            with np.errstate(all="ignore"):
-                finite = np.isfinite(predictor.judge(probe, probe[:, 0]).fitted) & ~np.isnan(
-                    predictor.band(probe)
-                )
-        except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
-            raise ValueError(f"The stored model is damaged: {error}") from error
-        if not finite.all():
-            raise ValueError("The stored model is damaged: it gives no finite prediction.")
-        return predictor
-
-
-_STORED_CLASSES = (Network, Polynomial, Spline, Additive)
 
 
 def excusable(doubt: Floats, model: Model, far: Mask, noise_variance: Any) -> Floats:

@@ -1,7 +1,6 @@
 """What the user did to the data by hand, kept apart from the data so that the source never changes."""
 
 from dataclasses import dataclass, field, fields, replace
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -108,18 +107,6 @@ class Edits:
             for variable, values in zip(variables, self.values.T, strict=True)
             if variable.kind == "category"
         )
-
-    def to_dict(self) -> dict[str, Any]:
-        return {item.name: getattr(self, item.name) for item in fields(self)}
-
-    @classmethod
-    def from_dict(cls, stored: dict[str, Any]) -> "Edits":
-        """The reverse of `to_dict`; lists do as well as arrays."""
-        erased, inside, outside = (
-            _ids(stored.get(name, ())) for name in ("erased", "forced_in", "forced_out")
-        )
-        edits = cls(erased=erased, forced_in=inside, forced_out=outside)
-        return edits.place(stored["placed"], stored["values"]) if len(stored.get("placed", ())) else edits
 
 
 def _union(old: Ints, new: ArrayLike) -> Ints:

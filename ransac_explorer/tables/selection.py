@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -28,29 +27,6 @@ class Selection:
     log: tuple[str, ...] = ()
     rows: tuple[int, int] | None = None
     classify: bool = False
-
-    def to_dict(self) -> dict[str, Any]:
-        return {
-            "target": self.target,
-            "inputs": list(self.inputs),
-            "log": list(self.log),
-            "rows": self.rows and list(self.rows),
-            "classify": self.classify,
-        }
-
-    @classmethod
-    def from_dict(cls, stored: dict[str, Any]) -> "Selection":
-        try:
-            first, last = stored.get("rows") or (0, 0)
-            return cls(
-                str(stored["target"]),
-                tuple(map(str, stored["inputs"])),
-                tuple(map(str, stored.get("log", ()))),
-                (int(first), int(last)) if stored.get("rows") else None,
-                bool(stored.get("classify")),
-            )
-        except (AttributeError, KeyError, TypeError, ValueError, OverflowError) as error:
-            raise ValueError("The stored choice of columns is damaged.") from error
 
     def describe(self) -> str:
         """For example "'y' against log₁₀ 'x', rows 5 to 90"."""

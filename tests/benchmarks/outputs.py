@@ -18,7 +18,7 @@ from ransac_explorer.export.rows import curve_columns, inlier_columns, result_co
 from ransac_explorer.export.script import python_script
 from ransac_explorer.export.writer import write_columns
 from ransac_explorer.fit import fit
-from ransac_explorer.formats.project import load_project, save_project
+from ransac_explorer.formats.project import Project, load_project, save_project
 from ransac_explorer.state.state import State, TableSource
 from ransac_explorer.tables.selection import choose
 from tests.benchmarks.harness import Figure, seconds
@@ -95,7 +95,7 @@ def exports(folder, n_rows):
     yield Figure(
         f"curve on a grid, {size}", timed(lambda: write_columns(folder / "a.csv", curve_columns(result)))
     )
-    yield Figure(f"save a project, {size}", timed(lambda: save_project(project, state, result)))
+    yield Figure(f"save a project, {size}", timed(lambda: save_project(project, Project.of(state, result))))
     yield Figure(f"load a project, {size}", timed(lambda: load_project(project)))
     yield Figure(f"Copy as Python, {size}", timed(lambda: python_script(state, rows)))
     yield Figure(f"report without plots, {size}", timed(lambda: report_html("", rows, result)))
@@ -155,7 +155,7 @@ def figures(folder):
     works = {
         "PNG": lambda run: save_figure(folder / "a.png", panels),
         "rows": lambda run: write_columns(folder / "a.csv", result_columns(answer.rows, answer.result)),
-        "project": lambda run: save_project(folder / "a.ransac", answer.state, answer.result),
+        "project": lambda run: save_project(folder / "a.ransac", Project.of(answer.state, answer.result)),
     }
     for name, work in works.items():
         yield Figure(

@@ -6,11 +6,11 @@ import pytest
 
 from ransac_explorer.classify.driver import classify
 from ransac_explorer.classify.evaluation import confusion, confusions
-from ransac_explorer.classify.predictor import ClassPredictor
 from ransac_explorer.classify.settings import METHODS, ClassifierSettings
 from ransac_explorer.core.problem import Problem, Variable
 from ransac_explorer.core.run import Run, Stopped
 from ransac_explorer.datasets import CLASS_SETS, flip_labels, labelled
+from ransac_explorer.formats import classifier_record
 
 SAMPLE = labelled(n_rows=120, n_classes=3, flipped_share=0.2)
 
@@ -47,18 +47,19 @@ def test_a_target_of_measurements_is_refused():
 
 @pytest.mark.parametrize("method", ["rolam", "kernel-lms"])
 def test_a_damaged_predictor_is_refused(method):
-    stored = json.dumps(classify(SAMPLE.problem, ClassifierSettings(method)).predictor.to_dict())
+    predictor = classify(SAMPLE.problem, ClassifierSettings(method)).predictor
+    stored = json.dumps(classifier_record.stored(predictor))
     for part, name in [
         (None, "classes"),
         ("encoding", "scales"),
         ("encoding", "sources"),
-        ("model", "coefficients"),
+        (None, "coefficients"),
     ]:
-        for damage in (None, [], [[1.0]], [9, 9, 9], "text", [float("nan")] * 2):
+        for damage in (None, [], [9, 9, 9], "text", {"shape": [1, 1], "values": [1.0]}):
             copy = json.loads(stored)
             (copy[part] if part else copy)[name] = damage
             with pytest.raises(ValueError):
-                ClassPredictor.from_dict(copy)
+                classifier_record.restored(copy)
 
 
 @pytest.mark.parametrize("shape", [shape for shape in CLASS_SETS if shape != "blank"])

@@ -12,6 +12,7 @@ from ransac_explorer import datasets
 from ransac_explorer.core.problem import FORCED_IN, FORCED_OUT, Problem, Variable
 from ransac_explorer.core.settings import Settings
 from ransac_explorer.fit import fit
+from ransac_explorer.formats import regressor_record
 from ransac_explorer.mixture.verdict import discovery_cutoff, normal_score, studentised_at
 from tests.consensus.cases import fitted, flagged
 
@@ -121,7 +122,7 @@ def test_the_users_regressor_is_trained_in_the_users_units():
     assert flagged(result) == list(range(1, 21))
     assert result.predictor.curve.model.regressor.coef_ == pytest.approx([0.3, -200], rel=0.1)
     with pytest.raises(ValueError, match="cannot be stored"):
-        result.predictor.to_dict()
+        regressor_record.stored(result.predictor)
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from ransac_explorer import datasets
 from ransac_explorer.core.problem import Problem
 from ransac_explorer.core.settings import Settings
 from ransac_explorer.fit import fit
-from ransac_explorer.mixture.predictor import Predictor
+from ransac_explorer.formats import regressor_record
 from tests.consensus.cases import fitted, flagged, rms
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -208,5 +208,5 @@ def test_any_data_and_settings_give_a_finite_storable_fit_or_a_clear_refusal(see
         return
     assert np.isfinite(result.fitted).all() and np.isfinite(result.verdict.score).all()
     assert np.array_equal(result.inlier_mask[forced != 0], forced[forced != 0] > 0)
-    stored = json.loads(json.dumps(result.predictor.to_dict(), allow_nan=False))
-    assert np.array_equal(Predictor.from_dict(stored).predict(problem.inputs), result.fitted)
+    stored = json.loads(json.dumps(regressor_record.stored(result.predictor), allow_nan=False))
+    assert np.array_equal(regressor_record.restored(stored).predict(problem.inputs), result.fitted)

@@ -9,7 +9,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QMenu
 
 from ransac_explorer.core.settings import Settings
-from ransac_explorer.formats.project import save_project
+from ransac_explorer.formats.project import Project, save_project
 from ransac_explorer.gui.importing.columns import ColumnPanel
 from ransac_explorer.gui.importing.importer import Importer
 from ransac_explorer.gui.importing.inputs_list import LOG, NAME, ONLY
@@ -139,7 +139,7 @@ def test_a_stored_table_is_asked_about_when_its_doubtful_column_is_first_used(wi
     (path := tmp_path / "data.tsv").write_text("cost\tx\ty\n" + rows("{day},250\t{n}\t{day}{n}"))
     table = reader.read_table(path)
     window.open_table(table, Selection("y", ("x",)))
-    save_project(project := tmp_path / "kept.ransac", window.document.state)
+    save_project(project := tmp_path / "kept.ransac", Project(window.document.state))
     path.unlink()
     window.open_path(project)
     settle(window)

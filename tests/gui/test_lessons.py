@@ -12,7 +12,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QMessageBox
 
 from ransac_explorer import cli
-from ransac_explorer.formats.project import save_project
+from ransac_explorer.formats.project import Project, save_project
 from ransac_explorer.gui.lessons.animation import Animation, storyboard
 from ransac_explorer.gui.lessons.editor import LessonEditor
 from ransac_explorer.gui.lessons.lessons import Lessons
@@ -164,7 +164,7 @@ def test_a_lesson_saved_by_the_first_version_opens(window):
 @pytest.mark.parametrize("content", [[], {}, {"title": "T", "show": 3}, {"title": "T", "tuning": [1]}])
 def test_a_damaged_lesson_still_opens_its_data(window, tmp_path, content):
     state = Lesson.built_in("one-point").project.state
-    save_project(tmp_path / "odd.ransac", state, extras={"lesson": content})
+    save_project(tmp_path / "odd.ransac", Project(state, lesson=content))
     window.open_path(tmp_path / "odd.ransac")
     settle(window)
     assert "damaged" in window.banner.messages[0] and window.document.result.problem.n_rows == 12

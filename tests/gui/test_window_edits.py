@@ -1,11 +1,14 @@
 """Hand edits as plain values."""
 
-import json
+import io
+import zipfile
 
 import numpy as np
 import pytest
 
 from ransac_explorer.core.problem import Problem, Variable
+from ransac_explorer.formats.archive import Members
+from ransac_explorer.formats.state_record import EditsRecord
 from ransac_explorer.state.edits import Edits
 
 
@@ -30,8 +33,11 @@ def test_any_run_of_edits_matches_a_plain_dictionary_and_survives_json(seed):
         else:
             rows[number][3] = int(random.integers(-1, 2))
             edits = edits.force([number], rows[number][3])
-    stored = json.dumps({name: array.tolist() for name, array in edits.to_dict().items()})
-    for candidate in (edits, Edits.from_dict(json.loads(stored))):
+    members, archive = Members(), zipfile.ZipFile(io.BytesIO(), "w")
+    record = EditsRecord.of(edits, members)
+    for name, data in members.items():
+        archive.writestr(name, data)
+    for candidate in (edits, record.edits(archive)):
         edited, edited_ids, origin = candidate.apply(problem, ids)
         assert edited_ids.tolist() == list(rows)
         np.testing.assert_array_equal(np.c_[edited.inputs, edited.target, edited.forced], list(rows.values()))

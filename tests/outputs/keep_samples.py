@@ -47,18 +47,26 @@ def main():
     SAMPLES.mkdir(exist_ok=True)
     for name in PROJECTS:
         for path, state, result in keep(project.FORMAT, name, project.SUFFIX, STATES[name]):
-            project.save_project(path, state, result)
+            project.save_project(path, project.Project.of(state, result))
             flagged, predictions = judgement(result)
             rows = [row for row, is_flagged in enumerate(flagged) if is_flagged]
             expected = {"rows": len(flagged), "flagged": rows, "first predictions": predictions[:8]}
+            if isinstance(state.settings, Settings):
+                expected["reasons"] = result.verdict.reasons(rows).tolist()
             expected_of(path).write_text(json.dumps(expected) + "\n")
     for name, make in MODELS.items():
         for path, state, result in keep(model.FORMAT, name, ".json", make):
-            model.write_model(path, model.Model.of(result.predictor, state.settings))
+            model.write_model(path, model.SavedModel.of(result.predictor, state.settings))
             expected = {
                 "inputs": result.problem.inputs[::10].tolist(),
                 "predictions": judgement(result)[1][::10],
             }
+            if isinstance(state.settings, Settings):
+                inputs, predictor = result.problem.inputs[::10], result.predictor
+                expected |= {
+                    "noise": predictor.noise(inputs).tolist(),
+                    "bands": predictor.band(inputs).tolist(),
+                }
             expected_of(path).write_text(json.dumps(expected) + "\n")
 
 

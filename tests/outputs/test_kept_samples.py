@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 
-from ransac_explorer import load_model
+from ransac_explorer import load_model, save_model
 from ransac_explorer.formats import model, project
 from tests.outputs.examples import judgement, solve
 from tests.outputs.keep_samples import SAMPLES, expected_of
@@ -22,10 +22,17 @@ def test_every_version_has_samples(stored):
 
 
 @samples("model-*.json")
-def test_a_kept_model(path):
+def test_a_kept_model(path, tmp_path):
     expected = json.loads(expected_of(path).read_text())
-    predictions = load_model(path).predictor_.predict(np.array(expected["inputs"]))
-    assert predictions == pytest.approx(expected["predictions"], rel=1e-8, abs=1e-8)
+    inputs, opened = np.array(expected["inputs"]), load_model(path)
+    save_model(opened, tmp_path / "again.json")
+    for predictor in (opened.predictor_, load_model(tmp_path / "again.json").predictor_):
+        assert predictor.predict(inputs) == pytest.approx(expected["predictions"], rel=1e-8, abs=1e-8)
+        if "classifier" not in path.name:
+            assert predictor.noise(inputs) == pytest.approx(expected["noise"], rel=1e-8)
+            assert predictor.band(inputs) == pytest.approx(
+                expected["bands"], rel=1e-4
+            )  # float32 in a network
 
 
 @samples("project-*.ransac")
@@ -35,4 +42,7 @@ def test_a_kept_project(path):
     flagged, predictions = judgement(shown)
     assert (len(flagged), np.flatnonzero(flagged).tolist()) == (expected["rows"], expected["flagged"])
     assert predictions[:8] == pytest.approx(expected["first predictions"], rel=1e-7, abs=1e-7)
-    assert shown.predictor.predict(shown.problem.inputs) == pytest.approx(predictions, rel=1e-7, abs=1e-7)
+    if "tree" not in path.name:  # which has no stored form
+        assert shown.predictor.predict(shown.problem.inputs) == pytest.approx(predictions, rel=1e-7, abs=1e-7)
+    if not opened.classifies:
+        assert shown.verdict.reasons(expected["flagged"]).tolist() == expected["reasons"]

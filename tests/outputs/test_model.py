@@ -17,7 +17,7 @@ from ransac_explorer import (
     read_table,
     save_model,
 )
-from ransac_explorer.formats.model import Model, write_model
+from ransac_explorer.formats.model import SavedModel, write_model
 from tests.outputs.damage import spoilt_bytes, spoilt_json
 from tests.outputs.examples import STATES, labels_file, line, mixed_frame, solve
 
@@ -69,7 +69,7 @@ def test_inputs_are_matched_by_name(path):
 def test_a_model_from_the_window_takes_and_gives_the_users_units(tmp_path, path):
     state = STATES["mixed file"](tmp_path)
     rows, result = solve(state)
-    write_model(path, Model.of(result.predictor, state.settings))
+    write_model(path, SavedModel.of(result.predictor, state.settings))
     frame = read_table(tmp_path / "mixed.csv").to_pandas().iloc[20:60]
     assert np.array_equal(
         load_model(path).predict(frame), 10 ** result.fitted[(rows.ids >= 20) & (rows.ids < 60)]
@@ -78,7 +78,7 @@ def test_a_model_from_the_window_takes_and_gives_the_users_units(tmp_path, path)
 
 def test_a_classifier_from_the_window_gives_labels_of_the_files_own_type(tmp_path, path):
     state = STATES["labels"](tmp_path)
-    write_model(path, Model.of(solve(state)[1].predictor, state.settings))
+    write_model(path, SavedModel.of(solve(state)[1].predictor, state.settings))
     frame = pd.read_csv(labels_file(tmp_path))
     assert load_model(path).score(frame, frame["kind"]) > 0.85
 
@@ -127,3 +127,14 @@ def test_any_damage_gives_a_model_or_a_clear_error(path, model):
 def test_a_missing_model_file_is_bad_input(tmp_path):
     with pytest.raises(ValueError, match="There is no file"):
         load_model(tmp_path / "absent.json")
+
+
+@pytest.mark.parametrize("constant", ["NaN", "Infinity", "1e999"])
+def test_a_weight_that_is_no_number_is_refused(path, constant):
+    X, y = line()
+    save_model(ROLAM().fit(X, y > 10), path)
+    content = json.loads(path.read_text())
+    content["predictor"]["coefficients"]["values"][0] = "here"
+    path.write_text(json.dumps(content).replace('"here"', constant))
+    with pytest.raises(ValueError, match="damaged model"):
+        load_model(path)

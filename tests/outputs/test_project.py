@@ -11,7 +11,7 @@ from ransac_explorer.datasets.regression import Recipe
 from ransac_explorer.export.rows import result_columns
 from ransac_explorer.export.writer import write_columns
 from ransac_explorer.formats import project as project_file
-from ransac_explorer.formats.project import is_project, load_project, save_project
+from ransac_explorer.formats.project import Project, is_project, load_project, save_project
 from ransac_explorer.formats.saved_answer import KEPT
 from ransac_explorer.state.state import TableSource
 from tests.outputs.damage import repacked, spoilt_bytes, spoilt_json
@@ -21,7 +21,7 @@ from tests.outputs.examples import STATES, judgement, solve
 def saved(folder, name):
     state = STATES[name](folder)
     rows, result = solve(state)
-    save_project(folder / "work.ransac", state, result)
+    save_project(folder / "work.ransac", Project.of(state, result))
     return folder / "work.ransac", state, rows, result
 
 
@@ -69,25 +69,45 @@ def test_generated_rows_outlive_their_generator(tmp_path, monkeypatch):
     )
 
 
-def test_extras_and_no_result(tmp_path):
-    save_project(
-        tmp_path / "named.zip", replace(STATES["file"](tmp_path), both=True), extras={"a": [np.arange(3)]}
-    )
+def test_display_and_no_result(tmp_path):
+    state = replace(STATES["file"](tmp_path), both=True)
+    save_project(tmp_path / "named.zip", Project(state, display={"selection": [np.int64(3)]}))
     project = load_project(tmp_path / "named.zip")
-    assert project.settle is None and project.state.both and project.extras["a"][0].tolist() == [0, 1, 2]
+    assert project.settle is None and project.state.both and project.display == {"selection": [3]}
     assert is_project(tmp_path / "named.zip") and not is_project(tmp_path / "line.csv")
+
+
+@pytest.mark.parametrize("name", ["edited file", "generated", "labels"])
+def test_what_a_file_lacks_takes_its_default_and_what_is_new_is_passed_over(tmp_path, name):
+    path, state, _, _ = saved(tmp_path, name)
+    defaults = type(state.settings)()
+
+    def thin(content):
+        content["settings"] = {
+            key: value
+            for key, value in content["settings"].items()
+            if key == "method" or value != getattr(defaults, key)
+        }
+        for key in ("both", "display", "lesson"):
+            del content[key]
+        for part in (content, content["settings"], content["source"], content["answer"]):
+            part["from a later release"] = 1
+
+    rewrite(path, thin)
+    project = load_project(path)
+    assert project.state.settings == state.settings and project.answer is not None
 
 
 def test_work_that_cannot_be_fitted_is_still_kept(tmp_path):
     state = STATES["edited file"](tmp_path)
     unfit = replace(state.source, selection=replace(state.source.selection, inputs=("y",)))
-    save_project(tmp_path / "work.ransac", replace(state, source=unfit))
+    save_project(tmp_path / "work.ransac", Project(replace(state, source=unfit)))
     assert load_project(tmp_path / "work.ransac").state.edits.erased.tolist() == [7]
 
 
 def test_it_never_replaces_its_source(tmp_path):
     with pytest.raises(ValueError, match="never overwritten"):
-        save_project(tmp_path / "line.csv", STATES["file"](tmp_path))
+        save_project(tmp_path / "line.csv", Project(STATES["file"](tmp_path)))
 
 
 def test_refusals(tmp_path, monkeypatch):

@@ -69,7 +69,6 @@ def test_skipped_rows_are_kept_with_their_reasons(read):
         "outside the chosen rows",
     ]
     assert selected.summary(1) == "3 rows skipped (line 4: 'oops' in 'y' is not a number; 2 more)."
-    assert Selection.from_dict(json.loads(json.dumps(selected.selection.to_dict()))) == selected.selection
 
 
 def test_another_table_is_encoded_by_name_as_the_model_was(read):

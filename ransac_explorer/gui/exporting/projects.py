@@ -46,8 +46,8 @@ class Projects(QObject):
     def writer(self, document: Document, path: Path) -> Callable[[Run], None]:
         """A job that saves the document as it is now."""
         state, result = document.state, document.result
-        extras = {"display": self._view_of(document).display()}
-        return lambda run: save_project(path, state, result, extras)
+        display = self._view_of(document).display()
+        return lambda run: save_project(path, Project.of(state, result, display=display))
 
     def save(self, ask: bool = False) -> None:
         """Save the current view's document in the background."""
@@ -64,10 +64,10 @@ class Projects(QObject):
         view.document.open(project.state, project.settle)
         self._window.show_view(view.name)
         with suppress(AttributeError, LookupError, TypeError, ValueError):  # no reason to refuse the work
-            view.set_display(project.extras.get("display", {}))
+            view.set_display(project.display)
         if path is not None:
             self._recent.add(path)
-            if "lesson" not in project.extras:  # Ctrl+S must not turn a lesson into a plain project
+            if project.lesson is None:  # Ctrl+S must not turn a lesson into a plain project
                 self._homes[view.document] = _identity(view.document), path
         self.opened.emit(project)
         return view.document

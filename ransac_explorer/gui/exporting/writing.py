@@ -7,7 +7,7 @@ from typing import Any
 
 from ransac_explorer.core.atomic import write_text
 from ransac_explorer.core.run import Run
-from ransac_explorer.formats.model import Model, write_model
+from ransac_explorer.formats.model import SavedModel, write_model
 from ransac_explorer.state.state import Rows, State
 
 
@@ -37,7 +37,7 @@ class Export:
         self._table(curve_columns(self.result), run)
 
     def model(self, run: Run) -> None:
-        write_model(self.path, Model.of(self.result.predictor, self.result.settings), *self.sources)
+        write_model(self.path, SavedModel.of(self.result.predictor, self.result.settings), *self.sources)
 
     def script(self, run: Run) -> None:
         from ransac_explorer.export.script import python_script

@@ -80,7 +80,7 @@ class Lessons(QObject):
             self._opening = True
             view.document.open(lesson.project.state, lesson.project.settle)
             self._window.show_view(view.name)
-            view.set_display(lesson.project.extras.get("display", {}))
+            view.set_display(lesson.project.display)
             self._begin(lesson, view)
         self._refresh_menu()
 
@@ -116,7 +116,7 @@ class Lessons(QObject):
         if not isinstance(view, Workspace):
             return
         document = view.document
-        project = Project(document.state, extras={"display": view.display()})
+        project = Project(document.state, display=view.display())
         tuning = self._tuning.display() if view is self._tuning.view else None
         editor = LessonEditor(view, self.lesson if view is self._view else None)
         lesson = editor.lesson(project, tuning) if editor.exec() else None
