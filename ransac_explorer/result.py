@@ -2,12 +2,27 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+import math
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from ransac_explorer.core.arrays import Floats, Ints, Mask
+from ransac_explorer.core.notes import Note, counted
+from ransac_explorer.core.outcome import (
+    FLAGGED,
+    Facts,
+    Outcome,
+    OutcomeColumn,
+    Reasons,
+    flagged_share,
+    labels_of,
+)
+from ransac_explorer.core.parameters import AUTO, parameters_of
 from ransac_explorer.core.problem import Problem
-from ransac_explorer.core.settings import Settings
+from ransac_explorer.core.settings import MODEL_WISE_ONLY, POINT_WISE, POINT_WISE_ONLY, Settings
 
 if TYPE_CHECKING:
     from ransac_explorer.consensus.votes import Votes
@@ -71,8 +86,9 @@ class Result:
     rounds: tuple[Round, ...]
     predictor: Predictor
     verdict: Verdict
-    notes: tuple[str, ...]
+    notes: tuple[Note, ...]
     seconds: float = 0.0
+    saved: Outcome | None = None  # a project's, which stands in for this run's own
 
     @property
     def inlier_mask(self) -> Mask:
@@ -92,3 +108,107 @@ class Result:
         members = abs(self.problem.target - this.curve.predict(self.problem.inputs)) <= this.threshold
         members[this.rows] = this.trained
         return members
+
+    @cached_property
+    def outcome(self) -> Outcome:
+        if self.saved is not None:
+            return self.saved
+        verdict, target, flagged = self.verdict, self.problem.target_variable, ~self.inlier_mask
+        with np.errstate(over="ignore"):
+            residuals = 10.0**self.problem.target - 10.0**verdict.fitted if target.log else verdict.residuals
+        return Outcome(
+            labels=labels_of(flagged),
+            scores=verdict.score,
+            expected=verdict.fitted,
+            reasons=Reasons.of(flagged, verdict.reasons(flagged).tolist()),
+            verdicts=("inlier", "outlier"),
+            notes=self.notes,
+            columns={
+                "fit": OutcomeColumn(verdict.fitted, target),
+                "residual": OutcomeColumn(residuals),
+                "outlier_score": OutcomeColumn(verdict.score),
+                "support": OutcomeColumn(self.votes.point_supports),
+            },
+            facts=_facts(self),
+        )
+
+    def with_verdicts(self, predictor: Predictor, labels: Ints, scores: Floats, expected: Floats) -> Result:
+        problem = self.problem
+        verdict = replace(
+            predictor.judge(problem.inputs, problem.target),
+            fitted=expected,
+            residuals=problem.target - expected,
+            score=scores,
+            inliers=labels != FLAGGED,
+            forced=problem.forced,
+        )
+        return replace(self, predictor=predictor, verdict=verdict)
+
+    def with_outcome(self, outcome: Outcome) -> Result:
+        return replace(self, notes=outcome.notes, saved=outcome)
+
+
+def _facts(result: Result) -> Facts:
+    settings, plan, votes, inliers = result.settings, result.plan, result.votes, result.inlier_mask
+    model, terms = result.predictor.description, result.predictor.coefficients
+    n_inliers, n_outliers = int(np.count_nonzero(inliers)), int(np.count_nonzero(~inliers))
+    residuals = result.verdict.residuals[inliers]
+    rmse = float(np.hypot.reduce(residuals / math.sqrt(n_inliers))) if n_inliers else math.nan
+    scale = " (log₁₀)" * result.problem.target_variable.log
+    chosen = {name: value for name, value in vars(plan).items() if name != "regressor"}
+    unused = MODEL_WISE_ONLY if settings.method == POINT_WISE else POINT_WISE_ONLY
+    asked = {name: getattr(settings, name) for name in parameters_of(settings)}
+    used = {name: chosen.get(name, value) for name, value in asked.items() if name not in unused}
+    return Facts(
+        headline={
+            "model": model,
+            "rows": f"{counted(n_inliers, 'inlier')}, {counted(n_outliers, 'outlier')} "
+            f"({n_outliers / len(inliers):.1%})",
+            "noise": f"{_noise_in_words(result)}; RMSE of the inliers {rmse:.4g}{scale}",
+            "trials": f"{votes.n_trials:,} {settings.method}, of {plan.subset_size} rows each; "
+            f"counted within {votes.threshold:.4g}; seed {settings.random_state}",
+        },
+        method=_method(result),
+        used={name: value for name, value in used.items() if value not in (None, AUTO)},
+        values={
+            "method": settings.method,
+            "model": model,
+            "inliers": n_inliers,
+            "outliers": n_outliers,
+            "noise": plan.noise,
+            "threshold": plan.threshold,
+            "n_trials": votes.n_trials,
+            "rmse": rmse,
+            "coefficients": terms and [asdict(term) for term in terms],
+            "settings": asked,
+            "chosen": chosen,
+            "seconds": result.seconds,
+        },
+        coefficients=tuple((term.name, term.value, term.standard_error) for term in terms or ()),
+    )
+
+
+def _method(result: Result) -> tuple[str, ...]:
+    settings, plan, votes = result.settings, result.plan, result.votes
+    support = f" and a minimum support of {plan.min_support:,}" if settings.method == POINT_WISE else ""
+    if settings.paper_mode:
+        refined = "by refitting the rows within the threshold"
+        rule = f"more than {plan.threshold:.4g} from the curve"
+    else:
+        refined = "under a mixture of Gaussian inliers and uniform outliers"
+        rule = f"at a false-discovery rate of {100 * settings.false_discovery_rate:g}% (Benjamini-Hochberg)"
+    return (
+        f"{settings.method.capitalize()} RANSAC (El-Melegy 2014) ran {counted(votes.n_trials, 'trial')} on "
+        f"subsets of {plan.subset_size} rows, with a threshold of {votes.threshold:.4g}{support}.",
+        f"The starting set ({result.start_name}) held {counted(int(result.start.sum()), 'row')}.",
+        f"It was refined {refined}, for {counted(len(result.rounds), 'round')}.",
+        f"The final model ({result.predictor.description}) had a noise level of {_noise_in_words(result)}.",
+        f"Rows were flagged {rule}: {flagged_share(~result.inlier_mask)}.",
+    )
+
+
+def _noise_in_words(result: Result) -> str:
+    levels = result.verdict.noise[result.inlier_mask]
+    if len(levels) and levels.max() > 1.001 * levels.min():
+        return f"σ = {levels.min():.3g} to {levels.max():.3g}"
+    return f"σ = {levels[0] if len(levels) else result.plan.noise:.4g}"

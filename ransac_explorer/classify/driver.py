@@ -5,24 +5,22 @@ import time
 import numpy as np
 
 from ransac_explorer.classify.guarded import train_guarded
-from ransac_explorer.classify.models import KernelModel
+from ransac_explorer.classify.notes import notes_on
 from ransac_explorer.classify.online import train_online
 from ransac_explorer.classify.predictor import ClassPredictor, features_of, model_classes
 from ransac_explorer.classify.result import Classification
 from ransac_explorer.classify.settings import ClassifierSettings
-from ransac_explorer.classify.suspects import lie_together, true_class_chances
+from ransac_explorer.classify.suspects import true_class_chances
 from ransac_explorer.classify.textbook import train_textbook
 from ransac_explorer.classify.training import Examples, Step, Training, some_rows
-from ransac_explorer.core.arrays import Floats, Ints, Mask
+from ransac_explorer.core.arrays import Floats, Ints
 from ransac_explorer.core.blas import one_blas_thread
 from ransac_explorer.core.problem import FORCED_IN, FORCED_OUT, Problem
 from ransac_explorer.core.run import Run
 from ransac_explorer.prepare.inputs import Encoding, survey
 
 MAX_CLASSES = 100
-COLLAPSE = "The textbook rule's scale has collapsed"
 _SURVEY_ROWS = 4000
-_FEW_ROWS = 5
 
 
 @one_blas_thread()
@@ -57,7 +55,7 @@ def classify(
     suggested = np.where(problem.forced == FORCED_OUT, predicted, np.where(suspect, rival, given))
 
     names = [problem.target_variable.levels[level] for level in classes]
-    notes = _notes(settings, examples, names, weights, last, suspect, informed)
+    notes = notes_on(settings, examples, names, weights, last, suspect, informed)
     return Classification(
         problem, settings, training.chosen, tuple(training.steps), predictor,
         predicted, suggested, score, suspect, margin, weights, notes, time.perf_counter() - started,
@@ -148,42 +146,3 @@ def _beats_chance(examples: Examples, margin: Floats) -> bool:
     error = np.sqrt(chance * (1 - chance) * (examples.shares @ examples.shares))
     needed = min(1 + np.sqrt(examples.features.shape[1]) / 2, 3)
     return bool(examples.shares @ (margin > 0) > min(chance + needed * error, 0.75))
-
-
-def _notes(
-    settings: ClassifierSettings,
-    examples: Examples,
-    names: list[str],
-    weights: Floats,
-    last: Step,
-    suspect: Mask,
-    informed: bool,
-) -> tuple[str, ...]:
-    notes = []
-    if settings.robust and not settings.guarded:
-        lost = np.bincount(examples.classes, weights) < 0.1 * examples.counts
-        if lost.any():
-            scale = min(weighting.scale for weighting in last.weightings)
-            notes.append(
-                f"{COLLAPSE} to {scale:.2g}, so it rejects nearly every row of {_listed(names, lost)}. "
-                "Use the guarded rule."
-            )
-    if (few := examples.counts < _FEW_ROWS).any():
-        notes.append(
-            f"There are under {_FEW_ROWS} rows of {_listed(names, few)}: too few to judge those labels."
-        )
-    straight = not isinstance(last.model, KernelModel)
-    if not notes and not informed:
-        advice = " If no straight line parts them, try kernel LMS." if straight else ""
-        notes.append(f"The boundary parts the classes no better than chance, so no label is judged.{advice}")
-    if not notes and straight and lie_together(examples.features, examples.classes, suspect):
-        notes.append(
-            "The suspect rows lie together: either a whole batch is mislabelled, or the classes need a "
-            "curved boundary, which kernel LMS can draw."
-        )
-    return tuple(notes)
-
-
-def _listed(names: list[str], chosen: Mask) -> str:
-    quoted = [f"'{name}'" for name, keep in zip(names, chosen, strict=True) if keep]
-    return ", ".join(quoted[:3]) + (f" and {len(quoted) - 3} more" if len(quoted) > 3 else "")

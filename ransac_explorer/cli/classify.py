@@ -4,7 +4,7 @@ import argparse
 import json
 from typing import Any
 
-from ransac_explorer.classify.settings import ClassifierSettings, settings_of
+from ransac_explorer.classify.settings import ClassifierSettings
 from ransac_explorer.cli.console import note, progress_bar
 from ransac_explorer.cli.options import (
     add_settings,
@@ -63,57 +63,33 @@ def run(args: argparse.Namespace) -> int:
         )
     if args.save_model:
         write_model(args.save_model, SavedModel.of(result.predictor, settings), args.file)
-    print(json.dumps(_facts(rows, result), allow_nan=False) if args.json else _text(rows, result))
+    print(_json(rows, result.outcome) if args.json else _text(rows, result.outcome))
     return 0
 
 
-def _facts(rows: Any, result: Any) -> dict[str, Any]:
+def _labels(rows: Any, outcome: Any, row: int) -> tuple[str, str]:
+    """A row's given and suggested label."""
+    levels = rows.problem.target_variable.levels
+    return levels[int(rows.problem.target[row])], levels[outcome.expected[row]]
+
+
+def _json(rows: Any, outcome: Any) -> str:
     """Rows count from 1, as in the table."""
-    problem, table, ranked = rows.problem, rows.sample.table, result.ranking()
-    levels = problem.target_variable.levels
-    columns = (
-        (rows.ids[ranked] + 1).tolist(),
-        table.lines[rows.ids[ranked]].tolist(),
-        [levels[int(code)] for code in problem.target[ranked].tolist()],
-        [levels[code] for code in result.suggested[ranked].tolist()],
-        result.score[ranked].tolist(),
-    )
-    keys = "row", "line", "label", "suggested", "score"
-    return {
-        "target": problem.target_variable.name,
-        "inputs": [variable.name for variable in problem.variables],
-        "classes": [levels[code] for code in result.predictor.classes],
-        "method": result.settings.method,
-        "model": result.predictor.description,
-        "rows": table.n_rows,
-        "trusted": problem.n_rows - len(ranked),
-        "suspect": len(ranked),
-        "skipped": table.n_rows - problem.n_rows,
-        "agreement": float((result.predicted == problem.target).mean()),
-        "settings": {name: getattr(result.settings, name) for name in settings_of(result.settings.method)},
-        "chosen": result.chosen,
-        "notes": result.notes,
-        "seconds": result.seconds,
-        "suspects": [dict(zip(keys, values, strict=True)) for values in zip(*columns, strict=True)],
-    }
+    from ransac_explorer.export.summary import plain_values
+
+    def suspect(row: int) -> dict[str, Any]:
+        number, (label, suggested) = int(rows.ids[row]), _labels(rows, outcome, row)
+        line, score = int(rows.sample.table.lines[number]), float(outcome.scores[row])
+        return {"row": number + 1, "line": line, "label": label, "suggested": suggested, "score": score}
+
+    suspects = [suspect(row) for row in outcome.ranking.tolist()]
+    return json.dumps(plain_values(rows, outcome) | {"suspects": suspects}, allow_nan=False)
 
 
-def _text(rows: Any, result: Any) -> str:
-    from ransac_explorer.export.summary import LISTED_ROWS, aligned, headline
+def _text(rows: Any, outcome: Any) -> str:
+    from ransac_explorer.export.summary import plain_text
 
-    lines = [f"{name:<11}{value}" for name, value in headline(rows, result).items()]
-    levels, ranked = rows.problem.target_variable.levels, result.ranking()
-    listed = [
-        (
-            rows.name(row),
-            levels[int(rows.problem.target[row])],
-            levels[result.suggested[row]],
-            f"{result.score[row]:.3f}",
-        )
-        for row in ranked[:LISTED_ROWS]
-    ]
-    if listed:
-        lines += ["", *aligned([("suspect", "label", "suggested", "chance wrong"), *listed])]
-    if len(ranked) > len(listed):
-        lines.append(f"and {len(ranked) - len(listed):,} more; --output and --json give them all")
-    return "\n".join(lines)
+    def cells(row: int) -> tuple[str, ...]:
+        return *_labels(rows, outcome, row), f"{outcome.scores[row]:.3f}"
+
+    return plain_text(rows, outcome, ("label", "suggested", "chance wrong"), cells)

@@ -41,7 +41,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from ransac_explorer.core.run import threaded_run
     from ransac_explorer.export import rows as columns
-    from ransac_explorer.export.summary import fit_facts, fit_text
     from ransac_explorer.export.writer import write_columns
     from ransac_explorer.fit import fit
     from ransac_explorer.formats.model import SavedModel, write_model
@@ -75,8 +74,25 @@ def run(args: argparse.Namespace) -> int:
         save_project(args.save_project, Project.of(state, result))
     if args.figure or args.report:
         _write_pictures(args, state, rows, result)
-    print(json.dumps(fit_facts(rows, result), allow_nan=False) if args.json else fit_text(rows, result))
+    print(_json(rows, result.outcome) if args.json else _text(rows, result.outcome))
     return 0
+
+
+def _json(rows: Any, outcome: Any) -> str:
+    """Rows count from 1, as in the table."""
+    from ransac_explorer.export.summary import plain_values
+
+    ids = rows.ids[outcome.flagged]
+    flagged = {"outlier_rows": (ids + 1).tolist(), "outlier_lines": rows.sample.table.lines[ids].tolist()}
+    return json.dumps(plain_values(rows, outcome) | flagged, allow_nan=False)
+
+
+def _text(rows: Any, outcome: Any) -> str:
+    from ransac_explorer.export.summary import plain_text
+
+    return plain_text(
+        rows, outcome, ("score", "reason"), lambda row: (f"{outcome.scores[row]:.3g}", outcome.reasons[row])
+    )
 
 
 def _write_pictures(args: argparse.Namespace, state: Any, rows: Any, result: Any) -> None:

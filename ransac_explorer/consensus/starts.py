@@ -7,6 +7,7 @@ import numpy as np
 from ransac_explorer.consensus.votes import Votes
 from ransac_explorer.consensus.voting import min_support
 from ransac_explorer.core.arrays import Mask
+from ransac_explorer.core.notes import Note
 from ransac_explorer.core.problem import FORCED_IN
 from ransac_explorer.core.settings import Settings
 
@@ -23,7 +24,7 @@ class Start:
     name: str
     rows: Mask
     votes: Votes
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
     plain: bool = False
     benefit_of_doubt: float = 0.0
 
@@ -41,10 +42,11 @@ def point_wise_start(votes: Votes, needed: int) -> Start:
     if count >= fewest:
         return Start("point-wise set", rows, votes, benefit_of_doubt=0.3)
     reaching = "No row reaches" if count == 0 else f"Too few rows ({count}) reach"
-    note = (
+    note = Note(
+        "support-not-reached",
         f"{reaching} min_support H = {needed}: the highest support is {supports.max()} of "
         f"{np.count_nonzero(votes.voters)}. The fit starts from the best-supported half of the rows instead. "
-        "Lower H, or raise σ."
+        "Lower H, or raise σ.",
     )
     return Start("best-supported half", _best_supported(votes, len(supports) // 2), votes, (note,))
 
@@ -53,9 +55,10 @@ def model_wise_start(votes: Votes, rank: int = 0) -> Start:
     rows = obey_forced(votes.ranked_consensus(rank), votes)
     if np.count_nonzero(rows) >= _fewest_rows(votes):
         return Start(f"{_PLACES[rank]}largest consensus set", rows, votes)
-    note = (
+    note = Note(
+        "no-consensus",
         f"No trial has more than {votes.model_supports.max()} rows within t = {votes.threshold:.3g}, so the "
-        "noise σ is too small for these data. The fit starts from the best-supported half instead."
+        "noise σ is too small for these data. The fit starts from the best-supported half instead.",
     )
     return Start("best-supported half", _best_supported(votes, len(rows) // 2), votes, (note,))
 

@@ -16,6 +16,7 @@ from ransac_explorer.classify import driver
 from ransac_explorer.classify import settings as names
 from ransac_explorer.classify.models import LinearModel
 from ransac_explorer.classify.predictor import ClassPredictor
+from ransac_explorer.classify.result import COLLAPSED_SCALE
 from ransac_explorer.classify.settings import ClassifierSettings
 from ransac_explorer.classify.stream import Stream
 from ransac_explorer.core.arrays import Floats, Ints
@@ -82,8 +83,8 @@ class LabelNoiseClassifier(ClassifierMixin, BaseEstimator):
         self.suggested_labels_ = classes[result.suggested]
         self.weights_ = result.weights
         for note in result.notes:
-            if note.startswith(driver.COLLAPSE):
-                warnings.warn(note, ScaleCollapseWarning, stacklevel=2)
+            if note.code == COLLAPSED_SCALE:
+                warnings.warn(str(note), ScaleCollapseWarning, stacklevel=2)
         return self
 
     def predict(self, X: ArrayLike) -> np.ndarray:

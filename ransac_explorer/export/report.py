@@ -3,15 +3,13 @@
 from base64 import b64encode
 from collections.abc import Iterable, Sequence
 from html import escape
-from typing import Any
 
 import numpy as np
 
-from ransac_explorer.core.parameters import AUTO, parameters_of
-from ransac_explorer.core.settings import MODEL_WISE_ONLY, POINT_WISE, POINT_WISE_ONLY
+from ransac_explorer.core.outcome import Judged
+from ransac_explorer.core.parameters import parameters_of
 from ransac_explorer.export.rows import result_columns, sheet_places
-from ransac_explorer.export.summary import coefficient_table, headline, methods_paragraph, worst_first
-from ransac_explorer.result import Result
+from ransac_explorer.export.summary import coefficient_table, headline, methods_paragraph
 from ransac_explorer.state.state import Rows
 from ransac_explorer.tables.table import Column
 
@@ -43,17 +41,18 @@ tr { border-bottom: 1px solid #e7eaf0; }
 """
 
 
-def report_html(title: str, rows: Rows, result: Any, plots: Sequence[tuple[str, bytes]] = ()) -> str:
-    """The report on a `Result` or a `Classification`. `plots` pairs each title with a PNG."""
-    facts = (f"<dt>{name}<dd>{escape(value)}" for name, value in headline(rows, result).items())
+def report_html(title: str, rows: Rows, result: Judged, plots: Sequence[tuple[str, bytes]] = ()) -> str:
+    """`plots` pairs each title with a PNG."""
+    outcome = result.outcome
+    facts = (f"<dt>{name}<dd>{escape(value)}" for name, value in headline(rows, outcome).items())
     images = (
         f'<img alt="{escape(name)}" src="data:image/png;base64,{b64encode(png).decode()}">'
         for name, png in plots
     )
     parts = [f"{_HEAD}<title>{escape(title)}</title>", f"<h1>{escape(title)}</h1>", "<dl>", *facts, "</dl>"]
-    parts += [f'<p class="note">{escape(note)}</p>' for note in result.notes]
+    parts += [f'<p class="note">{escape(note)}</p>' for note in outcome.notes]
     parts += ["<div>", *images, "</div>"]
-    if terms := coefficient_table(result):
+    if terms := coefficient_table(outcome):
         parts += ["<h2>Coefficients</h2>", _table(terms)]
     parts += [
         "<h2>Methods</h2>",
@@ -64,26 +63,17 @@ def report_html(title: str, rows: Rows, result: Any, plots: Sequence[tuple[str, 
     return "\n".join(parts) + "\n"
 
 
-def _settings(result: Any) -> Iterable[Sequence[str]]:
-    settings = result.settings
-    if isinstance(result, Result):
-        chosen, unused = (
-            vars(result.plan),
-            MODEL_WISE_ONLY if settings.method == POINT_WISE else POINT_WISE_ONLY,
-        )
-    else:
-        chosen, unused = result.chosen, tuple(filter(settings.why_unused, parameters_of(settings)))
+def _settings(result: Judged) -> Iterable[Sequence[str]]:
+    settings, in_force = result.settings, result.outcome.facts.used
     yield "setting", "asked", "used"
     for name, parameter in parameters_of(settings).items():
-        asked = getattr(settings, name)
-        used = chosen.get(name, None if asked == AUTO else asked)
-        if name not in unused and used is not None:
+        if (used := in_force.get(name)) is not None:
             label = f"{parameter.label} {parameter.symbol}".strip()
-            yield label, str(asked), f"{used:.6g}" if isinstance(used, float) else str(used)
+            yield label, str(getattr(settings, name)), f"{used:.6g}" if isinstance(used, float) else str(used)
 
 
-def _flagged(rows: Rows, result: Any) -> list[str]:
-    worst = worst_first(result)
+def _flagged(rows: Rows, result: Judged) -> list[str]:
+    worst = result.outcome.ranking
     if not len(worst):
         return ["<p>None.</p>"]
     shown, columns = worst[:MOST_ROWS], result_columns(rows, result)

@@ -12,6 +12,7 @@ import numpy as np
 import polars as pl
 
 from ransac_explorer.core.arrays import Floats, Ints
+from ransac_explorer.core.outcome import Judged, Outcome, OutcomeColumn
 from ransac_explorer.core.problem import Problem, Variable
 from ransac_explorer.result import Result
 from ransac_explorer.state.state import Rows
@@ -21,17 +22,18 @@ from ransac_explorer.tables.table import Column, distinct_names
 LINE_POINTS, SURFACE_POINTS, SLICE_POINTS = 501, 51, 101
 
 
-def result_columns(rows: Rows, result: Any) -> list[Column]:
-    """Each row of the source in order, then any drawn by hand, with a `Result` or a `Classification`."""
-    sheet = _Sheet(rows)
-    found = (_fit_columns if isinstance(result, Result) else _class_columns)(sheet, result)
+def result_columns(rows: Rows, result: Judged) -> list[Column]:
+    """Each row of the source in order, then any drawn by hand, with the result's outcome."""
+    sheet, outcome = _Sheet(rows), result.outcome
+    found = [sheet.column(name, column) for name, column in outcome.columns.items()]
+    found += sheet.verdict_columns(outcome)
     return _distinctly_named([*sheet.own_columns(), *found, *sheet.edit_column()])
 
 
-def inlier_columns(rows: Rows, result: Any) -> list[Column]:
+def inlier_columns(rows: Rows, result: Judged) -> list[Column]:
     """The source's own columns, for the rows that were accepted."""
     sheet = _Sheet(rows)
-    kept = sheet.places[accepted(result)]
+    kept = sheet.places[~result.outcome.flagged]
     return [
         replace(
             column,
@@ -45,11 +47,6 @@ def inlier_columns(rows: Rows, result: Any) -> list[Column]:
 def sheet_places(rows: Rows) -> Ints:
     """Where each of the problem's rows is in `result_columns`."""
     return _Sheet(rows).places
-
-
-def accepted(result: Any) -> np.ndarray:
-    """The inliers of a fit, or the rows whose label a classifier does not suspect."""
-    return result.inlier_mask if isinstance(result, Result) else ~result.suspect
 
 
 def prediction_columns(encoded: Encoded, predictor: Any) -> list[Column]:
@@ -108,16 +105,16 @@ class _Sheet:
         whole[self.places] = values
         return whole
 
-    def numbers(self, name: str, values: Any) -> Column:
-        return Column(name, "number", self.spread(values))
+    def column(self, name: str, column: OutcomeColumn) -> Column:
+        return _decoded(name, column.variable or Variable(name), self.spread(column.values))
 
-    def verdict_columns(self, names: tuple[str, str], flagged: Any, reasons: pl.Series) -> list[Column]:
-        """`verdict` and `reason`; `reasons` has one entry for each flagged row."""
-        why = pl.repeat("", self.size, eager=True).scatter(self.places[flagged], reasons)
+    def verdict_columns(self, outcome: Outcome) -> list[Column]:
+        """`verdict` and `reason`."""
+        why = _text("", outcome.reasons.texts, self.spread(outcome.reasons.codes, 0)).cells
         if self.selected is not None and len(unused := np.flatnonzero(self.selected.faults != -1)):
             why.scatter(unused, pl.Series(self.selected.reasons()[unused].tolist(), dtype=pl.String))
         why.scatter(np.flatnonzero(self.erased), "erased by hand")
-        verdict = _text("verdict", [*names, "skipped"], self.spread(flagged, 2))
+        verdict = _text("verdict", [*outcome.verdicts, "skipped"], self.spread(outcome.flagged, 2))
         return [verdict, Column("reason", "text", None, why)]
 
     def own_columns(self) -> list[Column]:
@@ -167,32 +164,6 @@ class _Sheet:
                     new = replace(new, written=new.cells.str.replace(".", ",", literal=True))
                 changes[column] = self.places[changed], new
         return changes
-
-
-def _fit_columns(sheet: _Sheet, result: Result) -> list[Column]:
-    verdict, target = result.verdict, result.problem.target_variable
-    residuals = 10.0**result.problem.target - 10.0**verdict.fitted if target.log else verdict.residuals
-    flagged = ~verdict.inliers
-    reasons = pl.Series(verdict.reasons(flagged).tolist(), dtype=pl.String)
-    return [
-        _decoded("fit", target, sheet.spread(verdict.fitted)),
-        sheet.numbers("residual", residuals),
-        sheet.numbers("outlier_score", verdict.score),
-        sheet.numbers("support", result.votes.point_supports),
-        *sheet.verdict_columns(("inlier", "outlier"), flagged, reasons),
-    ]
-
-
-def _class_columns(sheet: _Sheet, result: Any) -> list[Column]:
-    target = sheet.rows.problem.target_variable
-    reasons = _text("", [f"looks like {level}" for level in target.levels], result.suggested[result.suspect])
-    return [
-        _decoded("predicted", target, sheet.spread(result.predicted)),
-        _decoded("suggested", target, sheet.spread(result.suggested)),
-        sheet.numbers("suspect_score", result.score),
-        sheet.numbers("weight", result.weights),
-        *sheet.verdict_columns(("trusted", "suspect"), result.suspect, reasons.cells),
-    ]
 
 
 def _variables(problem: Problem) -> tuple[Variable, ...]:

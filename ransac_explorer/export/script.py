@@ -14,8 +14,8 @@ from ransac_explorer import __version__
 from ransac_explorer.classify.settings import settings_of
 from ransac_explorer.core.problem import FORCED_IN, FORCED_OUT, Problem
 from ransac_explorer.core.run import Run
-from ransac_explorer.core.settings import MODEL_WISE_ONLY, POINT_WISE, POINT_WISE_ONLY, Settings
-from ransac_explorer.formats.methods import ESTIMATOR_NAMES
+from ransac_explorer.core.settings import MODEL_WISE_ONLY, POINT_WISE, POINT_WISE_ONLY
+from ransac_explorer.formats.methods import ESTIMATOR_NAMES, regresses
 from ransac_explorer.state.edits import Edits
 from ransac_explorer.state.state import Blank, Rows, State, TableSource
 from ransac_explorer.tables.selection import Selected, select
@@ -125,17 +125,17 @@ class _Script:
         ]
 
     def fit(self, settings: Any, problem: Problem) -> None:
-        regresses = isinstance(settings, Settings)
+        is_fit = regresses(settings.method)
         unused = MODEL_WISE_ONLY if settings.method == POINT_WISE else POINT_WISE_ONLY
         names = (
             {item.name for item in fields(settings)} - {"method", *unused}
-            if regresses
+            if is_fit
             else settings_of(settings.method)
         )
         estimator = self.use(ESTIMATOR_NAMES[settings.method])
         arguments = [text for text in _changed(settings) if text.partition("=")[0] in names]
         arguments += ["random_state=0"] * (settings.random_state == 0)
-        target = "problem.target" if regresses else "problem.target.astype(int)"
+        target = "problem.target" if is_fit else "problem.target.astype(int)"
         if any(variable.kind == "category" for variable in problem.variables):
             data = f"X, y = problem, {target}  # unlike an array, a problem knows its categories"
         else:
@@ -143,11 +143,11 @@ class _Script:
         self.lines += ["", data]
         if problem.target_variable.log:
             self.lines.append("# y and the predictions are logarithms to base 10.")
-        if not regresses:
+        if not is_fit:
             self.lines.append(
                 "class_names = problem.target_variable.levels  # y and the predictions index these"
             )
-        mask, noun = ("inlier_mask", "inliers") if regresses else ("suspect_mask", "suspect labels")
+        mask, noun = ("inlier_mask", "inliers") if is_fit else ("suspect_mask", "suspect labels")
         self.lines += [
             f"model = {_call(estimator, arguments, 8)}",
             f"model.fit(X, y{', forced=problem.forced' * bool(problem.forced.any())})",

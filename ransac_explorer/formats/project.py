@@ -52,6 +52,7 @@ def _from_version_1(old: Json) -> Json:
         form, predictor = predictor_form(old["settings"]["method"]), answer["predictor"]
         answer = answer | {
             "scores": answer["score"],
+            "expected": answer["fitted"],
             "predictor": predictor and form.from_version_1(predictor),
         }
     return old | {"answer": answer, "display": extras.get("display", {}), "lesson": extras.get("lesson")}
@@ -154,4 +155,4 @@ def _project(record: ProjectRecord, archive: zipfile.ZipFile) -> Project:
         raise ValueError("its settings do not suit its target")
     if record.answer is None:
         return project
-    return replace(project, answer=SavedAnswer.read(record.answer, archive, settings.method, problem))
+    return replace(project, answer=SavedAnswer.read(record.answer, archive, settings.method, problem.n_rows))

@@ -7,6 +7,7 @@ from ransac_explorer.consensus.cache import Workspace
 from ransac_explorer.consensus.forms import chosen
 from ransac_explorer.consensus.plan import UNKNOWN_OUTLIER_FRACTION, bounds, make_plan
 from ransac_explorer.consensus.starts import Start, needed_support, point_wise_start
+from ransac_explorer.core.notes import Note
 from ransac_explorer.core.parameters import AUTO
 from ransac_explorer.core.progress import Progress
 from ransac_explorer.core.run import Run
@@ -113,10 +114,11 @@ def _contest(
     return winner, next(poll for poll in polls if poll.votes is winner.start.votes), fine
 
 
-def _on_rival(winner: Refinement, entries: list[Refinement]) -> Iterator[str]:
+def _on_rival(winner: Refinement, entries: list[Refinement]) -> Iterator[Note]:
     if rival := close_rival(winner, entries):
-        yield (
+        yield Note(
+            "close-rival",
             f"Another fit is nearly as good ({rival.fit.model.description}, {rival.outlier_share:.0%} "
             "outliers), and it doubts other rows. The data alone do not settle which is right: choose the "
-            "model, or give σ."
+            "model, or give σ.",
         )

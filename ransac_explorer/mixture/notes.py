@@ -6,6 +6,7 @@ import numpy as np
 
 from ransac_explorer import theory
 from ransac_explorer.core.arrays import Ints
+from ransac_explorer.core.notes import Note
 from ransac_explorer.core.parameters import AUTO
 from ransac_explorer.core.problem import Variable
 from ransac_explorer.core.settings import MODEL_WISE, Settings
@@ -14,34 +15,39 @@ from ransac_explorer.prepare.data import Data
 from ransac_explorer.result import Plan
 
 
-def on_paper_run(settings: Settings, plan: Plan, verdict: Verdict) -> Iterator[str]:
+def on_paper_run(settings: Settings, plan: Plan, verdict: Verdict) -> Iterator[Note]:
     if settings.method != MODEL_WISE and plan.point_wise_trials is None and settings.n_trials == AUTO:
-        yield (
+        yield Note(
+            "no-trial-bound",
             f"No N′ exists for the outlier share ε = {plan.outlier_fraction:.3g}: a row can expect a support "
             f"share of β = {plan.inlier_support_share:.3f}, and H/N′ asks for {settings.support_share:.3g}. "
-            f"The run planned {plan.n_trials:,} trials instead. Lower ε or H/N′, or set N′."
+            f"The run planned {plan.n_trials:,} trials instead. Lower ε or H/N′, or set N′.",
         )
     yield from on_trial_count(settings, plan)
     yield from on_noise(plan, verdict)
 
 
-def on_noise(plan: Plan, verdict: Verdict) -> Iterator[str]:
+def on_noise(plan: Plan, verdict: Verdict) -> Iterator[Note]:
     if np.count_nonzero(verdict.inliers) < max(0.05 * len(verdict.inliers), 2):
-        yield f"Almost no row lies within t = {plan.threshold:.3g} of the curve. Raise the noise σ."
-
-
-def on_trial_count(settings: Settings, plan: Plan) -> Iterator[str]:
-    if plan.n_trials < plan.model_wise_trials:
-        reached = 1 - theory.model_wise_breakdown(plan.outlier_fraction, plan.subset_size, plan.n_trials)
-        needed = f"{plan.model_wise_trials:,}" if plan.model_wise_trials < 1e9 else "over a billion"
-        yield (
-            f"Too few trials for the confidence asked: with {plan.outlier_fraction:.0%} outliers, "
-            f"N = {plan.n_trials:,} gives a clean subset of {plan.subset_size} rows with probability "
-            f"{np.floor(reached * 1000) / 1000:.1%}, and {settings.confidence:.1%} takes {needed}."
+        yield Note(
+            "no-inliers",
+            f"Almost no row lies within t = {plan.threshold:.3g} of the curve. Raise the noise σ.",
         )
 
 
-def on_rejections(data: Data, verdict: Verdict) -> Iterator[str]:
+def on_trial_count(settings: Settings, plan: Plan) -> Iterator[Note]:
+    if plan.n_trials < plan.model_wise_trials:
+        reached = 1 - theory.model_wise_breakdown(plan.outlier_fraction, plan.subset_size, plan.n_trials)
+        needed = f"{plan.model_wise_trials:,}" if plan.model_wise_trials < 1e9 else "over a billion"
+        yield Note(
+            "too-few-trials",
+            f"Too few trials for the confidence asked: with {plan.outlier_fraction:.0%} outliers, "
+            f"N = {plan.n_trials:,} gives a clean subset of {plan.subset_size} rows with probability "
+            f"{np.floor(reached * 1000) / 1000:.1%}, and {settings.confidence:.1%} takes {needed}.",
+        )
+
+
+def on_rejections(data: Data, verdict: Verdict) -> Iterator[Note]:
     """A whole stretch of the input, or a whole category, that the fit threw away."""
     problem, rejected = data.problem, ~verdict.inliers & data.usable
     share = np.count_nonzero(rejected) / data.n_usable
@@ -61,9 +67,10 @@ def on_rejections(data: Data, verdict: Verdict) -> Iterator[str]:
                 for value in problem.inputs[data.input_order[[first, last - 1]], column]
             )
             where = f"at {low}" if low == high else f"from {low} to {high}"
-            yield (
+            yield Note(
+                "flagged-stretch",
                 f"All {last - first:,} rows with {problem.variables[column].label} {where} are flagged. "
-                "If that stretch is a real feature, force some of its rows in."
+                "If that stretch is a real feature, force some of its rows in.",
             )
     for column, variable in enumerate(problem.variables):
         if variable.kind == "category":
@@ -72,10 +79,13 @@ def on_rejections(data: Data, verdict: Verdict) -> Iterator[str]:
             # A category's own term can always pass through one of its rows.
             for level in ((flagged >= 3) & (flagged >= counts - 1)).nonzero()[0][:3]:
                 category = f"{variable.name} = {variable.levels[level]}"
-                yield f"{flagged[level]:,.0f} of the {counts[level]:,} rows with {category} are flagged."
+                yield Note(
+                    "flagged-category",
+                    f"{flagged[level]:,.0f} of the {counts[level]:,} rows with {category} are flagged.",
+                )
 
 
-def on_correlation(data: Data, verdict: Verdict) -> Iterator[str]:
+def on_correlation(data: Data, verdict: Verdict) -> Iterator[Note]:
     """Neighbouring residuals that move together, along the input or down the file."""
     orders: dict[str, Ints] = {"down the rows": np.arange(data.n_rows)}
     if data.one_dimensional:
@@ -90,9 +100,10 @@ def on_correlation(data: Data, verdict: Verdict) -> Iterator[str]:
         total = errors @ errors
         correlation = errors[1:] @ errors[:-1] / total if total > 0.01 * len(rows) else 0
         if correlation > max(0.3, 4 / max(len(rows), 1) ** 0.5):
-            yield (
+            yield Note(
+                "correlated-residuals",
                 f"Neighbouring residuals move together {where} (correlation {correlation:.2f}). The model "
-                "may miss a pattern, and the false-discovery rate and standard errors are only approximate."
+                "may miss a pattern, and the false-discovery rate and standard errors are only approximate.",
             )
             return
 

@@ -52,7 +52,7 @@ def main():
             rows = [row for row, is_flagged in enumerate(flagged) if is_flagged]
             expected = {"rows": len(flagged), "flagged": rows, "first predictions": predictions[:8]}
             if isinstance(state.settings, Settings):
-                expected["reasons"] = result.verdict.reasons(rows).tolist()
+                expected["reasons"] = result.outcome.reasons[rows].tolist()
             expected_of(path).write_text(json.dumps(expected) + "\n")
     for name, make in MODELS.items():
         for path, state, result in keep(model.FORMAT, name, ".json", make):

@@ -94,7 +94,7 @@ def test_every_file_that_fit_writes(run, tmp_path):
         "upper",
     ]
     project = load_project(tmp_path / "a.ransac")
-    assert project.state.settings.noise == 0.1 and project.answer.flagged.sum() == 6
+    assert project.state.settings.noise == 0.1 and (project.answer.labels < 0).sum() == 6
 
 
 def test_a_figure_and_a_report_need_no_display(run, tmp_path):

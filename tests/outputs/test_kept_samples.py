@@ -45,4 +45,4 @@ def test_a_kept_project(path):
     if "tree" not in path.name:  # which has no stored form
         assert shown.predictor.predict(shown.problem.inputs) == pytest.approx(predictions, rel=1e-7, abs=1e-7)
     if not opened.classifies:
-        assert shown.verdict.reasons(expected["flagged"]).tolist() == expected["reasons"]
+        assert shown.outcome.reasons[expected["flagged"]].tolist() == expected["reasons"]

@@ -7,7 +7,10 @@ from random import Random
 import numpy as np
 import pytest
 
+from ransac_explorer.core.notes import Note
+from ransac_explorer.core.outcome import Reasons
 from ransac_explorer.datasets.regression import Recipe
+from ransac_explorer.export.report import report_html
 from ransac_explorer.export.rows import result_columns
 from ransac_explorer.export.writer import write_columns
 from ransac_explorer.formats import project as project_file
@@ -57,6 +60,26 @@ def test_the_saved_answer_wins_over_a_different_refit(tmp_path, name):
     shown = load_project(path).settle(fresh)
     assert judgement(fresh) != judgement(result) == judgement(shown) and shown.notes[0] == KEPT
     assert shown.predictor.predict(fresh.problem.inputs).tolist() == judgement(result)[1]
+
+
+@pytest.mark.parametrize("name", ["generated", "generated labels", "tree"])
+def test_a_saved_answer_is_shown_whole_and_survives_another_save(tmp_path, name):
+    state = STATES[name](tmp_path)
+    rows, result = solve(state)
+    flagged, path = result.outcome.flagged, tmp_path / "work.ransac"
+    reasons = Reasons.of(flagged, [f"fault {row % 3}" for row in np.flatnonzero(flagged)])
+    result = result.with_outcome(replace(result.outcome, reasons=reasons, notes=(Note("old", "Said then."),)))
+    other = {"kernel": "linear"} if name == "generated labels" else {"noise": 0.2, "n_trials": 7}
+    fresh, shown = solve(replace(state, settings=replace(state.settings, **other)))[1], result
+    for _ in range(2):
+        save_project(path, Project.of(state, shown))
+        shown = load_project(path).settle(replace(fresh, settings=state.settings))
+        assert [note.code for note in shown.notes][1:] == ["old"] and shown.notes == shown.outcome.notes
+        assert [(column.name, column.cells.to_list()) for column in result_columns(rows, shown)] == [
+            (column.name, column.cells.to_list()) for column in result_columns(rows, result)
+        ]
+        added = f'<p class="note">{shown.notes[0]}</p>\n'
+        assert report_html("", rows, shown).replace(added, "") == report_html("", rows, result)
 
 
 def test_generated_rows_outlive_their_generator(tmp_path, monkeypatch):

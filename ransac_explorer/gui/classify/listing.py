@@ -10,23 +10,17 @@ SUSPECTS, RANK = "Suspect labels", "rank"
 
 
 def listing(answer: Answer) -> Listing:
-    result = answer.result
-    levels, ranked = result.problem.target_variable.levels, result.ranking()
-    rank = np.full(len(result.suspect), np.nan)
-    rank[ranked] = np.arange(1, len(ranked) + 1)
+    outcome, levels = answer.result.outcome, answer.result.problem.target_variable.levels
+    rank = np.full(len(outcome.labels), np.nan)
+    rank[outcome.ranking] = np.arange(1, len(outcome.ranking) + 1)
     columns = [
         TableColumn(RANK, rank),
-        TableColumn(
-            "verdict",
-            result.suspect.astype(np.intp),
-            levels=("trusted", "suspect"),
-            colours=("ink", "outlier"),
-        ),
-        TableColumn("score", result.score, "{:.3f}".format),
-        TableColumn("weight", result.weights, "{:.2f}".format),
-        TableColumn("suggested", result.suggested, levels=levels),
+        TableColumn.of_verdicts(outcome),
+        TableColumn("score", outcome.scores, "{:.3f}".format),
+        TableColumn("weight", outcome.columns["weight"].values, "{:.2f}".format),
+        TableColumn("suggested", outcome.expected, levels=levels),
     ]
-    return Listing(columns, {SUSPECTS: result.suspect, "Trusted labels": ~result.suspect})
+    return Listing(columns, {SUSPECTS: outcome.flagged, "Trusted labels": ~outcome.flagged})
 
 
 def describe_row(answer: Answer, weights: Floats | None, number: int) -> str:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from PySide6.QtWidgets import QCheckBox
 
+from ransac_explorer.classify.result import COLLAPSED_SCALE, NO_STRAIGHT_BOUNDARY, SUSPECTS_TOGETHER
 from ransac_explorer.classify.settings import GUARDED, KERNEL_LMS, ClassifierSettings
 from ransac_explorer.core.arrays import Floats
 from ransac_explorer.datasets.classes import CLASS_SETS, ClassRecipe
@@ -162,10 +163,12 @@ class ClassifyView(Workspace):
             self.tell_of(answer, self._remedy(answer.result) if answer.result else None)
 
     def _remedy(self, result: Any) -> tuple[str, Any] | None:
-        note = result.notes[0] if result.notes else ""
-        if "guarded rule" in note:
+        codes = {note.code for note in result.notes}
+        if COLLAPSED_SCALE in codes:
             return "Switch", partial(self.document.set, rule=GUARDED)
-        return ("Try it", partial(self.document.set, method=KERNEL_LMS)) if "kernel LMS" in note else None
+        if codes & {NO_STRAIGHT_BOUNDARY, SUSPECTS_TOGETHER}:
+            return "Try it", partial(self.document.set, method=KERNEL_LMS)
+        return None
 
     def _redraw(self) -> None:
         answer = self.document.answer

@@ -68,24 +68,21 @@ def describe_row(answer: Answer | None, number: int) -> str:
     ]
     if answer.result is not None:
         verdict, votes = answer.result.verdict, answer.result.votes.point_supports[row]
-        lines[0] += ": inlier" if verdict.inliers[row] else f": outlier, {verdict.reason(row)[:60]}"
+        lines[0] += (
+            ": inlier" if verdict.inliers[row] else f": outlier, {answer.result.outcome.reasons[row][:60]}"
+        )
         lines.append(f"score {show_number(verdict.score[row], 3)} · {_count(votes, 'vote')}")
     return "\n".join(lines)
 
 
 def listing(answer: Answer) -> Listing:
     result: Result = answer.result
-    verdict, flagged = result.verdict, ~result.inlier_mask
-    reasons = TableColumn.of_words("reason", ["", *verdict.reasons(flagged)])
-    codes = np.zeros(len(flagged), np.int64)
-    codes[flagged] = reasons.values[1:]
+    verdict, outcome, flagged = result.verdict, result.outcome, result.outcome.flagged
     columns = [
-        TableColumn(
-            "verdict", flagged.astype(np.int8), levels=("inlier", "outlier"), colours=("ink", "outlier")
-        ),
-        TableColumn("reason", codes, levels=reasons.levels),
-        TableColumn("score", verdict.score, lambda score: show_number(score, 3)),
-        TableColumn("support", result.votes.point_supports),
+        TableColumn.of_verdicts(outcome),
+        TableColumn("reason", outcome.reasons.codes, levels=outcome.reasons.texts),
+        TableColumn("score", outcome.scores, lambda score: show_number(score, 3)),
+        TableColumn("support", outcome.columns["support"].values),
         TableColumn(
             "fit", verdict.fitted, lambda value: show_value(result.problem.target_variable, value, 4)
         ),

@@ -20,6 +20,7 @@ from PySide6.QtWidgets import (
 )
 
 from ransac_explorer.core.arrays import Floats, Ints, Mask
+from ransac_explorer.core.outcome import Outcome
 from ransac_explorer.core.problem import Variable
 from ransac_explorer.gui.document import Answer, Document
 from ransac_explorer.gui.panels.widgets import Choice, column, label, row, tip
@@ -46,6 +47,12 @@ class TableColumn:
     @classmethod
     def of(cls, variable: Variable, values: Floats) -> "TableColumn":
         return cls(variable.label, values, lambda value: show_value(variable, value, 5), variable.levels)
+
+    @classmethod
+    def of_verdicts(cls, outcome: Outcome) -> "TableColumn":
+        return cls(
+            "verdict", outcome.flagged.astype(np.int8), levels=outcome.verdicts, colours=("ink", "outlier")
+        )
 
     @classmethod
     def of_words(cls, title: str, words: Sequence[str]) -> "TableColumn":
