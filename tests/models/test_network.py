@@ -1,5 +1,7 @@
 """The compiled network against a plain one."""
 
+from itertools import pairwise
+
 import numpy as np
 import pytest
 from scipy.optimize import least_squares
@@ -24,18 +26,16 @@ def differences(weights, x):
     )
 
 
-def plain_trial(weights, x, y, decay, steps):
-    damping = 0.1
+def plain_step(weights, x, y, decay, damping):
+    """Where one Levenberg-Marquardt step leads, and by how much it lowers the loss."""
 
     def loss(candidate):
         return ((y - plain_predict(candidate, x)) ** 2).sum() + decay * candidate @ candidate
 
-    for _ in range(steps):
-        slopes = differences(weights, x)
-        system = slopes @ slopes.T + (decay + damping) * np.eye(len(weights))
-        moved = weights + np.linalg.solve(system, slopes @ (y - plain_predict(weights, x)) - decay * weights)
-        weights, damping = (moved, damping * 0.3) if loss(moved) < loss(weights) else (weights, damping * 6)
-    return weights
+    slopes = differences(weights, x)
+    system = slopes @ slopes.T + (decay + damping) * np.eye(len(weights))
+    moved = weights + np.linalg.solve(system, slopes @ (y - plain_predict(weights, x)) - decay * weights)
+    return moved, loss(weights) - loss(moved)
 
 
 def example(n_features, n_units, n_rows=700):
@@ -84,15 +84,30 @@ def test_training_ends_where_scipy_cannot_improve(shape):
 
 @pytest.mark.parametrize(("shape", "size"), [((1, 2), 7), ((1, 2), 12), ((14, 1), 17)])
 def test_each_lane_trains_as_a_plain_network_would(shape, size):
+    """Each step starts from the kernel's own weights, so rounding cannot build up or sway later steps."""
     x, y, _ = example(*shape)
     subsets = np.random.default_rng(0).integers(len(y), size=(2 * kernels.LANES, size))
-    initial = initial_weights(*shape, 0)
-    trained = kernels.train_subsets(x, y, subsets, initial, 3e-3, 5)
-    for trial in (0, 17, kernels.LANES, len(subsets) - 1):
-        inputs, targets = x[:, subsets[trial]], y[subsets[trial]]
-        plain = plain_trial(initial, inputs, (targets - targets.mean()) / targets.std(), 3e-3, 5)
-        expected = targets.mean() + targets.std() * plain_predict(plain, inputs)
-        assert plain_predict(trained[trial].astype(float), inputs) == pytest.approx(expected, abs=5e-3)
+    initial, outputs = initial_weights(*shape, 0), slice(-1 - shape[1], None)
+    history = np.array(
+        [kernels.train_subsets(x, y, subsets, initial, 3e-3, steps) for steps in range(5)], float
+    )
+    decisions = []
+    for trial, rows in enumerate(subsets):
+        inputs, targets, weights, damping = x[:, rows], y[rows], history[:, trial], 0.1
+        weights[:, -1] -= targets.mean()
+        weights[:, outputs] /= targets.std()
+        assert weights[0] == pytest.approx(initial, abs=1e-5)
+        for before, after in pairwise(weights):
+            moved, gain = plain_step(
+                before, inputs, (targets - targets.mean()) / targets.std(), 3e-3, damping
+            )
+            accepted = not np.array_equal(before, after)
+            assert accepted == (gain > 0) or abs(gain) < 0.05  # a near tie may go either way
+            if accepted:
+                assert np.linalg.norm(after - moved) < 0.02 * np.linalg.norm(moved - before) + 1e-4
+            damping *= 0.3 if accepted else 6
+            decisions.append(accepted)
+    assert any(decisions) and not all(decisions)
 
 
 def test_the_evidence_switches_off_an_idle_input():
