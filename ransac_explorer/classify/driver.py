@@ -4,6 +4,7 @@ import time
 
 import numpy as np
 
+from ransac_explorer.classify.chance import beats_chance
 from ransac_explorer.classify.guarded import train_guarded
 from ransac_explorer.classify.notes import notes_on
 from ransac_explorer.classify.online import train_online
@@ -45,7 +46,7 @@ def classify(
     chances = true_class_chances(margins, examples.classes)
     chances[examples.classes, rows] = 0
     score, rival = chances.sum(axis=0).clip(max=1), classes[chances.argmax(axis=0)]
-    informed = _beats_chance(examples, margin)
+    informed = beats_chance(examples, last.model, margin)
     suspect = (score > 0.5) & (margin < 0) & informed
     errors = 1 - margin if len(last.weightings) == 1 else last.errors(examples.features, examples.classes)
     weights = last.weights(errors, examples.classes)
@@ -138,11 +139,3 @@ def _margins(step: Step, features: Floats, run: Run) -> Floats:
     size = max(1000, 100_000_000 // (step.model.coefficients.size + 100) // 20)
     blocks = (features[start : start + size] for start in range(0, len(features), size))
     return np.hstack(list(run.serial().map(step.model.margins, blocks)))
-
-
-def _beats_chance(examples: Examples, margin: Floats) -> bool:
-    """Whether balanced accuracy exceeds a guess by more than fitting these many features would explain."""
-    chance = 1 / examples.n_classes
-    error = np.sqrt(chance * (1 - chance) * (examples.shares @ examples.shares))
-    needed = min(1 + np.sqrt(examples.features.shape[1]) / 2, 3)
-    return bool(examples.shares @ (margin > 0) > min(chance + needed * error, 0.75))

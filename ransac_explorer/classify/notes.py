@@ -37,12 +37,16 @@ def notes_on(
                 f"{_listed(names, lost)}. Use the guarded rule."
             )
             notes.append(Note(COLLAPSED_SCALE, text))
+    collapsed = bool(notes)
     if (few := examples.counts < _FEW_ROWS).any():
         text = f"There are under {_FEW_ROWS} rows of {_listed(names, few)}: too few to judge those labels."
         notes.append(Note("small-class", text))
     straight = not isinstance(last.model, KernelModel)
-    if not notes and not informed:
-        text = "The boundary parts the classes no better than chance, so no label is judged."
+    if not informed and not collapsed:
+        text = (
+            "Nothing could be learnt from these labels: the boundary parts the classes no better than "
+            "chance, so no label is judged."
+        )
         advice = " If no straight line parts them, try kernel LMS."
         notes.append(Note(NO_STRAIGHT_BOUNDARY, text + advice) if straight else Note(NOTHING_LEARNT, text))
     if not notes and straight and lie_together(examples.features, examples.classes, suspect):

@@ -105,6 +105,40 @@ def test_random_labels_are_not_judged():
     assert "no better than chance" in model.notes_[0]
 
 
+def coin_flips(n_rows, seed):
+    """Labels that owe nothing to inputs of a random number and kind."""
+    random = np.random.default_rng([n_rows, seed])
+    X = random.normal(size=(n_rows, random.choice([1, 3, 10, 40])))
+    shares = np.array([[0.5, 0.5], [0.85, 0.15], [0.2] * 5][seed % 3] if n_rows > 50 else [0.5, 0.5])
+    labels = np.repeat(np.arange(len(shares)), (shares * n_rows).round().astype(int))
+    return [X, np.exp(X), X > 0][random.integers(3)].astype(float), random.permutation(labels)
+
+
+@pytest.mark.parametrize("make", [ROLAM, Radaline, KernelLMS])
+@pytest.mark.parametrize("n_rows", [20, 100, 600, 3000])
+def test_nothing_is_learnt_from_coin_flips(make, n_rows):
+    models = [make().fit(*coin_flips(n_rows, seed)) for seed in range(min(30, 12_000 // n_rows))]
+    declined = [model for model in models if any("Nothing could be learnt" in note for note in model.notes_)]
+    assert len(models) - len(declined) <= (3 if n_rows <= 100 else 0)
+    assert not any(model.suspect_mask_.any() for model in declined)
+
+
+@pytest.mark.parametrize(
+    ("make", "shape", "n_rows", "flipped"),
+    [
+        (ROLAM, "blobs", 20, 0.1),
+        (ROLAM, "blobs", 100, 0.3),
+        (ROLAM, "far-cluster", 100, 0.1),
+        (KernelLMS, "rings", 100, 0.2),
+    ],
+)
+def test_few_and_noisy_labels_are_still_judged(make, shape, n_rows, flipped):
+    for seed in range(5):
+        assert (
+            make().fit(*labelled(shape, n_rows=n_rows, flipped_share=flipped, seed=seed)).suspect_mask_.any()
+        )
+
+
 def test_a_straight_boundary_on_rings_says_so():
     assert "kernel LMS" in ROLAM().fit(*labelled("rings")).notes_[0]
 
