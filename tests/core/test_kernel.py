@@ -1,6 +1,12 @@
 import os
 import subprocess
 import sys
+from random import Random
+
+import numba
+import pytest
+
+from ransac_explorer.core.kernel import kernel
 
 FITS = """
 import zlib
@@ -22,3 +28,29 @@ def test_the_process_that_compiles_gets_the_same_bits_as_one_that_loads_the_cach
     assert any(tmp_path.rglob("*.nbc"))
     assert len(set(compiled.split())) == 20
     assert compiled == loaded
+
+
+def doubled(value):
+    return 2 * value
+
+
+def zeroed_block(data, random):
+    at = random.randrange(len(data) - 64)
+    return data[:at] + bytes(64) + data[at + 64 :]
+
+
+@pytest.mark.parametrize("pattern", ["*.nbi", "*.nbc"])
+@pytest.mark.parametrize(
+    "damage",
+    [lambda data, random: b"", lambda data, random: data[: random.randrange(len(data))], zeroed_block],
+    ids=["empty", "cut short", "a block of zeros"],
+)
+def test_a_damaged_cache_is_compiled_again_and_mended(tmp_path, monkeypatch, pattern, damage):
+    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
+    assert kernel(doubled)(2.0) == 4
+    for seed in range(4):
+        (path,) = tmp_path.rglob(pattern)
+        path.write_bytes(damage(path.read_bytes(), Random(seed)))
+        assert kernel(doubled)(2.0) == 4
+        mended = kernel(doubled)
+        assert mended(2.0) == 4 and mended.stats.cache_hits
