@@ -2,14 +2,25 @@
 
 import errno
 import os
+import platform
+import re
 import secrets
 import shutil
+import time
+import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
+import psutil
+
 PathLike = str | os.PathLike[str]
+
+# A draft's name says which computer and process writes it; those of version 0.1.0 do not.
+_DRAFT = re.compile(r"\..+\.(?:(?P<host>[0-9a-f]{8})-(?P<process>\d{1,9})-)?[0-9a-f]{8}\.part")
+_HOST = f"{zlib.crc32(platform.node().encode()):08x}"
+_ABANDONED_SECONDS = 24 * 3600
 
 
 def check_destination(path: PathLike, *sources: PathLike | None) -> None:
@@ -18,9 +29,7 @@ def check_destination(path: PathLike, *sources: PathLike | None) -> None:
     Call it before long work, so that a mistyped name costs no waiting.
     """
     target = Path(path)
-    if target.exists() and any(
-        Path(source).exists() and target.samefile(source) for source in sources if source
-    ):
+    if target.exists() and any(_is_source(target, Path(source)) for source in sources if source):
         raise ValueError(f"'{path}' is a source file, which is never overwritten. Choose another name.")
     with _explained(path):
         if target.is_dir():
@@ -30,6 +39,11 @@ def check_destination(path: PathLike, *sources: PathLike | None) -> None:
         # Renaming over a file ignores its permissions.
         if target.exists() and not os.access(target, os.W_OK):
             raise OSError(errno.EACCES, "it is read-only")
+
+
+def _is_source(target: Path, source: Path) -> bool:
+    """A source that has moved, or that a project knows by name alone, may be any file of that name."""
+    return target.samefile(source) if source.exists() else target.name == source.name
 
 
 @contextmanager
@@ -45,7 +59,8 @@ def atomic_file(path: PathLike, *sources: PathLike | None) -> Iterator[BinaryIO]
                 yield stream
             return
         target = Path(path).resolve()
-        draft = target.with_name(f".{target.name[:40]}.{secrets.token_hex(4)}.part")
+        _remove_abandoned_drafts(target.parent)
+        draft = target.with_name(f".{target.name[:40]}.{_HOST}-{os.getpid()}-{secrets.token_hex(4)}.part")
         file = draft.open("xb")
         try:
             with file:
@@ -57,6 +72,16 @@ def atomic_file(path: PathLike, *sources: PathLike | None) -> Iterator[BinaryIO]
             draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)
+
+
+def _remove_abandoned_drafts(folder: Path) -> None:
+    """Those whose process has ended or, where that cannot be known, that have not changed for a day."""
+    for draft in folder.glob(".*.part"):
+        if name := _DRAFT.fullmatch(draft.name):
+            with suppress(OSError):  # another user's, or just finished
+                ended = name["host"] == _HOST and not psutil.pid_exists(int(name["process"]))
+                if ended or time.time() - draft.stat().st_mtime > _ABANDONED_SECONDS:
+                    draft.unlink()
 
 
 def write_bytes(path: PathLike, data: bytes, *sources: PathLike | None) -> None:

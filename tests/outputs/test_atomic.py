@@ -2,6 +2,8 @@ import errno
 import os
 import resource
 import signal
+import subprocess
+import sys
 
 import pytest
 
@@ -87,3 +89,35 @@ def test_a_pipe_stays_a_pipe(tmp_path):
     write_text(pipe, "rows")
     assert os.read(reader, 10) == b"rows" and pipe.is_fifo()
     os.close(reader)
+
+
+HALF_WRITTEN = """
+import sys
+from ransac_explorer.core.atomic import atomic_file
+with atomic_file(sys.argv[1]) as file:
+    print(flush=True)
+    input()
+"""
+
+
+def test_the_draft_of_a_killed_save_is_tidied_and_a_living_one_is_not(old):
+    command, other = [sys.executable, "-c", HALF_WRITTEN, str(old)], old.with_name("other.csv")
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as saver:
+        saver.stdout.readline()
+        write_text(other, "new")
+        assert len(list(old.parent.glob(".*.part"))) == 1
+        saver.kill()
+    write_text(other, "new")
+    assert old.read_text() == "old" and set(old.parent.iterdir()) == {old, other}
+
+
+def test_a_draft_of_an_unknown_writer_is_tidied_only_when_old(old):
+    stale, fresh, foreign = (
+        old.with_name(name) for name in (".a.csv.0123abcd.part", ".b.csv.0123abcd.part", ".film.part")
+    )
+    for path in (stale, fresh, foreign):
+        path.touch()
+    for path in (stale, foreign):
+        os.utime(path, (0, 0))
+    write_text(old, "new")
+    assert set(old.parent.iterdir()) == {old, fresh, foreign}
