@@ -65,6 +65,7 @@ class Document(QObject):
         self._future: list[tuple[State, int]] = []
         self._recorded = False
         self._saved_edits = state.edits
+        self.differs_from_file: Callable[[], bool] = lambda: False  # given by whatever saves it
         self._stored: tuple[State, Callable[[Any], Any]] | None = None
         self._rows = RowsCache()
         self._lane = Lane(runner, self)
@@ -133,8 +134,10 @@ class Document(QObject):
 
     @property
     def modified(self) -> bool:
-        """Whether there are hand edits that no file holds."""
-        return bool(self.state.edits) and self.state.edits is not self._saved_edits
+        """Whether there are hand edits that no file holds, or any change that its project lacks."""
+        return (
+            bool(self.state.edits) and self.state.edits is not self._saved_edits
+        ) or self.differs_from_file()
 
     def mark_saved(self, state: State | None = None) -> None:
         self._saved_edits = (state or self.state).edits
