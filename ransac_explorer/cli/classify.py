@@ -13,6 +13,7 @@ from ransac_explorer.cli.options import (
     given_settings,
     settings_from,
 )
+from ransac_explorer.cli.project_options import add_project_arguments, kept_columns, write_project
 from ransac_explorer.cli.table_options import (
     add_reading_arguments,
     add_selection_arguments,
@@ -25,8 +26,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--output", metavar="ROWS.csv", help="every row, with its suggested class, score and verdict")
     add("--inliers", metavar="ROWS.csv", help="the table without its suspect and skipped rows")
     add("--save-model", metavar="MODEL.json", help="the model, for predict or load_model")
-    add("--save-project", metavar="NAME.ransac", help="the data, settings and result, for the window")
     add("--json", action="store_true", help="print the result as JSON, with every suspect row")
+    add_project_arguments(parser)
     add_selection_arguments(parser)
     add_reading_arguments(parser)
     add_settings(parser, ClassifierSettings)
@@ -38,7 +39,6 @@ def run(args: argparse.Namespace) -> int:
     from ransac_explorer.export.rows import inlier_columns, result_columns
     from ransac_explorer.export.writer import write_columns
     from ransac_explorer.formats.model import SavedModel, write_model
-    from ransac_explorer.formats.project import Project, save_project
     from ransac_explorer.state.edits import Edits
     from ransac_explorer.state.state import Rows, State, TableSource
 
@@ -48,6 +48,7 @@ def run(args: argparse.Namespace) -> int:
             raise ValueError(f"{flag_of(name)} has no effect here. {reason}")
     check_destinations(args, ("output", "inliers"), ("save_model", "save_project"))
     selected = selected_from_arguments(args, classify=True)
+    keep = kept_columns(args, selected.table)
     with progress_bar() as progress:
         result = classify(selected.problem, settings, Run(progress=progress))
     for text in result.notes:
@@ -56,11 +57,7 @@ def run(args: argparse.Namespace) -> int:
     for path, columns in ((args.output, result_columns), (args.inliers, inlier_columns)):
         if path:
             write_columns(path, columns(rows, result), args.file)
-    if args.save_project:
-        save_project(
-            args.save_project,
-            Project.of(State(TableSource(selected.table, selected.selection), settings), result),
-        )
+    write_project(args, State(TableSource(selected.table, selected.selection), settings), result, keep)
     if args.save_model:
         write_model(args.save_model, SavedModel.of(result.predictor, settings), args.file)
     print(_json(rows, result.outcome) if args.json else _text(rows, result.outcome))

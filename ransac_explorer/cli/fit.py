@@ -13,6 +13,7 @@ from ransac_explorer.cli.options import (
     given_settings,
     settings_from,
 )
+from ransac_explorer.cli.project_options import add_project_arguments, kept_columns, write_project
 from ransac_explorer.cli.table_options import (
     add_reading_arguments,
     add_selection_arguments,
@@ -29,9 +30,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--curve", metavar="GRID.csv", help="the fit and its band on a grid")
     add("--figure", metavar="PLOT.pdf", help="the data with its fit, as .png, .svg or .pdf")
     add("--report", metavar="REPORT.html", help="one page with the plots, the flagged rows and the method")
+    add("--row-label", metavar="COL", help="an unused column that names the rows in the report")
     add("--save-model", metavar="MODEL.json", help="the model, for predict or load_model")
-    add("--save-project", metavar="NAME.ransac", help="the data, settings and result, for the window")
     add("--json", action="store_true", help="print the result as JSON")
+    add_project_arguments(parser)
     add_selection_arguments(parser)
     add_reading_arguments(parser)
     add_settings(parser, Settings)
@@ -44,7 +46,6 @@ def run(args: argparse.Namespace) -> int:
     from ransac_explorer.export.writer import write_columns
     from ransac_explorer.fit import fit
     from ransac_explorer.formats.model import SavedModel, write_model
-    from ransac_explorer.formats.project import Project, save_project
     from ransac_explorer.state.edits import Edits
     from ransac_explorer.state.state import Rows, State, TableSource
 
@@ -52,11 +53,15 @@ def run(args: argparse.Namespace) -> int:
     check_destinations(
         args, ("output", "inliers", "curve"), ("save_model", "save_project", "figure", "report")
     )
+    if args.row_label and not args.report:
+        raise ValueError("--row-label has no effect without --report.")
     if args.figure:
         from ransac_explorer.gui.exporting.figures import figure_format
 
         figure_format(args.figure)
     selected = selected_from_arguments(args)
+    keep = kept_columns(args, selected.table)
+    row_label = selected.table.column(args.row_label).name if args.row_label else ""
     with progress_bar() as progress:
         result = fit(selected.problem, settings, threaded_run(args.n_jobs, progress))
     for text in result.notes:
@@ -70,10 +75,9 @@ def run(args: argparse.Namespace) -> int:
         write_columns(args.inliers, columns.inlier_columns(rows, result), args.file)
     if args.curve:
         write_columns(args.curve, columns.curve_columns(result), args.file)
-    if args.save_project:
-        save_project(args.save_project, Project.of(state, result))
+    write_project(args, state, result, keep)
     if args.figure or args.report:
-        _write_pictures(args, state, rows, result)
+        _write_pictures(args, state, rows, result, row_label)
     print(_json(rows, result.outcome) if args.json else _text(rows, result.outcome))
     return 0
 
@@ -95,7 +99,7 @@ def _text(rows: Any, outcome: Any) -> str:
     )
 
 
-def _write_pictures(args: argparse.Namespace, state: Any, rows: Any, result: Any) -> None:
+def _write_pictures(args: argparse.Namespace, state: Any, rows: Any, result: Any, row_label: str) -> None:
     from ransac_explorer.core.run import Run
     from ransac_explorer.gui.exporting.figures import save_figure
     from ransac_explorer.gui.exporting.offscreen import fit_panels
@@ -105,7 +109,7 @@ def _write_pictures(args: argparse.Namespace, state: Any, rows: Any, result: Any
     if args.figure:
         save_figure(args.figure, panels[:1], args.file)
     if args.report:
-        Export(state, rows, result, args.report, (args.file,)).report(panels, Run())
+        Export(state, rows, result, args.report, (args.file,)).report(panels, row_label, Run())
 
 
 def _settings(args: argparse.Namespace) -> Settings:

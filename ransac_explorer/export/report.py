@@ -10,10 +10,12 @@ from ransac_explorer.core.outcome import Judged
 from ransac_explorer.core.parameters import parameters_of
 from ransac_explorer.export.rows import result_columns, sheet_places
 from ransac_explorer.export.summary import coefficient_table, headline, methods_paragraph
-from ransac_explorer.state.state import Rows
+from ransac_explorer.state.sharing import used_columns
+from ransac_explorer.state.state import Rows, TableSource
+from ransac_explorer.tables.selection import Selected
 from ransac_explorer.tables.table import Column
 
-MOST_ROWS, MOST_OWN_COLUMNS = 2000, 12
+MOST_ROWS = 2000
 
 _HEAD = """<!doctype html>
 <html lang="en">
@@ -41,8 +43,10 @@ tr { border-bottom: 1px solid #e7eaf0; }
 """
 
 
-def report_html(title: str, rows: Rows, result: Judged, plots: Sequence[tuple[str, bytes]] = ()) -> str:
-    """`plots` pairs each title with a PNG."""
+def report_html(
+    title: str, rows: Rows, result: Judged, plots: Sequence[tuple[str, bytes]] = (), row_label: str = ""
+) -> str:
+    """`plots` pairs each title with a PNG. Of the table, only the columns used and `row_label` appear."""
     outcome = result.outcome
     facts = (f"<dt>{name}<dd>{escape(value)}" for name, value in headline(rows, outcome).items())
     images = (
@@ -59,7 +63,7 @@ def report_html(title: str, rows: Rows, result: Judged, plots: Sequence[tuple[st
         f"<p>{escape(methods_paragraph(rows, result))}</p>",
         _table(_settings(result)),
     ]
-    parts += ["<h2>Flagged rows</h2>", *_flagged(rows, result), "</html>"]
+    parts += ["<h2>Flagged rows</h2>", *_flagged(rows, result, row_label), "</html>"]
     return "\n".join(parts) + "\n"
 
 
@@ -72,14 +76,15 @@ def _settings(result: Judged) -> Iterable[Sequence[str]]:
             yield label, str(getattr(settings, name)), f"{used:.6g}" if isinstance(used, float) else str(used)
 
 
-def _flagged(rows: Rows, result: Judged) -> list[str]:
+def _flagged(rows: Rows, result: Judged, row_label: str) -> list[str]:
     worst = result.outcome.ranking
     if not len(worst):
         return ["<p>None.</p>"]
     shown, columns = worst[:MOST_ROWS], result_columns(rows, result)
-    used = {variable.name for variable in (*rows.problem.variables, rows.problem.target_variable)}
-    n_own = len(rows.sample.table.columns) if hasattr(rows.sample, "table") else len(used)
-    columns = [c for at, c in enumerate(columns) if at < MOST_OWN_COLUMNS or at >= n_own or c.name in used]
+    if isinstance(rows.sample, Selected):
+        table = rows.sample.table
+        withheld = set(table.names) - {*used_columns(TableSource(table, rows.sample.selection)), row_label}
+        columns = sorted((c for c in columns if c.name not in withheld), key=lambda c: c.name != row_label)
     places = sheet_places(rows)[shown]
     body = zip(map(rows.name, shown), *(_cells(column, places) for column in columns), strict=True)
     extent = f"The first {len(shown):,} of {len(worst):,}; exporting the rows gives them all. " * (

@@ -6,6 +6,7 @@ The user's text enters it only through `repr`, so no column name can become code
 import io
 import textwrap
 from dataclasses import fields
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -64,17 +65,16 @@ class _Script:
         self._imports: dict[str, set[str]] = {}
         self._uses_numpy = False
 
-    def use(self, thing: Any) -> str:
+    def use(self, thing: Any, module: str = "") -> str:
         """Import a class or function, or a public name, and return what to call it."""
-        module, name = (
-            ("ransac_explorer", thing) if isinstance(thing, str) else (thing.__module__, thing.__name__)
-        )
+        name = thing if isinstance(thing, str) else thing.__name__
+        module = module or ("ransac_explorer" if isinstance(thing, str) else thing.__module__)
         self._imports.setdefault(module, set()).add(name)
         return name
 
     def read(self, source: TableSource) -> None:
         assert source.table.source is not None
-        arguments = [repr(str(source.table.source.absolute()))]
+        arguments = [self._located(source.table.source.absolute())]
         arguments += [f"{name}={value!r}" for name, value in source.table.options.given().items()]
         selection = _call(self.use(type(source.selection)), _changed(source.selection), 12)
         self.lines += [
@@ -83,6 +83,12 @@ class _Script:
             f"selected = {self.use(select)}(table, selection)  # .rows lists the table rows that have values",
             "problem = selected.problem",
         ]
+
+    def _located(self, path: Path) -> str:
+        """The name of the home folder is the user's own, and a script may be passed on."""
+        if not path.is_relative_to(Path.home()):
+            return repr(str(path))
+        return f"{self.use(Path, 'pathlib')}.home() / {path.relative_to(Path.home()).as_posix()!r}"
 
     def edit(self, edits: Edits, ids: str) -> None:
         if not edits:

@@ -47,6 +47,14 @@ def predictor_form(method: str) -> PredictorForm:
     return regressor_record
 
 
+def stored_if_possible(method: str, predictor: Any) -> Json | None:
+    """None for no predictor, and for a wrapped regressor, which has no stored form."""
+    try:
+        return None if predictor is None else predictor_form(method).stored(predictor)
+    except ValueError:
+        return None
+
+
 def parameter_values(settings: Any) -> ParameterValues:
     """The values of some settings, or of a generator's recipe."""
     return {name: getattr(settings, name) for name in parameters_of(settings)}

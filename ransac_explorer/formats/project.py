@@ -4,7 +4,8 @@ It holds `project.json`, numeric arrays as `.npy`, and a table as Parquet. Nothi
 """
 
 import zipfile
-from collections.abc import Callable
+import zlib
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -22,9 +23,11 @@ from ransac_explorer.formats.methods import (
     regresses,
     settings_from,
 )
+from ransac_explorer.formats.pin_record import PinRecord, SavedPin
 from ransac_explorer.formats.saved_answer import AnswerRecord, SavedAnswer
 from ransac_explorer.formats.state_record import EditsRecord, SourceRecord, source_record
 from ransac_explorer.formats.stored import Format
+from ransac_explorer.state.sharing import narrowed
 from ransac_explorer.state.state import State, TableSource
 
 SUFFIX = ".ransac"
@@ -44,6 +47,8 @@ class ProjectRecord(Record, frozen=True):
     answer: AnswerRecord | None = None
     display: Any = msgspec.field(default_factory=dict)
     lesson: Any = None
+    pins: tuple[PinRecord, ...] = ()
+    rivals: tuple[str, ...] = ()
 
 
 def _from_version_1(old: Json) -> Json:
@@ -63,12 +68,18 @@ FORMAT = Format("project", ProjectRecord, (_from_version_1,))
 
 @dataclass(frozen=True, eq=False)
 class Project:
-    """`answer` is None for a project with no result, and `lesson` for one that is no lesson."""
+    """`answer` is None for a project with no result, and `lesson` for one that is no lesson.
+
+    `rivals` names the rival curves on show. `stamp` stands for the content of the file that it was read from.
+    """
 
     state: State
     answer: SavedAnswer | None = None
     display: dict[str, Any] = field(default_factory=dict)
     lesson: Any = None
+    pins: tuple[SavedPin, ...] = ()
+    rivals: tuple[str, ...] = ()
+    stamp: int | None = None
 
     @classmethod
     def of(cls, state: State, result: Any = None, **parts: Any) -> "Project":
@@ -109,22 +120,61 @@ def source_path(state: State) -> Path | None:
     return state.source.table.source if isinstance(state.source, TableSource) else None
 
 
-def save_project(path: PathLike, project: Project) -> None:
+def changed_on_disk(path: PathLike, stamp: int | None) -> bool:
+    """Whether `path` now holds something else than when it had that `stamp`. A missing file holds nothing."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return _stamp(archive) != stamp
+    except zipfile.BadZipFile:
+        return True
+    except OSError:  # saving will say what is wrong, if anything is
+        return False
+
+
+def _stamp(archive: zipfile.ZipFile) -> int:
+    """From the checksums in the zip's index, so it is quick, and copying or touching the file leaves it."""
+    return zlib.crc32(repr([(member.filename, member.CRC) for member in archive.infolist()]).encode())
+
+
+def save_project(
+    path: PathLike, project: Project, keep: Collection[str] = (), replacing: int | None = None
+) -> int:
+    """Write a project that is fit to share, and return its stamp.
+
+    Of a table it holds the columns used and those in `keep`. If `replacing` is a stamp, a file at `path`
+    that no longer has it is left alone, with a `ValueError`.
+    """
+    source = project.state.source
+    shared = narrowed(source, keep) if isinstance(source, TableSource) else source
+    return _write(path, project, shared, Path(path).resolve().parent, replacing)
+
+
+def save_private_copy(path: PathLike, project: Project) -> None:
+    """For recovery, which must lose nothing: every column, and the whole path of their file."""
+    _write(path, project, project.state.source, None, None)
+
+
+def _write(path: PathLike, project: Project, source: Any, folder: Path | None, replacing: int | None) -> int:
     state, answer, members = project.state, project.answer, Members()
     record = ProjectRecord(
-        source=source_record(state.source, members),
+        source=source_record(source, members, folder),
         edits=EditsRecord.of(state.edits, members),
         settings=parameter_values(state.settings),
         both=state.both,
         answer=None if answer is None else answer.record(members),
         display=project.display,
         lesson=project.lesson,
+        pins=tuple(PinRecord.of(pin, state, members) for pin in project.pins),
+        rivals=project.rivals,
     )
     text = FORMAT.dumps(record)
     with atomic_file(path, source_path(state)) as file, zipfile.ZipFile(file, "w") as archive:
         archive.writestr(_CONTENT, text, zipfile.ZIP_DEFLATED)
         for name, data in members.items():  # floats hardly shrink, and Parquet is compressed already
             archive.writestr(name, data)
+        if replacing is not None and changed_on_disk(path, replacing):
+            raise ValueError(f"'{path}' was changed by something else just now, so nothing was saved.")
+        return _stamp(archive)
 
 
 def load_project(path: PathLike) -> Project:
@@ -137,14 +187,15 @@ def load_project(path: PathLike) -> Project:
                 raise FORMAT.foreign(path)
             if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
                 raise ValueError(f"it unpacks to more than {MAX_UNPACKED_BYTES // 10**9} GB")
-            return _project(FORMAT.loads(archive.read(_CONTENT), path), archive)
+            return _project(FORMAT.loads(archive.read(_CONTENT), path), archive, Path(path).resolve().parent)
 
 
-def _project(record: ProjectRecord, archive: zipfile.ZipFile) -> Project:
+def _project(record: ProjectRecord, archive: zipfile.ZipFile, folder: Path) -> Project:
     settings = settings_from(record.settings)
-    state = State(record.source.source(archive), settings, record.edits.edits(archive), record.both)
+    state = State(record.source.source(archive, folder), settings, record.edits.edits(archive), record.both)
     display = record.display if isinstance(record.display, dict) else {}
-    project = Project(state, display=display, lesson=record.lesson)
+    pins = tuple(pin.pin(state, archive) for pin in record.pins)
+    project = Project(state, None, display, record.lesson, pins, record.rivals, _stamp(archive))
     try:
         problem = state.rows().problem
     except ValueError:

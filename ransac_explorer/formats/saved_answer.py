@@ -1,7 +1,6 @@
 """A project's result. Opening a project reruns its trials, to show them, and compares the outcome."""
 
 import zipfile
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
@@ -13,7 +12,7 @@ from ransac_explorer.core.notes import Note
 from ransac_explorer.core.outcome import Facts, Judged, Outcome, Reasons, labels_of
 from ransac_explorer.core.records import Json, Record
 from ransac_explorer.formats.archive import ArrayMember, Members
-from ransac_explorer.formats.methods import ParameterValues, predictor_form
+from ransac_explorer.formats.methods import ParameterValues, predictor_form, stored_if_possible
 
 AnyResult = TypeVar("AnyResult", bound=Judged)
 
@@ -99,15 +98,12 @@ class SavedAnswer:
         )
 
     def record(self, members: Members) -> AnswerRecord:
-        predictor, reasons, facts = None, self.reasons, self.facts
-        if self.predictor is not None:
-            with suppress(ValueError):  # a wrapped regressor
-                predictor = predictor_form(self.method).stored(self.predictor)
+        reasons, facts = self.reasons, self.facts
         return AnswerRecord(
             scores=members.add(self.scores),
             expected=members.add(self.expected),
             labels=members.add(self.labels),
-            predictor=predictor,
+            predictor=stored_if_possible(self.method, self.predictor),
             reasons=None if reasons is None else ReasonsRecord(reasons.texts, members.add(reasons.codes)),
             notes=tuple(NoteRecord(note.code, str(note)) for note in self.notes),
             columns={name: members.add(values) for name, values in self.columns.items()},

@@ -1,6 +1,7 @@
 """A view's source of data and its hand edits, as a project stores them."""
 
 import zipfile
+from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
@@ -19,7 +20,7 @@ from ransac_explorer.tables.memory import table_from_problem
 class BlankRecord(Record, frozen=True, tag_field="kind", tag="blank"):
     title: str
 
-    def source(self, archive: zipfile.ZipFile) -> Blank:
+    def source(self, archive: zipfile.ZipFile, folder: Path) -> Blank:
         return Blank()
 
 
@@ -37,7 +38,7 @@ class GeneratedRecord(Record, frozen=True, tag_field="kind"):
     inputs: ArrayMember
     target: ArrayMember
 
-    def source(self, archive: zipfile.ZipFile) -> Source:
+    def source(self, archive: zipfile.ZipFile, folder: Path) -> Source:
         *variables, target = variables_of(self.variables)
         saved = Problem.from_arrays(
             self.inputs.read(archive, float), self.target.read(archive, float), tuple(variables), target
@@ -61,11 +62,11 @@ class ClassesRecord(GeneratedRecord, frozen=True, tag="classes"):
 SourceRecord = BlankRecord | TableRecord | CurveRecord | ClassesRecord
 
 
-def source_record(source: Any, members: Members) -> SourceRecord:
+def source_record(source: Any, members: Members, folder: Path | None) -> SourceRecord:
     if isinstance(source, Blank):
         return BlankRecord(source.title)
     if isinstance(source, TableSource):
-        return TableRecord.of(source, members)
+        return TableRecord.of(source, members, folder)
     problem = source.sample().problem
     return (CurveRecord if isinstance(source, Recipe) else ClassesRecord)(
         title=source.title,

@@ -3,7 +3,7 @@
 import io
 import zipfile
 from dataclasses import fields
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any, Literal
 
 import msgspec
@@ -77,7 +77,10 @@ class ColumnRecord(Record, frozen=True):
 
 
 class TableRecord(Record, frozen=True, tag_field="kind", tag="table"):
-    """`options` holds the keywords of `read_table` that the user gave, and `found` those it settled on."""
+    """`options` holds the keywords of `read_table` that the user gave, and `found` those it settled on.
+
+    `path` leads to the source file from the project's folder, or is only its name.
+    """
 
     title: str
     selection: SelectionRecord
@@ -89,7 +92,7 @@ class TableRecord(Record, frozen=True, tag_field="kind", tag="table"):
     notes: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, source: TableSource, members: Members) -> "TableRecord":
+    def of(cls, source: TableSource, members: Members, folder: Path | None) -> "TableRecord":
         table = source.table
         members[_CELLS] = _parquet(table)
         return cls(
@@ -97,25 +100,34 @@ class TableRecord(Record, frozen=True, tag_field="kind", tag="table"):
             selection=SelectionRecord.of(source.selection),
             columns=tuple(map(ColumnRecord.of, table.columns)),
             misshapen=members.add(table.misshapen),
-            path=None if table.source is None else str(table.source.absolute()),
+            path=None if table.source is None else _path_from(folder, table.source),
             options=table.options.given(),
             found=table.reading.found.given(),
             notes=tuple(map(str, table.reading.notes)),
         )
 
-    def source(self, archive: zipfile.ZipFile) -> TableSource:
+    def source(self, archive: zipfile.ZipFile, folder: Path) -> TableSource:
         import polars as pl
 
         cells = pl.read_parquet(io.BytesIO(archive.read(_CELLS)))
         table = Table(
             columns=tuple(record.column(cells, index) for index, record in enumerate(self.columns)),
             lines=cells["line"].cast(pl.Int64).to_numpy(),
-            source=Path(self.path) if self.path else None,
+            source=folder / self.path if self.path else None,
             options=_read_options(self.options),
             reading=Reading(found=_read_options(self.found), notes=self.notes),
             misshapen=self.misshapen.read(archive, np.intp),
         )
         return TableSource(table, self.selection.selection(), self.title)
+
+
+def _path_from(folder: Path | None, source: Path) -> str:
+    """No folder is named but those within the project's own. With no `folder`, the whole path."""
+    # A whole path that version 1 stored on Windows looks like one name anywhere else.
+    source = source.parent.resolve() / PureWindowsPath(source.name).name
+    if folder is None:
+        return str(source)
+    return source.relative_to(folder).as_posix() if source.is_relative_to(folder) else source.name
 
 
 def _parquet(table: Table) -> bytes:

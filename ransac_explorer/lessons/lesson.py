@@ -83,11 +83,11 @@ class Lesson:
             raise ValueError("The lesson in this file is damaged, so only its data were opened.") from error
         return cls(project, record.title, record.text, record.task, record.show, record.tuning)
 
-    def save(self, path: PathLike, result: Any) -> None:
+    def save(self, path: PathLike, result: Any, keep: tuple[str, ...] = ()) -> None:
         """Write a project that opens as this lesson. `result` is that of its state, or None."""
         record = as_json(LessonRecord(self.title, self.text, self.task, self.show, self.tuning))
         save_project(
-            path, Project.of(self.project.state, result, display=self.project.display, lesson=record)
+            path, Project.of(self.project.state, result, display=self.project.display, lesson=record), keep
         )
 
 

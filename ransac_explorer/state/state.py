@@ -69,6 +69,16 @@ class State:
     def rows(self) -> "Rows":
         return Rows.of(self.source.sample(), self.edits)
 
+    def same_as(self, other: "State") -> bool:
+        """Whether nothing was changed between the two, or was changed back."""
+        mine, theirs = self.source, other.source
+        if isinstance(mine, TableSource) and isinstance(theirs, TableSource):
+            mine, theirs = (mine.table, mine.selection), (theirs.table, theirs.selection)
+        same_edits = self.edits is other.edits or not (self.edits or other.edits)
+        # Types count: a minimum support of 1 is one trial, and of 1.0 is all of them.
+        same_settings = repr(self.settings) == repr(other.settings) and self.both == other.both
+        return bool(mine == theirs and same_edits and same_settings)
+
 
 @dataclass(frozen=True, eq=False)
 class Rows:

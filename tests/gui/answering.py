@@ -4,9 +4,14 @@ from contextlib import contextmanager
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit
+from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QPushButton
 
 from tests.gui.driving import click, settle
+
+
+def go_on(dialog):
+    """Press the dialog's default button."""
+    click(next(button for button in dialog.findChildren(QPushButton) if button.isDefault()))
 
 
 @contextmanager

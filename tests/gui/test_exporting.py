@@ -4,14 +4,15 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from PySide6.QtGui import QGuiApplication
-from PySide6.QtWidgets import QMenu
+from PySide6.QtWidgets import QComboBox, QMenu
 
 from ransac_explorer import ModelWiseRANSAC, PointWiseRANSAC, cli, load_model
 from ransac_explorer.core.settings import Settings
 from ransac_explorer.export import writer
 from ransac_explorer.gui.exporting.exports import Exports
-from tests.gui.answering import answering
-from tests.gui.driving import press, settle, wait_until
+from ransac_explorer.state.sharing import unused_columns
+from tests.gui.answering import answering, go_on
+from tests.gui.driving import choose, press, settle, wait_until
 from tests.outputs.examples import STATES, judgement, line, line_file, read_rows, script_judgement
 
 
@@ -65,8 +66,22 @@ def test_the_script_the_model_and_the_rows_give_the_result_on_screen(window, tmp
     )
     export(window, "inliers", tmp_path / "kept.csv")
     assert len(read_rows(tmp_path / "kept.csv")) == flagged.count(False)
-    export(window, "report", tmp_path / "report.html")
+    with answering(window, *[go_on] * bool(unused_columns(document.state)), tmp_path / "report.html"):
+        window.findChild(Exports).actions["report"].trigger()
     assert (tmp_path / "report.html").read_text("utf-8").count("<img") == len(window.view.plots())
+
+
+@pytest.mark.parametrize("label", ["", "id"])
+def test_the_report_names_its_rows_only_by_a_column_that_was_chosen(window, tmp_path, label):
+    def pick(dialog):
+        if label:
+            choose(dialog.findChild(QComboBox), label)
+        go_on(dialog)
+
+    show(window, STATES["mixed file"](tmp_path))
+    with answering(window, pick, tmp_path / "report.html"):
+        window.findChild(Exports).actions["report"].trigger()
+    assert ("<td>00015" in (tmp_path / "report.html").read_text("utf-8")) == bool(label)
 
 
 def test_an_export_waits_for_the_fit_of_the_present_settings(window, tmp_path, monkeypatch):

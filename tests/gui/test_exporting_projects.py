@@ -1,16 +1,24 @@
 import os
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from PySide6.QtWidgets import QDialog
 
-from ransac_explorer.formats.project import load_project
+from ransac_explorer.formats.project import Project, load_project, save_private_copy
 from ransac_explorer.gui.exporting.dialogs import Choice
+from ransac_explorer.gui.exporting.projects import Projects
 from ransac_explorer.gui.exporting.recent import RecentFiles
 from ransac_explorer.gui.exporting.recovery import Recovery
-from tests.gui.answering import answering
-from tests.gui.driving import click, press, settle, wait_until
+from ransac_explorer.gui.study.rivals import RivalCurves
+from ransac_explorer.gui.tuning.pins import LOOKS, PinsCard
+from ransac_explorer.state.edits import Edits
+from ransac_explorer.state.sharing import unused_columns
+from ransac_explorer.tables.selection import choose
+from tests.gui.answering import answering, go_on
+from tests.gui.driving import click, count_colour, press, settle, wait_until
 from tests.outputs.examples import STATES, hand_edits, judgement, line_file
 
 
@@ -31,7 +39,7 @@ def test_a_project_reopens_as_it_was_on_screen(make_window, tmp_path, name, view
     first.show_view(view).document.open(STATES[name](tmp_path))
     first.view.table_button.setChecked(True)
     settle(first)
-    with answering(first, tmp_path / "work"):
+    with answering(first, *[go_on] * bool(unused_columns(first.document.state)), tmp_path / "work"):
         press(first, "Ctrl+S")
     for source in tmp_path.glob("*.csv"):
         source.unlink()
@@ -97,6 +105,170 @@ def test_opening_asks_too_and_a_damaged_project_changes_nothing(window, tmp_path
         with answering(window, choice):
             window.open_path(tmp_path / "work.ransac")
     assert not window.document.state.edits
+
+
+def opened(make_window, path):
+    window = make_window()
+    window.open_path(path)
+    settle(window)
+    return window
+
+
+def saved(window, tmp_path, name="file"):
+    window.document.open(STATES[name](tmp_path))
+    settle(window)
+    with answering(window, tmp_path / "work.ransac"):
+        press(window, "Ctrl+S")
+    return tmp_path / "work.ransac"
+
+
+def test_a_second_window_never_erases_the_first_ones_save_unasked(make_window, tmp_path):
+    first = make_window()
+    path = saved(first, tmp_path)
+    second = opened(make_window, path)
+    edit(first)
+    with answering(first):
+        first.findChild(Projects).save()
+    theirs = path.read_bytes()
+    second.document.set(noise=0.3)
+    for answers in ([Choice.Cancel], [QDialog.reject], [Choice.Save, None]):
+        with answering(second, *answers):
+            second.findChild(Projects).save()
+    with answering(second, Choice.Save, Choice.Cancel):
+        second.close()
+    assert path.read_bytes() == theirs and second.isVisible() and second.document.modified
+    with answering(second, Choice.Yes):
+        second.findChild(Projects).save()
+    assert load_project(path).state.settings.noise == 0.3
+    with answering(first, Choice.Save, tmp_path / "copy.ransac") as asked:
+        first.findChild(Projects).save()
+    assert "has changed" in asked[0] and asked[1] == "line-copy.ransac"
+    assert load_project(tmp_path / "copy.ransac").state.edits and not load_project(path).state.edits
+
+
+def pin(window):
+    window.findChild(PinsCard).pin()
+    settle(window)
+
+
+def show_a_rival(window):
+    next(iter(window.findChild(RivalCurves).curves.values())).action.trigger()
+
+
+def take_fewer_rows(window):
+    source = window.document.state.source
+    window.document.change(source=replace(source, selection=replace(source.selection, rows=(1, 40))))
+
+
+CHANGES = {
+    "a setting": lambda window: window.document.set(noise=0.3),
+    "both methods": lambda window: window.document.change(both=True),
+    "the rows": take_fewer_rows,
+    "edits discarded": lambda window: window.document.edit(Edits()),
+    "a pin": pin,
+    "a rival": show_a_rival,
+}
+
+
+@pytest.mark.parametrize("change", CHANGES)
+def test_any_change_to_a_project_is_marked_and_asked_about(window, tmp_path, change):
+    path = saved(window, tmp_path, "edited file")
+    assert "•" not in window.windowTitle()
+    before = load_project(path).stamp
+    CHANGES[change](window)
+    settle(window)
+    assert "•" in window.windowTitle()
+    with answering(window, Choice.Cancel):
+        window.close()
+    with answering(window, Choice.Save):
+        window.close()
+    assert not window.isVisible() and load_project(path).stamp != before
+
+
+def test_a_change_that_is_taken_back_is_none_and_other_data_are_not_the_project(window, tmp_path):
+    saved(window, tmp_path)
+    window.document.set(noise=0.3)
+    window.document.set(noise="auto")
+    assert "•" not in window.windowTitle()
+    with answering(window):
+        window.open_path(line_file(tmp_path, "other.csv"))
+    window.document.set(noise=0.3)
+    assert not window.document.modified
+
+
+@pytest.mark.parametrize("name", ["file", "generated"])
+def test_pins_and_rivals_come_back(make_window, tmp_path, name):
+    first = make_window()
+    first.document.open(STATES[name](tmp_path))
+    settle(first)
+    pin(first)
+    if name == "file":
+        take_fewer_rows(first)
+    else:
+        first.document.change(source=replace(first.document.state.source, outlier_share=0.2))
+    first.document.set(model="tree", n_trials=5)
+    pin(first)
+    first.document.edit(Edits().erase([3]))
+    first.document.set(model="linear")
+    show_a_rival(first)
+    settle(first)
+    with answering(first, tmp_path / "work.ransac"):
+        press(first, "Ctrl+S")
+    second = opened(make_window, tmp_path / "work.ransac")
+    then, now = (window.findChild(PinsCard) for window in (first, second))
+    inputs = first.document.result.problem.inputs
+    assert list(now.pins) == ["A", "B"] and not second.document.modified
+    for letter, old in then.pins.items():
+        new = now.pins[letter]
+        assert new.predictor.predict(inputs).tolist() == old.predictor.predict(inputs).tolist()
+        assert new.state.rows().problem.target.tolist() == old.state.rows().problem.target.tolist()
+        for part in ("differences", "figures", "verdicts"):
+            assert getattr(now.rows[letter], part).text() == getattr(then.rows[letter], part).text()
+    assert all(count_colour(second.view.data_plot, LOOKS[letter][0]) > 20 for letter in now.pins)
+    assert [curve.action.isChecked() for curve in second.findChild(RivalCurves).curves.values()][:2] == [
+        True,
+        False,
+    ]
+
+
+def test_saving_says_what_the_file_holds_and_keeps_only_the_columns_ticked(make_window, tmp_path):
+    def keep_all(dialog):
+        assert "It leaves out 'id'" in dialog.summary.text()
+        click(dialog.all)
+        assert "leaves out" not in dialog.summary.text()
+        go_on(dialog)
+
+    def names(name):
+        return load_project(tmp_path / name).state.source.table.names
+
+    window = make_window()
+    window.document.open(STATES["mixed file"](tmp_path))
+    with answering(window, go_on, tmp_path / "used.ransac", keep_all, tmp_path / "all.ransac"):
+        press(window, "Ctrl+S")
+        settle(window)
+        assert "all 90 rows of 'when', 'site', 'dose' and 'level'" in window.status.currentMessage()
+        window.findChild(Projects).save(ask=True)
+    assert names("all.ransac") == ("id", *names("used.ransac"))
+    for name in ("used.ransac", "all.ransac"):  # a project may be a column's only copy
+        before, again = names(name), opened(make_window, tmp_path / name)
+        source = again.document.state.source
+        again.document.change(
+            source=replace(source, selection=choose(source.table, "level", ["dose"])), edits=Edits()
+        )
+        with answering(again):
+            again.findChild(Projects).save()
+        assert names(name) == before and not again.document.modified
+
+
+def test_a_recovered_change_of_settings_is_still_unsaved(make_window, tmp_path):
+    (folder := tmp_path / "config" / "ransac-explorer" / "recovery" / "dead").mkdir(parents=True)
+    state = replace(STATES["mixed file"](tmp_path), edits=Edits())
+    save_private_copy(folder / "Fit.ransac", Project(state))
+    window = make_window()
+    click(window.findChild(Recovery).notice.action)
+    settle(window)
+    table = window.document.state.source.table
+    assert window.document.modified and "id" in table.names and table.source == tmp_path / "mixed.csv"
 
 
 def test_recent_files(make_window, tmp_path):

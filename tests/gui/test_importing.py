@@ -139,7 +139,7 @@ def test_a_stored_table_is_asked_about_when_its_doubtful_column_is_first_used(wi
     (path := tmp_path / "data.tsv").write_text("cost\tx\ty\n" + rows("{day},250\t{n}\t{day}{n}"))
     table = reader.read_table(path)
     window.open_table(table, Selection("y", ("x",)))
-    save_project(project := tmp_path / "kept.ransac", Project(window.document.state))
+    save_project(project := tmp_path / "kept.ransac", Project(window.document.state), keep=["cost"])
     path.unlink()
     window.open_path(project)
     settle(window)

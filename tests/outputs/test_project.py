@@ -14,8 +14,9 @@ from ransac_explorer.export.report import report_html
 from ransac_explorer.export.rows import result_columns
 from ransac_explorer.export.writer import write_columns
 from ransac_explorer.formats import project as project_file
-from ransac_explorer.formats.project import Project, is_project, load_project, save_project
+from ransac_explorer.formats.project import Project, changed_on_disk, is_project, load_project, save_project
 from ransac_explorer.formats.saved_answer import KEPT
+from ransac_explorer.state.sharing import unused_columns
 from ransac_explorer.state.state import TableSource
 from tests.outputs.damage import repacked, spoilt_bytes, spoilt_json
 from tests.outputs.examples import STATES, judgement, solve
@@ -24,7 +25,7 @@ from tests.outputs.examples import STATES, judgement, solve
 def saved(folder, name):
     state = STATES[name](folder)
     rows, result = solve(state)
-    save_project(folder / "work.ransac", Project.of(state, result))
+    save_project(folder / "work.ransac", Project.of(state, result), unused_columns(state))
     return folder / "work.ransac", state, rows, result
 
 
@@ -131,6 +132,17 @@ def test_work_that_cannot_be_fitted_is_still_kept(tmp_path):
 def test_it_never_replaces_its_source(tmp_path):
     with pytest.raises(ValueError, match="never overwritten"):
         save_project(tmp_path / "line.csv", Project(STATES["file"](tmp_path)))
+
+
+def test_a_file_that_changed_meanwhile_is_not_replaced(tmp_path):
+    path, state = tmp_path / "work.ransac", STATES["file"](tmp_path)
+    seen = save_project(path, Project(state))
+    path.write_bytes(path.read_bytes())  # as a backup or a synchronised folder may
+    assert load_project(path).stamp == seen and not changed_on_disk(path, seen)
+    save_project(path, Project(replace(state, both=True)), replacing=seen)
+    with pytest.raises(ValueError, match="changed by something else"):
+        save_project(path, Project(state), replacing=seen)
+    assert load_project(path).state.both
 
 
 def test_refusals(tmp_path, monkeypatch):

@@ -44,7 +44,7 @@ def test_the_users_text_stays_text(tmp_path):
         tmp_path / "a.csv", index=False
     )
     state = file_state(tmp_path / "a.csv", target="y<script>", inputs=["x<b>"])
-    page = Page(report_html("</title><u>", *solve(state), [('"><s>', b"png")]))
+    page = Page(report_html("</title><u>", *solve(state), [('"><s>', b"png")], "note"))
     assert not {"b", "script", "i", "u", "s"} & {tag for tag, _ in page.tags}
     assert all(text in page.text for text in ("x<b>", "y<script>", "<i>&amp;", "</title><u>"))
     assert [item for tag, item in page.tags if tag == "img"] == [

@@ -1,16 +1,13 @@
-"""The two questions that saving asks: where, and whether."""
+"""The questions that saving asks: where, and whether."""
 
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog, QMessageBox
 
+from ransac_explorer.gui.window import Window
 from ransac_explorer.state.state import State, TableSource
-
-if TYPE_CHECKING:
-    from ransac_explorer.gui.window import Window
 
 Choice = QMessageBox.StandardButton
 _KINDS = {
@@ -28,7 +25,7 @@ _KINDS = {
 }
 
 
-def ask_destination(window: "Window", title: str, suffixes: tuple[str, ...], what: str = "") -> Path | None:
+def ask_destination(window: Window, title: str, suffixes: tuple[str, ...], what: str = "") -> Path | None:
     """Ask for a file name, suggesting the data's own folder, and its name joined to `what`."""
     state = None if window.document is None else window.document.state
     dialog = QFileDialog(window, title, str(_folder(window, state)))
@@ -47,19 +44,36 @@ def ask_destination(window: "Window", title: str, suffixes: tuple[str, ...], wha
     return path
 
 
-def ask_to_save(window: "Window", title: str) -> Choice:
+def ask_to_save(window: Window, title: str) -> Choice:
     """Save, Discard or Cancel."""
-    question = f"Save your hand edits to “{title}” in a project?"
-    box = QMessageBox(QMessageBox.Icon.Question, "Unsaved hand edits", question, parent=window)
-    box.setTextFormat(Qt.TextFormat.PlainText)
+    question = f"Save your changes to “{title}” in a project?"
+    box = QMessageBox(QMessageBox.Icon.Question, "Unsaved changes", question, parent=window)
     box.setStandardButtons(Choice.Save | Choice.Discard | Choice.Cancel)
+    return _answer_to(box)
+
+
+def ask_about_conflict(window: Window, path: Path) -> Choice:
+    """Save for a copy, Yes to replace the file, or Cancel."""
+    question = (
+        f"“{path.name}” has changed since this window opened or saved it, perhaps in another window. "
+        "Replacing it would erase those changes."
+    )
+    box = QMessageBox(QMessageBox.Icon.Warning, "The project has changed", question, parent=window)
+    box.setStandardButtons(Choice.Save | Choice.Yes | Choice.Cancel)
+    box.button(Choice.Save).setText("Save a copy…")
+    box.button(Choice.Yes).setText("Replace it")
+    return _answer_to(box)
+
+
+def _answer_to(box: QMessageBox) -> Choice:
+    box.setTextFormat(Qt.TextFormat.PlainText)
     box.setDefaultButton(Choice.Save)
     choice = Choice(box.exec())
     box.deleteLater()
     return choice
 
 
-def _folder(window: "Window", state: State | None) -> Path:
+def _folder(window: Window, state: State | None) -> Path:
     source = state.source.table.source if state and isinstance(state.source, TableSource) else None
     remembered = window.preferences.value("export folder")
     folders = (source and source.absolute().parent, remembered and Path(str(remembered)))

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from weakref import WeakSet
 
 from PySide6.QtCore import QObject, Qt
@@ -14,15 +14,14 @@ from ransac_explorer.core.run import Run
 from ransac_explorer.core.settings import Settings
 from ransac_explorer.formats.project import source_path
 from ransac_explorer.gui.document import Answer, Document
+from ransac_explorer.gui.exporting.column_dialogs import ask_row_label
 from ransac_explorer.gui.exporting.dialogs import ask_destination
 from ransac_explorer.gui.exporting.figures import FORMATS, Panel, image_of, save_figure, sheet_of
 from ransac_explorer.gui.exporting.projects import Projects
 from ransac_explorer.gui.exporting.writing import Export
 from ransac_explorer.gui.plots.plot import Plot
 from ransac_explorer.gui.runner import Job, Work
-
-if TYPE_CHECKING:
-    from ransac_explorer.gui.window import Window
+from ransac_explorer.gui.window import Window
 
 _TABLES = ("csv", "xlsx", "tsv")
 
@@ -30,7 +29,7 @@ _TABLES = ("csv", "xlsx", "tsv")
 class Exports(QObject):
     """`actions` holds each entry under the word that it adds to a suggested file name."""
 
-    def __init__(self, window: "Window", projects: Projects) -> None:
+    def __init__(self, window: Window, projects: Projects) -> None:
         super().__init__(window)
         self._window, self._projects = window, projects
         self._jobs: WeakSet[Job] = WeakSet()
@@ -86,10 +85,14 @@ class Exports(QObject):
         self._when_settled(document, start)
 
     def _save_report(self) -> None:
-        view = self._window.view
-        self._export(
-            "report", ("html",), lambda export: partial(export.report, sheet_of([*view.plots().values()]))
-        )
+        def prepare(export: Export) -> Work:
+            return partial(export.report, sheet_of([*view.plots().values()]), row_label or "")
+
+        view, document = self._window.view, self._window.document
+        if document is not None and self._has_result(document):
+            row_label = ask_row_label(self._window, document.state)
+            if row_label is not None:
+                self._export("report", ("html",), prepare)
 
     def _copy_script(self) -> None:
         def start(answer: Answer) -> None:
@@ -102,7 +105,9 @@ class Exports(QObject):
 
         def done(script: str) -> None:
             QGuiApplication.clipboard().setText(script)
-            self._window.say("Copied a script that repeats this result.")
+            self._window.say(
+                "Copied a script that repeats this result. It names the data's file, or holds the rows used."
+            )
 
         if (document := self._window.document) is not None and self._has_result(document):
             self._when_settled(document, start)

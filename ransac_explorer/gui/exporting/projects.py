@@ -1,33 +1,75 @@
-"""Saving and opening projects, and asking before hand edits are lost."""
+"""Saving and opening projects. Saving never overwrites unseen changes, and closing drops none unasked."""
 
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from weakref import ref
 
 from PySide6.QtCore import QEventLoop, QObject, Signal
 
 from ransac_explorer.core.run import Run
-from ransac_explorer.formats.project import SUFFIX, Project, is_project, load_project, save_project
+from ransac_explorer.formats.project import (
+    SUFFIX,
+    Project,
+    changed_on_disk,
+    is_project,
+    load_project,
+    save_project,
+)
 from ransac_explorer.gui.document import Document
-from ransac_explorer.gui.exporting.dialogs import Choice, ask_destination, ask_to_save
+from ransac_explorer.gui.exporting.column_dialogs import ask_columns_to_keep
+from ransac_explorer.gui.exporting.dialogs import Choice, ask_about_conflict, ask_destination, ask_to_save
 from ransac_explorer.gui.exporting.recent import RecentFiles
 from ransac_explorer.gui.runner import Lane
-from ransac_explorer.state.state import TableSource
+from ransac_explorer.gui.window import Window
+from ransac_explorer.state.sharing import contents, used_columns
+from ransac_explorer.state.state import State, TableSource
 
-if TYPE_CHECKING:
-    from ransac_explorer.gui.window import Window
+
+@dataclass(frozen=True)
+class Attachment:
+    """Something beside a document's state that its project keeps, such as its pins."""
+
+    take: Callable[[], tuple[Any, ...]]
+    restore: Callable[[Any], None]
+
+
+@dataclass(frozen=True, eq=False)
+class Revision:
+    """All that saving would keep of a document, but for its result and how it is displayed."""
+
+    state: State
+    attached: dict[str, tuple[Any, ...]]
+
+    def same_as(self, other: "Revision | None") -> bool:
+        return other is not None and self.state.same_as(other.state) and self.attached == other.attached
+
+
+@dataclass(frozen=True, eq=False)
+class _Home:
+    """The file of some `data`, and what it held when last seen. Recovered work has neither.
+
+    Saving there again keeps its `columns`, used or not, since it may be their only copy.
+    """
+
+    data: Any
+    path: Path | None = None
+    revision: Revision | None = None
+    stamp: int | None = None
+    columns: tuple[str, ...] = ()
 
 
 class Projects(QObject):
     opened = Signal(object)  # the `Project`, once its view shows it
     saved = Signal()
 
-    def __init__(self, window: "Window", recent: RecentFiles) -> None:
+    def __init__(self, window: Window, recent: RecentFiles) -> None:
         super().__init__(window)
         self._window, self._recent = window, recent
-        self._homes: dict[Document, tuple[Any, Path]] = {}
+        self._homes: dict[Document, _Home] = {}
+        self._attachments: dict[Document, dict[str, Attachment]] = {}
         self._opening = Lane(window.runner, self)
         self._saving = False
         self._actions = [
@@ -38,66 +80,118 @@ class Projects(QObject):
         window.guards.append(self._may_discard)
         window.view_changed.connect(self._refresh)
 
+    def attach(self, document: Document, name: str, attachment: Attachment) -> None:
+        """`name` is a field of `Project`. Call `refresh_mark` whenever the attachment changes."""
+        self._attachments.setdefault(document, {})[name] = attachment
+
+    def refresh_mark(self) -> None:
+        """Put the mark of unsaved work on the title, or take it off."""
+        self._window.show_view(self._window.view.name)
+
     def path_of(self, document: Document) -> Path | None:
         """The project file of the document's data. Other data never takes that file's place unasked."""
-        data, path = self._homes.get(document, (None, None))
-        return path if data == _identity(document) else None
+        home = self._home_of(document)
+        return None if home is None else home.path
 
-    def writer(self, document: Document, path: Path) -> Callable[[Run], None]:
-        """A job that saves the document as it is now."""
-        state, result = document.state, document.result
-        display = self._view_of(document).display()
-        return lambda run: save_project(path, Project.of(state, result, display=display))
+    def revision_of(self, document: Document) -> Revision:
+        attachments = self._attachments.get(document, {})
+        return Revision(document.state, {name: attachment.take() for name, attachment in attachments.items()})
+
+    def snapshot(self, document: Document) -> Callable[[], Project]:
+        """What gives the project of the document as it is now. Call that on a worker thread."""
+        revision, result, display = (
+            self.revision_of(document),
+            document.result,
+            self._view_of(document).display(),
+        )
+        return lambda: Project.of(revision.state, result, display=display, **revision.attached)
 
     def save(self, ask: bool = False) -> None:
         """Save the current view's document in the background."""
-        if (document := self._window.document) is not None:
-            self._wait_for_saving()
-            if path := (None if ask else self.path_of(document)) or self._ask():
-                self._start_saving(document, path)
+        if (document := self._window.document) is None:
+            return
+        self._wait_for_saving()
+        home = self._home_of(document) or _Home(None)
+        path, keep = home.path, home.columns
+        if ask or path is None:
+            chosen = ask_columns_to_keep(self._window, document.state)
+            if chosen is None or (path := self._ask_where()) is None:
+                return
+            keep = chosen
+        stamp = home.stamp if path == home.path else None
+        if stamp is not None and changed_on_disk(path, stamp):
+            choice, stamp = ask_about_conflict(self._window, path), None
+            if choice != Choice.Yes:
+                path = self._ask_where("copy") if choice == Choice.Save else None
+        if path is not None:
+            self._start_saving(document, path, keep, stamp)
 
     def show(self, project: Project, path: Path | None) -> Document | None:
-        """Put a project in its view; None if the user keeps what is there."""
+        """Put a project in its view; None if the user keeps what is there. With no `path` it is unsaved."""
         view = self._window.view_named("Classify" if project.classifies else "Fit")
-        if not self._window.may_discard(view.document):
+        document = view.document
+        if not self._window.may_discard(document):
             return None
-        view.document.open(project.state, project.settle)
+        document.open(project.state, project.settle)
         self._window.show_view(view.name)
         with suppress(AttributeError, LookupError, TypeError, ValueError):  # no reason to refuse the work
             view.set_display(project.display)
-        if path is not None:
+        for name, attachment in self._attachments.get(document, {}).items():
+            attachment.restore(getattr(project, name))
+        if path is None:
+            self._settle_in(document, _Home(_identity(document)))
+        else:
             self._recent.add(path)
             if project.lesson is None:  # Ctrl+S must not turn a lesson into a plain project
-                self._homes[view.document] = _identity(view.document), path
+                source = project.state.source
+                columns = source.table.names if isinstance(source, TableSource) else ()
+                self._settle_in(
+                    document,
+                    _Home(_identity(document), path, self.revision_of(document), project.stamp, columns),
+                )
         self.opened.emit(project)
-        return view.document
+        return document
 
     def _open(self, path: Path) -> bool:
         def show(project: Project) -> None:
-            self.show(project, path.absolute())
+            self.show(project, path.resolve())
 
         if taken := is_project(path):
             self._opening.submit(lambda run: load_project(path), show, label="Opening")
         return taken
 
-    def _ask(self) -> Path | None:
-        return ask_destination(self._window, "Save project", (SUFFIX[1:],))
+    def _ask_where(self, what: str = "") -> Path | None:
+        path = ask_destination(self._window, "Save project", (SUFFIX[1:],), what)
+        return None if path is None else path.resolve()
 
-    def _start_saving(self, document: Document, path: Path) -> None:
-        state, data, window = document.state, _identity(document), self._window
+    def _home_of(self, document: Document) -> _Home | None:
+        home = self._homes.get(document)
+        return home if home is not None and home.data == _identity(document) else None
 
-        def done(_: None) -> None:
-            self._homes[document] = data, path
+    def _settle_in(self, document: Document, home: _Home) -> None:
+        def differs() -> bool:
+            return self._home_of(document) is home and not self.revision_of(document).same_as(home.revision)
+
+        self._homes[document], document.differs_from_file = home, differs
+        self.refresh_mark()
+
+    def _start_saving(self, document: Document, path: Path, keep: tuple[str, ...], stamp: int | None) -> None:
+        revision, data, project = self.revision_of(document), _identity(document), self.snapshot(document)
+        source = revision.state.source
+        columns = (*keep, *used_columns(source)) if isinstance(source, TableSource) else ()
+
+        def write(run: Run) -> int:
+            return save_project(path, project(), keep, replacing=stamp)
+
+        def done(stamp: int) -> None:
             if data == _identity(document):
-                document.mark_saved(state)
+                document.mark_saved(revision.state)
+            self._settle_in(document, _Home(data, path, revision, stamp, tuple(dict.fromkeys(columns))))
             self._recent.add(path)
-            window.show_view(window.view.name)  # takes the mark off the title
-            window.say(f"Saved {path}")
+            self._window.say(f"Saved {path.name}. {contents(revision.state, keep)}".strip())
 
         self._saving = True
-        window.runner.start(
-            self.writer(document, path), done, ended=self._end_saving, label="Saving", essential=True
-        )
+        self._window.runner.start(write, done, ended=self._end_saving, label="Saving", essential=True)
 
     def _end_saving(self) -> None:
         self._saving = False

@@ -2,23 +2,20 @@
 
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 from weakref import WeakSet
 
 from PySide6.QtCore import QObject
 
+from ransac_explorer.gui.window import Window
 from ransac_explorer.state.state import TableSource
 from ransac_explorer.tables.table import Table
-
-if TYPE_CHECKING:
-    from ransac_explorer.gui.window import Window
 
 MOST = 9
 _KEY = "recent files"
 
 
 class RecentFiles(QObject):
-    def __init__(self, window: "Window") -> None:
+    def __init__(self, window: Window) -> None:
         super().__init__(window)
         self._window = window
         self._noted: WeakSet[Table] = WeakSet()

@@ -1,4 +1,4 @@
-"""A copy of unsaved hand edits, offered at the next start if the program did not close in order.
+"""A copy of unsaved work, offered at the next start if the program did not close in order.
 
 Each window keeps its copies in a folder of its own, locked for as long as its process lives.
 """
@@ -7,35 +7,29 @@ import shutil
 import time
 import uuid
 from contextlib import suppress
-from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QLockFile, QObject, QTimer
 
-from ransac_explorer.formats.project import SUFFIX, Project, load_project, project_title
-from ransac_explorer.gui.exporting.projects import Projects
+from ransac_explorer.formats.project import SUFFIX, Project, load_project, project_title, save_private_copy
+from ransac_explorer.gui.exporting.projects import Projects, Revision
 from ransac_explorer.gui.panels.notice import Notice
 from ransac_explorer.gui.panels.widgets import Button, holder, row
 from ransac_explorer.gui.view import View
-from ransac_explorer.state.edits import Edits
-from ransac_explorer.state.state import State
-
-if TYPE_CHECKING:
-    from ransac_explorer.gui.window import Window
+from ransac_explorer.gui.window import Window
 
 DELAY_MILLISECONDS = 1000
 _REST_PER_WORK = 10  # so that copying a large table takes little from the fits
 
 
 class Recovery(QObject):
-    def __init__(self, window: "Window", projects: Projects) -> None:
+    def __init__(self, window: Window, projects: Projects) -> None:
         super().__init__(window)
         self._window, self._projects = window, projects
         self._folder = Path(window.preferences.fileName()).parent / "recovery" / uuid.uuid4().hex
         self._lock = _lock_of(self._folder)
-        self._copied: dict[str, State] = {}
+        self._copied: dict[str, Revision] = {}
         self._copying = self._warned = self._closed = False
         self._timer = QTimer(self, singleShot=True, interval=DELAY_MILLISECONDS)
         self._timer.timeout.connect(self.update_copies)
@@ -49,14 +43,14 @@ class Recovery(QObject):
         self._offer()
 
     def update_copies(self) -> None:
-        """Copy one view whose unsaved edits have changed, and drop the copies that are no longer needed."""
+        """Copy one view whose unsaved work has changed, and drop the copies that are no longer needed."""
         for view in self._window.views.values():
             if view.document is None or self._copying or self._closed:
                 continue
             if not view.document.modified:
                 if self._copied.pop(view.name, None) is not None:
                     self._path(view.name).unlink(missing_ok=True)
-            elif self._copied.get(view.name) is not view.document.state:
+            elif not self._projects.revision_of(view.document).same_as(self._copied.get(view.name)):
                 self._copy(view)
 
     def _schedule(self) -> None:
@@ -79,22 +73,23 @@ class Recovery(QObject):
         except OSError as error:
             self._warn(f"{error.strerror}.")
             return
-        self._copied[view.name], self._copying, started = view.document.state, True, time.monotonic()
+        self._copied[view.name] = self._projects.revision_of(view.document)
+        self._copying, started = True, time.monotonic()
 
         def ended() -> None:
             self._copying = False
             rest = _REST_PER_WORK * 1000 * (time.monotonic() - started)
             self._timer.start(round(max(DELAY_MILLISECONDS, rest)))
 
-        work = self._projects.writer(view.document, self._path(view.name))
-        self._window.runner.start(work, failed=self._warn, ended=ended)
+        path, project = self._path(view.name), self._projects.snapshot(view.document)
+        self._window.runner.start(
+            lambda run: save_private_copy(path, project()), failed=self._warn, ended=ended
+        )
 
     def _warn(self, cause: str) -> None:
         if not self._warned:
             self._warned = True
-            self._window.complain(
-                f"Hand edits cannot be kept for recovery, so save them with Ctrl+S. {cause}"
-            )
+            self._window.complain(f"Changes cannot be kept for recovery, so save them with Ctrl+S. {cause}")
 
     def _close(self) -> None:
         self._closed = True
@@ -122,7 +117,7 @@ class Recovery(QObject):
         if self._left:
             path = self._left[0]
             when = datetime.fromtimestamp(path.stat().st_mtime).isoformat(" ", "minutes")
-            text = f"Hand edits to “{project_title(path)}” were left unsaved when the program ended ({when})."
+            text = f"Changes to “{project_title(path)}” were left unsaved when the program ended ({when})."
             self.notice.tell([text], False, ("Recover them", self._recover))
 
     def _discard(self) -> None:
@@ -134,14 +129,12 @@ class Recovery(QObject):
 
         def show(project: Project) -> None:
             if (document := self._projects.show(project, None)) is not None:
-                document.mark_saved(replace(project.state, edits=Edits()))  # no file of the user's holds them
                 name = self._window.view.name
-                self._window.show_view(name)
                 self._left.remove(path)
                 with suppress(OSError):
                     self._claim_folder()
                     path.replace(self._path(name))
-                    self._copied[name] = project.state
+                    self._copied[name] = self._projects.revision_of(document)
 
         def ended() -> None:
             self.bar.setEnabled(True)

@@ -44,12 +44,12 @@ class Export:
 
         write_text(self.path, python_script(self.state, self.rows, run), *self.sources)
 
-    def report(self, panels: Sequence[Any], run: Run) -> None:
+    def report(self, panels: Sequence[Any], row_label: str, run: Run) -> None:
         from ransac_explorer.export.report import report_html
         from ransac_explorer.gui.exporting.figures import render
 
         plots = list(run.serial().map(lambda panel: (panel.title, render([panel], "png", 240)), panels))
-        page = report_html(self.state.source.title, self.rows, self.result, plots)
+        page = report_html(self.state.source.title, self.rows, self.result, plots, row_label)
         run.check()
         write_text(self.path, page, *self.sources)
 

@@ -6,6 +6,7 @@ from PySide6.QtCore import QObject
 from PySide6.QtGui import QAction
 
 from ransac_explorer.formats.project import SUFFIX, Project
+from ransac_explorer.gui.exporting.column_dialogs import ask_columns_to_keep
 from ransac_explorer.gui.exporting.dialogs import ask_destination
 from ransac_explorer.gui.exporting.projects import Projects
 from ransac_explorer.gui.exporting.recent import RecentFiles
@@ -121,8 +122,11 @@ class Lessons(QObject):
         editor = LessonEditor(view, self.lesson if view is self._view else None)
         lesson = editor.lesson(project, tuning) if editor.exec() else None
         editor.deleteLater()
-        if lesson is None or not (
-            path := ask_destination(window, "Save as a lesson", (SUFFIX[1:],), "lesson")
+        keep = None if lesson is None else ask_columns_to_keep(window, project.state)
+        if (
+            lesson is None
+            or keep is None
+            or not (path := ask_destination(window, "Save as a lesson", (SUFFIX[1:],), "lesson"))
         ):
             return
         result = document.result if document.state is project.state else None
@@ -135,7 +139,7 @@ class Lessons(QObject):
                 window.show_view(window.view.name)  # takes the mark off the title
             window.say(f"Saved the lesson as {path}")
 
-        window.runner.start(lambda run: lesson.save(path, result), done, label="Saving", essential=True)
+        window.runner.start(lambda run: lesson.save(path, result, keep), done, label="Saving", essential=True)
 
     def _adopt(self, project: Project) -> None:
         try:

@@ -3,11 +3,12 @@
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from PySide6.QtCore import QObject
+from PySide6.QtCore import QObject, QSignalBlocker
 from PySide6.QtGui import QAction
 
 from ransac_explorer.baselines.catalog import RIVALS, fit_rival, unsuited
 from ransac_explorer.core.run import Run
+from ransac_explorer.gui.exporting.projects import Attachment, Projects
 from ransac_explorer.gui.panels.widgets import tip
 from ransac_explorer.gui.plots.axes import show_number
 from ransac_explorer.gui.plots.marks import Line
@@ -33,6 +34,19 @@ class RivalCurves(QObject):
         self.menu.addActions([curve.action for curve in self.curves.values()])
         self.menu.aboutToShow.connect(self._offer)
         view.data_plot.menu_builders.append(self._add_to)
+        (self._projects,) = view.main_window.findChildren(Projects)
+        self._projects.attach(view.document, "rivals", Attachment(self._shown, self._show))
+        for curve in self.curves.values():
+            curve.action.toggled.connect(self._projects.refresh_mark)
+
+    def _shown(self) -> tuple[str, ...]:
+        return tuple(name for name, curve in self.curves.items() if curve.action.isChecked())
+
+    def _show(self, names: tuple[str, ...]) -> None:
+        """They follow with the next picture: the one on show is still of the data before."""
+        for name, curve in self.curves.items():
+            with QSignalBlocker(curve.action):
+                curve.action.setChecked(name in names)
 
     def _add_to(self, menu: Any) -> None:
         menu.addMenu(self.menu)

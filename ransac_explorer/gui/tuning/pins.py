@@ -1,7 +1,7 @@
 """Fits that stay on the plot, to compare others with."""
 
 import math
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import partial
 from typing import Any
 
@@ -14,7 +14,9 @@ from ransac_explorer.core.arrays import Floats, Ints, Mask
 from ransac_explorer.core.parameters import parameters_of
 from ransac_explorer.core.run import Run
 from ransac_explorer.datasets import Recipe
+from ransac_explorer.formats.pin_record import SavedPin
 from ransac_explorer.gui.document import Answer
+from ransac_explorer.gui.exporting.projects import Attachment, Projects
 from ransac_explorer.gui.fit.view import FitView
 from ransac_explorer.gui.panels.widgets import Button, OneLine, column, label, row, styled, tip
 from ransac_explorer.gui.plots.axes import show_number
@@ -138,7 +140,7 @@ class PinRow(QWidget):
 
 
 class PinsCard(QFrame):
-    """Pins last until other data or other columns are opened."""
+    """Pins last until other data or other columns are opened, and are saved in a project."""
 
     def __init__(self, view: FitView) -> None:
         super().__init__()
@@ -161,6 +163,9 @@ class PinsCard(QFrame):
             pin_row.verdicts.clicked.connect(partial(self._select, letter))
         self._document.changed.connect(self._drop_strangers)
         self._document.settled.connect(self._compare)
+        self._refitting = Lane(view.main_window.runner, self)
+        (self._projects,) = view.main_window.findChildren(Projects)
+        self._projects.attach(self._document, "pins", Attachment(self._saved, self._restore))
 
     def pin(self) -> None:
         """Pin the fit on show, or the one that is on its way."""
@@ -174,8 +179,42 @@ class PinsCard(QFrame):
 
     def clear(self) -> None:
         self._lane.stop()
+        self._refitting.stop()
         self.pins, self._pin_next = {}, False
         self._show_pins()
+
+    def _saved(self) -> tuple[SavedPin, ...]:
+        return tuple(
+            SavedPin(letter, pin.state, pin.predictor, pin.ids, pin.flagged, pin.error)
+            for letter, pin in sorted(self.pins.items())
+        )
+
+    def _restore(self, saved: tuple[SavedPin, ...]) -> None:
+        """A curve that had no stored form is fitted again."""
+
+        def refit(run: Run) -> dict[Pin, Any]:
+            from ransac_explorer.fit import fit
+
+            return {pin: fit(pin.state.rows().problem, pin.state.settings, run).predictor for pin in lacking}
+
+        def complete(predictors: dict[Pin, Any]) -> None:
+            self.pins = {
+                letter: replace(pin, predictor=predictors[pin]) if pin in predictors else pin
+                for letter, pin in self.pins.items()
+            }
+            self._show_pins()
+            self._compare()
+
+        self.clear()
+        self._subject = self._data()
+        self.pins = {
+            pin.letter: Pin(pin.state, pin.predictor, pin.ids, pin.flagged, pin.error)
+            for pin in saved
+            if pin.letter in LOOKS
+        }
+        self._show_pins()
+        if lacking := [pin for pin in self.pins.values() if pin.predictor is None]:
+            self._refitting.submit(refit, complete, label="Fitting the pins")
 
     def _data(self) -> Any:
         source = self._document.state.source
@@ -205,13 +244,14 @@ class PinsCard(QFrame):
             if all(pin.state is not current.state for pin in self.pins.values()):
                 self.pins[next(letter for letter in LOOKS if letter not in self.pins)] = current
                 self._show_pins()
+                self._projects.refresh_mark()
         for letter, pin in self.pins.items():
             self.rows[letter].write(pin, current, otherwise.get(pin, current.ids[:0]))
         unseen = "\nChoose a slice to see the curves." * (len(current.predictor.variables) > 1)
         self.now.setText(f"Now: {current.figures}{unseen}" if self.pins else _HINT)
 
     def _show_pins(self) -> None:
-        letters = sorted(self.pins)
+        letters = sorted(letter for letter, pin in self.pins.items() if pin.predictor is not None)
 
         def paint(x: Floats, curves: list[Floats]) -> list[Line]:
             return [_curve(letter, x, y) for letter, y in zip(letters, curves, strict=True)]
@@ -226,6 +266,7 @@ class PinsCard(QFrame):
     def _remove(self, letter: str) -> None:
         del self.pins[letter]
         self._show_pins()
+        self._projects.refresh_mark()
 
     def _go_back(self, letter: str) -> None:
         state = self.pins[letter].state
