@@ -7,7 +7,7 @@ import pytest
 
 from ransac_explorer import load_model, save_model
 from ransac_explorer.formats import model, project
-from tests.outputs.examples import judgement, solve
+from tests.outputs.examples import STATES, judgement, script_judgement, solve
 from tests.outputs.keep_samples import SAMPLES, expected_of
 
 
@@ -46,3 +46,10 @@ def test_a_kept_project(path):
         assert shown.predictor.predict(shown.problem.inputs) == pytest.approx(predictions, rel=1e-7, abs=1e-7)
     if not opened.classifies:
         assert shown.outcome.reasons[expected["flagged"]].tolist() == expected["reasons"]
+
+
+@samples("script-*.txt")
+def test_a_kept_script(path, tmp_path, monkeypatch):
+    state = STATES[" ".join(path.stem.split("-")[2:])](tmp_path)
+    monkeypatch.chdir(tmp_path)
+    assert script_judgement(path.read_text("utf-8")) == judgement(solve(state)[1])
