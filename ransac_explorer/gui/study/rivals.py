@@ -33,7 +33,6 @@ class RivalCurves(QObject):
         self.curves = {name: _RivalCurve(view, name) for name in RIVALS}
         self.menu.addActions([curve.action for curve in self.curves.values()])
         self.menu.aboutToShow.connect(self._offer)
-        view.data_plot.menu_builders.append(self._add_to)
         (self._projects,) = view.main_window.findChildren(Projects)
         self._projects.attach(view.document, "rivals", Attachment(self._shown, self._show))
         for curve in self.curves.values():
@@ -47,9 +46,6 @@ class RivalCurves(QObject):
         for name, curve in self.curves.items():
             with QSignalBlocker(curve.action):
                 curve.action.setChecked(name in names)
-
-    def _add_to(self, menu: Any) -> None:
-        menu.addMenu(self.menu)
 
     def _offer(self) -> None:
         rows = self._view.scene and self._view.scene.answer.rows
