@@ -1,46 +1,61 @@
 """Opening the window, from Python or from the command line. Qt is imported only once it can start."""
 
 import os
+import pickle
 import signal
 import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ransac_explorer.gui.display import require_display
+from ransac_explorer.gui.display import usable_platform
+from ransac_explorer.gui.other_qt import other_binding, run_apart
 
 if TYPE_CHECKING:
     from ransac_explorer.gui.window import Window
 
 
-def explore(X: Any = None, y: Any = None) -> "Window":
+def explore(X: Any = None, y: Any = None) -> "Window | None":
     """Open the explorer on arrays, a data frame, a table or a path; with nothing, on the paper's example.
 
     `y` is the target's values, or its column's name. The call returns when the window is closed, unless a
-    Qt application is running already.
+    Qt application is running already. Once PyQt is imported the window runs in a process of its own, and
+    None is returned.
     """
-    window = _run(_opener(X, y))
+    content = _content(X, y)
+    if binding := other_binding():
+        usable_platform()  # so that the caller gets the error
+        run_apart(binding, content)
+        return None
+    window = _run(partial(_open, content))
     if not window.isVisible():
         window.runner.close(patience=60)  # Python goes on, so even a compilation must end first
     return window
 
 
-def _opener(X: Any, y: Any) -> Callable[["Window"], Any]:
+def _content(X: Any, y: Any) -> Any:
+    """None, a path, or a table with its selection."""
     if isinstance(X, str | os.PathLike):
         if y is None:
-            path = _existing(X)
-            return lambda window: window.open_path(path)
+            return _existing(X)
         from ransac_explorer.tables.reader import read_table
 
         X = read_table(Path(X))
     if X is None:
-        return lambda window: None
+        return None
     from ransac_explorer.tables.memory import table_from
 
-    table, selection = table_from(X, y)
-    return lambda window: window.open_table(table, selection)
+    return table_from(X, y)
+
+
+def _open(content: Any, window: "Window") -> None:
+    if isinstance(content, Path):
+        window.open_path(content)
+    elif content is not None:
+        window.open_table(*content)
 
 
 def launch(path: str | Path | None = None, lesson: str | None = None) -> int:
@@ -54,9 +69,12 @@ def launch(path: str | Path | None = None, lesson: str | None = None) -> int:
     def prepare(window: "Window") -> None:
         if lesson is not None:
             window.lesson_requested.emit(lesson)
-        if file is not None:
-            window.open_path(file)
+        _open(file, window)
 
+    return _run_as_program(prepare)
+
+
+def _run_as_program(prepare: Callable[["Window"], Any]) -> int:
     window = _run(prepare)
     if not window.runner.close(patience=0):
         # Compiling, or another library's fit, cannot be interrupted, and holds nothing worth waiting for.
@@ -72,18 +90,17 @@ def _existing(path: Any) -> Path:
 
 
 def _run(prepare: Callable[["Window"], Any]) -> "Window":
-    if (
-        "PySide6.QtWidgets" not in sys.modules
-        or sys.modules["PySide6.QtWidgets"].QApplication.instance() is None
-    ):
-        require_display()
+    widgets = sys.modules.get("PySide6.QtWidgets")
+    platform = "" if widgets and widgets.QApplication.instance() else usable_platform()
     from PySide6.QtCore import QThread
     from PySide6.QtWidgets import QApplication
 
     from ransac_explorer.gui.assembly import build_window
     from ransac_explorer.gui.window import TITLE
 
-    application = QApplication.instance() or QApplication(["ransac-explorer"])
+    application = QApplication.instance() or QApplication(
+        ["ransac-explorer", *(["-platform", platform] if platform else [])]
+    )
     application.setApplicationName(TITLE)
     window = build_window()
     window.show()
@@ -110,3 +127,7 @@ def _as_the_program(window: "Window") -> Iterator[None]:
         sys.excepthook = hook
         if handler is not None:
             signal.signal(signal.SIGINT, handler)
+
+
+if __name__ == "__main__":  # as `run_apart` starts it
+    sys.exit(_run_as_program(partial(_open, pickle.load(sys.stdin.buffer))))

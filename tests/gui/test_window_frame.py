@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import socket
 import subprocess
 import sys
 
@@ -45,7 +46,7 @@ explore(x, np.where(x == 7, 500, 2 * x + np.sin(x * x)))
 
 
 def python(*arguments, prefix=(), **environment):
-    unset = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
+    unset = ("DISPLAY", "WAYLAND_DISPLAY", "WAYLAND_SOCKET", "XDG_SESSION_TYPE", "QT_QPA_PLATFORM")
     inherited = {name: value for name, value in os.environ.items() if name not in unset}
     command = [*prefix, sys.executable, *arguments]
     return subprocess.run(command, env=inherited | environment, capture_output=True, text=True, timeout=150)
@@ -70,9 +71,57 @@ def test_with_no_display_the_command_says_so_and_points_to_fit():
 def test_a_missing_library_is_named_by_its_package(monkeypatch):
     monkeypatch.setenv("QT_QPA_PLATFORM", "xcb")
     monkeypatch.setenv("DISPLAY", ":0")
+    for name in ("WAYLAND_DISPLAY", "XDG_SESSION_TYPE"):
+        monkeypatch.delenv(name, raising=False)
     monkeypatch.setattr(display, "_loads", lambda library: "cursor" not in library)
     with pytest.raises(OSError, match=r"apt-get install libxcb-cursor0$"):
-        display.require_display()
+        display.usable_platform()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux has Wayland")
+@pytest.mark.parametrize("named", [{}, {"QT_QPA_PLATFORM": "wayland"}, {"QT_QPA_PLATFORM": "wayland;xcb"}])
+def test_a_stale_wayland_display_is_named_instead_of_aborting(tmp_path, named):
+    done = python("-m", "ransac_explorer", WAYLAND_DISPLAY="gone", XDG_RUNTIME_DIR=str(tmp_path), **named)
+    assert done.returncode > 0 and "'gone' does not answer" in done.stderr
+    assert len(done.stderr.splitlines()) <= 2
+
+
+@pytest.mark.skipif(not shutil.which("xvfb-run"), reason="needs Xvfb")
+def test_with_a_stale_wayland_display_the_window_opens_on_x11(tmp_path):
+    stale = {"WAYLAND_DISPLAY": "gone", "XDG_RUNTIME_DIR": str(tmp_path), "QT_QPA_PLATFORM": "wayland"}
+    done = python("-c", VISITOR, prefix=("xvfb-run", "-a", "-s", "-screen 0 1280x720x24"), **stale)
+    assert done.returncode == 0 and "xcb 49" in done.stdout, done.stderr
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux has Wayland")
+def test_a_wayland_display_is_taken_only_while_it_listens(monkeypatch, tmp_path):
+    for name in ("QT_QPA_PLATFORM", "DISPLAY", "WAYLAND_SOCKET"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.chdir(tmp_path)  # a socket's path must be short
+    monkeypatch.setenv("XDG_RUNTIME_DIR", ".")
+    monkeypatch.setenv("WAYLAND_DISPLAY", "compositor")
+    monkeypatch.setattr(display, "_loads", lambda library: True)
+    with socket.socket(socket.AF_UNIX) as compositor:
+        compositor.bind("compositor")
+        compositor.listen()
+        assert display.usable_platform() == "wayland"
+    with pytest.raises(OSError, match="'compositor' does not answer"):
+        display.usable_platform()
+
+
+@pytest.mark.parametrize("before", ["import PyQt6", "os.environ['PYQTGRAPH_QT_LIB'] = 'PyQt6'"])
+def test_explore_works_beside_pyqt(tmp_path, before):
+    """The window's process, whichever that is, takes the visitor from its path."""
+    (tmp_path / "PyQt6.py").touch()
+    setup, _, call = VISITOR.partition("x = np.arange")
+    (tmp_path / "sitecustomize.py").write_text(setup)
+    visit = "" if before == "import PyQt6" else setup
+    script = f"import os, sys; sys.path.insert(0, {str(tmp_path)!r}); {before}\n{visit}"
+    script += f"\nimport numpy as np\nfrom ransac_explorer import explore\nx = np.arange{call}"
+    script += "print('PySide6' in sys.modules, os.environ.get('PYQTGRAPH_QT_LIB'))"
+    done = python("-c", script, QT_QPA_PLATFORM="offscreen")
+    assert done.returncode == 0, done.stderr
+    assert done.stdout.splitlines()[1:] == ["offscreen 49 False", "True PyQt6" if visit else "False None"]
 
 
 def test_a_missing_file_is_refused_before_any_window_opens(tmp_path):
@@ -80,11 +129,10 @@ def test_a_missing_file_is_refused_before_any_window_opens(tmp_path):
     assert done.returncode != 0 and "absent.csv" in done.stderr and "Traceback" not in done.stderr
 
 
-def test_theme_and_layout_are_remembered(make_window, qtbot):
+def test_theme_and_layout_are_remembered(make_window):
     first = make_window()
     assert pixels(first).mean() > 200
     press(first, "Ctrl+D")
-    qtbot.waitUntil(first.updatesEnabled)
     assert pixels(first).mean() < 70 and count_colour(first.view.data_plot, "inlier") > 1000
     first.view.splitters["columns"].moveSplitter(340, 1)
     width = first.view.sidebar.width()

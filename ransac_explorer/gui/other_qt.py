@@ -1,0 +1,34 @@
+"""Running the window in a process of its own, since two bindings of Qt cannot share one."""
+
+import os
+import pickle
+import subprocess
+import sys
+import threading
+from contextlib import suppress
+from typing import Any
+
+_OTHER_BINDINGS = ("PyQt6", "PyQt5", "PySide2")
+
+
+def other_binding() -> str:
+    """The name of one that this process has imported, if any."""
+    return next((name for name in _OTHER_BINDINGS if sys.modules.get(name)), "")
+
+
+def run_apart(binding: str, content: Any) -> None:
+    """Show `content`, and wait for the window to close unless that would freeze the binding's own windows."""
+    sent = pickle.dumps(content, pickle.HIGHEST_PROTOCOL)
+    command = [sys.executable, "-P", "-m", f"{__package__}.launch"]
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))}
+    process = subprocess.Popen(command, stdin=subprocess.PIPE, env=environment)
+    core = sys.modules.get(f"{binding}.QtCore")
+    if core is not None and core.QThread.currentThread().loopLevel() > 0:
+        assert process.stdin is not None
+        with suppress(BrokenPipeError), process.stdin:  # here, so that the caller may end before the window
+            process.stdin.write(sent)
+        threading.Thread(target=process.wait, daemon=True).start()
+        return
+    process.communicate(sent)
+    if process.returncode:
+        raise OSError(f"The window's process ended with status {process.returncode}.")
