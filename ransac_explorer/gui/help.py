@@ -3,7 +3,7 @@
 import html
 from collections.abc import Iterable
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QDialog, QTextBrowser
 
@@ -12,6 +12,8 @@ from ransac_explorer.core.parameters import parameters_of
 from ransac_explorer.core.settings import Settings
 from ransac_explorer.datasets import Recipe
 from ransac_explorer.gui.panels.widgets import Switch, column
+from ransac_explorer.gui.screen import usable_area
+from ransac_explorer.gui.theme import themes
 from ransac_explorer.gui.window import Window
 
 _MOUSE = {
@@ -51,7 +53,7 @@ The robust classifiers are a reconstruction after Barreto and Barros.</p>"""
 
 def _table(title: str, entries: Iterable[tuple[str, str]]) -> str:
     rows = (
-        f"<tr><td width='130'><b>{html.escape(name)}</b></td><td>{html.escape(text)}</td></tr>"
+        f"<tr><td width='22%'><b>{html.escape(name)}</b></td><td>{html.escape(text)}</td></tr>"
         for name, text in entries
     )
     return f"<h3>{title}</h3><table cellpadding='3'>{''.join(rows)}</table>"
@@ -79,9 +81,11 @@ class Help(QDialog):
         self.text.document().setDocumentMargin(12)
         self.setLayout(column(self.switch, self.text, margin=9))
         self.switch.chosen.connect(self.show_page)
-        self.resize(640, 580)
+        self.resize((QSize(640, 580) * themes.current.scale).boundedTo(usable_area(self).size()))
 
     def show_page(self, page: str) -> None:
         self.switch.show_value(page)
         self.text.setHtml(self._pages[page])
         self.show()
+        self.raise_()
+        self.activateWindow()

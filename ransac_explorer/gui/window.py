@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QByteArray, QSettings, QSize, Qt, QTimer, Signal
+from PySide6.QtCore import QByteArray, QSettings, QSize, Qt, Signal
 from PySide6.QtGui import QAction, QCloseEvent, QGuiApplication, QIcon, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu, QStackedWidget, QWidget
 
@@ -12,6 +12,7 @@ from ransac_explorer.gui.document import Document
 from ransac_explorer.gui.panels.notice import Notice
 from ransac_explorer.gui.panels.widgets import Switch, column, holder, row
 from ransac_explorer.gui.runner import Runner
+from ransac_explorer.gui.screen import Overflow, ScreenKeeper, usable_area
 from ransac_explorer.gui.status import StatusBar
 from ransac_explorer.gui.theme import ART, system_is_dark, themes
 from ransac_explorer.gui.view import View
@@ -66,7 +67,7 @@ class Window(QMainWindow):
         self.banner, self._stack, self._bars = Notice(closable=True), QStackedWidget(), column()
         self._bars.setContentsMargins(6, 0, 6, 0)
         self.add_bar(self.banner)
-        layout = column(self._bars, self._stack, spacing=4)
+        layout = column(self._bars, Overflow(self._stack), spacing=4)
         layout.setStretch(1, 1)
         self.setCentralWidget(holder(layout))
         self.status = StatusBar(self.runner)
@@ -83,12 +84,14 @@ class Window(QMainWindow):
         self.status.stopper.clicked.connect(self.stop)
         self.runner.refused.connect(self.complain)
         self.runner.crashed.connect(self.show_report)
+        ScreenKeeper(self)
 
     def restore_layout(self) -> None:
         """Take the remembered sizes, once the features have added their parts."""
         for view in self.views.values():
             self._restore_splitters(view)
-        self.resize(QSize(1280, 720).expandedTo(self.screen().availableSize() * 0.8))
+        wanted = QSize(1280, 720).expandedTo(self.screen().availableSize() * 0.8)
+        self.resize(wanted.boundedTo(usable_area(self).size()))
         if isinstance(geometry := self.preferences.value("geometry"), QByteArray):
             self.restoreGeometry(geometry)
         self.setFocus()
@@ -207,10 +210,6 @@ class Window(QMainWindow):
 
     def _restyle(self) -> None:
         self.setStyleSheet(themes.style_sheet)
-        if self.isVisible():
-            # Restyling and repainting in one turn of the event loop would hold input up for too long.
-            self.setUpdatesEnabled(False)
-            QTimer.singleShot(5, self, lambda: self.setUpdatesEnabled(True))
 
     def _restore_splitters(self, view: View) -> None:
         for key, splitter in view.splitters.items():

@@ -1,6 +1,6 @@
 """Presentation mode: the whole screen, large type and thick lines, and only what a room can read."""
 
-from PySide6.QtCore import QEvent, QObject, Qt, QTimer
+from PySide6.QtCore import QEvent, QObject, QSize, Qt, QTimer
 
 from ransac_explorer.gui.fit.method_panel import MAIN
 from ransac_explorer.gui.lessons.lessons import Lessons
@@ -16,6 +16,12 @@ PRESENTED: dict[str, tuple[str, ...]] = {
     ),
 }
 _SMALL_PLOTS_SHARE = 0.25
+
+
+def presentation_scale(size: QSize) -> float:
+    """A projector with more pixels has no more room, since the back row is as far away."""
+    fineness = min(size.width() / 1280, size.height() / 720)
+    return max(1.0, round(PRESENTATION_SCALE * (fineness if fineness < 1 else max(1, 0.9 * fineness)), 1))
 
 
 class Presentation(QObject):
@@ -65,9 +71,7 @@ class Presentation(QObject):
             self.toggle()
 
     def _rescale(self) -> None:
-        # A projector with more pixels has no more room: the back row is as far away.
-        fineness = max(1.0, 0.9 * min(self._window.width() / 1280, self._window.height() / 720))
-        themes.use(scale=round(PRESENTATION_SCALE * fineness, 1) if self.active else 1.0)
+        themes.use(scale=presentation_scale(self._window.size()) if self.active else 1.0)
         for view in self._workspaces():
             self._share_width(view)
 
