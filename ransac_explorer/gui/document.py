@@ -11,11 +11,13 @@ from numpy.typing import ArrayLike
 from PySide6.QtCore import QObject, Signal
 
 from ransac_explorer.core.arrays import Ints
+from ransac_explorer.core.parameters import AUTO
 from ransac_explorer.core.run import Run
 from ransac_explorer.gui import compiling
 from ransac_explorer.gui.runner import Lane, Runner
 from ransac_explorer.state.edits import Edits
-from ransac_explorer.state.state import Rows, RowsCache, State
+from ransac_explorer.state.state import Rows, RowsCache, State, TableSource
+from ransac_explorer.tables.selection import Selection
 
 UNDO_STEPS = 200
 PREVIEW_FROM_ROWS = 20_000
@@ -37,6 +39,11 @@ class Answer:
     preview: bool = False
 
 
+def _columns_used(selection: Selection) -> list[tuple[str, bool]]:
+    """The target and then the inputs, each with whether it is on a log scale."""
+    return [(name, name in selection.log) for name in (selection.target, *selection.inputs)]
+
+
 class Document(QObject):
     """A frozen `State` with undo, refitted in the background at every change.
 
@@ -52,6 +59,10 @@ class Document(QObject):
     stopped = Signal()  # by the user, before the answer came
 
     label = "Fitting"
+    # Names of settings: those that say which model is fitted, and those whose values suit only some columns.
+    of_the_model: tuple[str, ...] = ()
+    in_target_units: tuple[str, ...] = ()
+    in_input_units: tuple[str, ...] = ()
 
     def __init__(self, runner: Runner, state: State, parent: QObject | None = None) -> None:
         super().__init__(parent)
@@ -77,6 +88,23 @@ class Document(QObject):
     def describe(self, answer: Answer, run: Run) -> Any:
         """The answer's `details`. Runs on a worker thread, and only when there is a result."""
         return None
+
+    def settings_for(self, source: TableSource) -> Any:
+        """The settings to go on with when the table's columns are changed to those of `source`."""
+        old, settings = self.state.source, self.state.settings
+        before, after = _columns_used(old.selection), _columns_used(source.selection)
+        stale = [
+            *self.in_target_units * (before[0] != after[0]),
+            *self.in_input_units * (before[1:] != after[1:]),
+        ]
+        return replace(settings, **dict.fromkeys(stale, AUTO)) if stale else settings
+
+    def open_table(self, source: TableSource) -> None:
+        """Start afresh, but keep the model if the table has the columns of the one before."""
+        old, settings = self.state.source, self.state.settings
+        is_alike = isinstance(old, TableSource) and old.has_columns_of(source.table)
+        kept = {name: getattr(settings, name) for name in self.of_the_model if is_alike}
+        self.open(State(source, type(settings)(**kept)))
 
     def change(self, **fields: Any) -> None:
         """Replace fields of the state, as one step of undo."""

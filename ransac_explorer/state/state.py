@@ -39,6 +39,11 @@ class TableSource:
     def title(self) -> str:
         return self.name or (self.table.source.name if self.table.source else "Your data")
 
+    def has_columns_of(self, table: Table) -> bool:
+        """Whether the two tables have the same names and kinds of column, in any order."""
+        own, other = ({(column.name, column.kind) for column in one.columns} for one in (self.table, table))
+        return own == other
+
     def sample(self) -> Selected:
         return select(self.table, self.selection)
 

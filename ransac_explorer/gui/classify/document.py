@@ -34,6 +34,7 @@ class Details:
 
 class ClassifyDocument(Document):
     label = "Classifying"
+    of_the_model = ("method", "kernel")
 
     def solve(self, state: State, rows: Rows, run: Run) -> Classification:
         from ransac_explorer.classify.driver import classify

@@ -104,7 +104,7 @@ class ClassifyView(Workspace):
 
     def open_table(self, source: TableSource) -> None:
         self.set_display({})
-        self.document.open(State(source, ClassifierSettings()))
+        self.document.open_table(source)
 
     def list_suspects(self) -> None:
         self.table_button.setChecked(True)
@@ -130,6 +130,7 @@ class ClassifyView(Workspace):
             settings = ClassifierSettings(KERNEL_LMS) if recipe.shape in _CURVED else ClassifierSettings()
         self.picker.set_display({})
         self.timeline.set_place(None)
+        self.show_all.setChecked(False)
         self.document.open(State(recipe, settings))
         if recipe.shape == "blank":
             self.toolbar.pick("spray")

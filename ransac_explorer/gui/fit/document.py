@@ -27,6 +27,9 @@ class Details:
 
 
 class FitDocument(Document):
+    of_the_model = ("model", "degree", "hidden_units", "trial_hidden_units")
+    in_target_units = ("noise", "span")
+    in_input_units = ("min_distance",)
     cache: Any = None  # the engine's TrialCache, made on a worker thread since it imports numba
 
     def solve(self, state: State, rows: Rows, run: Run) -> Result:

@@ -149,7 +149,8 @@ class FitView(Workspace):
             )
 
     def open_table(self, source: TableSource) -> None:
-        self._open(State(source, Settings()))
+        self.document.open_table(source)
+        self._start_afresh()
 
     def open_example(self, source: Any) -> None:
         """Settings and the recipe's sliders carry over between examples that they suit equally."""
@@ -160,7 +161,8 @@ class FitView(Workspace):
                 old, shape=source.shape, n_inputs=source.n_inputs, outlier_kind=source.outlier_kind
             )
             settings = state.settings if source.input_count == old.input_count else settings
-        self._open(State(source, settings, both=state.both))
+        self.document.open(State(source, settings, both=state.both))
+        self._start_afresh()
         if isinstance(source, Blank):
             self.toolbar.set_unavailable("spray", "")
             self.toolbar.pick("spray")
@@ -224,8 +226,10 @@ class FitView(Workspace):
 
         self._lane.submit(work, self._show, failed=self.main_window.complain if answer else lambda _: None)
 
-    def _open(self, state: State) -> None:
-        self.document.open(state)
+    def _start_afresh(self) -> None:
+        """New data are first seen in their usual plot."""
+        self._kind = ""
+        self.show_all.setChecked(False)
         self.toolbar.pick("pan")
         self.timeline.set_place(None)
 

@@ -103,7 +103,7 @@ class Importer(QObject):
                 if len(edits.placed) and document.modified and not self._window.may_discard(document):
                     return
                 edits = edits.for_other_columns()
-            document.change(source=source, edits=edits)
+            document.change(source=source, edits=edits, settings=document.settings_for(source))
 
     def _take(self, data: QMimeData) -> bool:
         files, text = _files(data), data.text()
@@ -137,6 +137,7 @@ class Importer(QObject):
         self._job = self._window.runner.start(work, self._loaded, label="Reading")
 
     def _loaded(self, loaded: Loaded) -> None:
+        loaded = self._like_the_last(loaded)
         self._job, table, selection = None, loaded.table, loaded.selection
         if table is not None and not isinstance(loaded.origin.content, Table):
             self._origins[table] = loaded.origin
@@ -152,6 +153,20 @@ class Importer(QObject):
             self._window.banner.tell([loaded.error], error=True, action=action)
         else:
             self._show(loaded)
+
+    def _like_the_last(self, loaded: Loaded) -> Loaded:
+        """Another file with the columns on screen keeps the target, the inputs and their log scales."""
+        source = self._window.document and self._window.document.state.source
+        if (
+            not isinstance(source, TableSource)
+            or self._source_from(loaded.origin)
+            or loaded.selection is None
+        ):
+            return loaded
+        if loaded.table is None or not source.has_columns_of(loaded.table):
+            return loaded
+        is_guess = source.selection is self.unconfirmed
+        return replace(loaded, selection=replace(source.selection, rows=None), is_guess=is_guess)
 
     def _apply(self, origin: Origin, table: Table, selection: Selection, is_guess: bool) -> bool:
         self.unconfirmed, self._wanted = selection if is_guess else None, None
