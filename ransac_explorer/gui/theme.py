@@ -25,6 +25,8 @@ _COLOURS = {
     "faint": ("#a3abb9", "#666e7e"),
     "accent": ("#1769c2", "#3d8be0"),
     "on-accent": ("#ffffff", "#ffffff"),
+    "selected-row": ("#cfe2f7", "#2b4666"),
+    "outlier-text": ("#b04a00", "#f59a5c"),
     "note": ("#fdf4dc", "#39321e"),
     "problem": ("#fde8df", "#432a21"),
     "inlier": ("#3f94d4", "#56a8e8"),
@@ -67,6 +69,10 @@ class Theme:
         colour = QColor(_COLOURS[name][self.dark] if name in _COLOURS else name)
         colour.setAlphaF(opacity)
         return colour
+
+    def text_colour(self, name: str) -> QColor:
+        """Thin letters need more contrast than a marker of the same meaning."""
+        return self.colour(f"{name}-text" if f"{name}-text" in _COLOURS else name)
 
     def font(self, size: float = 1.0, bold: bool = False) -> QFont:
         font = QFont(QGuiApplication.font())

@@ -67,10 +67,12 @@ class ToolBar(QWidget):
         if reason and button.isChecked():
             self.pick("pan")
 
-    def set_compact(self, compact: bool) -> None:
-        style = Qt.ToolButtonStyle
-        for button in self.buttons.values():
-            button.setToolButtonStyle(style.ToolButtonIconOnly if compact else style.ToolButtonTextBesideIcon)
+
+def _show_names(group: QWidget, named: bool) -> None:
+    style = Qt.ToolButtonStyle.ToolButtonTextBesideIcon if named else Qt.ToolButtonStyle.ToolButtonIconOnly
+    for button in group.findChildren(Button):
+        if button.toolButtonStyle() != style:
+            button.setToolButtonStyle(style)
             restyle(button)
 
 
@@ -132,7 +134,7 @@ class Workspace(View):
         self.plot_column.setStretch(1, 1)
         stage = card(self.plot_column, self.notice, self.timeline, margin=7)
         stage.layout().setStretch(0, 1)  # type: ignore[union-attr]
-        stage.setMinimumWidth(420)
+        stage.setMinimumWidth(360)
         self._table_card = card(self.table, margin=7)
         self._centre = _Centre(Qt.Orientation.Vertical)
         self.small = {name: card(plot, margin=2) for name, plot in small.items()}
@@ -241,10 +243,14 @@ class Workspace(View):
             self.mark("fitting…")
 
     def fit_toolbar(self) -> None:
-        """Drop the tools' names when there is no room for them."""
-        self.toolbar.set_compact(False)
-        needed = self.toolbar.layout().sizeHint().width() + self.options.sizeHint().width() + 22  # type: ignore[union-attr]
-        self.toolbar.set_compact(needed > self._centre.width())
+        """Drop the tools' names when there is no room for them, and then those of the options."""
+        groups = self.toolbar, self.options
+        for compact in range(len(groups) + 1):
+            for place, group in enumerate(groups):
+                _show_names(group, place >= compact)
+            needed = self.toolbar.layout().sizeHint().width() + self.options.layout().sizeHint().width()  # type: ignore[union-attr]
+            if needed + 22 <= self._centre.width():
+                break
 
     def _expect_answer(self) -> None:
         if not self._patience.isActive():
@@ -252,6 +258,8 @@ class Workspace(View):
 
     def _check_patience(self) -> None:
         if self.document.fitting:
+            if self.document.answer is not None and self.document.answer.state is not self.document.state:
+                self.table.mark_outdated()
             self.keep_waiting()
         elif self.document.answer is not None:
             self._patience.stop()
@@ -271,8 +279,7 @@ class Workspace(View):
 
     def _offer_far_rows(self) -> None:
         plot, button = self.large[0], self.far_rows
-        hidden = any(axis.whole not in (None, axis.limits) for axis in (plot.picture.x, plot.picture.y))
-        hidden = hidden and (self.shown_parts is None or "far-rows" in self.shown_parts)
+        hidden = plot.has_far_rows and (self.shown_parts is None or "far-rows" in self.shown_parts)
         button.setVisible(hidden)
         if hidden:
             button.setText("frame the inliers" if plot.show_all else "show far rows")

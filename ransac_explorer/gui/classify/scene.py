@@ -101,7 +101,7 @@ def draw(request: Request) -> Scene:
     return scene
 
 
-def _framing(values: Floats) -> tuple[tuple[float, float], tuple[float, float]]:
+def _framing(values: Floats) -> tuple[tuple[float, float], ...]:
     ordered = np.sort(values[some_rows(len(values), 5000)])
     trim = -(-len(ordered) // 100) if len(ordered) > 20 else 0
     return framing(values, ordered[trim : len(ordered) - trim])

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QDialog, QFrame, QHeaderView, QLineEdit, QMenu, QP
 
 from ransac_explorer.gui.importing.loading import Loaded
 from ransac_explorer.gui.importing.preview_models import CellsModel, LinesModel
+from ransac_explorer.gui.panels.column_widener import ColumnWidener
 from ransac_explorer.gui.panels.notice import Notice
 from ransac_explorer.gui.panels.widgets import Button, Choice, card, column, holder, label, row, styled, tip
 from ransac_explorer.tables.options import DATE_ORDERS, DECIMALS, SEPARATORS, ReadOptions
@@ -229,6 +230,7 @@ def _table_view() -> QTableView:
     view.setSelectionMode(QTableView.SelectionMode.NoSelection)
     view.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
     view.horizontalHeader().setResizeContentsPrecision(20)
+    ColumnWidener(view)
     rows = view.verticalHeader()
     rows.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
     rows.setMinimumSectionSize(1)

@@ -1,13 +1,14 @@
 """A control for each setting, made from its `Parameter`."""
 
 import math
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any
 
 from PySide6.QtCore import QObject, QSignalBlocker, Qt
-from PySide6.QtGui import QMouseEvent, QWheelEvent
+from PySide6.QtGui import QFontMetrics, QMouseEvent, QWheelEvent
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QSlider, QWidget
 
 from ransac_explorer.core.parameters import AUTO, Parameter, parameters_of
@@ -17,6 +18,7 @@ from ransac_explorer.gui.theme import themes
 
 _LOG_STEPS = 240
 _HANDLE_PIXELS = 14
+_FIELD_PADDING = 14
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,11 @@ class Span:
         if self.log:
             return round(_LOG_STEPS * math.log(value / self.low) / math.log(self.high / self.low))
         return round((value - self.low) / self.step)
+
+
+def _short(value: float) -> str:
+    """Four digits, in a form that can be typed back."""
+    return f"{value:.0f}" if 1e4 <= abs(value) < 1e7 else re.sub(r"e\+?(-?)0*", r"e\1", f"{value:.4g}")
 
 
 class Slider(QSlider):
@@ -192,6 +199,7 @@ class NumberControl(Control):
             self.field.setText("" if automatic or value is None else self._text(value))
             self.field.setPlaceholderText("" if chosen is None else self._text(chosen))
             self.field.setCursorPosition(0)
+            self._resize()
         if self.span is None:
             return
         self.slider.setVisible(self.slider.isEnabledTo(self))  # its place goes to the reason
@@ -211,7 +219,7 @@ class NumberControl(Control):
         if not isinstance(value, float):
             return str(value)
         is_share = int in self.parameter.kinds or (self.span and self.span.percent)
-        return f"{100 * value:.3g}%" if is_share else f"{value:.4g}"
+        return f"{100 * value:.3g}%" if is_share else _short(value)
 
     def _typed(self) -> None:
         if not self.field.isModified():
@@ -249,7 +257,10 @@ class NumberControl(Control):
             self._edit(self.span.value(position))
 
     def _resize(self) -> None:
-        self.field.setFixedWidth(round(64 * themes.current.scale))
+        """A number that is cut short reads as another, so the field grows to hold it."""
+        theme, text = themes.current, self.field.text() or self.field.placeholderText()
+        needed = QFontMetrics(theme.font()).horizontalAdvance(text[:16]) + _FIELD_PADDING
+        self.field.setFixedWidth(max(round(56 * theme.scale), needed))
 
 
 class Form(QObject):

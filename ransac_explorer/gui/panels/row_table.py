@@ -2,13 +2,13 @@
 
 import operator
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, QSignalBlocker, Qt
-from PySide6.QtGui import QShowEvent
+from PySide6.QtGui import QFontMetrics, QShowEvent
 from PySide6.QtWidgets import (
     QAbstractItemView,
     QHeaderView,
@@ -23,14 +23,17 @@ from ransac_explorer.core.arrays import Floats, Ints, Mask
 from ransac_explorer.core.outcome import Outcome
 from ransac_explorer.core.problem import Variable
 from ransac_explorer.gui.document import Answer, Document
+from ransac_explorer.gui.panels.column_widener import CELL_PADDING, ColumnWidener
 from ransac_explorer.gui.panels.widgets import Choice, column, label, row, tip
 from ransac_explorer.gui.plots.axes import show_number, show_value
 from ransac_explorer.gui.runner import Lane, Runner
 from ransac_explorer.gui.theme import themes
+from ransac_explorer.state.state import TableSource
 
 ALL, SELECTED, BY_HAND, SKIPPED = "All rows", "Selected", "Changed by hand", "Skipped"
 _COMPARISONS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt, "=": operator.eq}
 _CONDITION = re.compile(r"(.+?)\s*(>=|<=|>|<|=)\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)")
+_WIDEST_WORDS = 240
 Index = QModelIndex | QPersistentModelIndex
 
 
@@ -132,11 +135,19 @@ def _arranged(page: _Page, kept: Mask, query: str, sorting: tuple[str, bool]) ->
     return replace(page, order=order)
 
 
+def _is_other_data(source: Any, other: Any) -> bool:
+    """A recipe's sliders move the same rows, and so do not count."""
+    if isinstance(source, TableSource) or isinstance(other, TableSource):
+        return source is not other
+    return bool(source.title != other.title)
+
+
 class _Model(QAbstractTableModel):
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
         self.page = _Page()
         self.chosen = np.zeros(0, bool)
+        self.outdated = False
 
     def rowCount(self, parent: Index | None = None) -> int:
         return len(self.page.order)
@@ -151,21 +162,24 @@ class _Model(QAbstractTableModel):
         return None
 
     def data(self, index: Index, role: int = 0) -> Any:
-        if role not in (_DISPLAY, _ALIGN, _INK, _FILL):
+        if role not in (_DISPLAY, _TOOLTIP, _ALIGN, _INK):
             return None
         item, at = self.page.columns[index.column()], self.page.order[index.row()]
         if role == _DISPLAY:
             return item.cell(at)
+        if role == _TOOLTIP:
+            return tip(item.cell(at)[:1000]) if item.levels else None
         if role == _ALIGN:
             return _alignment(item)
-        if role == _INK:
-            return themes.current.colour(item.colours[int(item.values[at])]) if item.colours else None
-        return themes.current.colour("accent", 0.22) if self.chosen[at] else None
+        if self.outdated:
+            return themes.current.colour("muted")
+        is_tinted = item.colours and not self.chosen[at]
+        return themes.current.text_colour(item.colours[int(item.values[at])] if is_tinted else "ink")
 
 
-_DISPLAY, _TOOLTIP, _ALIGN, _INK, _FILL = (
+_DISPLAY, _TOOLTIP, _ALIGN, _INK = (
     getattr(Qt.ItemDataRole, f"{name}Role").value
-    for name in ("Display", "ToolTip", "TextAlignment", "Foreground", "Background")
+    for name in ("Display", "ToolTip", "TextAlignment", "Foreground")
 )
 
 
@@ -174,16 +188,38 @@ def _alignment(item: TableColumn) -> int:
     return int(side | Qt.AlignmentFlag.AlignVCenter)
 
 
-class _Unhighlighted(QStyledItemDelegate):
-    """The model paints the selection, because Qt's own cannot hold a lasso of a million scattered rows."""
+def _width(item: TableColumn, cells: Iterable[str]) -> int:
+    """Only words and headings are ever cut short, and their tooltips have the rest."""
+    advance, most = (
+        QFontMetrics(themes.current.font()).horizontalAdvance,
+        _WIDEST_WORDS * themes.current.scale,
+    )
+    widest = max(map(advance, cells), default=0)
+    return (
+        round(max(min(advance(item.title) + 8, most), min(widest, most) if item.levels else widest))
+        + CELL_PADDING
+    )
+
+
+class _Cells(QStyledItemDelegate):
+    """Paints the document's selection, because Qt's own cannot hold a lasso of a million scattered rows."""
 
     def paint(self, painter: Any, option: Any, index: Index) -> None:
+        model = index.model()
+        assert isinstance(model, _Model)
+        is_chosen = model.chosen[model.page.order[index.row()]]
+        # Opaque either way, since the view has already painted its own highlight here.
+        painter.fillRect(option.rect, themes.current.colour("selected-row" if is_chosen else "paper"))
         option.state &= ~QStyle.StateFlag.State_Selected
         super().paint(painter, option, index)
 
 
 class RowTable(QWidget):
-    """`listing(answer)` runs on a worker thread, and only for an answer with a result."""
+    """`listing(answer)` runs on a worker thread, and only for an answer with a result.
+
+    Verdicts on another table or other columns are never listed. Those of earlier settings stay until the
+    next are ready, and are marked as out of date if that takes a while.
+    """
 
     def __init__(self, document: Document, runner: Runner, listing: Callable[[Answer], Listing]) -> None:
         super().__init__()
@@ -191,7 +227,9 @@ class RowTable(QWidget):
         self._lane = Lane(runner, self)
         self._whole: tuple[Answer | None, _Page] = None, _Page()
         self._sorting = "", False
+        self._source, self._opened = document.state.source, document.opened
         self._selecting = self._just_opened = False
+        self._position = 0  # to scroll back to, once there are rows again
         self.group = Choice({ALL: ALL}, "Which rows to list", letters=12)
         self.search = QLineEdit(placeholderText="Filter: a word, a row number, or score > 3", maxLength=200)
         self.search.setAccessibleName("Filter the rows")
@@ -202,7 +240,8 @@ class RowTable(QWidget):
         )
         self.view.setTabKeyNavigation(False)
         self.view.setModel(self.model)
-        self.view.setItemDelegate(_Unhighlighted(self.view))
+        self._widener = ColumnWidener(self.view)
+        self.view.setItemDelegate(_Cells(self.view))
         self.view.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
         self.view.setHorizontalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
         self.view.verticalHeader().hide()
@@ -217,6 +256,10 @@ class RowTable(QWidget):
         for signal in (self.group.chosen, self.search.textChanged, document.answered, document.gesture_ended):
             signal.connect(self.refresh)
         document.selection_changed.connect(self._show_selection)
+        document.changed.connect(self._follow_data)
+        document.stopped.connect(self.mark_outdated)
+        themes.changed.connect(self._rescale)
+        self._rescale()
 
     def showEvent(self, event: QShowEvent) -> None:
         self._just_opened = not event.spontaneous()
@@ -231,64 +274,103 @@ class RowTable(QWidget):
         self.search.clear()
         self.refresh()
 
+    def mark_outdated(self) -> None:
+        """Say that the verdicts listed are those of earlier settings."""
+        if self.model.page.groups and not self.model.outdated:
+            self.model.outdated = True
+            self.count.setText("out of date")
+            self.view.viewport().update()
+
     def refresh(self) -> None:
-        answer = self.document.answer
-        if answer is None or answer.preview or not self.isVisible():
+        document, state, answer = self.document, self.document.state, self.document.answer
+        if answer is None or not self.isVisible():
             return
-        if self.document.in_gesture and answer.rows is not None and len(answer.rows.ids) > 5000:
+        if answer.preview or _is_other_data(answer.state.source, state.source):
+            answer = self._whole[0]  # the last that covered every row
+        if answer is not None and _is_other_data(answer.state.source, state.source):
+            answer = None
+        if document.in_gesture and answer and answer.rows and len(answer.rows.ids) > 5000:
+            self.mark_outdated()
             return
         group, query, sorting = self.group.value, self.search.text().strip().casefold(), self._sorting
-        selection = self.document.selection
+        selection = document.selection
 
         def arrange(_: Any) -> _Page:
-            if answer.rows is None:
+            listed = answer or Answer(state, document.rows(state))
+            if listed.rows is None:
                 return _Page()
             known, page = self._whole
-            if known is not answer:
-                page = _whole_page(answer, Listing() if answer.result is None else self._listing(answer))
+            if known is not listed:
+                page = _whole_page(listed, Listing() if listed.result is None else self._listing(listed))
+            if answer is None:
+                page = replace(page, groups={})
+            else:
                 self._whole = answer, page
             if group == SKIPPED:
-                page = replace(_skipped_page(answer), groups=page.groups)
-            kept = np.isin(page.ids, selection) if group == SELECTED else page.groups.get(group)
-            return _arranged(page, np.ones(len(page.ids), bool) if kept is None else kept, query, sorting)
+                page = replace(_skipped_page(listed), groups=page.groups)
+            unknown = np.full(len(page.ids), answer is not None or group in (ALL, SKIPPED))
+            kept = np.isin(page.ids, selection) if group == SELECTED else page.groups.get(group, unknown)
+            return _arranged(page, kept, query, sorting)
 
-        self._lane.submit(arrange, self._show)
+        def show(page: _Page) -> None:
+            self._show(page)
+            is_provisional = document.answer is not None and document.answer.preview
+            if not document.is_settled and (is_provisional or not document.fitting):
+                self.mark_outdated()
+
+        # Data that cannot be used are reported by the fit.
+        self._lane.submit(arrange, show, failed=None if answer else lambda _: None)
+
+    def _follow_data(self) -> None:
+        document, before = self.document, self._source
+        self._source = document.state.source
+        is_new = self._opened != document.opened
+        if is_new or _is_other_data(before, self._source):
+            self._opened, self._whole = document.opened, (None, _Page())
+            self._position = 0 if is_new else self.view.verticalScrollBar().value()
+            self._lane.stop()
+            self._show(_Page())
+            if is_new:
+                self.list_group(ALL)
+            else:
+                self.refresh()
 
     def _show(self, page: _Page) -> None:
         old, chosen = self.model.page, np.isin(page.ids, self.document.selection)
         retitled = [item.title for item in page.columns] != [item.title for item in old.columns]
         reshaped, position = (
             retitled or len(page.order) != len(old.order),
-            self.view.verticalScrollBar().value(),
+            self.view.verticalScrollBar().value() if old.columns else self._position,
         )
         if reshaped:
             self.model.beginResetModel()
-        self.model.page, self.model.chosen = page, chosen
+        self.model.page, self.model.chosen, self.model.outdated = page, chosen, False
         if reshaped:
             self.model.endResetModel()
+            self.view.doItemsLayout()
             self.view.verticalScrollBar().setValue(position)
         if retitled:
-            self._size_columns(page)
+            self._size_columns()
+        self._widener.widen()
         self._show_sorting()
-        self.view.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)
         self.view.viewport().update()
-        self.group.offer({name: name for name in (ALL, *page.groups, SELECTED, SKIPPED)})
+        if page.groups:  # until there are verdicts, the choice among them is kept
+            self.group.offer({name: name for name in (ALL, *page.groups, SELECTED, SKIPPED)})
         self.count.setText(f"{len(page.order):,} of {len(page.ids):,}")
         if self._just_opened:
             self._just_opened = False
             self._reveal_selection()
 
-    def _size_columns(self, page: _Page) -> None:
-        advance, header = self.fontMetrics().horizontalAdvance, self.view.horizontalHeader()
+    def _rescale(self) -> None:
+        self.view.verticalHeader().setDefaultSectionSize(QFontMetrics(themes.current.font()).height() + 6)
+        self._size_columns()
+
+    def _size_columns(self) -> None:
+        """By rows from all over the table, so that few columns have to widen later."""
+        page = self.model.page
+        sample = np.linspace(0, len(page.ids) - 1, min(len(page.ids), 12)).astype(np.intp)
         for place, item in enumerate(page.columns):
-            cells = [*item.levels[:50], *(item.cell(at) for at in (*page.order[:8], *page.order[-2:]))]
-            fractional = (
-                item.values.dtype.kind == "f" and not item.levels and (item.values[:50] % 1 > 0).any()
-            )
-            widest = max(
-                advance(item.title) + 8, *map(advance, cells), advance("−0.000000") if fractional else 0
-            )
-            header.resizeSection(place, min(widest + 16, 240))
+            self.view.setColumnWidth(place, _width(item, [*item.levels[:50], *map(item.cell, sample)]))
 
     def _show_sorting(self) -> None:
         (title, falling), header = self._sorting, self.view.horizontalHeader()

@@ -4,8 +4,8 @@ import html
 from collections.abc import Mapping
 from typing import Any, TypeVar
 
-from PySide6.QtCore import QSize, Qt, Signal
-from PySide6.QtGui import QPainter, QPaintEvent, QWheelEvent
+from PySide6.QtCore import QEvent, QSize, Qt, Signal
+from PySide6.QtGui import QHelpEvent, QPainter, QPaintEvent, QWheelEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QButtonGroup,
@@ -15,7 +15,11 @@ from PySide6.QtWidgets import (
     QLabel,
     QLayout,
     QSizePolicy,
+    QStyle,
+    QStyleOptionComboBox,
+    QStylePainter,
     QToolButton,
+    QToolTip,
     QVBoxLayout,
     QWidget,
 )
@@ -94,6 +98,15 @@ def card(*parts: Part, title: str = "", spacing: int = 5, margin: int = 9) -> QF
     return frame
 
 
+def _tell_the_rest(widget: QWidget, event: QEvent, text: str, room: int) -> bool:
+    """Show in a tooltip the whole of a text that is cut short; whether it was."""
+    if not isinstance(event, QHelpEvent) or themes.current.fitted(text, widget.font(), room)[0] == text:
+        return False
+    about = widget.toolTip() or (parent.toolTip() if (parent := widget.parentWidget()) else "")
+    QToolTip.showText(event.globalPos(), tip(text[:1000]) + about, widget)
+    return True
+
+
 class OneLine(QLabel):
     """A line that takes the room it is given, and is cut short with an ellipsis."""
 
@@ -108,6 +121,12 @@ class OneLine(QLabel):
         with QPainter(self) as painter:
             painter.setFont(font)
             painter.drawText(area, self.alignment() | Qt.TextFlag.TextSingleLine, text)
+
+    def event(self, event: QEvent) -> bool:
+        is_tip = event.type() == QEvent.Type.ToolTip
+        return (
+            is_tip and _tell_the_rest(self, event, self.text(), self.contentsRect().width())
+        ) or super().event(event)
 
 
 class Button(QToolButton):
@@ -175,6 +194,29 @@ class Choice(QComboBox):
     def show_value(self, value: Any) -> None:
         if value in self._options:
             self.setCurrentIndex(list(self._options).index(value))
+
+    @property
+    def room(self) -> int:
+        """The pixels that the caption may take."""
+        option = QStyleOptionComboBox()
+        self.initStyleOption(option)
+        field = QStyle.SubControl.SC_ComboBoxEditField
+        return self.style().subControlRect(QStyle.ComplexControl.CC_ComboBox, option, field, self).width()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        # Qt would cut a long caption through a letter, with no sign that there is more.
+        option = QStyleOptionComboBox()
+        self.initStyleOption(option)
+        option.currentText, font = themes.current.fitted(self.currentText(), self.font(), self.room)
+        painter = QStylePainter(self)
+        with painter:
+            painter.drawComplexControl(QStyle.ComplexControl.CC_ComboBox, option)
+            painter.setFont(font)
+            painter.drawControl(QStyle.ControlElement.CE_ComboBoxLabel, option)
+
+    def event(self, event: QEvent) -> bool:
+        is_tip = event.type() == QEvent.Type.ToolTip
+        return (is_tip and _tell_the_rest(self, event, self.currentText(), self.room)) or super().event(event)
 
     def showPopup(self) -> None:
         self.view().setMinimumWidth(min(self.view().sizeHintForColumn(0) + 24, 600))

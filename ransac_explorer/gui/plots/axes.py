@@ -24,7 +24,8 @@ _SUPERSCRIPT = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 class Axis:
     """`kind` is "number", "count", "percent" (of 1), "log" (values are log₁₀), "date" or "category".
 
-    The plot frames `limits`; "show all" frames `whole` instead.
+    The plot frames `limits`; "show all" frames `whole` instead. `core` is the part of `limits` that has to
+    stay in view: while it does, the frame need not follow them.
     """
 
     label: str = ""
@@ -32,12 +33,15 @@ class Axis:
     kind: str = "number"
     levels: tuple[str, ...] = ()
     whole: tuple[float, float] | None = None
+    core: tuple[float, float] | None = None
 
     @classmethod
-    def of(cls, variable: Variable, limits: tuple[float, float], whole: Any = None) -> "Axis":
+    def of(
+        cls, variable: Variable, limits: tuple[float, float], whole: Any = None, core: Any = None
+    ) -> "Axis":
         if variable.kind == "category":
-            limits, whole = (-0.5, len(variable.levels) - 0.5), None
-        return cls(variable.label, limits, variable.kind, variable.levels, whole)
+            limits, whole, core = (-0.5, len(variable.levels) - 0.5), None, None
+        return cls(variable.label, limits, variable.kind, variable.levels, whole, core)
 
 
 _NOTHING = Axis()
@@ -63,18 +67,16 @@ def extent(values: Floats) -> tuple[float, float]:
     return padded(np.fmin.reduce(values), np.fmax.reduce(values)) if len(values) else (0.0, 1.0)
 
 
-def framing(
-    values: Floats, core: Floats, most: float = 2.5
-) -> tuple[tuple[float, float], tuple[float, float]]:
-    """(limits, whole): every value, unless that takes over `most` times the range of those in `core`."""
+def framing(values: Floats, core: Floats, most: float = 2.5) -> tuple[tuple[float, float], ...]:
+    """(limits, whole, core). The limits hold every value, unless that takes over `most` times the core."""
     whole = extent(values)
     if not len(core):
-        return whole, whole
+        return whole, whole, whole
     low, high = extent(core)
     if whole[1] - whole[0] <= most * (high - low):
-        return whole, whole
+        return whole, whole, (low, high)
     room = (most - 1) / 7.5 * (high - low)
-    return (max(low - room, min(whole[0], low)), min(high + room, max(whole[1], high))), whole
+    return (max(low - room, min(whole[0], low)), min(high + room, max(whole[1], high))), whole, (low, high)
 
 
 def show_number(value: float, digits: int = 4) -> str:

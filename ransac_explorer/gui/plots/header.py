@@ -32,6 +32,7 @@ class Header(pg.GraphicsWidget):
         super().__init__()
         self.lines = lines
         self.needed_height = 0.0
+        self.cut: list[str] = []  # the whole of each text that is cut short
         self._theme = Theme()
         self._content: Any = None
         self._pieces: list[tuple[QRectF, str, QFont, str, Mark | None]] = []
@@ -42,7 +43,7 @@ class Header(pg.GraphicsWidget):
         looks = [(type(mark), *(getattr(mark, name, None) for name in _LOOKS)) for mark in entries]
         if self._content == (content := (words, looks, theme, width, roomy)):
             return
-        self._content, self._theme, self._pieces = content, theme, []
+        self._content, self._theme, self._pieces, self.cut = content, theme, [], []
         small, height = theme.font(0.88), round(_LINE * theme.scale)
         swatch, gap, advance = (
             _SWATCH * theme.scale,
@@ -57,7 +58,10 @@ class Header(pg.GraphicsWidget):
             needed = indent + metrics.horizontalAdvance(text) + 1
             if wraps and left and left + needed > width:
                 left, line = 0, line + 1
-            text, font = theme.fitted(" ".join(text.split()), font, width - left - indent)
+            whole = " ".join(text.split())
+            text, font = theme.fitted(whole, font, width - left - indent)
+            if text != whole:
+                self.cut.append(whole)
             self._pieces.append(
                 (QRectF(left + indent, line * height, needed, height), text, font, colour, mark)
             )

@@ -1,5 +1,6 @@
 """The plot widget: it shows a `Picture`, pans and zooms, and hands the left button to tools."""
 
+import html
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -17,6 +18,7 @@ from ransac_explorer.gui.plots.header import Header, Words
 from ransac_explorer.gui.theme import Theme, themes
 
 _CLICK_PIXELS = 4
+_SQUASHED = 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,6 +98,7 @@ class Plot(pg.GraphicsView):
         self._fixed_theme, self._hint = theme, ""
         self._layers: dict[str, Sequence[Mark]] = {}
         self._framed: Any = object()
+        self._framed_axes = [Axis(), Axis()]  # as they were when each side last moved
         self._dragging: Tool | None = None
         self._pressed: QPointF | None = None
         self._panning = False
@@ -162,18 +165,36 @@ class Plot(pg.GraphicsView):
 
     def reframe(self, force: bool = False) -> None:
         """Frame the picture if it is a new one, or if it no longer suits axes that are free to move."""
-        axes = self.picture.x, self.picture.y
-        wanted = [(axis.whole if self.show_all else None) or axis.limits for axis in axes]
+        axes: Sequence[Axis] = self.picture.x, self.picture.y
+        if self.show_all:
+            axes = tuple(replace(axis, limits=axis.whole or axis.limits, core=None) for axis in axes)
+        wanted: list[Sequence[float]] = [axis.limits for axis in axes]
         if not force and self._framed == self.picture.key:
             if self.zoomed or self.held() or self._pressed is not None:
                 return
             now = self.box.viewRange()
-            wanted = [old if _suits(old, new) else new for old, new in zip(now, wanted, strict=True)]
+            for side, axis in enumerate(axes):
+                if _suits(now[side], axis, self._framed_axes[side]):
+                    wanted[side] = now[side]
+                else:
+                    self._framed_axes[side] = axis
             if wanted == now:
                 return
+        else:
+            self._framed_axes = list(axes)
         self._framed, self.zoomed = self.picture.key, False
         self.box.setRange(xRange=wanted[0], yRange=wanted[1], padding=0)
         self._lead_twin()
+
+    @property
+    def has_far_rows(self) -> bool:
+        """Whether "show all" makes a difference. Rows that the user has zoomed away from are not far."""
+        for shown, axis in zip(self.box.viewRange(), (self.picture.x, self.picture.y), strict=True):
+            if axis.whole is not None and not _holds(
+                axis.limits if self.show_all or self.zoomed else shown, axis.whole
+            ):
+                return True
+        return False
 
     def set_hint(self, hint: str) -> None:
         """For pictures that have none of their own."""
@@ -306,7 +327,8 @@ class Plot(pg.GraphicsView):
             inside = self.box.rect().contains(at)
             shape = next((shape for shape in shapes if shape is not None), None) if inside else None
             self.viewport().setCursor(shape or Qt.CursorShape.ArrowCursor)
-            self.setToolTip(self.about if at.y() < 0 else "")
+            cut = "".join(f"<p>{html.escape(text)}</p>" for text in self._header.cut)
+            self.setToolTip(cut + self.about if at.y() < 0 else "")
             self.hover(at if inside else None)
         elif self._panning or (at - self._pressed).manhattanLength() > _CLICK_PIXELS:
             (x0, y0), (x1, y1) = self.view.data(self._pressed), self.view.data(at)
@@ -328,7 +350,7 @@ class Plot(pg.GraphicsView):
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         self.mousePressEvent(event)
-        if self._dragging is None:
+        if self._dragging is None and event.button() == Qt.MouseButton.LeftButton:
             self._pressed = None
             self.reframe(force=True)
 
@@ -336,6 +358,7 @@ class Plot(pg.GraphicsView):
         self.hover(None)
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        # A builder lends a lasting submenu by its action: `addMenu` would have it deleted with this menu.
         menu = QMenu(self)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         for build in self.menu_builders:
@@ -350,7 +373,15 @@ class Plot(pg.GraphicsView):
             self._refresh()
 
 
-def _suits(shown: Sequence[float], wanted: Sequence[float]) -> bool:
+def _holds(shown: Sequence[float], wanted: Sequence[float]) -> bool:
     slack = 0.035 * (wanted[1] - wanted[0])
-    holds = shown[0] <= wanted[0] + slack and shown[1] >= wanted[1] - slack
-    return holds and wanted[1] - wanted[0] > 0.6 * (shown[1] - shown[0])
+    return shown[0] <= wanted[0] + slack and shown[1] >= wanted[1] - slack
+
+
+def _suits(shown: Sequence[float], axis: Axis, framed: Axis) -> bool:
+    """Other verdicts on the same rows move a frame only when the inliers leave it or are squashed in it."""
+    share = (axis.limits[1] - axis.limits[0]) / (shown[1] - shown[0])
+    if axis.core is None or axis.whole is None or framed.whole is None:
+        return _holds(shown, axis.limits) and share > 0.6
+    has_grown = not _holds(framed.whole, axis.whole)
+    return _holds(shown, axis.limits if has_grown else axis.core) and share > _SQUASHED

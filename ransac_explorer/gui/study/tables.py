@@ -20,7 +20,7 @@ class _Model(QAbstractTableModel):
     table = _EMPTY
 
     def show(self, table: Table) -> None:
-        if (table.header, len(table.rows)) == (self.table.header, len(self.table.rows)):
+        if table.rows and (table.header, len(table.rows)) == (self.table.header, len(self.table.rows)):
             self.table = table  # with no reset, which would scroll back to the top
             self.dataChanged.emit(self.index(0, 0), self.index(self.rowCount() - 1, self.columnCount() - 1))
         else:

@@ -47,12 +47,15 @@ class MapCard(QFrame):
         styled(self, "card")
         self._view, self._document = view, view.document
         settings = {name: caption(name) for name in AXES}
-        self.up = Choice(settings, "The setting up the map", letters=5)
-        self.across = Choice(settings, "The setting across the map", letters=5)
+        self.up = Choice(settings, "The setting up the map", letters=1)
+        self.across = Choice(settings, "The setting across the map", letters=1)
         self.measure = Choice(_MEASURES, _MEASURES_HINT, letters=11)
         self.plot, self.bar = MapPlot(), ColourBar()
         self.note, self.resume = label(kind="muted", wrap=True), Button("Map again", kind="link")
-        axes, footer = row(self.up, label("against", "muted"), self.across), row(self.note, self.resume)
+        axes, footer = (
+            row(self.up, label("against", "muted"), self.across, spacing=3),
+            row(self.note, self.resume),
+        )
         self._axes = axes
         footer.setStretch(0, 1)
         heading = row(label("Map of the settings", "heading"), None, label("click to go there", "muted"))
@@ -91,7 +94,7 @@ class MapCard(QFrame):
         self.across.show_value(self._names[0])
         self.up.show_value(self._names[1])
         for choice in (self.up, self.across):
-            self._axes.setStretchFactor(choice, len(choice.currentText()) + 5)
+            self._axes.setStretchFactor(choice, len(choice.currentText()) + 4)
         self.refresh()
 
     def refresh(self) -> None:

@@ -108,7 +108,13 @@ class ColourBar(QWidget):
         painter.setFont(theme.font(0.88))
         painter.setPen(theme.colour("muted"))
         below, align = QRectF(bar.bottomLeft(), QPointF(bar.right(), self.height())), Qt.AlignmentFlag
-        for position, side in ((0, align.AlignLeft), (0.5, align.AlignHCenter), (1, align.AlignRight)):
+        texts = {align.AlignLeft: 0, align.AlignHCenter: 0.5, align.AlignRight: 1}
+        low, middle, high = (
+            painter.fontMetrics().horizontalAdvance(colouring.text(at)) for at in texts.values()
+        )
+        if middle + 2 * max(low, high) + 12 > bar.width():  # it would run into the ends
+            del texts[align.AlignHCenter]
+        for side, position in texts.items():
             painter.drawText(below, side | align.AlignVCenter, colouring.text(position))
 
 
