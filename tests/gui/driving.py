@@ -107,7 +107,11 @@ def choose(combo, caption):
 
 def pixels(widget):
     """What the widget draws, as (height, width, 3) bytes."""
-    image = widget.grab().toImage().convertToFormat(QImage.Format.Format_RGBA8888)
+    return as_bytes(widget.grab())
+
+
+def as_bytes(pixmap):
+    image = pixmap.toImage().convertToFormat(QImage.Format.Format_RGBA8888)
     return np.frombuffer(image.constBits(), np.uint8).reshape(image.height(), -1, 4)[..., :3].copy()
 
 

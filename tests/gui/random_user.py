@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 from PySide6.QtCore import QCoreApplication, QEvent, QPoint, Qt, QTimer
+from PySide6.QtGui import QContextMenuEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import (
     QAbstractButton,
@@ -74,7 +75,7 @@ class RandomUser:
     def __init__(self, open_window, folder, seed):
         self.open_window, self.folder, self.random = open_window, Path(folder), random.Random(seed)
         self.window, self.log, self.checked = open_window(), deque(maxlen=25), 0
-        self.crashes = {}
+        self.crashes, self.menus_opened = {}, 0
         write_tables(self.folder)
         self.answerer = QTimer(interval=5, timeout=self.answer_dialog)
         self.answerer.start()
@@ -88,6 +89,7 @@ class RandomUser:
             self.pick_from_list: 20,
             self.type_value: 16,
             self.use_menu: 16,
+            self.use_context_menu: 20,
             self.use_table: 8,
             self.open_file: 5,
             self.check: 10,
@@ -183,6 +185,22 @@ class RandomUser:
 
     def use_menu(self):
         self.trigger_one_of(self.random.choice(list(self.window.menus.values())))
+
+    def use_context_menu(self):
+        """Pick an entry or dismiss it. One that holds up its caller is dismissed by `answer_dialog`."""
+        if not (widget := self.any_of(self.random.choice((Plot, Plot, Plot, QTableView, QLineEdit)))):
+            return
+        target = widget if isinstance(widget, QLineEdit) else widget.viewport()
+        at = target.rect().center()
+        self.log.append("right-click")
+        QApplication.sendEvent(
+            target, QContextMenuEvent(QContextMenuEvent.Reason.Mouse, at, target.mapToGlobal(at))
+        )
+        if menu := QApplication.activePopupWidget():
+            self.menus_opened += 1
+            menu.close()
+            if self.random.random() < 0.5:
+                self.trigger_one_of(menu)
 
     def trigger_one_of(self, menu):
         menu.aboutToShow.emit()

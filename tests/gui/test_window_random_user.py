@@ -36,7 +36,7 @@ def test_a_random_user_meets_no_crash_stale_result_warning_or_leak(make_window, 
         for report, actions in user.crashes.items():
             print(report, "After:", *actions, sep="\n  ")
         print("The last actions:", *user.log, sep="\n  ")
-    assert not user.crashes and user.checked > 0
+    assert not user.crashes and user.checked > 0 and user.menus_opened > 1
     if footprints:  # by half-way every library has been loaded
         (memory, widgets), (later_memory, later_widgets) = (
             map(max, zip(*footprints[:5], strict=True)),
