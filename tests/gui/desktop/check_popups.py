@@ -2,8 +2,10 @@
 
 import pytest
 from PySide6.QtCore import QPoint, QTimer
-from PySide6.QtWidgets import QApplication, QDialog
+from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QMessageBox
 
+from ransac_explorer.formats.project import Project, save_project
+from ransac_explorer.gui.exporting.projects import Projects
 from ransac_explorer.gui.importing.columns import ColumnPanel
 from ransac_explorer.gui.importing.importer import Importer
 from ransac_explorer.gui.tuning.panel import TunePanel
@@ -23,7 +25,9 @@ def window(window):
 @pytest.fixture
 def table_file(tmp_path):
     path = tmp_path / "readings.csv"
-    path.write_text("x,y\n" + "".join(f"{x},{2 * x + x * x % 7 / 9:.2f}\n" for x in range(40)))
+    path.write_text(
+        "sample,x,y\n" + "".join(f"tube-{x}a,{x},{2 * x + x * x % 7 / 9:.2f}\n" for x in range(40))
+    )
     return path
 
 
@@ -82,6 +86,10 @@ def entries_of(menu):
         yield from entries_of(action.menu()) if action.menu() else [action]
 
 
+def subclasses(kind):
+    return [found for child in kind.__subclasses__() for found in (child, *subclasses(child))]
+
+
 def show_study(window):
     view = window.show_view("Study")
     wait_until(view.large.isVisible)
@@ -129,7 +137,7 @@ def test_each_context_menu_opens_twice(window, table_file):
         open_menu_twice(table, QPoint(12, 8))
 
 
-def test_each_dialog_opens_twice(window, table_file):
+def test_each_dialog_opens_twice(window, table_file, tmp_path):
     window.open_path(table_file)
     settle(window)
     entries = [action for menu in window.menus.values() for action in entries_of(menu)]
@@ -139,12 +147,23 @@ def test_each_dialog_opens_twice(window, table_file):
     commands.append(window.findChild(ColumnPanel).review.click)
     kinds = {open_dialog_twice(command) for command in commands}
 
+    # This project holds no unused column, so these two now go straight to the name of a file.
+    project = Project.of(window.document.state, None)
+    save_project(tmp_path / "shared.ransac", project)
+    window.open_path(tmp_path / "shared.ransac")
+    settle(window)
+    for action in asking:
+        if action.text().replace("&", "") in ("Save project as…", "Report…"):
+            assert open_dialog_twice(action.trigger) is QFileDialog
+    (tmp_path / "shared.ransac").write_bytes(b"what another window saved")
+    assert open_dialog_twice(window.findChild(Projects).save) is QMessageBox
+
     window.document.edit(window.document.state.edits.erase([1]))
     settle(window)
     kinds.add(open_dialog_twice(window.close))
     study = show_study(window)
     kinds |= {open_dialog_twice(button.click) for button in (study.saver, study.panel.folder_button)}
 
-    own = {kind for kind in QDialog.__subclasses__() if kind.__module__.startswith("ransac_explorer")}
+    own = {kind for kind in subclasses(QDialog) if kind.__module__.startswith("ransac_explorer")}
     assert own <= kinds, "a dialog that this test does not reach"
     wait_for_picture(window)
