@@ -46,7 +46,9 @@ def test_the_window_works_under_a_window_manager(size, scaling, checks, tmp_path
     with once_ready(server, environment) as number:
         environment |= {"DISPLAY": f":{number}", "QT_QPA_PLATFORM": "xcb", "QT_SCALE_FACTOR": str(scaling)}
         manager = ["openbox", "--sm-disable", "--startup", "echo ready"]
-        with once_ready(manager, environment | {"XDG_CACHE_HOME": str(tmp_path)}):
+        with once_ready(
+            manager, environment | dict.fromkeys(("XDG_CACHE_HOME", "XDG_CONFIG_HOME"), str(tmp_path))
+        ):
             command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider"]
             command += [f"--basetemp={tmp_path / 'checks'}", *(str(CHECKS / name) for name in checks)]
             done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=900)
