@@ -301,6 +301,7 @@ class Workspace(View):
             plot.tools = [*own, tool] if tool is not None and applies else own
 
     def _add_row_actions(self, menu: QMenu) -> None:
+        menu.addSeparator()
         menu.addActions(self.main_window.row_actions)
 
     def _rescale(self) -> None:

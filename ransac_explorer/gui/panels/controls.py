@@ -260,7 +260,7 @@ class NumberControl(Control):
         """A number that is cut short reads as another, so the field grows to hold it."""
         theme, text = themes.current, self.field.text() or self.field.placeholderText()
         needed = QFontMetrics(theme.font()).horizontalAdvance(text[:16]) + _FIELD_PADDING
-        self.field.setFixedWidth(max(round(56 * theme.scale), needed))
+        self.field.setFixedWidth(max(round(64 * theme.scale), needed))
 
 
 class Form(QObject):
