@@ -66,7 +66,8 @@ def _describe_column(table: "Table", column: "Column") -> dict[str, Any]:
 def _as_text(report: dict[str, Any]) -> str:
     words = {mark: word for word, mark in SEPARATORS.items()} | {".": "point"}
     options = [
-        f"{name.replace('_', ' ')} {words.get(value, value)}" for name, value in report["options"].items()
+        f"{name.replace('_', ' ')} {words.get(value, value)}".removesuffix(" True")
+        for name, value in report["options"].items()
     ]
     numbered = [*enumerate(report["columns"], 1), *(("", column) for column in report["joined"])]
     rows = [("", "name", "kind", "missing", "values")]

@@ -15,7 +15,9 @@ if TYPE_CHECKING:
 
 def add_reading_arguments(parser: argparse.ArgumentParser) -> None:
     """FILE, and the flags that correct how it is read."""
-    parser.add_argument("file", metavar="FILE", help="a text table, a workbook or a .npy array")
+    parser.add_argument(
+        "file", metavar="FILE", help="a text table, a workbook, or a .npy, PLY or JCAMP-DX file"
+    )
     add_reading_flags(parser)
 
 
@@ -30,6 +32,8 @@ def add_reading_flags(parser: argparse.ArgumentParser) -> None:
     add("--last-line", type=int, metavar="N", help="the last line of data")
     add("--encoding", metavar="NAME", help="for text that is not UTF-8, UTF-16 or Windows-1252")
     add("--text-columns", metavar="COL,COL", help="number columns to treat as categories")
+    add("--number-columns", metavar="COL,COL", help="text columns to treat as numbers")
+    add("--across", action=argparse.BooleanOptionalAction, help="whether each series is a row")
 
 
 def add_selection_arguments(parser: argparse.ArgumentParser) -> None:
@@ -57,7 +61,8 @@ def read_quietly(args: argparse.Namespace) -> "Table":
     from ransac_explorer.tables.reader import read_table
 
     options = {item.name: getattr(args, item.name) for item in fields(ReadOptions)}
-    options["text_columns"] = args.text_columns.split(",") if args.text_columns else ()
+    for name in ("text_columns", "number_columns"):
+        options[name] = options[name].split(",") if options[name] else ()
     return read_table(args.file, **options)
 
 

@@ -12,6 +12,7 @@ import numpy as np
 from ransac_explorer.core.records import Record
 from ransac_explorer.formats.archive import ArrayMember, Members
 from ransac_explorer.state.state import TableSource
+from ransac_explorer.tables.categories import version_1_aliases
 from ransac_explorer.tables.options import Reading, ReadOptions
 from ransac_explorer.tables.selection import Selection
 from ransac_explorer.tables.table import Ambiguity, Column, Table
@@ -43,9 +44,10 @@ class AmbiguityRecord(Record, frozen=True):
 
 
 class ColumnRecord(Record, frozen=True):
-    """Column i has its cells in the Parquet member, as `value i` and `text i`.
+    """Column i has its cells in the Parquet member, as `value i`, `text i` and `type i`.
 
-    The values go in beside the text, so that no later reader's guesses can change them.
+    The values go in beside the text, so that no later reader's guesses can change them. So do the
+    `aliases` of a text column, which version 1 left to a rule.
     """
 
     name: str
@@ -53,26 +55,33 @@ class ColumnRecord(Record, frozen=True):
     unit: str = ""
     clock: bool = False
     ambiguity: AmbiguityRecord | None = None
+    aliases: dict[str, str] | None = None
 
     @classmethod
     def of(cls, column: Column) -> "ColumnRecord":
         doubt = column.ambiguity
         ambiguity = None if doubt is None else AmbiguityRecord(doubt.option, doubt.cause, doubt.choices)
-        return cls(column.name, column.kind, column.unit, column.clock, ambiguity)
+        return cls(column.name, column.kind, column.unit, column.clock, ambiguity, dict(column.aliases))
 
     def column(self, cells: Any, index: int) -> Column:
         import polars as pl
 
         is_text, doubt = self.kind == "text", self.ambiguity
         has_text = is_text or f"text {index}" in cells
+        written = cells[f"text {index}"].cast(pl.String).fill_null("") if has_text else None
+        aliases = self.aliases or {}
+        if self.aliases is None and is_text and written is not None:
+            aliases = version_1_aliases(written.unique(maintain_order=True))
         return Column(
             name=self.name,
             kind=self.kind,
             parsed=None if is_text else cells[f"value {index}"].cast(pl.Float64).to_numpy(),
-            written=cells[f"text {index}"].cast(pl.String).fill_null("") if has_text else None,
+            written=written,
             unit=self.unit,
             clock=self.clock,
             ambiguity=None if doubt is None else Ambiguity(doubt.option, doubt.cause, doubt.choices),
+            aliases=aliases,
+            cell_types=cells[f"type {index}"].cast(pl.UInt8).to_numpy() if f"type {index}" in cells else None,
         )
 
 
@@ -136,7 +145,7 @@ def _parquet(table: Table) -> bytes:
     parts: dict[str, Any] = {"line": table.lines}
     for index, column in enumerate(table.columns):
         text = None if column.written is None else column.cells
-        parts |= {f"value {index}": column.parsed, f"text {index}": text}
+        parts |= {f"value {index}": column.parsed, f"text {index}": text, f"type {index}": column.cell_types}
     buffer = io.BytesIO()
     frame = pl.DataFrame({name: part for name, part in parts.items() if part is not None})
     frame.write_parquet(buffer, compression="lz4", statistics=False)

@@ -35,7 +35,11 @@ def narrowed(source: TableSource, keep: Collection[str] = ()) -> TableSource:
     chosen = {*source.selection.inputs, source.selection.target}
     lost = (column for column in table.choices if column.name in chosen - offered)
     options, found = (
-        replace(given, text_columns=tuple(name for name in given.text_columns if name in wanted))
+        replace(
+            given,
+            text_columns=tuple(name for name in given.text_columns if name in wanted),
+            number_columns=tuple(name for name in given.number_columns if name in wanted),
+        )
         for given in (table.options, table.reading.found)
     )
     reading = replace(table.reading, found=found, notes=())

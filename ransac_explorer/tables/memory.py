@@ -1,17 +1,28 @@
-"""Tables from arrays and data frames."""
+"""Tables from arrays and data frames, whose types stand. Nothing here runs polars: it hangs after a fork."""
 
+import re
 from collections.abc import Mapping
-from datetime import UTC, date, datetime
+from contextlib import suppress
+from dataclasses import replace
+from datetime import UTC, date, datetime, time, timedelta
+from decimal import Decimal
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from ransac_explorer.core.problem import Problem
-from ransac_explorer.core.run import Run
-from ransac_explorer.tables.options import require_within_limits
+from ransac_explorer.tables.options import DATE_ORDERS, require_within_limits
 from ransac_explorer.tables.selection import Selection, choose
-from ransac_explorer.tables.table import Column, Table, distinct_names
+from ransac_explorer.tables.table import Ambiguity, Column, Kind, Table, distinct_names
+from ransac_explorer.tables.written import CellType, CodedText
+
+_EPOCH = datetime(1970, 1, 1)
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+# Day, month and year. A period such as 2024-01 or a version such as 1.2.10 is no date.
+_WHOLE_DATE = re.compile(
+    r"(?=.*(\d{4}|/.*/|[a-z]{3}))(\w+\W+){2}\w.*\d.*|(\w+\W+){2}\d{4}|\d{4}(\W\d\d?){2}", re.I
+)
 
 
 def table_from(data: Any, target: Any = None) -> tuple[Table, Selection]:
@@ -75,12 +86,20 @@ def _named_arrays(data: Any, stem: str) -> list[tuple[str, Any]]:
     if array.ndim != 2:
         raise ValueError(f"A table needs an array of rows and columns, not one of shape {array.shape}.")
     require_within_limits(*array.shape)
-    return [(f"{stem}{number}", values) for number, values in enumerate(array.T, 1)]
+    return [(f"{stem}{number}", _recovered(values)) for number, values in enumerate(array.T, 1)]
+
+
+def _recovered(values: np.ndarray) -> np.ndarray:
+    """numpy turns every number of a matrix into text if one cell is text, so that type is not the user's."""
+    if values.dtype.kind in "US":
+        with suppress(ValueError):
+            return values.astype(np.float64)
+    return values
 
 
 def _table(named: list[tuple[str, Any]]) -> Table:
     names = distinct_names(name for name, _ in named)
-    arrays = [np.asarray(values) for _, values in named]
+    arrays = [_array(values) for _, values in named]
     for name, array in zip(names, arrays, strict=True):
         if array.ndim != 1 or len(array) != len(arrays[0]):
             raise ValueError(
@@ -96,6 +115,16 @@ def _table(named: list[tuple[str, Any]]) -> Table:
     return Table(columns, np.arange(1, len(arrays[0]) + 1))
 
 
+def _array(values: Any) -> np.ndarray:
+    if isinstance(values, list | tuple):
+        return np.array(values, object)
+    # polars converts all but plain numbers on its threads.
+    is_polars = hasattr(values, "has_nulls")
+    if is_polars and not (values.dtype.is_numeric() and not values.has_nulls()):
+        return np.array(values.to_list(), object)
+    return np.asarray(values)
+
+
 def _column(name: str, array: np.ndarray, as_text: bool = False) -> Column:
     kind = array.dtype.kind
     if kind == "c":
@@ -108,26 +137,79 @@ def _column(name: str, array: np.ndarray, as_text: bool = False) -> Column:
         seconds = (array.astype("datetime64[us]") - np.datetime64(0, "us")) / np.timedelta64(1, "s")
         return Column(name, "date", np.where((seconds > -6.2e10) & (seconds < 2.5e11), seconds, np.nan))
     if kind == "m":
-        return Column(name, "number", array.astype("timedelta64[ns]") / np.timedelta64(1, "s"), unit="s")
-    import polars as pl
-
-    from ransac_explorer.tables.reading.cells import Conventions, parse_columns
-    from ransac_explorer.tables.reading.grid import Cells
-
-    cells = pl.Series([_cell_text(value) for value in array.tolist()], dtype=pl.String)
-    if as_text:
-        return Column(name, "text", None, cells)
-    lines = np.arange(1, len(cells) + 1)
-    return parse_columns({name: Cells.from_text(cells)}, lines, Conventions(separator=","), Run())[0]
+        return _durations(name, array / np.timedelta64(1, "s"))
+    return _object_column(name, array.tolist(), as_text)
 
 
-def _cell_text(value: Any) -> str:
-    if isinstance(value, bytes):
-        return value.decode(errors="replace")
-    if isinstance(value, datetime) and value.tzinfo is not None:
-        value = value.astimezone(UTC).replace(tzinfo=None)
-    if isinstance(value, date):
-        return value.isoformat()
-    if isinstance(value, Real) and not isinstance(value, bool | int):
-        return repr(float(value)).removesuffix(".0")
-    return "" if value is None else str(value)
+def _durations(name: str, seconds: np.ndarray) -> Column:
+    types = np.full(len(seconds), CellType.DURATION, np.uint8)
+    return Column(name, "number", seconds, unit="s", cell_types=types)
+
+
+def _object_column(name: str, cells: list[Any], as_text: bool) -> Column:
+    """The kind is that of most cells, by their own types; any others are strays."""
+    places: dict[tuple[CellType, str], int] = {}
+    codes = np.array([places.setdefault(_typed(cell), len(places)) for cell in cells], np.intp)
+    written = CodedText(tuple(text for _, text in places), codes)
+    stored = np.array([kind for kind, _ in places], np.uint8)
+    types = stored[codes]
+    counts = np.bincount(types, minlength=len(CellType))[1:]
+    usual = CellType(1 + int(counts.argmax())) if counts.any() else CellType.NUMBER
+    if as_text or usual in (CellType.TEXT, CellType.BOOLEAN):
+        dates = None if as_text else _text_dates(name, written)
+        return replace(dates or Column(name, "text", None, written), cell_types=types)
+    values = np.array([_value(*place) if place[0] == usual else np.nan for place in places])[codes]
+    if usual == CellType.DURATION:
+        return _durations(name, values)
+    kind: Kind = "number" if usual == CellType.NUMBER else "date"
+    return Column(name, kind, values, written, clock=usual == CellType.TIME, cell_types=types)
+
+
+def _typed(cell: Any) -> tuple[CellType, str]:
+    """A cell's type and text; a missing cell has neither."""
+    if isinstance(cell, str):
+        return CellType.TEXT if cell else CellType.UNTYPED, str(cell)
+    if isinstance(cell, np.generic):
+        cell = (cell.astype(f"{cell.dtype.kind}8[us]") if cell.dtype.kind in "mM" else cell).item()
+    if cell is None or (not isinstance(cell, bytes) and str(cell).lower() in ("nan", "nat", "<na>")):
+        return CellType.UNTYPED, ""
+    if isinstance(cell, bool):
+        return CellType.BOOLEAN, str(cell)
+    if isinstance(cell, Real | Decimal):
+        return CellType.NUMBER, str(cell) if isinstance(cell, int) else repr(float(cell)).removesuffix(".0")
+    if isinstance(cell, datetime) and cell.tzinfo is not None:
+        cell = cell.astimezone(UTC).replace(tzinfo=None)
+    if isinstance(cell, date | time):
+        return CellType.DATE if isinstance(cell, date) else CellType.TIME, cell.isoformat()
+    if isinstance(cell, timedelta):
+        return CellType.DURATION, repr(cell.total_seconds())
+    return CellType.TEXT, cell.decode(errors="replace") if isinstance(cell, bytes) else str(cell)
+
+
+def _value(kind: CellType, text: str) -> float:
+    if kind not in (CellType.DATE, CellType.TIME):
+        return float(text) if abs(float(text)) < np.inf else np.nan
+    moment = datetime.fromisoformat(text if kind == CellType.DATE else f"1970-01-01T{text}")
+    return moment.timestamp() if moment.tzinfo else (moment - _EPOCH).total_seconds()
+
+
+def _text_dates(name: str, written: CodedText) -> Column | None:
+    """Text that is all whole dates is dates, since that is how `pandas.read_csv` leaves them."""
+    texts, filled = written.texts, np.array([bool(text) for text in written.texts])
+    if not all(_WHOLE_DATE.fullmatch(text.strip()) for text in texts if text):
+        return None
+    with suppress(ValueError):
+        if all(_ISO_DATE.match(text) for text in texts if text):
+            seconds = np.array([_value(CellType.DATE, text) if text else np.nan for text in texts])
+            return Column(name, "date", seconds[written.codes], written)
+    from ransac_explorer.tables.reading.dates import read_dates
+
+    readings = {order: v for order, v in read_dates(texts).items() if np.isfinite(v[filled]).all()}
+    if not readings:
+        return None
+    order, seconds = next(iter(readings.items()))
+    differs, doubt = np.abs(readings.get("mdy", seconds) - seconds) > 0, None
+    if differs.any() and not re.match(r"\d+\.", example := texts[differs.argmax()]):
+        cause = f"Column '{name}' has {example}, and nothing shows which part is the day and which the month."
+        doubt = Ambiguity("date_order", cause, tuple((key, DATE_ORDERS[key]) for key in (order, "mdy")))
+    return Column(name, "date", seconds[written.codes], written, ambiguity=doubt)

@@ -12,6 +12,9 @@ MAX_SHEET_CELLS = 50_000_000
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|", "space": " "}
 DECIMALS = {"point": ".", "comma": ","}
 DATE_ORDERS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
+NUMBER_ADVICE = "name it in --number-columns"
+# An exported workbook names a column in such a property where its cells alone would mislead.
+KIND_PROPERTIES = {"text": "Text column", "number": "Number column"}
 
 
 def require_within_limits(n_rows: int, n_columns: int) -> None:
@@ -35,7 +38,8 @@ class ReadOptions:
     """Corrections to the reader's guesses; None leaves a guess to the reader.
 
     Lines count from 1. `header_line=0` says that there are no column names. `text_columns` names
-    columns to be read as categories although they hold numbers.
+    columns to be read as categories although they hold numbers, and `number_columns` the reverse.
+    `across` says whether each series is a row.
     """
 
     sheet: str | int | None = None
@@ -47,6 +51,8 @@ class ReadOptions:
     first_line: int | None = None
     last_line: int | None = None
     text_columns: tuple[str, ...] = ()
+    number_columns: tuple[str, ...] = ()
+    across: bool | None = None
 
     def __post_init__(self) -> None:
         if self.separator is not None:
@@ -69,6 +75,7 @@ class ReadOptions:
         if self.header_line and self.first_line and self.first_line <= self.header_line:
             raise ValueError("first_line must come after header_line.")
         object.__setattr__(self, "text_columns", tuple(self.text_columns))
+        object.__setattr__(self, "number_columns", tuple(self.number_columns))
 
     def given(self) -> dict[str, Any]:
         """The options that were set, as JSON-safe keywords for `read_table` or this class."""

@@ -1,9 +1,9 @@
 """The one reader behind `read_table`, the window and every command."""
 
-import codecs
 import io
 import os
 import re
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from tokenize import TokenError
@@ -15,22 +15,22 @@ from ransac_explorer.core.run import Run
 from ransac_explorer.tables.memory import table_of
 from ransac_explorer.tables.options import Reading, ReadOptions
 from ransac_explorer.tables.reading.assembly import PREVIEW_LINES, assemble
-from ransac_explorer.tables.reading.cells import Conventions, parse_columns
+from ransac_explorer.tables.reading.cells import Conventions, as_values, parse_columns, text_column
 from ransac_explorer.tables.reading.content import Content, load
 from ransac_explorer.tables.reading.grid import Cells
+from ransac_explorer.tables.reading.signatures import format_of, is_jcamp
 from ransac_explorer.tables.reading.text import TextFile
 from ransac_explorer.tables.table import Column, Table
 
-_WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_ARRAY_START = b"\x93NUMPY"
+_HEAD_BYTES = 4096
 
 
 def read_table(path: str | os.PathLike[str], *, run: Run | None = None, **options: Any) -> Table:
-    """Read a text table, a workbook or a .npy array, whatever its extension.
+    """Read a text table, a workbook, a .npy array, a PLY cloud or JCAMP-DX spectra, whatever the extension.
 
     The keywords correct the reader's guesses: `sheet`, `encoding`, `separator`, `decimal`, `date_order`,
-    `header_line`, `first_line`, `last_line` and `text_columns` (see `ReadOptions`). A file that holds no
-    table raises `ValueError` naming the cause.
+    `header_line`, `first_line`, `last_line`, `across`, `text_columns` and `number_columns` (see
+    `ReadOptions`). A file that holds no table raises `ValueError` naming the cause.
     """
     asked, path = ReadOptions(**options), Path(path).expanduser()
     if path.suffix.lower() == ".ransac":
@@ -42,7 +42,7 @@ def read_bytes(data: Content, options: ReadOptions, run: Run | None = None, titl
     """Read a file's contents or pasted text; `title` names it in a message."""
     try:
         run = run or Run()
-        return _with_text_columns(_unwrapped(_read(data, options, run), options, run), options)
+        return _with_given_kinds(_unwrapped(_read(data, options, run), options, run), options)
     except ValueError as error:
         raise ValueError(f"Cannot read {title}. {error}") from None
 
@@ -52,12 +52,12 @@ def settle(table: Table, options: ReadOptions) -> Table:
     cells = {column.name: Cells.from_text(column.cells) for column in table.columns if column.ambiguity}
     again = {column.name: column for column in parse_columns(cells, table.lines, Conventions(options), Run())}
     columns = tuple(
-        replace(again[c.name], unit=c.unit).without(table.misshapen)
+        replace(again[c.name], unit=c.unit, cell_types=c.cell_types).without(table.misshapen)
         if c.ambiguity and _settles(options, c)
         else c
         for c in table.columns
     )
-    return _with_text_columns(replace(table, columns=columns), options)
+    return _with_given_kinds(replace(table, columns=columns), options)
 
 
 def _settles(options: ReadOptions, column: Column) -> bool:
@@ -66,36 +66,58 @@ def _settles(options: ReadOptions, column: Column) -> bool:
 
 def first_lines(content: Path | bytes, options: ReadOptions) -> tuple[str, ...]:
     """The top of a text file that could not be read, so that the user can see why; () for any other file."""
-    try:
+    with suppress(ValueError):
         data = content if isinstance(content, bytes) else load(content)
-        if not data or data[:16].startswith((*_WORKBOOK_STARTS, _ARRAY_START)):
-            return ()
-        is_wide = data[:16].startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        text = data[:1_000_000].decode(options.encoding or ("utf-16" if is_wide else "utf-8"), "replace")
-        return TextFile(text.encode(), "utf-8").first_lines(PREVIEW_LINES)
-    except (ValueError, LookupError):
-        return ()
+        for encoding in (
+            (options.encoding, "latin-1") if data and format_of(data[:_HEAD_BYTES]) == "text" else ()
+        ):
+            with suppress(ValueError):
+                return TextFile(data[:1_000_000], encoding).first_lines(PREVIEW_LINES)
+    return ()
 
 
-def _with_text_columns(table: Table, options: ReadOptions) -> Table:
-    as_text = [table.column(key) for key in options.text_columns]
-    columns = tuple(Column(c.name, "text", None, c.cells) if c in as_text else c for c in table.columns)
-    return replace(table, columns=columns, options=options)
+def _with_given_kinds(table: Table, options: ReadOptions) -> Table:
+    conventions, given = Conventions(), {}
+    for column in map(table.column, options.text_columns):
+        if column.kind != "text":
+            given[column] = replace(
+                text_column(column.name, column.cells, conventions), cell_types=column.cell_types
+            )
+    for column in map(table.column, options.number_columns):
+        given[column] = as_values(column, table) if column.kind == "text" else column
+        if given[column].kind == "text":
+            raise ValueError(f"Column '{column.name}' holds no numbers.")
+    outdated = tuple(f"'{column.name}' h" for column in given)
+    notes = (*(note for note in table.reading.notes if not note.startswith(outdated)), *conventions.notes)
+    columns = tuple(given.get(column, column) for column in table.columns)
+    return replace(table, columns=columns, options=options, reading=replace(table.reading, notes=notes))
 
 
 def _read(data: Content, options: ReadOptions, run: Run) -> Table:
-    if data[:16].startswith(_ARRAY_START):
-        return replace(table_of(_array(data[:])), reading=Reading("array"))
-    if not data[:16].startswith(_WORKBOOK_STARTS):
-        return assemble(TextFile(data, options.encoding), options, run)
-    from ransac_explorer.tables.reading.workbook import Workbook
+    """The libraries for each format are imported only when a file needs them."""
+    form = format_of(data[:_HEAD_BYTES])
+    if form == "array":
+        return replace(table_of(_array(data[:])), reading=Reading(form))
+    if form == "ply":
+        from ransac_explorer.tables.reading.ply import read_vertices
 
-    book = Workbook(data[:], options.sheet, run)
-    table = assemble(book, options, run)
-    notes = table.reading.notes
-    if book.has_choice and options.sheet is None:
-        notes = (f"Read sheet '{book.sheet.name}' of {', '.join(map(repr, book.sheets))}.", *notes)
-    return replace(table, reading=replace(table.reading, format="workbook", sheets=book.sheets, notes=notes))
+        vertices, notes = read_vertices(data[:])
+        return replace(table_of(vertices), reading=Reading(form, notes=tuple(notes)))
+    if form == "workbook":
+        from ransac_explorer.tables.reading.workbook import Workbook
+
+        book = Workbook(data[:], options.sheet, run)
+        table = assemble(book, options, run)
+        return replace(table, reading=replace(table.reading, format=form, sheets=book.sheets))
+    text = TextFile(data, options.encoding)
+    if not is_jcamp(text.data) or options.first_line:
+        return assemble(text, options, run)
+    from ransac_explorer.tables.reading.jcamp import read_spectra
+
+    columns, notes = read_spectra(text.data[:].decode())
+    return Table(
+        tuple(columns), np.arange(1, len(columns[0]) + 1), reading=Reading("jcamp-dx", notes=tuple(notes))
+    )
 
 
 def _unwrapped(table: Table, options: ReadOptions, run: Run) -> Table:

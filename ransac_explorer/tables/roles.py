@@ -7,9 +7,8 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from ransac_explorer.tables.table import Column, Table
-
-MOST_DEFAULT_CATEGORIES = 30
+from ransac_explorer.core.arrays import Floats
+from ransac_explorer.tables.table import BLOCK, MOST_DEFAULT_CATEGORIES, TIME, Column, Table
 
 _LABEL_NAME = re.compile(
     r"(?i:#|id|index|idx|row|rows|row[ ._]?(names?|labels?|id|no\.?|num|number)|unnamed: 0|no\.?|nr\.?|n[º°]"
@@ -19,6 +18,12 @@ _QUANTITY_NAME = re.compile(
     r"(?i)[xyt]\d*|.*[(\[].*|(.*[ ._])?(time|second|sec|minute|hour|day|week|month|year|age|dose"
     r"|zeit|tag|jahr|temps|jour|tiempo|tempo|d[ií]a)s?([ ._].*)?"
 )
+# What an export adds to a table, each numbered if the table had the name already.
+_RESULT_NAME = re.compile(
+    r"(fit|residual|outlier_score|support|predicted|suggested|suspect_score|weight"
+    r"|verdict|reason|edit)(?: \d+)?"
+)
+_FIRST_RESULTS = (["fit", "residual"], ["fit", "verdict"], ["fit", "fit"], ["predicted", "suggested"])
 
 
 def _remembered(test: Callable[[Column], bool]) -> Callable[[Column], bool]:
@@ -47,7 +52,9 @@ def is_label(column: Column) -> bool:
     named_so = _LABEL_NAME.fullmatch(column.name) is not None
     present = len(column) - column.missing
     if column.kind == "text":
-        return column.n_categories > min(MOST_DEFAULT_CATEGORIES, max(2, present / 2))
+        return column.name != BLOCK and column.n_categories > min(
+            MOST_DEFAULT_CATEGORIES, max(2, present / 2)
+        )
     if column.kind == "date":
         return False
     if column.name.lower() in ("rownames", "row.names"):
@@ -60,7 +67,28 @@ def is_label(column: Column) -> bool:
         return len(np.unique(values)) > 0.9 * present
     if column.unit or _QUANTITY_NAME.fullmatch(column.name):
         return False
+    return _counts(values)
+
+
+def _counts(values: Floats) -> bool:
     return values[0] in (0, 1) and bool((np.diff(values) == 1).all())
+
+
+def result_columns_in(table: Table) -> list[Column]:
+    """The columns that an export added: a run of its names that starts as one does, or a last `fit`."""
+    names = [found[1] if (found := _RESULT_NAME.fullmatch(name)) else "" for name in table.names]
+    results, inside = [], False
+    for place, (name, column) in enumerate(zip(names, table.columns, strict=True)):
+        starts = names[place : place + 2] in _FIRST_RESULTS or name.endswith("_score")
+        starts |= name == "verdict" and bool({"inlier", "trusted"} & set(column.levels))
+        if names[place:] == ["fit"] and place > 1:  # A classifier's predictions are another column's classes.
+            others = (set(other.levels) for other in table.columns[:place] if not is_label(other))
+            starts |= column.kind != "text" or any(set(column.levels) <= levels for levels in others)
+        # The table's own `fit`, just before the added `fit 2`, is the user's.
+        is_users = names[place : place + 3] == ["fit", "fit", "residual"] and place < 2
+        inside = bool(name) and (inside or starts) and not is_users
+        results += [column] if inside else []
+    return results
 
 
 def varies(column: Column) -> bool:
@@ -70,24 +98,31 @@ def varies(column: Column) -> bool:
 
 
 def candidates(table: Table) -> list[Column]:
-    """The columns that vary, in file order, with a date and its time as one."""
+    """The user's columns that vary, in file order, with a date and its time as one."""
     whole = {part: stamp for stamp, parts in table.joined.items() for part in parts}
-    columns = dict.fromkeys(whole.get(column, column) for column in table.columns)
+    results = result_columns_in(table)
+    columns = dict.fromkeys(whole.get(column, column) for column in table.columns if column not in results)
     return [column for column in columns if column.ambiguity or varies(column)]
 
 
 def usable_columns(table: Table) -> list[Column]:
     """The columns that measure something: not labels, counters, constants or the odd remark."""
+    columns = candidates(table)
+    if len(columns) > 2 and columns[0].name == TIME and columns[1].name.lower() == "x":
+        columns = [c for c in columns if c is not columns[1] or not _counts(c.values)]  # A sample's number.
     return [
         column
-        for column in candidates(table)
+        for column in columns
         if column.missing <= table.n_rows * (0.5 if column.kind == "text" else 0.9) and not is_label(column)
     ]
 
 
 def target_is_a_guess(table: Table, inputs: Sequence[Column] = ()) -> bool:
     """Whether there are too many usable columns for the target to go without saying."""
-    return sum(column not in inputs for column in usable_columns(table)) > (1 if inputs else 2)
+    open_columns = [
+        c for c in usable_columns(table) if c not in inputs and (c.name, c.kind) != (BLOCK, "text")
+    ]
+    return len(open_columns) > (1 if inputs else 2)
 
 
 def guess_target(table: Table, classify: bool | None = False) -> Column:
@@ -121,5 +156,7 @@ def default_inputs(table: Table, target: Column) -> Sequence[Column]:
 
     others = [c for c in usable_columns(table) if c is not target and target not in table.joined.get(c, ())]
     full = [column for column in others if coverage(column) >= 0.7]
+    if table.reading.found.across and full and (np.diff(full[0].values) > 0).all():
+        return full[:1]  # The heading is the axis of every series under it.
     counters = [c for c in candidates(table) if c is not target and c.kind == "number" and coverage(c) > 0]
     return full or [c for c in others if coverage(c) > 0] or counters[:1] or [table.row_number]

@@ -8,6 +8,8 @@ import numpy as np
 
 from ransac_explorer.core.arrays import Floats, Ints
 from ransac_explorer.core.problem import MAX_INPUTS, Problem, Variable
+from ransac_explorer.tables.categories import match_levels, plain
+from ransac_explorer.tables.options import NUMBER_ADVICE
 from ransac_explorer.tables.roles import default_inputs, guess_target
 from ransac_explorer.tables.table import Column, Table
 
@@ -89,14 +91,26 @@ class Encoded:
         return reasons
 
     def summary(self, most: int = 3) -> str:
-        """The skipped rows counted, and the first few named by line (stray words first); "" if none."""
+        """The skipped rows counted, and the first few named by line (stray words first); "" if none.
+
+        It also names a spelling that was taken for one of a model's categories.
+        """
+        respelt = self._respelt()
         if not len(self.skipped):
-            return ""
+            return respelt
         stray = np.isin(self.skipped, np.concatenate([column.strays for column in self.columns]))
         named = np.sort(np.concatenate([self.skipped[stray][:most], self.skipped[~stray][:most]])[:most])
         details = "; ".join(f"line {self.table.lines[row]}: {self.reason(row)}" for row in named)
         count, more = len(self.skipped), len(self.skipped) - len(named)
-        return f"{count:,} row{'s' * (count > 1)} skipped ({details}{f'; {more:,} more' if more else ''})."
+        skipped = f"{count:,} row{'s' * (count > 1)} skipped ({details}{f'; {more:,} more' if more else ''})."
+        return f"{skipped} {respelt}".rstrip()
+
+    def _respelt(self) -> str:
+        for column, variable in zip(self.columns, self.variables, strict=True):
+            for text, code in match_levels(column.levels, variable.levels).items():
+                if plain(text) != plain(level := variable.levels[code]):
+                    return f"In '{column.name}', '{text}' is taken as the model's '{level}'."
+        return ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,6 +119,9 @@ class Selected(Encoded):
 
     selection: Selection
     problem: Problem
+
+    def _respelt(self) -> str:
+        return ""  # The categories are the table's own.
 
 
 def choose(
@@ -165,7 +182,13 @@ def encode(table: Table, variables: Sequence[Variable], rows: tuple[int, int] | 
             raise ValueError(
                 f"The model needs a column '{variable.name}'. The columns are {table.listing()}."
             )
-        if variable.kind not in ("category", column.kind) and column.missing < table.n_rows:
+        if variable.kind != "category" and column.kind == "text":
+            from ransac_explorer.tables.reading.cells import as_values
+
+            column = as_values(column, table)
+        is_seconds = column.clock or column.unit == "s"  # A short duration looks like a time of day.
+        fits = variable.kind in ("category", column.kind) or (is_seconds and variable.unit in ("", "s"))
+        if not fits and column.missing < table.n_rows:
             raise ValueError(
                 f"The model needs a {variable.kind} in '{column.name}', which holds {column.kind}."
             )
@@ -183,7 +206,8 @@ def _check(table: Table, selection: Selection, columns: tuple[Column, ...]) -> N
         raise ValueError(f"Column '{target.name}' is the target, so it cannot be an input too.")
     if target.kind == "text" and not selection.classify:
         raise ValueError(
-            f"The target '{target.name}' holds text, not numbers. Choose another target, or use classify."
+            f"The target '{target.name}' holds text, not numbers. Choose another target, use classify, "
+            f"or {NUMBER_ADVICE}."
         )
     for name in selection.log:
         column = table.column(name)
@@ -240,13 +264,21 @@ def _numbers(column: Column, variable: Variable) -> Floats:
 
 
 def _category_codes(column: Column, levels: tuple[str, ...]) -> Floats:
-    from ransac_explorer.tables.categories import category_key
-
-    codes = {category_key(level): code for code, level in enumerate(levels)}
-    distinct, first_rows, inverse = np.unique(column.values, return_index=True, return_inverse=True)
-    # Codes such as 007 were text when the model was fitted, and may be numbers in this table.
+    if column.kind == "text":
+        texts, codes = column.coded.texts, column.coded.codes
+        names = [column.aliases.get(text, text) for text in texts]
+    elif column.written is None:
+        distinct, codes = np.unique(column.values, return_inverse=True)
+        names = [column.show(value) for value in distinct.tolist()]
+        texts = tuple(names)
+    else:  # Codes such as 007 were text when the model was fitted, and may be numbers in this table.
+        texts, codes = column.coded.texts, column.coded.codes
+        values = np.full(len(texts), np.nan)
+        values[codes] = column.values
+        names = [column.show(value) for value in values.tolist()]
+    exact, loose = {level: code for code, level in enumerate(levels)}, match_levels({*texts, *names}, levels)
     known = [
-        codes.get(category_key(column.text(row)), codes.get(category_key(column.show(value)), np.nan))
-        for value, row in zip(distinct, first_rows, strict=True)
+        exact.get(text, loose.get(name, loose.get(text, np.nan) if column.kind != "text" else np.nan))
+        for text, name in zip(texts, names, strict=True)
     ]
-    return np.array(known, np.float64)[inverse]
+    return np.array(known, np.float64)[codes]

@@ -1,6 +1,6 @@
 """A table as it was read: each cell's own text beside the value that it stands for."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from functools import cached_property
@@ -9,21 +9,18 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from ransac_explorer.core.arrays import Floats, Ints, Mask
+from ransac_explorer.core.arrays import Floats, Ints
+from ransac_explorer.tables.categories import MISSING_WORDS, in_order
 from ransac_explorer.tables.options import Reading, ReadOptions
+from ransac_explorer.tables.written import CodedText, DeferredText
 
 if TYPE_CHECKING:
     import polars as pl
 
-    from ransac_explorer.tables.reading.grid import DeferredText
-
 Kind = Literal["number", "date", "text"]
 ROW_NUMBER = "row number"
-_MANY_LABELS = 5_000
-MISSING_WORDS = frozenset(
-    {"", "?", "-", "--", "---", "–", "—", ".", "..", "...", "*", "na", "n/a", "n.a.", "n.a", "nan", "-nan"}
-    | {"null", "\\n", "<na>", "nat", "#n/a", "#na", "#nv", "#n/d", "#n/b", "#null!"}
-)
+BLOCK, TIME = "block", "time"
+MOST_DEFAULT_CATEGORIES, MANY_LABELS = 30, 5_000
 
 
 @dataclass(frozen=True)
@@ -54,19 +51,24 @@ class Column:
     """One column. `parsed` is None for text, and `written` is None for numbers that never were text.
 
     `clock` marks a date column that holds only times of day. While there is an `ambiguity`, `parsed`
-    holds its first choice and must not be fitted.
+    holds its first choice and must not be fitted. Each text is a category of its own, unless `aliases`
+    names another, or "" for missing. `cell_types` holds a `CellType` for each cell, if the source had any.
     """
 
     name: str
     kind: Kind
     parsed: Floats | None = field(repr=False)
-    written: "pl.Series | DeferredText | None" = field(default=None, repr=False)
+    written: "pl.Series | DeferredText | CodedText | None" = field(default=None, repr=False)
     unit: str = ""
     clock: bool = False
     ambiguity: Ambiguity | None = None
+    aliases: Mapping[str, str] = field(default_factory=dict, repr=False)
+    cell_types: np.ndarray | None = field(default=None, repr=False)
 
     def __len__(self) -> int:
-        return len(self.cells if self.parsed is None else self.parsed)
+        if self.parsed is not None:
+            return len(self.parsed)
+        return 0 if self.written is None else len(self.written)
 
     @property
     def values(self) -> Floats:
@@ -80,9 +82,20 @@ class Column:
 
     @cached_property
     def _categories(self) -> tuple[Floats, tuple[str, ...]]:
-        from ransac_explorer.tables.categories import categorise
+        named = [self.aliases.get(text, text) for text in self.coded.texts]
+        levels = in_order(set(named) - {""})
+        codes = {level: code for code, level in enumerate(levels)}
+        return np.array([codes.get(name, np.nan) for name in named], np.float64)[self.coded.codes], levels
 
-        return categorise(self.cells)
+    @cached_property
+    def coded(self) -> CodedText:
+        """The distinct texts of the cells, and which of them each cell holds."""
+        if isinstance(self.written, CodedText):
+            return self.written
+        import polars as pl
+
+        texts = self.cells.unique(maintain_order=True)
+        return CodedText(tuple(texts), self.cells.cast(pl.Enum(texts)).to_physical().to_numpy())
 
     @cached_property
     def cells(self) -> "pl.Series":
@@ -123,15 +136,17 @@ class Column:
     @cached_property
     def missing(self) -> int:
         """How many rows have no value, stray words included."""
-        if self.parsed is None:
-            return int(_marks_missing(self.cells).sum())
-        return int(np.isnan(self.parsed).sum())
+        if self.parsed is None and not isinstance(self.written, CodedText):
+            return int(self.cells.is_in(["", *(text for text, to in self.aliases.items() if not to)]).sum())
+        return int(np.isnan(self.values).sum())
 
     @cached_property
     def n_categories(self) -> int:
         """How many levels a text column has. Among thousands of labels, each spelling counts as one."""
+        if isinstance(self.written, CodedText):
+            return len(self.levels)
         spellings = self.cells.n_unique() - bool(self.missing)
-        return spellings if spellings > _MANY_LABELS else len(self.levels)
+        return spellings if spellings > MANY_LABELS else len(self.levels)
 
     @cached_property
     def strays(self) -> Ints:
@@ -139,7 +154,10 @@ class Column:
         if self.written is None or self.parsed is None or not self.missing:
             return np.zeros(0, np.intp)
         rows = np.flatnonzero(np.isnan(self.parsed))
-        return rows[~_marks_missing(self.written.gather(rows))]
+        if isinstance(self.written, CodedText):
+            return rows[[self.is_stray(row) for row in rows.tolist()]]
+        words = self.written.gather(rows).str.strip_chars().str.to_lowercase()
+        return rows[~words.is_in(list(MISSING_WORDS)).to_numpy()]
 
     def is_stray(self, row: int) -> bool:
         return bool(np.isnan(self.values[row])) and self.text(row).strip().lower() not in MISSING_WORDS
@@ -158,6 +176,16 @@ class Column:
         values = self.parsed.copy()
         values[rows] = np.nan
         return replace(self, parsed=values)
+
+    def take(self, rows: Ints) -> "Column":
+        """Those rows alone."""
+        written = self.written
+        if isinstance(written, CodedText):
+            written = CodedText(written.texts, written.codes[rows])
+        elif written is not None:
+            written = written.take(rows) if isinstance(written, DeferredText) else written.gather(rows)
+        parsed, types = (None if part is None else part[rows] for part in (self.parsed, self.cell_types))
+        return replace(self, parsed=parsed, written=written, cell_types=types)
 
     def require_settled(self) -> None:
         if self.ambiguity is not None:
@@ -302,8 +330,9 @@ def distinct_names(names: Iterable[str]) -> list[str]:
     return list(given)
 
 
-def _marks_missing(cells: "pl.Series") -> Mask:
-    return cells.str.strip_chars().str.to_lowercase().is_in(list(MISSING_WORDS)).to_numpy()
+def distinctly_named(columns: Sequence[Column]) -> list[Column]:
+    names = distinct_names(column.name for column in columns)
+    return [c if c.name == name else replace(c, name=name) for c, name in zip(columns, names, strict=True)]
 
 
 def _loose(name: str) -> str:

@@ -1,6 +1,7 @@
 import pytest
 
 from ransac_explorer import read_table
+from tests.reading.books import save_book
 
 
 @pytest.fixture
@@ -13,3 +14,9 @@ def read(tmp_path):
         return read_table(path, **options)
 
     return saved_and_read
+
+
+@pytest.fixture
+def book(tmp_path):
+    """Saves sheets, each a list of rows, and returns the path."""
+    return lambda corner=(0, 0), **sheets: save_book(tmp_path / "book.xlsx", corner, **sheets)

@@ -129,7 +129,7 @@ def test_a_table_without_names_keeps_its_first_row(read, case):
         ("%RH,v\n" + rows(), ("%RH", "v")),
         ("colour,t,v\n" + rows("#ff00a{n},{x},{y}"), ("colour", "t", "v")),
         ("pipe,t,v\n" + rows('{n}" bore,{x},{y}'), ("pipe", "t", "v")),
-        ("name,t,v\n" + rows("s{n},{x},{y}") + "Total,1,2\n", ("name", "t", "v")),
+        ("name,t,v\n" + rows("s{n},{x},{y}") + f"Total,{sum(X)},{sum(Y)}\n", ("name", "t", "v")),
         ("Gain,3,\nRate,5,\nMode,2,\nname,t,v\n" + rows("s{n},{x},{y}"), ("name", "t", "v")),
         ("Operator,Kim\nGain,3\nname,v\n" + rows("s{n},{y}"), ("name", "v")),
         ("v\n" + rows("{y}", comma=True).replace("7,0", "7"), ("v",)),
@@ -248,7 +248,8 @@ def test_a_line_cut_off_by_the_logger_is_skipped(read):
 
 def test_subtotals_are_left_out_but_a_category_called_total_is_not(read):
     assert (
-        read("site,v\n" + rows("north,{y}") + "north total,99\n" + rows("south,{y}"))["v"].tolist() == Y * 2
+        read("site,v\n" + rows("north,{y}") + f"north total,{sum(Y)}\n" + rows("south,{y}"))["v"].tolist()
+        == Y * 2
     )
     assert read("sex,v\n" + rows("male,{y}\nfemale,{y}\ntotal,{y}")).n_rows == 24
 

@@ -1,32 +1,12 @@
 import zipfile
-from datetime import date, datetime, time
+from datetime import date, time
 from pathlib import Path
 
 import numpy as np
 import pytest
-import xlsxwriter
 
 from ransac_explorer import read_table
-from ransac_explorer.tables.reading import workbook
-
-FORMATS = {datetime: "dd/mm/yyyy hh:mm", date: "dd/mm/yyyy", time: "hh:mm"}
-
-
-@pytest.fixture
-def book(tmp_path):
-    """Saves sheets, each a list of rows, and returns the path."""
-
-    def save(corner=(0, 0), **sheets):
-        with xlsxwriter.Workbook(path := tmp_path / "book.xlsx") as made:
-            formats = {kind: made.add_format({"num_format": text}) for kind, text in FORMATS.items()}
-            for name, rows in sheets.items():
-                sheet = made.add_worksheet(name)
-                for down, row in enumerate(rows, corner[0]):
-                    for across, cell in enumerate(row, corner[1]):
-                        sheet.write(down, across, cell, formats.get(type(cell)))
-        return path
-
-    return save
+from ransac_explorer.tables.reading import xlsx
 
 
 def test_a_sheet_is_read_like_a_text_file_and_keeps_its_row_numbers(book):
@@ -83,13 +63,13 @@ def test_ods(tmp_path):
 
 
 def test_a_sheet_that_spans_too_many_cells_is_refused(book, monkeypatch):
-    monkeypatch.setattr(workbook, "MAX_SHEET_CELLS", 1000)
+    monkeypatch.setattr(xlsx, "MAX_SHEET_CELLS", 1000)
     with pytest.raises(ValueError, match="spans 3,060 cells"):
         read_table(book(Data=[["x", "y"], [1, 2], *[[]] * 99, [*[None] * 29, "stray"]]))
 
 
 def test_a_workbook_that_unpacks_to_too_much_is_refused(book, monkeypatch):
-    monkeypatch.setattr(workbook, "MAX_UNPACKED_BYTES", 1000)
+    monkeypatch.setattr(xlsx, "MAX_UNPACKED_BYTES", 1000)
     with pytest.raises(ValueError, match="unpacks"):
         read_table(book(Data=[["x", "y"], [1, 2]]))
 

@@ -1,7 +1,7 @@
 """From the text of each column to numbers, dates or categories, with one format to a column."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
@@ -9,28 +9,36 @@ import polars as pl
 
 from ransac_explorer.core.arrays import Floats, Ints, Mask
 from ransac_explorer.core.run import Run
-from ransac_explorer.tables.options import DATE_ORDERS, DECIMALS, ReadOptions
+from ransac_explorer.tables.categories import MISSING_WORDS, guess_aliases
+from ransac_explorer.tables.options import DATE_ORDERS, DECIMALS, NUMBER_ADVICE, ReadOptions
 from ransac_explorer.tables.reading import dates
 from ransac_explorer.tables.reading.grid import Cells
 from ransac_explorer.tables.reading.numerals import read_numbers
-from ransac_explorer.tables.reading.shapes import ANY_VALUE
-from ransac_explorer.tables.table import MISSING_WORDS, Ambiguity, Column, Kind
+from ransac_explorer.tables.reading.shapes import ANY_VALUE, is_fault_word
+from ransac_explorer.tables.shield import unshielded
+from ransac_explorer.tables.table import MANY_LABELS, MOST_DEFAULT_CATEGORIES, Ambiguity, Column, Kind, Table
+from ransac_explorer.tables.written import CellType
 
 # A few cells in another format are slips of the pen; more than this share leave the format open.
 _SLIPS = 0.05
-_SERIAL_NAME = re.compile(r"(?i)(?<![a-z])(?<!julian.)(date|datum|fecha)(time)?(?![a-z])")
+_FEW_LEVELS = 12
+_SERIAL_NAME = re.compile(r"(?i)(?<![a-z])(?<!julian.)(date|datum|fecha)(time)?(?![a-z])|^day$")
 _MONTH_NAME = re.compile(r"(?i)date|datum|fecha|period[eo]?|(year.?)?month|monat|mois|mes|y+mm?")
 _DATE_NAME = re.compile(r"(?i).*(date|dat[au]|fecha|day|time|stamp|ymd|yyyy).*")
 
 
 @dataclass
 class Conventions:
-    """What the options and the file as a whole say about cells that can be read in two ways."""
+    """What the options and the file as a whole say about cells that can be read in two ways.
+
+    `marks` holds what stands for a missing value in the columns of values.
+    """
 
     options: ReadOptions = field(default_factory=ReadOptions)
     separator: str = ""
     seen: set[str] = field(default_factory=set)
     notes: list[str] = field(default_factory=list)
+    marks: set[str] = field(default_factory=set)
 
     def shown(self, among: dict[str, str]) -> str | None:
         """The only one of these formats that some column's own cells prove."""
@@ -52,19 +60,114 @@ class _Draft:
     clock: bool = False
     proves: str | None = None
     mixed: bool = False
+    marks: set[str] = field(default_factory=set)
+    note: str = ""
 
 
 def parse_columns(cells: dict[str, Cells], lines: Ints, conventions: Conventions, run: Run) -> list[Column]:
     """Interpret each column; one that cannot tell its own format takes it from the options or the others."""
-    drafts = list(run.map(lambda name: _draft(name, cells[name]), cells))
+    stores_numbers = any(c.types is not None and CellType.NUMBER in c.types for c in cells.values())
+    drafts = list(run.map(lambda name: _judged(name, cells[name], stores_numbers), cells))
     conventions.seen |= {draft.proves for draft in drafts if draft.proves}
-    return [_settle(draft, lines, conventions) for draft in drafts]
+    conventions.marks |= {mark for draft in drafts if draft.kind != "text" for mark in draft.marks}
+    conventions.notes += [draft.note for draft in drafts if draft.note]
+    return [replace(_settle(draft, lines, conventions), cell_types=draft.cells.types) for draft in drafts]
+
+
+def as_values(column: Column, table: Table) -> Column:
+    """A text column as numbers or dates, because the user or a model says so; as it is if it has none."""
+    found = table.reading.found
+    draft = _draft(column.name, Cells.from_text(column.cells))
+    if not any(map(_count, draft.readings.values())):
+        return column
+    values = _settle(draft, table.lines, Conventions(found, found.separator or ","))
+    return replace(values, cell_types=column.cell_types).without(table.misshapen)
+
+
+def text_column(name: str, cells: pl.Series, conventions: Conventions) -> Column:
+    """Untyped text as categories."""
+    if (
+        cells.head(4 * MANY_LABELS).n_unique() > MANY_LABELS
+        or len(texts := cells.unique(maintain_order=True)) > MANY_LABELS
+    ):
+        short = cells.filter(cells.str.len_bytes() <= max(map(len, MISSING_WORDS)))
+        marks = short.filter(short.str.strip_chars().str.to_lowercase().is_in(list(MISSING_WORDS)))
+        return Column(name, "text", None, cells, aliases=dict.fromkeys(set(marks.unique()) - {""}, ""))
+    aliases, notes = guess_aliases(
+        name, dict(zip(texts, cells.unique_counts(), strict=True)), conventions.marks
+    )
+    conventions.notes += notes
+    return Column(name, "text", None, cells, aliases=aliases)
+
+
+def _judged(name: str, cells: Cells, stores_numbers: bool) -> _Draft:
+    """The column as values, unless the file or its cells show it to be text."""
+    cells = _unshielded(cells)
+    as_text = _Draft(name, cells, "text", cells.open_rows, cells.open_text)
+    if cells.is_text:
+        return as_text
+    draft = _draft(name, cells)
+    if draft.kind in ("text", cells.kind) or not len(draft.text):
+        return draft
+    if not _holds_values(draft, _count(cells.known)):
+        return as_text
+    if word := _level_among_numbers(draft):
+        return replace(
+            as_text, note=f"'{name}' has '{word}' among a few numbers, so it is read as categories."
+        )
+    if draft.kind != "number" or cells.types is None:
+        return draft
+    is_number = ~np.isnan(next(iter(draft.readings.values()), np.full(len(draft.text), np.nan)))
+    typed = is_number & (cells.types[draft.rows] == CellType.TEXT)
+    if not typed.any():
+        return draft
+    example = f"'{name}' holds text such as '{draft.text[int(typed.argmax())]}'"
+    if not _count(cells.known) and _are_codes(draft, is_number, stores_numbers):
+        return replace(as_text, note=f"{example}, which stays text. For numbers, {NUMBER_ADVICE}.")
+    return replace(draft, note=f"{example}, which is read as a number." if stores_numbers else "")
+
+
+def _unshielded(cells: Cells) -> Cells:
+    """Without the apostrophes that an export put before formulas. A workbook needs none."""
+    starts = cells.open_text.str.starts_with("'")
+    if cells.types is not None or not starts.any():
+        return cells
+    if not cells.is_text and cells.open_text.filter(starts).str.contains("^'.*[^']'$").all():
+        return cells  # These are single quotes.
+    written = unshielded(cells.written.gather(np.arange(len(cells.known))))
+    return replace(Cells.from_text(written, cells.known), kind=cells.kind)
+
+
+def _are_codes(draft: _Draft, is_number: Mask, stores_numbers: bool) -> bool:
+    """Whether text that spells numbers was meant as text: it would lose by it, or it makes categories."""
+    text = draft.text.filter(is_number)
+    if text.str.contains(r"^(0\d+|\d+[eEdD]\d+|\d{16,})$").any():
+        return True
+    n_texts, values = text.n_unique(), next(iter(draft.readings.values()))[is_number]
+    is_postal = text.str.contains(r"^\d{5,}$").all() and text.str.len_bytes().n_unique() == 1
+    is_few = n_texts <= min(MOST_DEFAULT_CATEGORIES, len(text) / 2)
+    return stores_numbers and (is_postal or is_few or len(np.unique(values)) < n_texts)
+
+
+def _level_among_numbers(draft: _Draft) -> str:
+    """A word, such as `placebo` among three doses, that fills about as many rows as each number does."""
+    if draft.kind != "number" or not draft.readings:
+        return ""
+    values = next(iter(draft.readings.values()))
+    words, least = draft.text.filter(np.isnan(values)), max(2, 0.1 * len(draft.cells.known))
+    if len(words) < least:
+        return ""
+    word, numbers = words.mode().sort()[0], np.concatenate([values, draft.cells.known])
+    is_level = (words == word).sum() >= least and not is_fault_word(word)
+    return word if is_level and _count(np.unique(numbers)) <= min(_FEW_LEVELS, _count(numbers) / 2) else ""
 
 
 def _draft(name: str, cells: Cells) -> _Draft:
-    text = cells.open_text
+    text, n_known = cells.open_text, _count(cells.known) if len(cells.open_text) else 0
     if not len(text):
         return _Draft(name, cells, "number", cells.open_rows, text)
+    if not n_known and text[0].lower() not in MISSING_WORDS and not text.str.contains(r"\d").any():
+        return _Draft(name, cells, "text", cells.open_rows, text)
     if text.str.contains(r"[^ -~]").any():
         text = text.str.normalize("NFKC").str.replace_many(["−", "–", "\u200b", "\u200e"], ["-", "-", "", ""])
     if text.str.contains(r"""^['=]""").any():  # How numbers are shielded from a spreadsheet.
@@ -73,17 +176,15 @@ def _draft(name: str, cells: Cells) -> _Draft:
     present = np.ones(len(text), bool)
     present[worded] = ~text.filter(worded).str.to_lowercase().is_in(list(MISSING_WORDS)).to_numpy()
     draft = _Draft(name, cells, "number", cells.open_rows[present], text.filter(present))
+    draft.marks = set(text.filter(~present).unique())
     if not len(draft.text):
         return draft
-    n_known = _count(cells.known)
     sample = draft.text.gather_every(1 + len(draft.text) // 1000)
     dated = sample.str.contains(f"^{dates.MOMENT}$").sum() / len(sample) * len(draft.text)
     if dated > n_known + (len(draft.text) - dated) / 2:
         _draft_dates(draft)
     elif sample.str.contains(ANY_VALUE).any() or n_known:
         _draft_numbers(draft)
-    if not _holds_values(draft, n_known):
-        return _Draft(name, cells, "text", draft.rows, draft.text)
     return draft
 
 
@@ -126,7 +227,8 @@ def _draft_dates(draft: _Draft) -> None:
         _doubt_half_converted(draft)
         return
     clock, durations = dates.read_clock(draft.text), dates.read_durations(draft.text)
-    if _count(durations) > _count(clock) + 1:
+    is_typed = draft.cells.types is not None and CellType.DURATION in draft.cells.types
+    if is_typed or _count(durations) > _count(clock) + 1:
         draft.readings, draft.unit = {"": durations}, "s"
     else:
         draft.kind, draft.clock, draft.readings = "date", True, {"": clock}
@@ -166,7 +268,10 @@ def _narrow(draft: _Draft, readings: dict[str, Floats]) -> None:
 def _settle(draft: _Draft, lines: Ints, conventions: Conventions) -> Column:
     written = draft.cells.written
     if draft.kind == "text":
-        return Column(draft.name, "text", None, written.gather(np.arange(len(lines))))
+        text = written if isinstance(written, pl.Series) else written.gather(np.arange(len(lines)))
+        if draft.cells.is_text:
+            return Column(draft.name, "text", None, text)
+        return text_column(draft.name, text, conventions)
     unlikely = draft.readings.pop("unlikely ymd", None)
     if unlikely is not None and conventions.options.date_order == "ymd" and _count(unlikely):
         draft.readings = {"ymd": unlikely}

@@ -1,7 +1,8 @@
 """Dates and times as people write them, as seconds since 1970."""
 
 import re
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 import polars as pl
@@ -72,15 +73,21 @@ _DURATION = (
 MOMENT = "(?i:" + re.sub(r"\?P<\w+>", "?:", "|".join((*_DATE_FORMS, *_CLOCK_FORMS, _DURATION))) + ")"
 
 Parts = dict[str, Floats]
+_FIELDS: dict[str, Callable[[str], float]] = {
+    "name": lambda text: _MONTH_NUMBERS.get(text, np.nan),
+    "half": lambda text: text == "p",
+    "zone": lambda text: re.match(_SUMMER_ZONES, text) is not None,
+    "second": lambda text: float(re.sub("[,:]", ".", text)),
+}
 
 
-def read_dates(cells: pl.Series) -> dict[str, Floats]:
+def read_dates(cells: pl.Series | Sequence[str]) -> dict[str, Floats]:
     """The values under each order of day, month and year; NaN where a cell is no such date.
 
     A date with a month's name or a leading four-digit year reads the same under each. Times with an
-    offset become UTC.
+    offset become UTC. Cells that are no polars series are read without polars.
     """
-    parts = _parts(cells, _DATE_FORMS)
+    parts = _parts(cells, _DATE_FORMS) if isinstance(cells, pl.Series) else _parts_one_by_one(cells)
     if not parts:
         return {}
     time = np.nan_to_num(_time_of_day(parts), nan=0.0, posinf=np.nan)
@@ -188,16 +195,23 @@ def _parts(cells: pl.Series, forms: tuple[str, ...]) -> Parts:
     return parts
 
 
+def _parts_one_by_one(cells: Sequence[str]) -> Parts:
+    parts: Parts = defaultdict(lambda: np.full(len(cells), np.nan))
+    forms = [re.compile(form) for form in _DATE_FORMS]
+    for row, cell in enumerate(cells):
+        match = next(filter(None, (form.fullmatch(cell.strip().lower()) for form in forms)), None)
+        for name, text in match.groupdict().items() if match else ():
+            parts[name][row] = np.nan if text is None else _FIELDS.get(name, float)(text)
+    return dict(parts)
+
+
 def _groups(cells: pl.Series, form: str) -> Parts:
     fields = _fixed_fields(cells, form) or cells.str.extract_groups(f"^{form}$").struct.unnest().to_dict()
     parts = {}
     for name, text in fields.items():
-        if name == "name":
-            numbers = text.replace_strict(_MONTH_NUMBERS, default=None, return_dtype=pl.Float64)
-        elif name == "half":
-            numbers = (text == "p").cast(pl.Float64)
-        elif name == "zone":
-            numbers = text.str.contains(_SUMMER_ZONES).cast(pl.Float64)
+        if name in ("name", "half", "zone"):
+            meanings = {word: float(_FIELDS[name](word)) for word in text.drop_nulls().unique()}
+            numbers = text.replace_strict({"": 0.0} | meanings, default=None, return_dtype=pl.Float64)
         else:
             text = text.str.replace_many([",", ":"], [".", "."]) if name == "second" else text
             numbers = text.cast(pl.Float64, strict=False)

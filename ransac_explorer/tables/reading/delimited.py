@@ -12,9 +12,10 @@ from ransac_explorer.core.run import Run
 from ransac_explorer.tables.options import LoadProgress, require_within_limits
 from ransac_explorer.tables.reading.content import Content, count_lines
 from ransac_explorer.tables.reading.dialect import NO_SEPARATOR, TOKEN, Dialect
-from ransac_explorer.tables.reading.grid import Cells, DeferredText, Grid, Pieces
+from ransac_explorer.tables.reading.grid import Cells, Grid
 from ransac_explorer.tables.reading.numerals import plain_numbers
 from ransac_explorer.tables.reading.shapes import VALUE, kind_of
+from ransac_explorer.tables.written import DeferredText, Pieces
 
 PIECE_BYTES = 1 << 23
 _BLANKS_TO_SPACES = bytes.maketrans(b"\t\r", b"  ")
@@ -201,7 +202,7 @@ class Splitter:
 
 
 def _lines(chunk: bytes) -> pl.Series:
-    return pl.Series(chunk.decode().removesuffix("\n").split("\n"), dtype=pl.String).str.strip_suffix("\r")
+    return pl.read_lines(b"\n" + chunk).to_series()[1:]  # The empty line first, lest text pass for gzip.
 
 
 def _single_spaced(chunk: bytes) -> bytes:

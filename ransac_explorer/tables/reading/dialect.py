@@ -26,8 +26,10 @@ class Dialect:
     @cached_property
     def _field(self) -> re.Pattern[bytes]:
         # A quote that does not close a cell, such as the one in 5" or Z"/ohm, is only a character.
+        # So is a ditto mark: a quote alone in its cell, with the next one in the same place in its line.
         mark = re.escape(self.separator)
-        quoted = rf' *"(?!{mark}[^"\n]*\n)((?:[^"]++|"")*+)" *\r?'
+        ditto = rf'(?<![^\n])"{mark}[^"]*\n"|(?<={mark})"{mark}[^"\n]*\n[^"]*{mark}"'
+        quoted = rf' *(?!{ditto})"((?:[^"]++|"")*+)" *\r?'
         return re.compile(rf"(?:{quoted}|([^{mark}\n]*))({mark}|\n|\Z)".encode())
 
     def record(self, data: Content, start: int) -> tuple[list[str], int]:
@@ -48,6 +50,10 @@ class Dialect:
             if match[3] != self.separator.encode():
                 break
         return cells, start
+
+    def quoted(self, line: str) -> list[bool]:
+        """Whether each cell of a record is in quotes."""
+        return [match[1] is not None for match in self._field.finditer(line.encode())]
 
     def records(self, data: Content, start: int, line: int) -> Iterator[tuple[int, int, int, list[str]]]:
         """Each record's line, start, end and cells."""

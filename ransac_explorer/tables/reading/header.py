@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from ransac_explorer.tables.reading.shapes import (
     COMMENT_MARK,
@@ -13,6 +13,7 @@ from ransac_explorer.tables.reading.shapes import (
     WORD,
     Row,
     is_fault_word,
+    kind_of,
     shape,
 )
 
@@ -28,7 +29,10 @@ _UNIT = re.compile(
 
 @dataclass(frozen=True)
 class Pattern:
-    """What a row of data looks like: `typed` columns hold values, and `used` ones are seldom empty."""
+    """What a row of data looks like: `typed` columns hold values, and `used` ones are seldom empty.
+
+    With `is_numbered`, the first column counts the rows, so # may be its name.
+    """
 
     width: int
     typed: tuple[int, ...]
@@ -36,6 +40,7 @@ class Pattern:
     aligned: bool
     labels: frozenset[tuple[int, str]]
     usual_values: float = 0
+    is_numbered: bool = False
 
     def fits(self, row: Row) -> bool:
         """Whether the row is plainly data."""
@@ -93,13 +98,15 @@ class Pattern:
 
     def _spellings(self, row: Row) -> Iterator[list[str]]:
         bare = re.sub(COMMENT_MARK, "", row.cells[0]).strip()
-        if row.comment and not bare and self.aligned:
+        is_marked = row.comment and not bare and self.aligned
+        if is_marked:
             yield row.cells[1:]
-        yield (
-            [bare, *row.cells[1:]]
-            if bare and row.comment and not re.match("%|# of ", row.cells[0])
-            else row.cells
-        )
+        if self.is_numbered or not is_marked:
+            yield (
+                [bare, *row.cells[1:]]
+                if bare and row.comment and not re.match("%|# of ", row.cells[0])
+                else row.cells
+            )
         if self.aligned:
             text = re.sub(rf"{COMMENT_MARK}|^\s*(\w+:|~\w+)\s", "", row.raw).strip()
             yield re.split(r"\s{2,}|\t", text)
@@ -176,8 +183,36 @@ def header_at(rows: list[Row], line: int, first: int, pattern: Pattern) -> tuple
     end = index + 1
     while end < first and not pattern.is_data_with_words(rows[end]) and not pattern.fits(rows[end]):
         end += 1
-    units = [row for row in rows[index + 1 : end] if len(row.cells) == pattern.width and _are_units(row)]
+    units = [row for row in rows[index + 1 : end] if len(row.cells) == pattern.width and are_units(row)]
     return _header([rows[index], *units], pattern), end
+
+
+def with_lower_rows(
+    header: Header, rows: list[Row], first: int, pattern: Pattern, fixed_start: bool
+) -> tuple[Header, int]:
+    """Where names repeat, the rows under them are heading too, as long as the first column has no value."""
+    if not _are_alike(header.cells, pattern):
+        return header, first
+    names, corner = header.names, pattern.used[0]
+
+    def is_heading(row: Row) -> bool:
+        kind = row.kinds[corner : corner + 1]
+        is_label = kind == WORD and corner in pattern.typed and not is_fault_word(row.cells[corner])
+        return (kind == EMPTY or is_label) and not row.comment
+
+    top = sum(1 for _ in takewhile(is_heading, rows[first:]))
+    is_axis = _are_alike(names, pattern) and names.count(names[corner]) == 1
+    if is_axis and not fixed_start and top < min(_MOST_HEADER_ROWS, len(rows) - first):
+        first += 0 if any(map(is_heading, rows[first + top : first + top + 10])) else top
+    stack = [row for row in rows[:first] if row.line >= header.line][:_MOST_HEADER_ROWS]
+    lower = [r for r in stack[1:] if r.line in header.other_lines or len(r.cells) == pattern.width]
+    return _header([stack[0], *lower], pattern), first
+
+
+def _are_alike(names: list[str], pattern: Pattern) -> bool:
+    """Whether two columns have one name, or one is merged with the name before it."""
+    used = [names[column].strip() for column in pattern.used if column < len(names)]
+    return len(set(used)) < len(used) or "" in used[1:]
 
 
 def _has_names_and_numbers(row: Row, pattern: Pattern) -> bool:
@@ -229,14 +264,17 @@ def _stack(rows: list[Row], lowest: int, pattern: Pattern) -> list[Row]:
         named = pattern.respelled(row)
         if named is None or len(named.cells) < len(stack[0].cells) - 1 or row.comment != rows[lowest].comment:
             break
-        if stack[0].after_gap and not _are_units(stack[0]):
+        if stack[0].after_gap and not are_units(stack[0]):
             break
         stack.insert(0, row)
         current = pattern.respelled(stack[-top]) or stack[-top]
         is_richer = _says_more(named, current)
         is_repeating = _variety(current) < len(current.kinds.replace(EMPTY, ""))
-        names_groups = is_repeating and _variety(named) > 1 and EMPTY in named.kinds and top == len(stack) - 1
-        if names_groups or (pattern.could_name(row) and (is_richer or _are_units(current))):
+        spans = (
+            1 < _variety(named) < len(named.cells)
+        )  # A group's name is merged or repeated over its columns.
+        names_groups = is_repeating and spans and top == len(stack) - 1
+        if names_groups or (pattern.could_name(row) and (is_richer or are_units(current))):
             top = len(stack)
     return stack[-top:]
 
@@ -254,7 +292,7 @@ def _variety(row: Row) -> int:
     return len({cell.strip() for cell in row.cells} - {""})
 
 
-def _are_units(row: Row) -> bool:
+def are_units(row: Row) -> bool:
     return _count_units(row) >= max(1, 0.6 * len(row.kinds.replace(EMPTY, "")))
 
 
@@ -262,23 +300,39 @@ def _count_units(row: Row) -> int:
     return sum(_UNIT.fullmatch(cell.strip()) is not None for cell in row.cells)
 
 
+def unit_text(cell: str) -> str:
+    unit = re.sub(r"^[(\[{](.*)[)\]}]$", r"\1", cell.strip()).strip()
+    return unit if unit.strip("-") else ""
+
+
+def _joined(names: list[str], below: list[str], only_repeats: bool) -> list[str]:
+    """Each name with the cell under it. An empty name is a merged cell, and continues the one before."""
+    joined, group = list(names), ""
+    for index, part in enumerate(cell.strip() for cell in below[: len(names)]):
+        group = names[index] or group
+        is_label = not index and VALUE in map(kind_of, below) and kind_of(part) == WORD and bool(group)
+        if part and not is_label and not (only_repeats and names.count(group) == 1):
+            joined[index] = f"{group} {part}".strip()
+    return joined
+
+
 def _header(stack: list[Row], pattern: Pattern) -> Header:
     top, *lower = (pattern.respelled(row) or row for row in stack)
     names = [re.sub("^'(.*)'$", r"\1", cell.strip()) for cell in top.cells]
-    units_row = next((row for row in lower if _are_units(row)), None)
-    if lower and lower[0] is not units_row and "" in names[1 : pattern.width - 1]:
-        group = ""
-        for index, below in enumerate(lower[0].cells[: len(names)]):  # Merged cells above, parts below.
-            group = names[index] or group
-            names[index] = f"{group} {below.strip()}" if below.strip() else names[index]
-    units = (
-        [re.sub(r"^[(\[{](.*)[)\]}]$", r"\1", cell.strip()) for cell in units_row.cells] if units_row else []
-    )
+    units_row = next((row for row in lower if are_units(row)), None)
+    for row in lower:
+        has_gaps = row is not units_row and "" in names[1 : pattern.width - 1]
+        joined = _joined(names, row.cells, only_repeats=row is units_row)
+        is_new = len(set(joined) - {""}) > len(set(names) - {""}) and (
+            row is not units_row or "" not in names
+        )
+        names = joined if is_new or (has_gaps and row is lower[0] and VALUE not in row.kinds) else names
+    units = [unit_text(cell) for cell in units_row.cells] if units_row else []
     return Header(
         top.line,
         stack[0].cells,
         names,
-        [unit.strip() if unit.strip("-") else "" for unit in units],
+        units,
         tuple(row.line for row in lower),
         len(names) > max(pattern.used, default=0),
     )

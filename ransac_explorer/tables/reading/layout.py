@@ -8,7 +8,7 @@ from itertools import groupby
 from statistics import median
 
 from ransac_explorer.tables.options import ReadOptions
-from ransac_explorer.tables.reading.header import Header, Pattern, find_header, header_at
+from ransac_explorer.tables.reading.header import Header, Pattern, find_header, header_at, with_lower_rows
 from ransac_explorer.tables.reading.shapes import (
     EMPTY,
     LABEL_MARK,
@@ -26,12 +26,16 @@ _CONVINCING_ROWS = 3
 
 @dataclass(frozen=True)
 class Layout:
-    """`body` is the sample's rows from the first row of data on, and `fitting` those that hold values."""
+    """`body` is the sample's rows from the first row of data on, and `fitting` those that hold values.
+
+    `above` is the rows before them that are not blank.
+    """
 
     pattern: Pattern
     header: Header | None
     body: list[Row] = field(repr=False)
     fitting: list[Row] = field(repr=False)
+    above: list[Row] = field(repr=False)
 
     @property
     def first_line(self) -> int:
@@ -83,10 +87,13 @@ def find_layout(sample: list[Row], options: ReadOptions, aligned: bool = False) 
     else:
         while first > start and pattern.is_data_with_words(rows[first - 1]):
             first -= 1
-    body = rows[start if options.first_line else first :]
+    first = start if options.first_line else first
+    if header is not None:
+        header, first = with_lower_rows(header, rows, first, pattern, options.first_line is not None)
+    body = rows[first:]
     if not body:
         return None
-    return Layout(pattern, header, body, [row for row in body if pattern.fits(row)])
+    return Layout(pattern, header, body, [row for row in body if pattern.fits(row)], rows[:first])
 
 
 def _without_blanks(sample: list[Row]) -> list[Row]:
@@ -133,7 +140,13 @@ def _pattern(anchor: list[Row], aligned: bool) -> Pattern:
         (index, shape(row.cells[index]).lower()) for row in rows for index in used if index not in typed
     }
     pattern = Pattern(width, typed, used, aligned, frozenset(labels))
-    return replace(pattern, usual_values=median(row.count(VALUE, typed) for row in rows))
+    firsts = [
+        int(first) for row in rows[:5] if (first := row.cells[0].strip()).isdecimal() and len(first) < 9
+    ]
+    is_numbered = len(firsts) > 1 and firsts[0] <= len(anchor) and firsts[-1] - firsts[0] == len(firsts) - 1
+    return replace(
+        pattern, usual_values=median(row.count(VALUE, typed) for row in rows), is_numbered=is_numbered
+    )
 
 
 def _mark_placeholders(anchor: list[Row], pattern: Pattern) -> None:

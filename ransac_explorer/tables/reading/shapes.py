@@ -5,9 +5,9 @@ import unicodedata
 from dataclasses import dataclass, field
 from functools import lru_cache
 
+from ransac_explorer.tables.categories import MISSING_WORDS
 from ransac_explorer.tables.reading.dates import MOMENT
 from ransac_explorer.tables.reading.numerals import NUMBER, QUANTITY
-from ransac_explorer.tables.table import MISSING_WORDS
 
 VALUE, QUANTITY_CELL, WORD, MISSING, EMPTY = "v", "q", "w", "m", " "
 ANY_VALUE = rf"^\s*(?:{NUMBER}|{QUANTITY}|{MOMENT})\s*$"
@@ -68,6 +68,7 @@ class Row:
             self.kinds = self.kinds.replace(VALUE, WORD)
         first = self.cells[0] if self.cells else ""
         self.comment = bool(re.match(COMMENT_MARK, first)) and not re.match(SHEET_ERROR, first)
+        self.comment &= not (self.raw.startswith('"') and self.kinds[1:].strip())
         # A lone # starts a comment among spaces, but among commas it names a counter.
         self.comment |= first.strip() == "#" and (
             re.match(r"\s*# ", self.raw) is not None or self.kinds == WORD

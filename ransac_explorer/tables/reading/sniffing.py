@@ -11,6 +11,7 @@ from ransac_explorer.tables.options import ReadOptions, require_within_limits
 from ransac_explorer.tables.reading.content import Content
 from ransac_explorer.tables.reading.dialect import NO_SEPARATOR, Dialect
 from ransac_explorer.tables.reading.layout import Layout, find_layout
+from ransac_explorer.tables.reading.placing import column_spans, placed_header
 from ransac_explorer.tables.reading.shapes import EMPTY, VALUE, WORD, Row, kind_of
 
 SAMPLE_SIZES = (200, 2_000, 20_000)
@@ -51,7 +52,10 @@ def sniff(data: Content, start: int, line: int, options: ReadOptions, run: Run) 
         best = _best(found, None if is_settled else attempt(Dialect(NO_SEPARATOR)), options)
         if best and (best.reaches_end or ends_in_table(best.layout)):
             break
-    return best and replace(best, layout=_with_every_name(best, options))
+    if best is None:
+        return None
+    layout = _with_every_name(best, options)
+    return replace(best, layout=_with_placed_names(layout, options) if best.dialect.aligned else layout)
 
 
 def ends_in_table(layout: Layout) -> bool:
@@ -163,7 +167,9 @@ def _is_one_column(single: Layout, rival: Sniffed, options: ReadOptions) -> bool
 def _cuts(layout: Layout) -> tuple[int, ...]:
     """Where columns start, if rows differ in their count of words but leave common gutters."""
     rows = [row for row in layout.body if VALUE in row.kinds and not row.comment][:2000]
-    if len({len(row.cells) for row in rows}) == 1 and (layout.is_named or not layout.header):
+    if len({len(row.cells) for row in rows}) == 1 and (
+        layout.is_named or not layout.header or column_spans(layout)
+    ):
         return ()
     length = max((len(row.raw) for row in rows), default=0)
     if len(rows) < 3 or length > 2000 or any("\t" in row.raw for row in rows):
@@ -213,6 +219,17 @@ def _with_every_name(sniffed: Sniffed, options: ReadOptions) -> Layout:
     names = [*header.names[:place], name, *header.names[place:]]
     units = [*header.units[:place], "", *header.units[place:]]
     return replace(layout, header=replace(header, names=names, units=units, is_complete=True))
+
+
+def _with_placed_names(layout: Layout, options: ReadOptions) -> Layout:
+    """Counting words misleads where a column has no name, so then their positions decide."""
+    header, placed = layout.header, placed_header(layout)
+    if placed and options.header_line in (None, placed.line):
+        pairs = zip(placed.names, header.names if header else [], strict=False)
+        agrees = all(name == counted or (not name and counted != "rownames") for name, counted in pairs)
+        if not layout.is_named or ("" in placed.names and not agrees):
+            return replace(layout, header=placed)
+    return layout
 
 
 def _refuse_split_numbers(longer: list[Row], valued: list[Row], header_line: int, count: int) -> None:

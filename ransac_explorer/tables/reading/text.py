@@ -8,13 +8,15 @@ import charset_normalizer
 import numpy as np
 
 from ransac_explorer.core.run import Run
+from ransac_explorer.tables.encodings import ENCODING_ADVICE, foreign_sample
 from ransac_explorer.tables.options import MAX_ROWS, ReadOptions, require_within_limits
 from ransac_explorer.tables.reading.assembly import Found
 from ransac_explorer.tables.reading.content import Content, count_lines
 from ransac_explorer.tables.reading.delimited import PIECE_BYTES, Splitter
-from ransac_explorer.tables.reading.dialect import NO_SEPARATOR
+from ransac_explorer.tables.reading.dialect import NO_SEPARATOR, Dialect
 from ransac_explorer.tables.reading.layout import Layout
 from ransac_explorer.tables.reading.shapes import VALUE
+from ransac_explorer.tables.reading.signatures import require_plain_text
 from ransac_explorer.tables.reading.sniffing import sniff
 
 _PLAIN_NUMBER = re.compile(r"\s*[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?\s*")
@@ -23,7 +25,6 @@ _SCALE = re.compile(rb"(?m)^ *(1\.0+[eE][-+]\d+) \* *\r?$")  # As a console prin
 _CONTEXT_LINES = 20
 _FOOTER_LINES = 1000
 _HEAD_BYTES = 1 << 16
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
 class TextFile:
@@ -31,11 +32,9 @@ class TextFile:
 
     def __init__(self, data: Content, encoding: str | None) -> None:
         self.data, self.encoding = _as_utf8(data, encoding)
-        head = self.data[:4096]
-        if len(re.findall(rb"[\x01-\x08\x0e-\x19]", head)) > 0.02 * len(head):
-            raise ValueError("It is not text, a workbook or a .npy array.")
-        if re.match(rb'(?i)\s*(<\?xml|<!doctype|<html|<table|%PDF|\{\s*"|\[\s*[\[{])', head):
-            raise ValueError("It holds a web page, XML, JSON or PDF. Save the table as CSV or xlsx.")
+        require_plain_text(self.data[:4096])
+        is_guess = encoding is None and self.encoding == "cp1252"
+        self.notes = [_encoding_note(self.data)] if is_guess else []
 
     def first_lines(self, count: int) -> tuple[str, ...]:
         lines = self.data[: count * 2000].decode(errors="ignore").split("\n")
@@ -71,6 +70,8 @@ class TextFile:
             shortest = min((len(row.cells) for row in layout.fitting[:-1]), default=0)
             is_short = len(last) < min(shortest, max(layout.pattern.typed, default=0) + 1)
             grid.misshapen[-1] |= is_short and not any('"' in cell for cell in last)
+        for column in _quoted_columns(layout, sniffed.dialect):
+            grid.columns[column] = replace(grid.columns[column], kind="text")
         separator_found = None if separator == NO_SEPARATOR else separator
         found = replace(options, separator=separator_found, encoding=self.encoding)
         return Found(layout, grid, found, decimal)
@@ -110,18 +111,51 @@ def _as_utf8(data: Content, encoding: str | None) -> tuple[Content, str]:
 
 
 def _decoded(data: Content) -> tuple[Content, str]:
-    # Often only the heading is not ASCII, and then the rest need not be decoded.
-    cut = data.find(b"\n", _HEAD_BYTES) + 1
-    if not cut or b"\0" in data[:cut] or np.frombuffer(data, np.uint8)[cut:].max(initial=0) > 127:
-        cut = len(data)
-    matches = charset_normalizer.from_bytes(data[:cut], cp_isolation=_ENCODINGS, threshold=math.inf)
-    # Text is hardly ever valid UTF-8 by chance, so the order of the list outranks the library's score.
-    match = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
+    # A sample of one character keeps the library from judging by looks, which takes UTF-8's ° for Â°.
+    match = charset_normalizer.from_bytes(
+        data[:],
+        steps=1,
+        chunk_size=1,
+        threshold=math.inf,
+        cp_isolation=["utf_8", "utf_16", "cp1252"],
+        preemptive_behaviour=False,
+    ).best()
     if match is None:
-        raise ValueError("It is not UTF-8, UTF-16 or Windows-1252 text. If it is text, give --encoding.")
-    head = str(match).replace("\ufeff", "").encode()
-    is_unchanged = len(head) == cut and data[:cut] == head
-    return data if is_unchanged else head + memoryview(data)[cut:], match.encoding
+        raise ValueError(f"It is not UTF-8, UTF-16 or Windows-1252 text. If it is text, {ENCODING_ADVICE}.")
+    return str(match).replace("\ufeff", "").encode(), match.encoding
+
+
+def _encoding_note(data: Content) -> str:
+    start = next((found.start() for found in re.finditer(rb"[\x80-\xff]", data)), 0)
+    sample = foreign_sample(data[max(0, start - 40) : start + 200].decode(errors="ignore"))
+    return (
+        f"The file is not Unicode, and is read as Western (Windows-1252): '{sample}'. "
+        f"If those letters are wrong, {ENCODING_ADVICE}."
+    )
+
+
+def _quoted_columns(layout: Layout, dialect: Dialect) -> list[int]:
+    """The columns marked as an export marks text: name and cells in quotes that others lack."""
+    heading = next((row for row in layout.above if layout.header and row.line == layout.header.line), None)
+    if heading is None or dialect.aligned or '"' not in heading.raw:
+        return []
+    rows = [
+        (row.cells, dialect.quoted(row.raw))
+        for row in layout.body[:200]
+        if row.kinds[1:].strip() and not row.comment
+    ]
+    marked, is_selective = [], False
+    for column, (name, is_quoted) in enumerate(zip(heading.cells, dialect.quoted(heading.raw), strict=False)):
+        cells = [(text[column], marks[column]) for text, marks in rows if any(text[column : column + 1])]
+        needless = [not {dialect.separator, '"', "\n"} & set(text) for text in (name, *(t for t, _ in cells))]
+        if is_quoted and cells and all(quoted for _, quoted in cells):
+            marked += [column] * (any(needless) and column < layout.width)
+        elif cells and not any(
+            free and quoted for free, (_, quoted) in zip(needless[1:], cells, strict=True)
+        ):
+            # R and many loggers quote every name, whatever is under it.
+            is_selective |= not (is_quoted and needless[0]) or (not column and name.startswith(("ID", "#")))
+    return marked if is_selective else []
 
 
 def _has_bare_returns(data: Content) -> bool:

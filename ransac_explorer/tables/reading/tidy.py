@@ -9,7 +9,6 @@ from ransac_explorer.core.arrays import Ints, Mask
 from ransac_explorer.core.run import Run
 from ransac_explorer.tables.reading.grid import Cells, Grid
 from ransac_explorer.tables.reading.layout import Layout
-from ransac_explorer.tables.reading.numerals import read_numbers
 from ransac_explorer.tables.reading.shapes import (
     ANY_VALUE,
     COMMENT_MARK,
@@ -20,13 +19,15 @@ from ransac_explorer.tables.reading.shapes import (
     WORD,
     Row,
 )
+from ransac_explorer.tables.reading.totals import TOTAL, ends_in_sums, labelled_totals
 
 _LONGEST_FOOTER = 200
 _BATCH_ROWS = 5_000
 _RUN_TOGETHER = re.compile(r"(?:-?\d*\.\d++(?:[EeDd][-+]\d\d)?){2,}")  # Fields of fixed width, filled up.
-_TOTAL = r"(?:(?:grand|sub)[ -]?)?(?:total[es]?|totaal|sum(?:me|a)?|somme|gesamt\w*|合计|合計|итого)"
-_SUMMARY = re.compile(
-    rf"(?i)(?:{_TOTAL}\b.*|.* totals?|mean|average|avg|median|min(?:imum)?|max(?:imum)?|count|n|range|overall"
+_ALSO_A_NAME = re.compile(rf"(?i)max|min|n|s[de]|cv|range|media|{TOTAL}\b[^:]*|(?!grand|sub).* totals?")
+SUMMARY = re.compile(
+    rf"(?i)(?:(?:(?:grand|sub)[ -]?)?{TOTAL}\b.*|.* totals?"
+    r"|mean|average|avg|median|min(?:imum)?|max(?:imum)?|count|n|range|overall"
     r"|st(?:d|andard)?[. ]*(?:dev\w*|err\w*)?|sd|sem?|cv|rsd|var(?:iance)?"
     r"|mittelwert|moyenne|promedio|m[eé]dia)[.:]?|.*[:=]"
 )
@@ -57,7 +58,7 @@ def tidy(grid: Grid, layout: Layout, run: Run, whole: bool, may_move: bool) -> T
     odd = _rows(grid, _worth_a_look(keep & ~valued, typed), run)
     ruled = [index for index, row in odd.items() if row.is_blank and len(row.kinds.strip()) < 2]
     keep[ruled] = filled[ruled] = False
-    _extend_repeats(repeats, odd, layout)
+    _extend_repeats(grid, repeats, odd, layout)
     keep &= ~repeats
     remarks = np.zeros(len(keep), bool)
     remarks[[index for index, row in odd.items() if keep[index] and _is_remark(row, layout)]] = True
@@ -72,17 +73,20 @@ def tidy(grid: Grid, layout: Layout, run: Run, whole: bool, may_move: bool) -> T
         line = grid.lines[end]
         notes.append(f"Another table starts on line {line}; it is read if that is given as the header line.")
         keep[end:] = False
+    labelled, totals = labelled_totals(grid, layout.pattern, keep & ~remarks)
+    keep &= ~totals
     footer = end if whole else _footer_start(grid, keep, remarks, end, layout, run)
-    totals = _subtotals(grid, layout) & keep & ~remarks
     left_out = (
-        (np.flatnonzero(totals[:footer]), "totals"),
+        (np.flatnonzero(totals), "totals"),
         (np.flatnonzero(keep[footer:]) + footer, "a footer"),
         (np.flatnonzero((comments | remarks)[:footer]), "comments"),
         (np.flatnonzero(repeats[:footer]), "the heading again"),
     )
     notes += [f"Left out as {what}: {name_lines(grid.lines[rows])}." for rows, what in left_out if len(rows)]
     keep[footer:] = False
-    return Tidied(keep & ~remarks & ~totals, notes)
+    if 0 < len(named := grid.lines[labelled & keep]) < 0.2 * keep.sum():
+        notes.append(f"Labelled as a total, but kept, since the numbers do not add up: {name_lines(named)}.")
+    return Tidied(keep & ~remarks, notes)
 
 
 def name_lines(lines: Ints | list[int]) -> str:
@@ -111,13 +115,14 @@ def _rows(grid: Grid, indices: Ints, run: Run) -> dict[int, Row]:
 
 
 def _comments(grid: Grid, layout: Layout, valued: Mask) -> Mask:
-    first = grid.columns[0]
-    marked = first.open_text.str.contains(COMMENT_MARK) & ~first.open_text.str.contains(SHEET_ERROR)
-    comments = first.where(marked | (first.open_text == "#"))
-    if 0 in layout.pattern.typed:
+    first, text = grid.columns[0], grid.columns[0].open_text
+    marked = text.str.contains(COMMENT_MARK) & ~text.str.contains(f"{SHEET_ERROR}|\\n")
+    comments = first.where(marked | (text == "#"))
+    if not comments.any() or (0 in layout.pattern.typed and not first.is_text):
         return comments
-    all_are_marked = comments[valued].sum() > 0.98 * valued.sum()
-    return comments & ~(valued & (all_are_marked | first.where(first.open_text.str.contains(LABEL_MARK))))
+    # Nobody comments out a row of stored numbers.
+    are_labels = first.is_text or first.types is not None or comments[valued].sum() > 0.98 * valued.sum()
+    return comments & ~(valued & (are_labels | first.where(text.str.contains(LABEL_MARK))))
 
 
 def _repeated_names(grid: Grid, layout: Layout) -> Mask:
@@ -136,14 +141,23 @@ def _repeated_names(grid: Grid, layout: Layout) -> Mask:
     return same
 
 
-def _extend_repeats(repeats: Mask, odd: dict[int, Row], layout: Layout) -> None:
-    """Add the units rows under each repeat of the names, and the titles over it."""
+def _extend_repeats(grid: Grid, repeats: Mask, odd: dict[int, Row], layout: Layout) -> None:
+    """Add the units rows under each repeat of the names, and the titles and settings over it."""
+    if not repeats.any():
+        return
+    first = grid.columns[0]
+    keys = [row.cells[0].strip() for row in layout.above if row.kinds[0] == WORD]
+    settings = first.where(first.open_text.is_in(keys)) & (
+        0 in layout.pattern.typed or 0 not in layout.pattern.used
+    )
     n_lower = len(layout.header.other_lines) if layout.header else 0
     for index in np.flatnonzero(repeats).tolist():
         for below in range(index + 1, index + 1 + n_lower):
             if below in odd:
                 repeats[below] = True
-        while (index := index - 1) in odd and odd[index].words(layout.pattern.typed):
+        while (index := index - 1) >= 0 and (
+            settings[index] or (index in odd and odd[index].words(layout.pattern.typed))
+        ):
             repeats[index] = True
 
 
@@ -169,7 +183,7 @@ def _other_tables(odd: dict[int, Row], data: Mask, rows: Mask, layout: Layout) -
         if is_named and not layout.pattern.is_data_with_words(row) and data[index + 1 : index + 5].any():
             after_gap = index and not rows[index - 1]
             renames_all = len(set(row.words(layout.pattern.typed))) == len(layout.pattern.typed) > 2
-            if after_gap or renames_all:
+            if after_gap or (index and renames_all):
                 starts.append(index)
     return starts
 
@@ -179,7 +193,7 @@ def _footer_start(grid: Grid, keep: Mask, remarks: Mask, end: int, layout: Layou
     pattern, footer = layout.pattern, end
     for index in reversed(kept[1:][-_LONGEST_FOOTER:].tolist()):
         row = _rows(grid, np.array([index]), run)[index]
-        summary = _is_summary(grid, row, layout) or (index == kept[-1] and _sums_up(grid, kept, layout))
+        summary = _is_summary(grid, row, layout) or (index == kept[-1] and ends_in_sums(grid, pattern, kept))
         is_mostly_values = (
             row.kinds[0] == VALUE and 2 * row.count(VALUE, pattern.typed) > len(pattern.typed) > 1
         )
@@ -202,51 +216,19 @@ def _footer_start(grid: Grid, keep: Mask, remarks: Mask, end: int, layout: Layou
 def _is_summary(grid: Grid, row: Row, layout: Layout) -> bool:
     """Whether the row is labelled as a total or a statistic, in a way that the rows of data are not."""
     column = row.kinds.find(WORD)
-    if column < 0 or VALUE in row.kinds[:column] or not _SUMMARY.fullmatch(row.cells[column].strip()):
+    if column < 0 or VALUE in row.kinds[:column] or not SUMMARY.fullmatch(row.cells[column].strip()):
+        return False
+    if grid.columns[column].is_text:
         return False
     if column in layout.pattern.typed:
         return len(layout.pattern.used) > 1
     labels = grid.columns[column].open_text
-    alike = labels.str.contains(f"^(?:{_SUMMARY.pattern})$").sum()
+    alike = labels.str.contains(f"^(?:{SUMMARY.pattern})$").sum()
     return (labels == row.cells[column].strip()).sum() == 1 and alike <= len(labels) / 2
 
 
 def _may_be_a_name(row: Row, layout: Layout) -> bool:
-    """Max is also a person and N an element, so such a row needs a gap or a plainer statistic above it."""
+    """Max is also a person and Total a firm, so such a row needs a gap or a plainer statistic above it."""
     column = row.kinds.find(WORD)
     is_label = column >= 0 and column not in layout.pattern.typed
-    return (
-        is_label
-        and re.fullmatch(r"(?i)max|min|n|s[de]|cv|range|media", row.cells[column].strip()) is not None
-    )
-
-
-def _subtotals(grid: Grid, layout: Layout) -> Mask:
-    """The odd row whose first label is such as `North total`; where there are many, it is a category."""
-    labels = [grid.columns[index] for index in layout.pattern.used[:1] if index not in layout.pattern.typed]
-    if not labels or not layout.pattern.typed:
-        return np.zeros(len(grid.lines), bool)
-    totals = labels[0].where(labels[0].open_text.str.contains(rf"(?i)^(?:{_TOTAL}:?|.* total)$"))
-    return totals & (totals.mean() < 0.2)
-
-
-def _sums_up(grid: Grid, kept: Ints, layout: Layout) -> bool:
-    """Whether the last row, though it has no label, holds nothing but the sums of its columns."""
-    if len(kept) < 5 or len(layout.pattern.used) < 2:
-        return False
-    sums = 0
-    for column in (grid.columns[index] for index in layout.pattern.used):
-        values = column.known
-        if np.isnan(values[kept[-1]]):
-            if kept[-1] not in column.open_rows[-_LONGEST_FOOTER:]:
-                continue
-            if len(column.open_rows) > 100_000:  # Nobody sums that many by hand, and parsing twice is slow.
-                return False
-            values = values.copy()
-            values[column.open_rows] = np.fmin(*read_numbers(column.open_text)[0].values())
-        with np.errstate(over="ignore", invalid="ignore"):
-            above, last = values[kept[:-1]], values[kept[-1]]
-            if not (abs(np.nansum(above) - last) <= 1e-6 * abs(last) and np.count_nonzero(above) > 2):
-                return False
-        sums += last != 0
-    return sums > 0
+    return is_label and _ALSO_A_NAME.fullmatch(row.cells[column].strip()) is not None

@@ -1,12 +1,9 @@
 """The table on a sheet of an xlsx, xls or ods workbook."""
 
 import io
-import re
-import zipfile
-import zlib
 from collections.abc import Iterator
 from dataclasses import replace
-from datetime import date, time, timedelta
+from datetime import date, datetime, time, timedelta
 from itertools import islice
 from typing import Any
 
@@ -15,21 +12,24 @@ import polars as pl
 import python_calamine as calamine
 
 from ransac_explorer.core.run import Run
-from ransac_explorer.tables.options import (
-    MAX_SHEET_CELLS,
-    MAX_UNPACKED_BYTES,
-    LoadProgress,
-    ReadOptions,
-    require_within_limits,
-)
+from ransac_explorer.tables.options import KIND_PROPERTIES, LoadProgress, ReadOptions, require_within_limits
 from ransac_explorer.tables.reading.assembly import Found
 from ransac_explorer.tables.reading.grid import Cells, Grid
 from ransac_explorer.tables.reading.layout import Layout, find_layout
 from ransac_explorer.tables.reading.shapes import Row
 from ransac_explorer.tables.reading.sniffing import SAMPLE_SIZES, ends_in_table
+from ransac_explorer.tables.reading.xlsx import DAMAGED, require_bounded, uncalculated
+from ransac_explorer.tables.written import CellType
 
-_DAMAGED = "It is not a workbook that can be read; it may be damaged or have a password"
 _BATCH_CELLS = 100_000
+_TYPES = {
+    str: CellType.TEXT,
+    bool: CellType.BOOLEAN,
+    date: CellType.DATE,
+    datetime: CellType.DATE,
+    time: CellType.TIME,
+    timedelta: CellType.DURATION,
+}
 
 
 class Workbook:
@@ -37,7 +37,8 @@ class Workbook:
 
     def __init__(self, data: bytes, wanted: str | int | None, run: Run) -> None:
         if data.startswith(b"PK"):
-            _require_bounded(data, run)
+            require_bounded(data, run)
+        self._data, self.notes = data, list[str]()
         try:
             book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
             sheets = [s for s in book.sheets_metadata if s.typ == calamine.SheetTypeEnum.WorkSheet]
@@ -45,8 +46,17 @@ class Workbook:
             visible = [s.name for s in sheets if s.visible == calamine.SheetVisibleEnum.Visible]
             self.has_choice = len(visible) > 1
             self._choose(book, (visible or self.sheets) if wanted is None else [self._name(wanted)], run)
+            properties = book.workbook_properties.custom_properties
         except calamine.CalamineError as error:
-            raise ValueError(f"{_DAMAGED} ({error}).") from None
+            raise ValueError(f"{DAMAGED} ({error}).") from None
+        self._kinds = {
+            name: kind
+            for key, name in properties.items()
+            for kind, start in KIND_PROPERTIES.items()
+            if key.startswith(start)
+        }
+        if self.has_choice and wanted is None:
+            self.notes.append(f"Read sheet '{self.sheet.name}' of {', '.join(map(repr, self.sheets))}.")
 
     def _name(self, wanted: str | int) -> str:
         names = {
@@ -107,28 +117,69 @@ class Workbook:
         if layout is None:
             raise ValueError(f"Sheet '{self.sheet.name}' has no rows of data.")
         rows, count = self._rows(layout.first_line, options.last_line), 0
-        parts: list[list[tuple[pl.Series, pl.Series]]] = [[] for _ in range(layout.pattern.width)]
+        parts: list[list[tuple[pl.Series, pl.Series, np.ndarray]]] = [[] for _ in range(layout.pattern.width)]
         while batch := list(islice(rows, 1 + _BATCH_CELLS // len(parts))):
             run.check()
             for part, cells in zip(parts, zip(*batch, strict=True), strict=True):
-                part.append(_numbers_and_text(cells))
+                part.append(_stored(cells))
             count += len(batch)
             run.report(LoadProgress(count, self.sheet.height))
-        columns = [
-            Cells.from_text(pl.concat(text for _, text in part), pl.concat(n for n, _ in part).to_numpy())
-            for part in parts
-        ]
+        names = layout.header.cells if layout.header else []
+        kinds = dict(enumerate(self._kinds.get(name, "") for name in names))
+        columns = [replace(_column(part), kind=kinds.get(index, "")) for index, part in enumerate(parts)]
         grid = Grid(columns, np.arange(count) + layout.first_line, np.zeros(count, bool))
-        return Found(layout, grid, replace(options, sheet=self.sheet.name))
+        return Found(
+            layout, grid, replace(options, sheet=self.sheet.name), notes=self._formula_notes(grid, run)
+        )
+
+    def _formula_notes(self, grid: Grid, run: Run) -> tuple[str, ...]:
+        # Looking means unpacking the sheet again, so only where there are gaps or nothing but zeros.
+        if all(cells.filled.all() and cells.known.any() for cells in grid.columns):
+            return ()
+        if not (cells := uncalculated(self._data, self.sheet.name, run)):
+            return ()
+        places = (
+            f"Cell {cells[0]} holds" if len(cells) == 1 else f"{len(cells):,} cells from {cells[0]} on hold"
+        )
+        return (
+            f"{places} a formula with no stored result. Recalculate and save the workbook in a spreadsheet.",
+        )
 
 
-def _numbers_and_text(cells: tuple[Any, ...]) -> tuple[pl.Series, pl.Series]:
-    """Cells stored as numbers are known; only those stored as text need interpreting."""
+def _stored(cells: tuple[Any, ...]) -> tuple[pl.Series, pl.Series, np.ndarray]:
+    """The numbers, the text and the types. Only cells that are no numbers need interpreting."""
     numbers = pl.Series([cell if type(cell) in (float, int) else None for cell in cells], dtype=pl.Float64)
     numbers = numbers.set(~numbers.is_finite().fill_null(True), None)
-    text = numbers.cast(pl.String).str.strip_suffix(".0")
-    others = numbers.is_null().arg_true().to_list()
-    return numbers, text.scatter(others, [_text(cells[row]) for row in others]) if others else text
+    text, types = (
+        numbers.cast(pl.String).str.strip_suffix(".0"),
+        np.full(len(cells), CellType.NUMBER, np.uint8),
+    )
+    if others := numbers.is_null().arg_true().to_list():
+        text.scatter(others, [_text(cells[row]) for row in others])
+        types[others] = [_TYPES.get(type(cells[row]), CellType.TEXT) for row in others]
+    return numbers, text, types
+
+
+def _column(batches: list[tuple[pl.Series, pl.Series, np.ndarray]]) -> Cells:
+    numbers, text = pl.concat(batch[0] for batch in batches), pl.concat(batch[1] for batch in batches)
+    types = np.concatenate([batch[2] for batch in batches])
+    _mend_long_times(text, types)
+    return Cells.from_text(text, numbers.to_numpy(), types)
+
+
+def _mend_long_times(text: pl.Series, types: np.ndarray) -> None:
+    """Under a format such as hh:mm, calamine gives a day or more as a date in the calendar's first year."""
+    dated, times = np.flatnonzero(types == CellType.DATE), types == CellType.TIME
+    year = text[int(dated[0])][:4] if len(dated) else ""
+    if year not in ("1900", "1904") or not (stamps := text.gather(dated)).str.starts_with(year).all():
+        return
+    if times.any() or (year == "1900" and stamps.str.contains(":").any()):
+        moments = [datetime.fromisoformat(stamp) for stamp in stamps]
+        # The 1900 calendar starts on 0 January, and has a 29 February.
+        days = [0 if year == "1904" else 1 + (moment.month > 2) for moment in moments]
+        start = datetime(int(year), 1, 1)
+        text.scatter(dated, [_text(at - start + timedelta(n)) for at, n in zip(moments, days, strict=True)])
+        types[dated] = types[times] = CellType.DURATION
 
 
 def _text(cell: Any) -> str:
@@ -143,44 +194,3 @@ def _text(cell: Any) -> str:
     if isinstance(cell, date | time):
         return str(cell)
     return cell.value if isinstance(cell, calamine.CellError) else repr(cell).removesuffix(".0")
-
-
-def _require_bounded(data: bytes, run: Run) -> None:
-    """Refuse what would unpack to too much, or span more cells than memory holds (a sheet is kept dense)."""
-    try:
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            unpacked = sum(member.file_size for member in archive.infolist())
-            if unpacked > MAX_UNPACKED_BYTES:
-                raise ValueError(
-                    f"It unpacks to {unpacked / 1e9:.1f} GB; the limit for a workbook is "
-                    f"{MAX_UNPACKED_BYTES / 1e9:g} GB. Save the sheet as CSV."
-                )
-            for name in archive.namelist():
-                if re.fullmatch(r"xl/worksheets/[^/]+\.xml", name):
-                    _require_compact(archive, name, run)
-    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError) as error:
-        raise ValueError(f"{_DAMAGED} ({error}).") from None
-
-
-def _require_compact(archive: zipfile.ZipFile, name: str, run: Run) -> None:
-    with archive.open(name) as sheet:
-        part = sheet.read(1 << 16)
-        declared = re.search(rb'<dimension ref="[A-Z]+\d+:([A-Z]+)(\d+)"', part)
-        if declared and _area([declared.groups()]) <= MAX_SHEET_CELLS:
-            return
-        corners: list[tuple[bytes, ...]] = []
-        while part:  # The declared size counts cells that are only formatted, so look at the real ones.
-            run.check()
-            cells = re.findall(rb'<c r="([A-Z]+)(\d+)"[^>/]*>', part)
-            corners += [max(cells, key=lambda cell: (len(cell[0]), cell[0])), cells[-1]] if cells else []
-            part = sheet.read(1 << 22)
-    if _area(corners) > MAX_SHEET_CELLS:
-        raise ValueError(
-            f"A sheet spans {_area(corners):,} cells; the limit is {MAX_SHEET_CELLS:,}. "
-            "Delete any stray cell far from the table, or save the sheet as CSV."
-        )
-
-
-def _area(cells: list[tuple[bytes, ...]]) -> int:
-    widths = [sum((mark - 64) * 26**place for place, mark in enumerate(cell[0][::-1])) for cell in cells]
-    return max(widths, default=0) * max((int(cell[1]) for cell in cells), default=0)
