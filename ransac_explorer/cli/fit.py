@@ -74,7 +74,7 @@ def run(args: argparse.Namespace) -> int:
     if args.inliers:
         write_columns(args.inliers, columns.inlier_columns(rows, result), args.file)
     if args.curve:
-        write_columns(args.curve, columns.curve_columns(result), args.file)
+        write_columns(args.curve, columns.curve_columns(result, rows), args.file)
     write_project(args, state, result, keep)
     if args.figure or args.report:
         _write_pictures(args, state, rows, result, row_label)

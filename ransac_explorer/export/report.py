@@ -80,7 +80,7 @@ def _flagged(rows: Rows, result: Judged, row_label: str) -> list[str]:
     worst = result.outcome.ranking
     if not len(worst):
         return ["<p>None.</p>"]
-    shown, columns = worst[:MOST_ROWS], result_columns(rows, result)
+    shown, columns = worst[:MOST_ROWS], list(result_columns(rows, result))
     if isinstance(rows.sample, Selected):
         table = rows.sample.table
         withheld = set(table.names) - {*used_columns(TableSource(table, rows.sample.selection)), row_label}

@@ -9,39 +9,33 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-import polars as pl
 
 from ransac_explorer.core.arrays import Floats, Ints
 from ransac_explorer.core.outcome import Judged, Outcome, OutcomeColumn
 from ransac_explorer.core.problem import Problem, Variable
+from ransac_explorer.export.writer import Output
 from ransac_explorer.result import Result
 from ransac_explorer.state.state import Rows
 from ransac_explorer.tables.selection import Encoded, Selected
-from ransac_explorer.tables.table import Column, distinct_names
+from ransac_explorer.tables.table import Column, Table, distinctly_named
+from ransac_explorer.tables.written import CellType, CodedText
 
 LINE_POINTS, SURFACE_POINTS, SLICE_POINTS = 501, 51, 101
 
 
-def result_columns(rows: Rows, result: Judged) -> list[Column]:
+def result_columns(rows: Rows, result: Judged) -> Output:
     """Each row of the source in order, then any drawn by hand, with the result's outcome."""
     sheet, outcome = _Sheet(rows), result.outcome
     found = [sheet.column(name, column) for name, column in outcome.columns.items()]
     found += sheet.verdict_columns(outcome)
-    return _distinctly_named([*sheet.own_columns(), *found, *sheet.edit_column()])
+    return Output(distinctly_named([*sheet.own_columns(), *found, *sheet.edit_column()]), _table_of(rows))
 
 
-def inlier_columns(rows: Rows, result: Judged) -> list[Column]:
+def inlier_columns(rows: Rows, result: Judged) -> Output:
     """The source's own columns, for the rows that were accepted."""
     sheet = _Sheet(rows)
     kept = sheet.places[~result.outcome.flagged]
-    return [
-        replace(
-            column,
-            parsed=None if column.parsed is None else column.parsed[kept],
-            written=None if column.written is None else column.written.gather(kept),
-        )
-        for column in sheet.own_columns()
-    ]
+    return Output([column.take(kept) for column in sheet.own_columns()], _table_of(rows))
 
 
 def sheet_places(rows: Rows) -> Ints:
@@ -49,16 +43,17 @@ def sheet_places(rows: Rows) -> Ints:
     return _Sheet(rows).places
 
 
-def prediction_columns(encoded: Encoded, predictor: Any) -> list[Column]:
+def prediction_columns(encoded: Encoded, predictor: Any) -> Output:
     """A table's own columns, then `fit`, which is empty where an input is unusable."""
     fitted = np.full(encoded.table.n_rows, np.nan)
     if len(encoded.rows):
         fitted[encoded.rows] = predictor.predict(np.ascontiguousarray(encoded.values))
-    return _distinctly_named([*encoded.table.columns, _decoded("fit", predictor.target_variable, fitted)])
+    columns = [*encoded.table.columns, _decoded("fit", predictor.target_variable, fitted)]
+    return Output(distinctly_named(columns), encoded.table)
 
 
-def curve_columns(result: Result) -> list[Column]:
-    """The fit and its band over the inliers' range.
+def curve_columns(result: Result, rows: Rows | None = None) -> Output:
+    """The fit and its band over the inliers' range, in the notation of the file that `rows` came from.
 
     One or two inputs get a full grid. With more, each input is varied in turn while the rest stay typical.
     """
@@ -81,7 +76,7 @@ def curve_columns(result: Result) -> list[Column]:
     centre, half_width = predictor.predict(grid), predictor.band(grid)
     curves = {"fit": centre, "lower": centre - half_width, "upper": centre + half_width}
     columns += [_decoded(name, problem.target_variable, values) for name, values in curves.items()]
-    return _distinctly_named(columns)
+    return Output(distinctly_named(columns), _table_of(rows) if rows else None)
 
 
 class _Sheet:
@@ -99,9 +94,11 @@ class _Sheet:
         self.erased[self.selected.rows if self.selected else slice(None)] = True
         self.erased[self.places] = False
 
-    def spread(self, values: Any, empty: float = np.nan) -> Any:
+    def spread(self, values: Any, empty: float = np.nan, dtype: Any = np.float64) -> Any:
         """Values for the problem's rows, laid out over all of them."""
-        whole = np.full(self.size, empty)
+        if len(self.places) == self.size and not self.edited:
+            return np.asarray(values, dtype)
+        whole = np.full(self.size, empty, dtype)
         whole[self.places] = values
         return whole
 
@@ -110,12 +107,14 @@ class _Sheet:
 
     def verdict_columns(self, outcome: Outcome) -> list[Column]:
         """`verdict` and `reason`."""
-        why = _text("", outcome.reasons.texts, self.spread(outcome.reasons.codes, 0)).cells
+        texts = {text: code for code, text in enumerate(dict.fromkeys(outcome.reasons.texts))}
+        known = np.array([texts[text] for text in outcome.reasons.texts], np.int32)
+        why = self.spread(known[outcome.reasons.codes], 0, np.int32)
         if self.selected is not None and len(unused := np.flatnonzero(self.selected.faults != -1)):
-            why.scatter(unused, pl.Series(self.selected.reasons()[unused].tolist(), dtype=pl.String))
-        why.scatter(np.flatnonzero(self.erased), "erased by hand")
-        verdict = _text("verdict", [*outcome.verdicts, "skipped"], self.spread(outcome.flagged, 2))
-        return [verdict, Column("reason", "text", None, why)]
+            why[unused] = [texts.setdefault(text, len(texts)) for text in self.selected.reasons()[unused]]
+        why[self.erased] = texts.setdefault("erased by hand", len(texts))
+        verdicts = self.spread(outcome.flagged, 2, np.int8)
+        return [_text("verdict", [*outcome.verdicts, "skipped"], verdicts), _text("reason", texts, why)]
 
     def own_columns(self) -> list[Column]:
         """The source's columns. A cell that was moved by hand holds the value that was fitted."""
@@ -153,7 +152,7 @@ class _Sheet:
         if not self.edited:
             return {}
         problem, changes = self.rows.problem, {}
-        decimal = self.selected.table.reading.found.decimal if self.selected else None
+        decimal = Output((), _table_of(self.rows)).decimal
         old_values = _values(self.rows.sample.problem)
         for column, variable, now, old in zip(
             self._fitted_columns, _variables(problem), _values(problem), old_values, strict=True
@@ -166,6 +165,10 @@ class _Sheet:
         return changes
 
 
+def _table_of(rows: Rows) -> Table | None:
+    return rows.sample.table if isinstance(rows.sample, Selected) else None
+
+
 def _variables(problem: Problem) -> tuple[Variable, ...]:
     return (*problem.variables, problem.target_variable)
 
@@ -175,7 +178,7 @@ def _values(problem: Problem) -> tuple[Floats, ...]:
 
 
 def _text(name: str, texts: Any, codes: Any) -> Column:
-    return Column(name, "text", None, pl.Series(list(texts), dtype=pl.String).gather(codes.astype(np.int64)))
+    return Column(name, "text", None, CodedText(tuple(texts), codes.astype(np.int32, copy=False)))
 
 
 def _decoded(name: str, variable: Variable, values: Floats) -> Column:
@@ -194,11 +197,17 @@ def _patched(column: Column, size: int, places: Ints | None = None, new: Column 
         return column
     cells = column.cells.clone().extend_constant("", size - len(column))
     values = None if column.parsed is None else np.append(column.parsed, np.full(size - len(column), np.nan))
+    types = column.cell_types
+    types = None if types is None else np.pad(types, (0, size - len(column)))
     if new is not None and places is not None:
+        if types is not None:
+            # A duration or a time of day stays one; other new cells are typed by what they hold.
+            kept = [kind for kind in (CellType.DURATION, CellType.TIME) if kind in types]
+            types[places] = kept[0] if kept and column.kind != "text" else CellType.UNTYPED
         cells.scatter(places, new.cells)
         if values is not None:
             values[places] = np.nan if new.parsed is None else new.parsed
-    return replace(column, parsed=values, written=cells)
+    return replace(column, parsed=values, written=cells, cell_types=types)
 
 
 def _steps(variable: Variable, values: Floats, count: int) -> Floats:
@@ -211,8 +220,3 @@ def _typical(variable: Variable, values: Floats) -> float:
     return float(
         np.bincount(values.astype(int)).argmax() if variable.kind == "category" else np.median(values)
     )
-
-
-def _distinctly_named(columns: list[Column]) -> list[Column]:
-    names = distinct_names(column.name for column in columns)
-    return [c if c.name == name else replace(c, name=name) for c, name in zip(columns, names, strict=True)]

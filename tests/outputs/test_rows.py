@@ -13,7 +13,7 @@ from ransac_explorer import datasets, read_table
 from ransac_explorer.classify.settings import ClassifierSettings
 from ransac_explorer.core.run import Run, Stopped
 from ransac_explorer.core.settings import Settings
-from ransac_explorer.export import writer
+from ransac_explorer.export import workbook
 from ransac_explorer.export.rows import curve_columns, inlier_columns, result_columns
 from ransac_explorer.export.writer import write_columns
 from ransac_explorer.state.edits import Edits
@@ -103,8 +103,9 @@ def test_a_point_drawn_against_the_row_number_keeps_its_place(tmp_path):
 def test_a_moved_cell_keeps_the_files_decimal_comma(tmp_path):
     (tmp_path / "comma.csv").write_text("x;y\n" + "\n".join(f"{x};{2 * x},25" for x in range(20)))
     rows, result = solve(file_state(tmp_path / "comma.csv", LINEAR, Edits().place([3], [3, 90.125])))
-    assert written(tmp_path, result_columns(rows, result))[3]["edit"] == "moved; y was 6,25"
+    write_columns(tmp_path / "out.csv", result_columns(rows, result))
     again = read_table(tmp_path / "out.csv")
+    assert again["edit"][3] == "moved; y was 6,25"
     assert (
         again["y"].tolist() == rows.problem.target.tolist()
         and again["fit"].tolist() == result.fitted.tolist()
@@ -199,7 +200,7 @@ def test_a_stopped_export_leaves_nothing(tmp_path, name):
 
 def test_what_a_format_cannot_hold_is_refused(tmp_path):
     with pytest.raises(ValueError, match="CSV"):
-        write_columns(tmp_path / "a.xlsx", [Column("n", "number", np.zeros(writer.SHEET_ROWS + 1))])
+        write_columns(tmp_path / "a.xlsx", [Column("n", "number", np.zeros(workbook.SHEET_ROWS + 1))])
     with pytest.raises(ValueError, match="'a' holds text too long"):
         write_columns(tmp_path / "a.xlsx", [text_column("a", ["x" * 40_000])])
     with pytest.raises(ValueError, match=r"\.ods"):

@@ -34,7 +34,7 @@ class Export:
     def curve(self, run: Run) -> None:
         from ransac_explorer.export.rows import curve_columns
 
-        self._table(curve_columns(self.result), run)
+        self._table(curve_columns(self.result, self.rows), run)
 
     def model(self, run: Run) -> None:
         write_model(self.path, SavedModel.of(self.result.predictor, self.result.settings), *self.sources)
