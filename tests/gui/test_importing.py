@@ -17,6 +17,7 @@ from ransac_explorer.state.state import TableSource
 from ransac_explorer.tables import reader
 from ransac_explorer.tables.selection import Selection
 from tests.gui.driving import LEFT, PLAIN, choose, click, count_colour, press, settle, type_into, wait_until
+from tests.reading.books import save_book
 from tests.reading.test_public_files import FACTS
 
 
@@ -158,6 +159,38 @@ def test_the_sheet_is_chosen_in_the_preview(window, importer, tmp_path):
     assert fitted(window).target_variable.name == "Monday"
     choose(importer.preview.choices["sheet"], "Tuesday")
     assert (fitted(window).target_variable.name, fitted(window).n_rows) == ("Tuesday", 20)
+
+
+def test_an_encoding_is_chosen_by_how_the_heading_reads_in_it(window, importer, tmp_path):
+    (path := tmp_path / "data.csv").write_bytes(("Время,Вес\n" + rows("{x},{y}")).encode("cp1251"))
+    window.open_path(path)
+    assert fitted(window).target_variable.name == "Âåñ"
+    notes = importer.preview.notes
+    assert "'Âðåìÿ,Âåñ'" in notes.text() and "--encoding" not in notes.text()
+    choose(importer.preview.choices["encoding"], "Cyrillic: Время")
+    assert fitted(window).target_variable.name == "Вес" and not notes.text()
+
+
+def test_series_in_rows_can_be_turned_back(window, importer, open_text):
+    open_text("Time,0,5,10,15,20,25,30\n" + rows("w{n},{y},{x},{w},{n},{y},{x},{w}", 12))
+    assert fitted(window).n_rows == 7 and "read across" in importer.preview.notes.text()
+    assert importer.preview.lines.model().index(1, 0).data() == "series"
+    choose(importer.preview.choices["across"], "columns")
+    settle(window)
+    assert len(window.document.state.source.table.columns) == 8
+
+
+def test_a_text_column_is_read_as_numbers_from_its_menu(window, importer, tmp_path):
+    cells = [["dose", "x", "y"], *([str(n % 3), n + 0.5, np.sin(n)] for n in range(30))]
+    window.open_path(save_book(tmp_path / "book.xlsx", Data=cells))
+    assert fitted(window).variables[0].kind == "category" and "right-click" in importer.preview.notes.text()
+    place = QPoint(5, 5)
+    QApplication.sendEvent(
+        importer.preview.cells.viewport(), QContextMenuEvent(QContextMenuEvent.Reason.Mouse, place, place)
+    )
+    menu = importer.preview.findChild(QMenu)
+    click(menu, menu.actionGeometry(menu.actions()[0]).center())
+    assert fitted(window).variables[0].kind == "number"
 
 
 def test_a_refused_file_leaves_the_data_alone_and_can_be_corrected(window, importer, open_text):

@@ -24,7 +24,8 @@ if TYPE_CHECKING:
     from ransac_explorer.gui.window import Window
 
 _FILTERS = (
-    "Tables and projects (*.csv *.tsv *.txt *.dat *.data *.xlsx *.xls *.ods *.npy *.ransac)",
+    "Tables and projects (*.csv *.tsv *.txt *.dat *.data *.xlsx *.xls *.ods "
+    "*.npy *.ply *.jdx *.dx *.lvm *.ransac)",
     "All files (*)",
 )
 _FOLDER = "open folder"

@@ -13,30 +13,24 @@ from ransac_explorer.gui.importing.preview_models import CellsModel, LinesModel
 from ransac_explorer.gui.panels.column_widener import ColumnWidener
 from ransac_explorer.gui.panels.notice import Notice
 from ransac_explorer.gui.panels.widgets import Button, Choice, card, column, holder, label, row, styled, tip
-from ransac_explorer.tables.options import DATE_ORDERS, DECIMALS, SEPARATORS, ReadOptions
+from ransac_explorer.tables.encodings import ENCODING_ADVICE, ENCODINGS, samples
+from ransac_explorer.tables.options import DATE_ORDERS, DECIMALS, NUMBER_ADVICE, SEPARATORS, ReadOptions
 from ransac_explorer.tables.table import Table
 
-_ENCODINGS = {
-    "utf-8": "UTF-8",
-    "utf-16": "UTF-16",
-    "cp1252": "Western",
-    "cp1250": "Central European",
-    "cp1251": "Cyrillic",
-    "cp1253": "Greek",
-    "cp1254": "Turkish",
-    "mac-roman": "Old Mac",
-    "cp932": "Japanese",
-    "gb18030": "Chinese",
-    "cp949": "Korean",
+_ADVICE = {
+    ENCODING_ADVICE: "choose another under Encoding",
+    NUMBER_ADVICE: "right-click the column",
 }
+_MOST_NOTES = 6
 _ONLY_IF_OPEN = "A column whose own cells prove another format keeps that format."
 # Each option's caption, tooltip and values.
-_CHOICES: dict[str, tuple[str, str, dict[str, str]]] = {
+_CHOICES: dict[str, tuple[str, str, dict[Any, str]]] = {
     "sheet": ("Sheet", "The sheet that holds the table.", {}),
     "separator": ("Separator", "What stands between the cells.", {v: k for k, v in SEPARATORS.items()}),
     "decimal": ("Decimal mark", f"What 1,234 means. {_ONLY_IF_OPEN}", {v: k for k, v in DECIMALS.items()}),
     "date_order": ("Dates", f"What 01/02/03 means. {_ONLY_IF_OPEN}", DATE_ORDERS),
-    "encoding": ("Encoding", "Change this if letters such as é or ° look wrong.", _ENCODINGS),
+    "encoding": ("Encoding", "Change this if letters such as é or ° look wrong.", ENCODINGS),
+    "across": ("Series in", "Whether each series runs down or across.", {False: "columns", True: "rows"}),
 }
 _LINES = {
     "header_line": ("Names on line", "The column names are on this line"),
@@ -78,7 +72,7 @@ class Preview(QDialog):
             self.lines,
         )
         self._cells_card = card(
-            row(self.size_label, None, label("Right-click a column to use it as categories", "muted")),
+            row(self.size_label, None, label("Right-click a column to change its kind", "muted")),
             self.cells,
         )
         self.again = Button("Guess again", hint="Forget your corrections.", kind="link")
@@ -98,7 +92,7 @@ class Preview(QDialog):
         layout.setStretch(4, 5)
         layout.itemAt(5).layout().setStretch(0, 1)  # type: ignore[union-attr]
         self.setLayout(layout)
-        self.resize(730, 600)
+        self.resize(800, 600)
         # To the right, so that the choice of columns and some of the fit stay in sight.
         self.move(parent.mapToGlobal(QPoint(max(0, parent.width() - self.width() - 8), 40)))
         self._sheets: tuple[str, ...] = ()
@@ -118,8 +112,15 @@ class Preview(QDialog):
         self.setWindowTitle(f"How {loaded.origin.title} is read".replace("[*]", "[*][*]"))
         self._show_options(table.reading.found if table else loaded.options)
         self._show_question()
-        self.problem.tell([loaded.error] if loaded.error else [], error=True)
-        self.notes.setText(" ".join(table.reading.notes)[:400] if table else "")
+        self.problem.tell([_in_window_words(loaded.error)] if loaded.error else [], error=True)
+        notes = [_in_window_words(note) for note in table.reading.notes] if table else []
+        more = (
+            [f"And {len(notes) - _MOST_NOTES} more notes."]
+            if len(notes) > _MOST_NOTES + 1
+            else notes[_MOST_NOTES:]
+        )
+        self.notes.setText("\n".join([*notes[:_MOST_NOTES], *more]))
+        self.notes.setToolTip(tip("\n".join(notes)) if len(notes) > _MOST_NOTES + 1 else "")
         self.again.setVisible(bool(loaded.options.given().keys() - {"sheet"}))
         is_shown = not (loaded.error or loaded.question)
         self.closer.setText("Looks right" if is_shown else "Cancel")
@@ -142,14 +143,21 @@ class Preview(QDialog):
         self._sheets = table.reading.sheets if table else self._sheets
         for name, choice in self.choices.items():
             offered: dict[Any, str] = dict(_CHOICES[name][2]) or {sheet: sheet for sheet in self._sheets}
-            value = getattr(found, name)
-            choice.offer(offered if value in offered else {value: value or "—", **offered})
+            value = bool(found.across) if name == "across" else getattr(found, name)
+            if (
+                name == "encoding"
+            ):  # Nobody knows a file's code page, but anybody can pick out their language.
+                shown = samples(self.loaded.lines, found.encoding if table and found.encoding else "latin-1")
+                offered |= {key: f"{offered[key]}: {word}" for key, word in shown.items()}
+            choice.offer(offered if value in offered else {value: str(value or "—"), **offered})
             choice.show_value(value)
         for name, field in self.fields.items():
             field.setText(str(getattr(found, name) or ""))
         absent = {"separator", "encoding"} if self._sheets else {"sheet"}
-        if isinstance(self.loaded.origin.content, Table) or (table and table.reading.format == "array"):
-            absent = {"sheet", "separator", "encoding", *_LINES}
+        if isinstance(self.loaded.origin.content, Table) or (
+            table and table.reading.format not in ("text", "workbook")
+        ):
+            absent = {"sheet", "separator", "encoding", "across", *_LINES}
         for name, control in self._controls.items():
             control.setVisible(name not in absent)
 
@@ -190,8 +198,10 @@ class Preview(QDialog):
 
     def _correct(self, name: str, value: Any) -> None:
         options = ReadOptions() if name == "sheet" else self.loaded.options
-        if name in ("header_line", "separator"):
-            options = replace(options, first_line=None, text_columns=())
+        if name in ("header_line", "separator", "across"):
+            options = replace(options, first_line=None)
+        if name in ("header_line", "separator", "across", "encoding"):  # The names may change.
+            options = replace(options, text_columns=(), number_columns=())
         try:
             self.corrected.emit(replace(options, **{name: value}))
         except ValueError:
@@ -208,11 +218,15 @@ class Preview(QDialog):
         index, table = self.cells.columnAt(place.x()), self.loaded.table
         if index < 0 or table is None:
             return
-        name, forced = table.names[index], self.loaded.options.text_columns
-        if name in forced:
-            entry = {"Read as values again": ("text_columns", tuple(n for n in forced if n != name))}
+        name, options = table.names[index], self.loaded.options
+        option = "number_columns" if table.columns[index].kind == "text" else "text_columns"
+        other = "text_columns" if option == "number_columns" else "number_columns"
+        if name in (forced := getattr(options, other)):
+            words = "Read as values again" if other == "text_columns" else "Use as categories"
+            entry = {words: (other, tuple(n for n in forced if n != name))}
         else:
-            entry = {"Use as categories": ("text_columns", (*forced, name))}
+            words = "Use as categories" if option == "text_columns" else "Read as numbers"
+            entry = {words: (option, (*getattr(options, option), name))}
         self._offer(self.cells, place, entry)
 
     def _offer(self, view: QTableView, place: QPoint, entries: dict[str, Any]) -> None:
@@ -221,6 +235,12 @@ class Preview(QDialog):
         for words, correction in entries.items():
             menu.addAction(words, partial(self._correct, *correction))
         menu.popup(view.viewport().mapToGlobal(place))
+
+
+def _in_window_words(note: str) -> str:
+    for flags, words in _ADVICE.items():
+        note = note.replace(flags, words)
+    return note
 
 
 def _table_view() -> QTableView:

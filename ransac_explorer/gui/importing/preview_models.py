@@ -24,7 +24,10 @@ class LinesModel(QAbstractTableModel):
         super().__init__()
         self._lines, table = loaded.lines, loaded.table
         self._parts = dict.fromkeys(table.lines[: len(self._lines)].tolist(), "data") if table else {}
-        if table is not None:
+        if table is not None and (found := table.reading.found).across:
+            last = min(found.last_line or 0, len(self._lines))
+            self._parts = dict.fromkeys(range(found.first_line or 1, last + 1), "series")
+        elif table is not None:
             self._parts |= dict.fromkeys(table.reading.unit_lines, "heading")
             self._parts[table.reading.found.header_line or 0] = "names"
         self._is_read = table is not None
