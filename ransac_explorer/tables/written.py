@@ -89,7 +89,7 @@ class DeferredText:
         if (np.diff(rows) < 0).any():
             ascending, places = np.unique(rows, return_inverse=True)
             return self.gather(ascending).gather(places)
-        is_whole = len(rows) == len(self)  # The other columns will be asked for next.
+        is_whole = 2 * len(rows) > self.pieces.starts[-1]  # The other columns will be asked for next.
         rows = rows if self.rows is None else self.rows[rows]
         starts = self.pieces.starts
         groups = np.split(rows, np.searchsorted(rows, starts[1:-1]))

@@ -21,11 +21,11 @@ from ransac_explorer.core.run import Run, Stopped
 from ransac_explorer.tables.selection import choose, select
 from tests.benchmarks.harness import Figure, seconds
 
-ROWS, SHEET_ROWS = 1_000_000, 30_000
+ROWS, SHEET_ROWS, MOST_ROWS = 1_000_000, 30_000, 10_000_000
 PEAK = """
 import re, sys
-from ransac_explorer import read_table
-table = read_table(sys.argv[1])
+from ransac_explorer import cli, read_table
+done = cli.main(sys.argv[1:]) if sys.argv[2:] else read_table(sys.argv[1])
 print(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
 """
 
@@ -72,6 +72,13 @@ def measure() -> Iterator[Figure]:
             f"Read xlsx, {SHEET_ROWS:,} rows × 10", ours, peer="calamine's cells alone", peer_value=bare
         )
 
+        del numbers, log
+        path, chance = path.with_suffix(".csv"), np.random.default_rng(0)
+        x = chance.uniform(0, 10, MOST_ROWS)
+        pl.DataFrame({"x": x, "y": 2 * x + chance.normal(0, 0.1, MOST_ROWS)}).write_csv(path)
+        command = ("fit", path, "--output", path.with_name("rows.csv"))
+        yield _peak_memory("fit --output, 10 million rows × 2", *command, target="< 4000 MB")
+
 
 def _write(path, frame, above="", below="", **style):
     path.write_text(above + frame.write_csv(float_precision=4, **style) + below)
@@ -86,9 +93,13 @@ def _beside_pandas(name, path, target="", **told):
     return Figure(f"Read CSV: {name}", ours, peer="pandas.read_csv", peer_value=theirs, target=target)
 
 
-def _peak_memory(name, path, target=""):
-    done = subprocess.run([sys.executable, "-c", PEAK, path], capture_output=True, text=True, check=True)
-    return Figure(f"Peak memory of the process: {name}", int(done.stdout) * 1024 / 1e6, "MB", target=target)
+def _peak_memory(name, *arguments, target=""):
+    done = subprocess.run(
+        [sys.executable, "-c", PEAK, *arguments], capture_output=True, text=True, check=True
+    )
+    return Figure(
+        f"Peak memory of the process: {name}", int(done.stdout.split()[-1]) * 1024 / 1e6, "MB", target=target
+    )
 
 
 def _time_to_stop(path):

@@ -3,6 +3,7 @@ from datetime import UTC, datetime
 import numpy as np
 import pytest
 
+from ransac_explorer.tables.reading import dates
 from ransac_explorer.tables.selection import choose, select
 from ransac_explorer.tables.table import AmbiguityError
 
@@ -107,6 +108,16 @@ def test_dates(column, cells, stamps):
     found = column(cells, name="date")
     assert (found.kind, found.ambiguity) == ("date", None)
     assert found.values.tolist() == seconds(*stamps)
+
+
+@pytest.mark.parametrize("form", ["2024-01-{:02} 10:30", "{:02}/01/2024"])
+def test_a_long_column_of_dates_is_read_in_pieces_alike(column, monkeypatch, form):
+    cells = [form.format(day) for day in range(1, 29)]
+    cells[8:12] = ["oops 1"] * 4
+    whole = column(cells).values
+    monkeypatch.setattr(dates, "_ROWS_AT_ONCE", 4)
+    np.testing.assert_array_equal(column(cells).values, whole)
+    assert np.nanmax(whole) - np.nanmin(whole) == 27 * 86400
 
 
 def test_an_impossible_date_is_a_stray(column):

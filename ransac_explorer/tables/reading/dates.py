@@ -10,6 +10,7 @@ import polars as pl
 from ransac_explorer.core.arrays import Floats
 
 DAY = 86400.0
+_ORDERS, _ROWS_AT_ONCE = ("dmy", "mdy", "ymd"), 250_000
 _MONTHS = (
     "january januar jänner janvier enero janeiro gennaio januari",
     "february februar février fevrier febrero fevereiro febbraio februari",
@@ -87,21 +88,36 @@ def read_dates(cells: pl.Series | Sequence[str]) -> dict[str, Floats]:
     A date with a month's name or a leading four-digit year reads the same under each. Times with an
     offset become UTC. Cells that are no polars series are read without polars.
     """
-    parts = _parts(cells, _DATE_FORMS) if isinstance(cells, pl.Series) else _parts_one_by_one(cells)
+    if not isinstance(cells, pl.Series):
+        return _readings(_parts_one_by_one(cells))
+    # The parts take twenty times the memory of the result. Only seasons and zones need the whole column.
+    if len(cells) <= _ROWS_AT_ONCE or cells.str.contains(r"(?i)^.{7}$|[a-z]{2}[tz]$").any():
+        return _readings(_parts(cells, _DATE_FORMS))
+    starts = range(0, len(cells), _ROWS_AT_ONCE)
+    pieces = [_readings(_parts(cells.slice(start, _ROWS_AT_ONCE), _DATE_FORMS)) for start in starts]
+    is_open = any(piece["dmy"] is not piece["mdy"] for piece in pieces if piece)
+    readings = {order: np.full(len(cells), np.nan) for order in (_ORDERS if is_open else _ORDERS[:1])}
+    for order, values in readings.items():
+        for start, piece in zip(starts, pieces, strict=True):
+            values[start : start + _ROWS_AT_ONCE] = piece.get(order, np.nan)
+    return readings if is_open else dict.fromkeys(_ORDERS, readings["dmy"])
+
+
+def _readings(parts: Parts) -> dict[str, Floats]:
     if not parts:
         return {}
     time = np.nan_to_num(_time_of_day(parts), nan=0.0, posinf=np.nan)
-    absent = np.full(len(cells), np.nan)
+    absent = np.full(len(time), np.nan)
     month = np.fmax(parts.get("month", absent), parts.get("name", absent))
     month = np.fmax(month, 3 * parts.get("quarter", absent) - 2)
     year = parts.get("year", absent)
     if "day" not in parts and _are_seasons(year, parts.get("month", absent)):
-        month = np.ones(len(cells))
+        month = np.ones(len(time))
     fixed = _midnight(year, month, np.nan_to_num(parts.get("day", absent), nan=1))
     if "week" in parts:
         fixed = np.fmax(fixed, _monday(year, parts["week"]))
     if "first" not in parts:
-        return dict.fromkeys(("dmy", "mdy", "ymd"), fixed + time)
+        return dict.fromkeys(_ORDERS, fixed + time)
     first, middle, last = parts["first"], parts["middle"], parts["last"]
     orders = {"dmy": (last, middle, first), "mdy": (last, first, middle), "ymd": (first, middle, last)}
     return {order: np.fmax(fixed, _midnight(*fields)) + time for order, fields in orders.items()}

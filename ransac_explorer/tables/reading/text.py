@@ -98,8 +98,9 @@ def _as_utf8(data: Content, encoding: str | None) -> tuple[Content, str]:
             raise ValueError(f"There is no encoding named '{encoding}'.") from None
         except UnicodeError as error:
             raise ValueError(f"It is not {encoding} text: {error}.") from None
-    elif np.frombuffer(data, np.uint8).max(initial=0) > 127:
-        data, encoding = _decoded(data)
+    elif end := _ascii_from(data):
+        head, encoding = _decoded(data[:end])
+        data = data if head == data[:end] else head + memoryview(data)[end:]
     ends = data[:_HEAD_BYTES] + data[-_HEAD_BYTES:]
     for padding, where in ((b"\0", data), (b"\x1a", ends), (NO_SEPARATOR.encode(), ends)):
         data = data[:].replace(padding, b"") if where.find(padding) >= 0 else data
@@ -110,10 +111,16 @@ def _as_utf8(data: Content, encoding: str | None) -> tuple[Content, str]:
     return data, (encoding or "utf-8").replace("_", "-")
 
 
-def _decoded(data: Content) -> tuple[Content, str]:
+def _ascii_from(data: Content) -> int:
+    """Where the plain ASCII at the end begins, to the nearest block. It needs no decoding."""
+    marks, starts = np.frombuffer(data, np.int8), reversed(range(0, len(data), _HEAD_BYTES))
+    return next((start + _HEAD_BYTES for start in starts if marks[start : start + _HEAD_BYTES].min() <= 0), 0)
+
+
+def _decoded(data: bytes) -> tuple[bytes, str]:
     # A sample of one character keeps the library from judging by looks, which takes UTF-8's ° for Â°.
     match = charset_normalizer.from_bytes(
-        data[:],
+        data,
         steps=1,
         chunk_size=1,
         threshold=math.inf,
