@@ -71,7 +71,7 @@ def guess_aliases(name: str, counts: Mapping[str, int], marks: Collection[str]) 
         rows[level] += counts[text]
     rows.pop("", None)
     absent = [level for level in rows if level.lower() in MISSING_WORDS and _is_missing(level, rows, marks)]
-    notes = [f"In '{name}', {_listed(absent, ' and ')} counts as missing."] if absent else []
+    notes = [f"In '{name}', {_listed(absent, ' or ')} counts as missing."] if absent else []
     merged, apart = _spellings({level: count for level, count in rows.items() if level not in absent})
     if merged:
         pairs = [f"{odd}' is read as '{usual}" for odd, usual in merged.items()]

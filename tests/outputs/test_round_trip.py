@@ -88,7 +88,7 @@ def assert_nothing_runs(path):
         assert not re.match(r"\s*[-=+@]|\t", cell) or re.fullmatch(r"[-+]|-+|[-+][\d.]+(e[-+]?\d+)?", cell)
 
 
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", [*range(60), 112, 114, 244, 367])
 def test_a_frame_of_mixed_types_reads_back_equal(tmp_path, monkeypatch, seed):
     monkeypatch.setattr(delimited, "_CELLS_AT_ONCE", 50)
     table = table_of(pd.DataFrame(random_table(seed), dtype=object))
@@ -98,7 +98,7 @@ def test_a_frame_of_mixed_types_reads_back_equal(tmp_path, monkeypatch, seed):
         assert_nothing_runs(tmp_path / name)
 
 
-@pytest.mark.parametrize("seed", range(60, 100))
+@pytest.mark.parametrize("seed", [*range(60, 100), 112, 367])
 def test_a_workbooks_cells_keep_their_type_and_value(tmp_path, seed):
     columns = random_table(seed)
     chance = random.Random(seed)

@@ -31,6 +31,8 @@ def samples(form):
         ("x,y\n{0}x,y\n{0}", ["block 1", "block 2"]),
         ("x,y\n% up\n{0}% down\n" + sweep(x=X[::-1]), ["up", "down"]),
         ("x,y\n# group a\n" + sweep(x=Y) + "# group b\n" + sweep(x=Y), ["group a", "group b"]),
+        ("x,y\n# control\n" + sweep(x=Y) + "# treated\n" + sweep(x=Y), ["control", "treated"]),
+        ("# Oslo\nx,y\n" + sweep(x=Y) + "# Rome\nx,y\n" + sweep(x=Y), ["Oslo", "Rome"]),
         ("# x y\n# T=300\n" + sweep(" ") + "\n# T=350\n" + sweep(" "), ["T=300", "T=350"]),
     ],
 )
@@ -47,6 +49,7 @@ def test_series_are_told_apart_by_a_block_column(read, text, titles):
     [
         "x,y\n" + sweep() + "# paused\n" + sweep(x=range(412, 418)),
         "x,y\n" + sweep(x=Y) + "\n" + sweep(x=Y),
+        "# made today\nx,y\n" + sweep(x=Y) + "# paused\n" + sweep(x=Y),
         "x,y\n" + (sweep() * 2).replace("\n", "\n\n"),
         "x,y,run\n" + sweep().replace("\n", ",a\n") + "\n" + sweep().replace("\n", ",b\n"),
     ],
@@ -122,16 +125,33 @@ def wells(corner="", separator=","):
             "dose",
             [0.1, 0.3, 1, 3, 10, 30],
         ),
+        ("Well,0:00:00,0:01:00,0:02:00,0:03:00,0:04:00,0:05:00\n" + wells(), "time", range(0, 360, 60)),
+        (
+            "Well,Kind" + ",Raw" * 6 + "\n,Time [min],0,2,4,6,8,10\n" + wells(","),
+            "Time [min]",
+            range(0, 12, 2),
+        ),
         ("x 1 2 3 5 8 13\n" + wells(separator=" "), "x", [1, 2, 3, 5, 8, 13]),
     ],
 )
 def test_series_in_rows_are_read_across(read, text, axis, values):
     table = read(text)
-    assert table.names[-5:] == (axis, "A1", "A2", "A3", "A4") and table[axis].tolist() == list(values)
+    assert table.names[-5:] == (axis, "A1", "A2", "A3", "A4") and table.column(axis).values.tolist() == list(
+        values
+    )
     assert table["A2"].tolist() == [2 * y for y in Y] and "read across" in " ".join(table.reading.notes)
     assert read(text, **table.reading.found.given()).to_numpy().tolist() == table.to_numpy().tolist()
     assert choose(table, "A2").inputs == (axis,)
     assert "A2" not in read(text, across=False).names
+
+
+def test_a_few_long_labelled_rows_with_no_heading_are_series(read):
+    table = read("".join(f"{name},{','.join(map(str, Y * 2))}\n" for name in ("height", "weight")))
+    assert table.names == ("height", "weight") and table["weight"].tolist() == Y * 2
+
+
+def test_rows_of_times_need_a_heading_that_says_so(read):
+    assert read("".join(f"{name},1:0{n},2:1{n},3:2{n},4:3{n}\n" for n, name in enumerate("abc"))).n_rows == 3
 
 
 def test_a_sheet_is_read_across_too(book):
@@ -157,6 +177,9 @@ TEAMS = "Alpha,86,386.5\nBeta,67,248.25\nDelta,62,413\n"
         (TEAMS + "Total,101,263\n" + TEAMS, 7),
         (TEAMS + "Total,101,263\n", 4),
         (TEAMS + "Somme,70,300\n", 4),
+        (TEAMS + "Total,67,300\nEcho,67,250\n", 5),
+        ("a,3,0.5\nb,4,0.7\nA total,7,0.6\nc,30,0.1\nd,40,0.9\nB total,70,0.5\n", 4),
+        (TEAMS + "Total,70,1049.25\n", 4),
         (TEAMS + "Total Energies,900,2630\n", 4),
         (TEAMS + "Total,215,1047.75\n", 3),
         (TEAMS + "Total,215,1048\n", 3),

@@ -22,7 +22,8 @@ def read_spectra(text: str) -> tuple[list[Column], list[str]]:
     spectra = [block for block in blocks if block.keys() & {"XYDATA", "XYPOINTS"}]
     spectra = spectra or [block for block in blocks if "PEAKTABLE" in block]
     try:
-        points = [_points(block) for block in spectra]
+        with np.errstate(all="ignore"):
+            points = [_points(block) for block in spectra]
     except KeyError as error:
         raise ValueError(f"It is a JCAMP-DX file that lacks its ##{error.args[0]}.") from None
     except (ValueError, AttributeError, IndexError, TypeError) as error:
@@ -31,7 +32,8 @@ def read_spectra(text: str) -> tuple[list[Column], list[str]]:
     columns = []
     for name, values in zip("xy", zip(*points, strict=True), strict=True):
         units = {block.get(f"{name.upper()}UNITS", "") for block in spectra}
-        columns.append(Column(name, "number", np.concatenate(values), unit=units.pop() * (len(units) == 0)))
+        numbers = np.nan_to_num(np.concatenate(values), nan=np.nan, posinf=np.nan, neginf=np.nan)
+        columns.append(Column(name, "number", numbers, unit=units.pop() if len(units) == 1 else ""))
     if len(spectra) == 1:
         return columns, []
     titles = [" ".join(block.get("TITLE", "").split()) for block in spectra]

@@ -5,6 +5,7 @@ import polars as pl
 from ransac_explorer.tables.categories import MISSING_WORDS, guess_aliases
 from ransac_explorer.tables.reading.shapes import ANY_VALUE, COMMENT_MARK
 from ransac_explorer.tables.reading.tidy import SUMMARY
+from ransac_explorer.tables.reading.totals import TOTAL_LABEL
 from ransac_explorer.tables.table import MANY_LABELS, Column
 from ransac_explorer.tables.written import CodedText
 
@@ -18,7 +19,9 @@ def could_be_misread(column: Column) -> bool:
         return True
     if column.aliases:  # The reader guessed them, and will again.
         return False
-    if texts.str.contains(COMMENT_MARK).any() or SUMMARY.fullmatch(column.text(len(column) - 1).strip()):
+    if texts.str.contains(f"{COMMENT_MARK}|{TOTAL_LABEL}").any() or SUMMARY.fullmatch(
+        column.text(len(column) - 1).strip()
+    ):
         return True
     if texts.filter(texts != "").str.strip_chars().str.to_lowercase().is_in(list(MISSING_WORDS)).any():
         return True

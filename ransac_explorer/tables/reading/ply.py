@@ -9,10 +9,13 @@ from trimesh.exchange.ply import load_ply
 def read_vertices(data: bytes) -> tuple[dict[str, np.ndarray], list[str]]:
     """Each property of the vertices that is one number, and notes on what else the file holds."""
     try:
-        elements = load_ply(io.BytesIO(data), fix_texture=False, skip_materials=True)["metadata"]["_ply_raw"]
+        with np.errstate(invalid="ignore"):
+            elements = load_ply(io.BytesIO(data), fix_texture=False, skip_materials=True)["metadata"][
+                "_ply_raw"
+            ]
         vertices = elements["vertex"]
         columns = {name: np.asarray(vertices["data"][name]) for name in vertices["properties"]}
-    except (ValueError, LookupError, TypeError) as error:
+    except (ValueError, LookupError, TypeError, UnboundLocalError) as error:
         raise ValueError(f"It is a PLY file that is damaged or has no vertices ({error}).") from None
     count = vertices["length"]
     columns = {name: v.ravel() for name, v in columns.items() if v.size == count and v.dtype.kind in "iuf"}

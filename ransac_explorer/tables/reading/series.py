@@ -87,8 +87,8 @@ def with_blocks(columns: list[Column], parts: Parts) -> tuple[list[Column], list
     axes = [column.values for column in columns if column.kind != "text" and not _counts(column, True)]
     restarts = _restarts(axes[0], starts) if axes else starts[:1]
     starts = restarts if len(restarts) > 1 else starts
-    titles, are_alike = _titles(parts, starts) if len(starts) <= _MOST_TITLES else ([], False)
-    if not (len(restarts) > 1 or are_alike) or any(_tells_apart(column, starts) for column in columns):
+    titles, are_sure = _titles(parts, starts) if len(starts) <= _MOST_TITLES else ([], False)
+    if not (len(restarts) > 1 or are_sure) or any(_tells_apart(column, starts) for column in columns):
         return columns, []
     block = block_column(titles, np.diff(starts, append=n_rows))
     return [*columns, block], [blocks_note(len(starts))]
@@ -151,16 +151,20 @@ def _restarts(values: Floats, starts: Ints) -> Ints:
 
 
 def _titles(parts: Parts, starts: Ints) -> tuple[list[str], bool]:
-    """A line that differs over each part, and whether those lines begin with the same word."""
-    header = parts.layout.header
+    """A line that differs over each part, and whether those lines are surely titles.
+
+    They are if they begin with the same word, or each stands in the same place beside the names.
+    """
+    header, headings = parts.layout.header, [list(map(_words, lines)) for lines in parts.headings(starts)]
     names = _words(header.cells) if header else ""
-    texts = [
-        [text for text in map(_words, lines) if text not in ("", names)] for lines in parts.headings(starts)
-    ]
+    texts = [[text for text in lines if text != names and re.search(r"\w", text)] for lines in headings]
     lowest_first = zip(*map(reversed, texts), strict=False)
     titles = [list(t) for t in lowest_first if len(set(t)) == len(t) and VALUE not in map(kind_of, t)]
     alike = [t for t in titles if len({re.split(r"[\W\d_]", title)[0] or title for title in t}) == 1]
-    return (alike[-1], True) if alike else (titles[0] if titles else [], False)
+    if alike or not titles:
+        return alike[-1] if alike else [], bool(alike)
+    is_under_names = titles[0][0] == headings[0][-1] and not (header and header.other_lines)
+    return titles[0], bool(names) and (is_under_names or all(names in lines for lines in headings))
 
 
 def _words(cells: list[str]) -> str:

@@ -68,7 +68,9 @@ class Row:
             self.kinds = self.kinds.replace(VALUE, WORD)
         first = self.cells[0] if self.cells else ""
         self.comment = bool(re.match(COMMENT_MARK, first)) and not re.match(SHEET_ERROR, first)
-        self.comment &= not (self.raw.startswith('"') and self.kinds[1:].strip())
+        self.comment &= not (
+            (self.raw.startswith('"') or first.startswith("# of ")) and self.kinds[1:].strip()
+        )
         # A lone # starts a comment among spaces, but among commas it names a counter.
         self.comment |= first.strip() == "#" and (
             re.match(r"\s*# ", self.raw) is not None or self.kinds == WORD

@@ -80,7 +80,7 @@ def tidy(grid: Grid, layout: Layout, run: Run, whole: bool, may_move: bool) -> T
         (np.flatnonzero(totals), "totals"),
         (np.flatnonzero(keep[footer:]) + footer, "a footer"),
         (np.flatnonzero((comments | remarks)[:footer]), "comments"),
-        (np.flatnonzero(repeats[:footer]), "the heading again"),
+        (np.flatnonzero((repeats & ~comments)[:footer]), "the heading again"),
     )
     notes += [f"Left out as {what}: {name_lines(grid.lines[rows])}." for rows, what in left_out if len(rows)]
     keep[footer:] = False

@@ -8,14 +8,15 @@ from ransac_explorer.tables.reading.header import Pattern
 from ransac_explorer.tables.reading.numerals import read_numbers
 
 TOTAL = r"(?:total[es]?|totaal|sum(?:me|a)?|somme|gesamt\w*|合计|合計|итого)"
-_LABEL = rf"(?i)^(?:(?:(?:grand|sub)[ -]?)?{TOTAL}\b.*|.* (?:sub)?totals?:?)$"
+TOTAL_LABEL = rf"(?i)^(?:(?:(?:grand|sub)[ -]?)?{TOTAL}\b.*|.* (?:sub)?totals?:?)$"
 _ROUNDING = 0.005
 
 
 def labelled_totals(grid: Grid, pattern: Pattern, rows: Mask) -> tuple[Mask, Mask]:
     """Among `rows`, those that are labelled as totals, and those of them that add up."""
     labels = [grid.columns[index] for index in pattern.used[:2] if index not in pattern.typed]
-    marks = [rows & cells.where(cells.open_text.str.contains(_LABEL)) for cells in labels]
+    labels = [cells for cells in labels if not cells.is_text]  # An export holds no totals.
+    marks = [rows & cells.where(cells.open_text.str.contains(TOTAL_LABEL)) for cells in labels]
     labelled, totals = np.logical_or.reduce([*marks, rows & False]), np.zeros(len(rows), bool)
     if not labelled.any() or not pattern.typed:
         return totals, totals
@@ -55,15 +56,23 @@ def _add_up(values: Floats, data: Mask, places: Ints) -> Mask:
     """
     own, parts = values[places], np.where(data[:, None], values, np.nan)
     with np.errstate(over="ignore", invalid="ignore"):
-        running = np.nancumsum(parts, axis=0)[[*places, -1]]
-        between = np.diff(running, axis=0, prepend=0)
         is_among = (own >= np.fmin.reduce(parts)) & (own <= np.fmax.reduce(parts))
+        # Each row may have been rounded to the total's last digit.
+        digit = np.max([(np.round(own, n) == own) * 10.0**-n for n in range(10)], axis=0)
+        slack = np.clip(digit * np.sqrt(data.sum()), 1e-9 * np.abs(own), _ROUNDING * np.abs(own))
         adds_up = np.zeros(len(places), bool)
-        for sums in (between[:-1], between[1:], running[:-1], running[-1]):
-            agrees = np.abs(sums - own) < _ROUNDING * np.abs(own)
+        for sums, terms in zip(_sums(parts, places), _sums(np.abs(parts) > 0, places), strict=True):
+            agrees = np.abs(sums - own) < slack
             others = ~agrees & ~np.isnan(own)
+            agrees &= (terms > 1) | ~others.any(1, keepdims=True)  # One repeated cell is no sum.
             adds_up |= agrees.any(1) & (~(others & ~is_among).any(1) | (agrees.sum(1) >= others.sum(1)))
     return adds_up
+
+
+def _sums(parts: np.ndarray, places: Ints) -> tuple[np.ndarray, ...]:
+    running = np.nancumsum(parts, axis=0)[[*places, -1]]
+    between = np.diff(running, axis=0, prepend=0)
+    return between[:-1], between[1:], running[:-1], running[-1]
 
 
 def _numbers(cells: Cells) -> Floats:

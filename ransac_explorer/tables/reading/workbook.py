@@ -106,7 +106,7 @@ class Workbook:
         for size in SAMPLE_SIZES:
             run.check()
             sample = islice(self._rows(line, options.last_line), size)
-            rows = [Row(number, list(map(_text, row))) for number, row in enumerate(sample, line)]
+            rows = [_row(number, cells) for number, cells in enumerate(sample, line)]
             layout = find_layout(rows, options)
             if len(rows) < size or (layout and ends_in_table(layout)):
                 break
@@ -144,6 +144,12 @@ class Workbook:
         return (
             f"{places} a formula with no stored result. Recalculate and save the workbook in a spreadsheet.",
         )
+
+
+def _row(line: int, cells: list[Any]) -> Row:
+    row = Row(line, list(map(_text, cells)))
+    row.comment &= all(isinstance(cell, str) for cell in cells)  # Nobody comments out stored values.
+    return row
 
 
 def _stored(cells: tuple[Any, ...]) -> tuple[pl.Series, pl.Series, np.ndarray]:
