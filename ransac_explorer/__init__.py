@@ -19,6 +19,8 @@ _HOMES = {
     "KernelLMS": "estimators.classifiers",
     "save_model": "estimators.storage",
     "load_model": "estimators.storage",
+    "ExtrapolationWarning": "estimators.regressors",
+    "register_family": "models.registry",
     "read_table": "tables.reader",
     "explore": "gui.launch",
 }

@@ -1,16 +1,17 @@
 """The one way in: every face asks for its fit here."""
 
 import time
-from dataclasses import replace
 
 from ransac_explorer.consensus.cache import TrialCache, Workspace
-from ransac_explorer.consensus.paper import fit_paper
+from ransac_explorer.consensus.paper import run_paper
 from ransac_explorer.core.blas import one_blas_thread
 from ransac_explorer.core.parameters import AUTO
 from ransac_explorer.core.problem import Problem
 from ransac_explorer.core.run import Run
 from ransac_explorer.core.settings import Settings
+from ransac_explorer.mixture import notes
 from ransac_explorer.mixture.automatic import fit_automatic
+from ransac_explorer.mixture.conclusion import judged_by_threshold
 from ransac_explorer.result import Result
 
 __all__ = ["TrialCache", "fit"]
@@ -32,16 +33,24 @@ def fit(
                 f"which have {workspace.data.n_usable} rows."
             )
         if settings.paper_mode:
-            result = fit_paper(
+            history = run_paper(
                 workspace, settings, run, lambda: _noise(workspace, settings.random_state, run)
             )
+            predictor, verdict = judged_by_threshold(workspace.data, history)
         else:
-            result = fit_automatic(workspace, settings, run)
-    return replace(result, problem=problem, seconds=time.perf_counter() - started)
+            history, predictor, verdict = fit_automatic(workspace, settings, run)
+        remarks = (
+            *history.notes,
+            *notes.on_verdict(workspace.data, history.plan, predictor, verdict, settings),
+        )
+    start = history.start
+    return Result(
+        problem, settings, history.family, history.plan, start.votes, start.rows, start.name, history.rounds,
+        predictor, verdict, remarks, time.perf_counter() - started,
+    )  # fmt: skip
 
 
 def _noise(workspace: Workspace, seed: int, run: Run) -> float:
     """The paper has no estimate of σ, so it borrows that of the automatic fit."""
-    return workspace.remember(
-        ("noise", seed), lambda: fit_automatic(workspace, Settings(random_state=seed), run).plan.noise
-    )
+    settings = Settings(random_state=seed)
+    return workspace.remember(("noise", seed), lambda: fit_automatic(workspace, settings, run)[0].plan.noise)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -25,52 +25,11 @@ from ransac_explorer.core.problem import Problem
 from ransac_explorer.core.settings import MODEL_WISE_ONLY, POINT_WISE, POINT_WISE_ONLY, Settings
 
 if TYPE_CHECKING:
+    from ransac_explorer.consensus.history import Plan, Round
     from ransac_explorer.consensus.votes import Votes
-    from ransac_explorer.mixture.predictor import Curve, Predictor
+    from ransac_explorer.mixture.predictor import Predictor
     from ransac_explorer.mixture.verdict import Verdict
-
-
-@dataclass(frozen=True)
-class Plan:
-    """The value in force for each setting that can be `"auto"`, under its name, and what follows from them.
-
-    None marks what does not apply, or a bound that does not exist.
-    """
-
-    model: str
-    hidden_units: int | None
-    trial_hidden_units: int | None
-    degree: int | None
-    outlier_fraction: float
-    subset_size: int
-    noise: float
-    n_trials: int  # planned; an early stop runs fewer
-    min_support: int
-    early_stop: bool
-    span: float
-    min_distance: float | None
-    pretest: bool
-    threshold: float  # t
-    model_wise_trials: int  # N, eq. 2
-    point_wise_trials: int | None  # N′, the binomial bound
-    inlier_support_share: float  # β
-    regressor: Any = None  # the user's own, where `model` is its class name
-
-
-@dataclass(frozen=True, eq=False)
-class Round:
-    """One round of refinement: the curve trained on `size` rows, and its RMSE over them.
-
-    Round 0 is trained on the starting set. `threshold` is the round's t. `trained` marks its rows among
-    `rows`, the sample that it worked on, or among all rows where that is None.
-    """
-
-    curve: Curve
-    size: int
-    rmse: float
-    threshold: float
-    trained: Mask
-    rows: Ints | None = None
+    from ransac_explorer.models.protocol import Family
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,6 +38,7 @@ class Result:
 
     problem: Problem
     settings: Settings
+    family: Family
     plan: Plan
     votes: Votes
     start: Mask
@@ -155,7 +115,7 @@ def _facts(result: Result) -> Facts:
     residuals = result.verdict.residuals[inliers]
     rmse = float(np.hypot.reduce(residuals / math.sqrt(n_inliers))) if n_inliers else math.nan
     scale = " (log₁₀)" * result.problem.target_variable.log
-    chosen = {name: value for name, value in vars(plan).items() if name != "regressor"}
+    chosen = asdict(plan)
     unused = MODEL_WISE_ONLY if settings.method == POINT_WISE else POINT_WISE_ONLY
     asked = {name: getattr(settings, name) for name in parameters_of(settings)}
     used = {name: chosen.get(name, value) for name, value in asked.items() if name not in unused}
@@ -195,7 +155,7 @@ def _method(result: Result) -> tuple[str, ...]:
         refined = "by refitting the rows within the threshold"
         rule = f"more than {plan.threshold:.4g} from the curve"
     else:
-        refined = "under a mixture of Gaussian inliers and uniform outliers"
+        refined = f"under a mixture of faults and {result.predictor.likelihood.description} noise"
         rule = f"at a false-discovery rate of {100 * settings.false_discovery_rate:g}% (Benjamini-Hochberg)"
     return (
         f"{settings.method.capitalize()} RANSAC (El-Melegy 2014) ran {counted(votes.n_trials, 'trial')} on "
@@ -208,7 +168,8 @@ def _method(result: Result) -> tuple[str, ...]:
 
 
 def _noise_in_words(result: Result) -> str:
-    levels = result.verdict.noise[result.inlier_mask]
+    levels, kind = result.verdict.noise[result.inlier_mask], result.predictor.likelihood
+    named = "" if kind.name == "constant" else f" ({kind.description})"
     if len(levels) and levels.max() > 1.001 * levels.min():
-        return f"σ = {levels.min():.3g} to {levels.max():.3g}"
-    return f"σ = {levels[0] if len(levels) else result.plan.noise:.4g}"
+        return f"σ = {levels.min():.3g} to {levels.max():.3g}{named}"
+    return f"σ = {levels[0] if len(levels) else result.plan.noise:.4g}{named}"

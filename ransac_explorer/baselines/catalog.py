@@ -13,7 +13,7 @@ from ransac_explorer.core.run import Run
 
 if TYPE_CHECKING:
     from ransac_explorer.core.problem import Problem
-    from ransac_explorer.mixture.predictor import Curve
+    from ransac_explorer.models.curve import Curve
 
 
 @dataclass(frozen=True)

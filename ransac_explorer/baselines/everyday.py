@@ -23,7 +23,8 @@ from threadpoolctl import ThreadpoolController
 
 from ransac_explorer.core.arrays import Floats
 from ransac_explorer.core.run import Run
-from ransac_explorer.mixture.predictor import Curve
+from ransac_explorer.models.curve import Curve
+from ransac_explorer.models.protocol import Model
 from ransac_explorer.prepare.data import Data, random_rows
 
 _FOLDS = 3
@@ -43,19 +44,19 @@ warnings.filterwarnings("ignore", category=ConvergenceWarning, module=r"sklearn\
 
 
 @dataclass(frozen=True, eq=False)
-class Everyday:
+class Everyday(Model):
     """A fitted scikit-learn regressor as a `Model`."""
 
     estimator: Any
-    n_features: int
-    description: str
+    name: str
+
+    @property
+    def description(self) -> str:
+        return self.name
 
     def predict(self, x: Floats) -> Floats:
         with _one_thread():
             return self.estimator.predict(x.T)
-
-    def variance(self, x: Floats) -> Floats:
-        return np.zeros(x.shape[1])
 
 
 def train_rival(name: str, data: Data, seed: int, run: Run) -> Curve:
@@ -67,7 +68,7 @@ def train_rival(name: str, data: Data, seed: int, run: Run) -> Curve:
         else:
             estimator = _choose(_candidates(name, data.curved, seed), x, y, seed, run)()
         run.check()
-        return Curve(data.warped, Everyday(estimator.fit(x, y), data.n_features, name), data.target_scale)
+        return Curve(data.warped, Everyday(estimator.fit(x, y), name), data.target_scale)
 
 
 def _candidates(name: str, curved: tuple[bool, ...], seed: int) -> Sequence[Callable[[], Any]]:

@@ -6,11 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from ransac_explorer.baselines.annealing import anneal
-from ransac_explorer.consensus.forms import Form
 from ransac_explorer.core.arrays import Floats
 from ransac_explorer.core.run import Run
-from ransac_explorer.mixture.predictor import Curve
-from ransac_explorer.models.network import Network, NetworkFamily
+from ransac_explorer.models.curve import Curve
+from ransac_explorer.models.network import Network, NetworkFamily, NetworkLearner
 from ransac_explorer.prepare.data import Data, random_rows
 
 _ROUNDS = 25
@@ -23,27 +22,25 @@ _MOVES_PER_TEMPERATURE = 500
 
 def train_network(loss: str, data: Data, hidden_units: int, seed: int, run: Run) -> Curve:
     # The very family that the paper's refinement loop trains, so that only the loss differs.
-    form = Form("network", hidden_units, seed)
-    family = form.family(data, slice(None), run, plain=True)
-    assert isinstance(family, NetworkFamily)
+    learner = NetworkFamily(hidden_units, seed).learner(data, slice(None), run, plain=True)
     if loss == "mse":
-        network = _reweighted(family, data.y, np.ones_like)
+        network = _reweighted(learner, data.y, np.ones_like)
     elif loss == "lmls":
         # In the target's own units, as published: the loss has no scale of its own.
         scale = min(data.target_scale.scale, 1e100)
-        network = _reweighted(family, data.y, lambda residuals: 1 / (1 + (scale * residuals) ** 2 / 2))
+        network = _reweighted(learner, data.y, lambda residuals: 1 / (1 + (scale * residuals) ** 2 / 2))
     else:
-        network = _least_median(family, data.y, seed, run)
-    return Curve(form.encoding(data), network, data.target_scale)
+        network = _least_median(learner, data.y, seed, run)
+    return Curve(data.warped, network, data.target_scale)
 
 
-def _reweighted(family: NetworkFamily, y: Floats, weigh: Callable[[Floats], Floats]) -> Network:
+def _reweighted(learner: NetworkLearner, y: Floats, weigh: Callable[[Floats], Floats]) -> Network:
     """Iteratively reweighted least squares, from a flat line through the densest targets."""
     residuals, network = y, None
     for _ in range(_ROUNDS):
         weights = weigh(residuals)
         variance = max(weights @ residuals**2 / weights.sum(), _LEAST_VARIANCE)
-        fit = family.fit(y, weights / variance, network)
+        fit = learner.fit(y, weights / variance, network)
         moved = y - fit.fitted - residuals
         residuals, network = residuals + moved, fit.model
         if weights @ moved**2 / weights.sum() < _SETTLED**2 * variance:
@@ -52,12 +49,12 @@ def _reweighted(family: NetworkFamily, y: Floats, weigh: Callable[[Floats], Floa
     return network
 
 
-def _least_median(family: NetworkFamily, y: Floats, seed: int, run: Run) -> Network:
+def _least_median(learner: NetworkLearner, y: Floats, seed: int, run: Run) -> Network:
     # No settings are published, so annealing gets a good start: a Cauchy fit at the scale of the closest
     # residuals. From random weights, the same moves end with about twice the error.
-    start = _reweighted(family, y, lambda r: 1 / (1 + (r / (4 * np.quantile(abs(r), 0.25) + 1e-9)) ** 2))
+    start = _reweighted(learner, y, lambda r: 1 / (1 + (r / (4 * np.quantile(abs(r), 0.25) + 1e-9)) ** 2))
     rows = random_rows(np.arange(len(y)), _ANNEALED_ROWS)
-    x = np.ascontiguousarray(family.x[:, rows], np.float32)
+    x = np.ascontiguousarray(learner.x[:, rows], np.float32)
     targets = ((y[rows] - start.offset) / start.scale).clip(-1e15, 1e15).astype(np.float32)
     weights, random = start.weights[0].astype(np.float32), np.random.default_rng(seed)
     best, least, step = weights.copy(), np.inf, 0.05

@@ -18,6 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from ransac_explorer.export.rows import prediction_columns
     from ransac_explorer.export.writer import check_table_destination, write_columns
+    from ransac_explorer.formats.methods import regresses
     from ransac_explorer.formats.model import read_model
     from ransac_explorer.tables.selection import encode
 
@@ -29,6 +30,8 @@ def run(args: argparse.Namespace) -> int:
         raise ValueError(f"No row has every input that the model needs: {encoded.summary(1)}")
     if len(encoded.skipped):
         print(encoded.summary(), file=sys.stderr)
+    if regresses(model.method) and (words := model.predictor.extrapolation(encoded.values)):
+        print(words, file=sys.stderr)
     write_columns(args.output, prediction_columns(encoded, model.predictor), args.file, args.model)
     target = model.predictor.target_variable.name
     print(f"Predicted '{target}' for {len(encoded.rows):,} of {table.n_rows:,} rows.")

@@ -1,14 +1,17 @@
 """From what was asked to the numbers in force."""
 
+import math
+from collections.abc import Iterator
 from typing import Any
 
 from ransac_explorer import theory
-from ransac_explorer.consensus.forms import Form, chosen
+from ransac_explorer.consensus.history import Plan
 from ransac_explorer.consensus.trials import Design
+from ransac_explorer.core.notes import Note
+from ransac_explorer.core.parameters import chosen
 from ransac_explorer.core.settings import Settings
-from ransac_explorer.models.network import TrialNetwork
+from ransac_explorer.models.protocol import Family
 from ransac_explorer.prepare.data import Data
-from ransac_explorer.result import Plan
 
 UNKNOWN_OUTLIER_FRACTION = 0.5  # the paper's advice where there is no clue
 
@@ -37,14 +40,25 @@ def bounds(
     }
 
 
-def make_plan(data: Data, form: Form, design: Design, **numbers: Any) -> Plan:
+def make_plan(data: Data, family: Family, design: Design, **numbers: Any) -> Plan:
+    sizes: dict[str, Any] = dict.fromkeys(("hidden_units", "trial_hidden_units", "degree"))
+    sizes.update(family.sizes | design.model.sizes)
     return Plan(
-        model=form.name,
-        hidden_units=form.size if form.model == "network" else None,
-        trial_hidden_units=design.model.hidden_units if isinstance(design.model, TrialNetwork) else None,
-        degree=form.size if form.model == "polynomial" else None,
+        model=family.name,
         subset_size=design.subset_size,
         min_distance=None if data.one_dimensional else design.min_distance,
-        regressor=None if isinstance(form.model, str) else form.model,
+        **sizes,
         **numbers,
     )
+
+
+def on_trial_count(plan: Plan, settings: Settings) -> Iterator[Note]:
+    if plan.n_trials < plan.model_wise_trials:
+        reached = 1 - theory.model_wise_breakdown(plan.outlier_fraction, plan.subset_size, plan.n_trials)
+        needed = f"{plan.model_wise_trials:,}" if plan.model_wise_trials < 1e9 else "over a billion"
+        yield Note(
+            "too-few-trials",
+            f"Too few trials for the confidence asked: with {plan.outlier_fraction:.0%} outliers, "
+            f"N = {plan.n_trials:,} gives a clean subset of {plan.subset_size} rows with probability "
+            f"{math.floor(reached * 1000) / 1000:.1%}, and {settings.confidence:.1%} takes {needed}.",
+        )

@@ -27,6 +27,7 @@ class Start:
     notes: tuple[Note, ...] = ()
     plain: bool = False
     benefit_of_doubt: float = 0.0
+    noise: float = 0.0
 
 
 def needed_support(settings: Settings, votes: Votes, planned: int) -> int:
@@ -74,6 +75,8 @@ def _fewest_rows(votes: Votes) -> int:
 
 def _best_supported(votes: Votes, count: int) -> Mask:
     data = votes.trials.data
-    # Ties fall at random, so that they do not favour the top of the file.
-    merit = np.where(data.usable, votes.point_supports + np.random.default_rng(0).random(data.n_rows), -1)
+    # Ties fall at random, so that they do not favour one end of the data.
+    merit = votes.point_supports.astype(float)
+    merit[data.order] += np.random.default_rng(0).random(data.n_rows)
+    merit[~data.usable] = -1
     return obey_forced(merit >= np.sort(merit)[-min(max(count, 3), data.n_usable)], votes)

@@ -24,25 +24,29 @@ _TRIALS_PER_BLOCK = 128  # larger blocks go back to the system when freed, and c
 class Design:
     """All that trial i depends on, besides the data and i.
 
+    `automatic` trials leave out rows with a far input or a repeated target, which would agree with a flat
+    line better than any others do, and do not depend on the order of the rows.
     With `window_rows`, the trials are local: each fits a line within one of a row of overlapping windows.
     """
 
-    name: str
     model: TrialModel
     encoding: Encoding
     subset_size: int
     n_buckets: int
     min_distance: float
     seed: int
-    skips_far_rows: bool
+    automatic: bool
     window_rows: int | None = None
 
 
 @dataclass(frozen=True, eq=False)
 class View:
-    """Rows to score trials on. Those of window w are the `width` from `starts[w]`."""
+    """Rows to score trials on. Those of window w are the `width` from `starts[w]`.
 
-    x: Floats
+    `x` is None for all the rows of data too large to hold as features.
+    """
+
+    x: Floats | None
     y: Floats
     starts: Ints
     width: int
@@ -55,15 +59,19 @@ class Trials:
         self.data, self.design = data, design
         self.local = design.window_rows is not None
         self.n_trained = 0
-        self._x = data.features(design.encoding)
         self._batches: dict[int, tuple[Ints, NDArray[Any]]] = {}
         self._views: dict[int, View] = {}
         self._lock = threading.Lock()
         self._pool: Ints
         self.bucket_edges: Floats | None = None
-        eligible = data.usable & (data.far_input < 0) if design.skips_far_rows else data.usable
+        eligible = data.usable & (data.far_input < 0) & ~data.repeated if design.automatic else data.usable
         if np.count_nonzero(eligible) < design.subset_size:
             eligible = data.usable
+        self.y = (
+            np.where(data.repeated, np.inf, data.y)
+            if design.automatic and len(data.repeated_values)
+            else data.y
+        )
         self._lay_out(eligible)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -73,11 +81,11 @@ class Trials:
         data, design = self.data, self.design
         self.starts, self.width = np.zeros(1, np.int64), data.n_rows
         if not data.one_dimensional:
-            self._pool = eligible.nonzero()[0]
+            self._pool = data.order[eligible[data.order]] if design.automatic else eligible.nonzero()[0]
             self._edges = np.array([[0, len(self._pool)]])
             return
-        in_order = eligible[data.input_order]
-        self._pool = data.input_order[in_order]
+        in_order = eligible[data.order]
+        self._pool = data.order[in_order]
         if design.window_rows is None:
             values = data.problem.inputs[self._pool, data.straight.sources[0]]
             shares = np.arange(design.n_buckets + 1) / design.n_buckets
@@ -124,7 +132,9 @@ class Trials:
             first * size,
             (last - first) * size,
         )
-        weights = design.model.fit_subsets(self._x, self.data.y, subsets)
+        rows = subsets.ravel()
+        x, places = self.data.features(design.encoding, rows), np.arange(len(rows)).reshape(subsets.shape)
+        weights = design.model.fit_subsets(x, self.data.y[rows], places)
         with self._lock:
             self.n_trained += len(subsets)
             for index in range(last - first):
@@ -135,17 +145,20 @@ class Trials:
         """All the rows, or a fixed random sample that leaves about `width` in each window."""
         width = min(width or self.width, self.width)
         if width not in self._views:
-            rows: Any = self.data.input_order if self.local else slice(None)
+            rows: Any = self.data.order if self.local else slice(None)
             starts = self.starts
             if width < self.width:
                 kept = random_rows(np.arange(self.data.n_rows), self.data.n_rows * width // self.width)
-                rows = rows[kept] if self.local else kept
+                rows = self.data.order[kept]
                 starts = kept.searchsorted(starts).clip(0, len(kept) - width)
-            x = self._x[:, rows] if self.local else self.design.model.prepare(self._x[:, rows])
-            self._views[width] = View(
-                np.ascontiguousarray(x), self.data.y[rows].astype(x.dtype), starts, width
-            )
+            held = self.data.compact or self.local or width < self.width
+            x = self._prepared(rows if held else slice(1))
+            self._views[width] = View(x if held else None, self.y[rows].astype(x.dtype), starts, width)
         return self._views[width]
+
+    def _prepared(self, rows: Ints | slice) -> Floats:
+        x = self.data.features(self.design.encoding, rows)
+        return x if self.local else np.ascontiguousarray(self.design.model.prepare(x))
 
     def predictions(
         self, which: Ints, weights: NDArray[Any], view: View
@@ -154,10 +167,13 @@ class Trials:
         for first in range(0, len(which), _TRIALS_PER_BLOCK):
             part = slice(first, first + _TRIALS_PER_BLOCK)
             starts = view.starts[which[part] % self.n_windows]
-            columns = max(_CELLS_PER_BLOCK // len(starts), 512)
+            columns = max(_CELLS_PER_BLOCK // max(len(starts), self.data.n_features), 512)
             for column in range(0, view.width, columns):
                 count = min(columns, view.width - column)
-                if self.local:
+                if view.x is None:
+                    x = self._prepared(slice(column, column + count))
+                    predicted = self.design.model.predict_trials(weights[part], x)
+                elif self.local:
                     predicted = predict_lines(weights[part], view.x[0], starts + column, count)
                 else:
                     x = np.ascontiguousarray(view.x[:, column : column + count])
@@ -173,7 +189,7 @@ class Trials:
         for part, predicted, starts in self.predictions(which, weights, scored):
             kernels.tally(predicted, scored.y, starts, threshold, sizes[part], votes)
         if self.local and view is None:
-            votes[self.data.input_order] = votes.copy()
+            votes[self.data.order] = votes.copy()
         return sizes, votes
 
     def curve(self, trial: int, inputs: Floats) -> Floats:
@@ -182,7 +198,7 @@ class Trials:
         values = model.predict_trials(self.weights(trial, trial + 1), model.prepare(x))[0].astype(float)
         if self.local:
             start = self.starts[trial % self.n_windows]
-            low, high = self.view().x[0, [start, start + self.width - 1]]
+            low, high = self._prepared(self.data.order[[start, start + self.width - 1]])[0]
             values[(x[0] < low) | (x[0] > high)] = np.nan
         return values
 

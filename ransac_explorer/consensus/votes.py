@@ -66,13 +66,11 @@ class Votes:
         """Rows × trials: each row's support so far."""
         trials, followed = self.trials, np.asarray(rows, dtype=np.intp)
         model, which = trials.design.model, self.voters.nonzero()[0]
-        x = model.prepare(trials.data.features(trials.design.encoding).take(followed, axis=1))
+        x = model.prepare(trials.data.features(trials.design.encoding, followed))
         predicted = model.predict_trials(trials.weights(0, self.n_trials)[which], x)
-        agrees = abs(predicted - trials.data.y[followed].astype(x.dtype)) <= x.dtype.type(
-            self.scaled_threshold
-        )
+        agrees = abs(predicted - trials.y[followed].astype(x.dtype)) <= x.dtype.type(self.scaled_threshold)
         if trials.local:
-            places = np.array([(trials.data.input_order == row).argmax() for row in followed], dtype=np.intp)
+            places = np.array([(trials.data.order == row).argmax() for row in followed], dtype=np.intp)
             offsets = places - trials.starts[which % trials.n_windows, None]
             agrees &= (offsets >= 0) & (offsets < trials.width)
         gained = np.zeros((len(followed), self.n_trials), np.int32)

@@ -23,6 +23,7 @@ VOTING_SHARE = 0.1
 PRETEST_FROM_ROWS = 2048  # below this, scoring every row is as quick
 _STOP_CHECK_EVERY = 64
 _PILOT_ROWS = 512
+_NO_SPREAD = 1e38  # of a window with too few rows that can agree with any trial
 
 
 def count_all(trials: Trials, n_trials: int, threshold: float, stop: Settings | None, run: Run) -> Votes:
@@ -86,12 +87,14 @@ def first_threshold(trials: Trials, weights: NDArray[Any], run: Run) -> float:
     view, size = trials.view(_PILOT_ROWS), trials.design.subset_size
     # A trial passes through its own rows, and by luck through a few more.
     fitted = min(size, trials.design.model.n_weights if trials.design.model.n_weights > 1 else size)
-    rank = min(fitted + max(round(0.2 * (view.width - fitted)), min(view.width // 3, 10), 1), view.width)
+    width = max(round(view.width * np.isfinite(view.y).mean()), 1)
+    rank = min(fitted + max(round(0.2 * (width - fitted)), min(width // 3, 10), 1), width)
     spreads = np.empty(len(weights))
     for part, predicted, starts in trials.predictions(np.arange(len(weights)), weights, view):
         run.check()
         spreads[part] = kernels.spreads(predicted, view.y, starts, rank)
     best = spreads[rank_within_windows(-spreads, trials.n_windows) == 0]
+    best = best[best < _NO_SPREAD] if best.min() < _NO_SPREAD else np.ones(1)
     return max(3.0 * float(np.sort(best)[len(best) // 2]), 1e-6)
 
 

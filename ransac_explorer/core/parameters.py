@@ -4,6 +4,7 @@ This module imports no numpy, so that `--help` stays quick.
 """
 
 import math
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass, field, fields
 from numbers import Integral, Real
@@ -19,13 +20,14 @@ class Parameter:
     label: str
     help: str
     symbol: str = ""
-    words: tuple[str, ...] = ()
+    words: Collection[str] = ()
     kinds: tuple[type, ...] = ()
     low: float = -math.inf
     high: float = math.inf
     low_open: bool = False
     high_open: bool = False
     takes_regressor: bool = False
+    family: str = ""  # the only family of curves that reads it
 
     def accepts(self, value: Any) -> bool:
         if isinstance(value, str):
@@ -91,3 +93,8 @@ def check(settings: Any) -> None:
         parameter, value = item.metadata["parameter"], getattr(settings, item.name)
         if not parameter.accepts(value):
             raise ValueError(f"{item.name} must be {parameter.expected}, not {value!r}.")
+
+
+def chosen(value: Any, automatic: Any) -> Any:
+    """A setting's value, or `automatic` where it is `"auto"`."""
+    return automatic if isinstance(value, str) and value == AUTO else value

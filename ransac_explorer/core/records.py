@@ -4,8 +4,10 @@ A record's field names are a file's keys, so they outlive any renaming of the cl
 A field may be added at any time if it has a default. Any other change needs a new version and a migration.
 """
 
+import operator
 from collections.abc import Sequence
-from typing import Any, Literal
+from functools import reduce
+from typing import Any, Literal, TypeVar
 
 import msgspec
 import numpy as np
@@ -15,6 +17,7 @@ from ransac_explorer.core.arrays import Floats, Ints
 from ransac_explorer.core.problem import Variable
 
 Json = dict[str, Any]
+Tagged = TypeVar("Tagged")
 
 
 class Record(msgspec.Struct, frozen=True):
@@ -59,6 +62,11 @@ def variable_records(variables: Sequence[Variable]) -> tuple[VariableRecord, ...
 
 def variables_of(records: Sequence[VariableRecord]) -> tuple[Variable, ...]:
     return tuple(record.variable() for record in records)
+
+
+def record_among(kinds: Sequence[type[Tagged]], content: Json) -> Tagged:
+    """`content` as whichever of these tagged records it says that it is."""
+    return msgspec.convert(content, reduce(operator.or_, dict.fromkeys(kinds)))
 
 
 def as_json(record: Record) -> Json:

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
 
-from ransac_explorer.core.parameters import AUTO, check, setting
+from ransac_explorer.core.catalog import FAMILIES, NOISE_MODELS
+from ransac_explorer.core.parameters import AUTO, check, chosen, setting
 
 POINT_WISE, MODEL_WISE = "point-wise", "model-wise"
 MAX_TRIALS = 1_000_000
@@ -32,14 +33,30 @@ class Settings:
         AUTO,
         "model",
         "The family of curves to fit.",
-        words=(AUTO, "network", "linear", "polynomial", "spline", "tree", "svm"),
+        words=FAMILIES,
         takes_regressor=True,
     )
-    hidden_units: Any = setting(AUTO, "hidden units", "The size of the final network.", high=100, **_COUNT)
-    trial_hidden_units: Any = setting(
-        AUTO, "trial hidden units", "The size of each trial's small network.", high=20, **_COUNT
+    noise_model: str = setting(
+        AUTO,
+        "noise model",
+        "How good rows scatter: evenly, in proportion to the fit, as counts do, by a smooth profile, or with "
+        "a long tail. The mixture refinement uses it.",
+        words=NOISE_MODELS,
     )
-    degree: Any = setting(AUTO, "degree", "The degree of a polynomial model.", high=15, **_COUNT)
+    hidden_units: Any = setting(
+        AUTO, "hidden units", "The size of the final network.", high=100, family="network", **_COUNT
+    )
+    trial_hidden_units: Any = setting(
+        AUTO,
+        "trial hidden units",
+        "The size of each trial's small network.",
+        high=20,
+        family="network",
+        **_COUNT,
+    )
+    degree: Any = setting(
+        AUTO, "degree", "The degree of a polynomial model.", high=15, family="polynomial", **_COUNT
+    )
     outlier_fraction: Any = setting(
         AUTO,
         "outlier share",
@@ -150,6 +167,12 @@ class Settings:
             raise ValueError(
                 f"min_support must be a whole count or a share up to 1, not {self.min_support!r}."
             )
+
+    @property
+    def asked_model(self) -> Any:
+        """The model that the user named, or implied by giving its size; otherwise `"auto"`."""
+        implied = "network" if self.hidden_units != AUTO else "polynomial" if self.degree != AUTO else AUTO
+        return chosen(self.model, implied)
 
     @property
     def paper_mode(self) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from dataclasses import dataclass
 from numbers import Integral
 from typing import TYPE_CHECKING, Any, ClassVar, Self
@@ -10,13 +11,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, RegressorMixin
 
-from ransac_explorer import fit as driver
 from ransac_explorer.core.arrays import Floats
 from ransac_explorer.core.problem import Problem
 from ransac_explorer.core.run import threaded_run
 from ransac_explorer.core.settings import MODEL_WISE, POINT_WISE, Settings
 from ransac_explorer.estimators.frames import encode_inputs, encode_target, learn_inputs
 from ransac_explorer.estimators.parameters import checked_marks, documented, settings_given
+from ransac_explorer.fit import fit
 
 if TYPE_CHECKING:
     from ransac_explorer.mixture.verdict import Verdict
@@ -24,6 +25,10 @@ if TYPE_CHECKING:
 _documented = documented(
     Settings, "n_jobs : int, default=-1", "    Threads to use. The result does not depend on it."
 )
+
+
+class ExtrapolationWarning(UserWarning):
+    """Some rows lie far outside the inputs that the model was fitted to."""
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -49,9 +54,10 @@ class ConsensusRegressor(RegressorMixin, BaseEstimator):
     plan_ : Plan
         The value chosen for each `"auto"`, under the parameter's name.
     notes_ : tuple of str
-        Reasons to doubt the fit.
+        Reasons to doubt the fit. Each has a `code`.
     coefficients_ : tuple or None
-        Each term's `name`, `value` and `standard_error`, for a linear or polynomial model.
+        Each term's `name`, `value`, `standard_error`, and 95% interval from `lower` to `upper`,
+        for a linear or polynomial model.
     intercept_, coef_ : float, array
         The same values, where there are any.
     result_ : Result
@@ -61,6 +67,7 @@ class ConsensusRegressor(RegressorMixin, BaseEstimator):
     _method: ClassVar[str]
 
     model: Any = Settings.model
+    noise_model: str = Settings.noise_model
     hidden_units: int | str = Settings.hidden_units
     trial_hidden_units: int | str = Settings.trial_hidden_units
     degree: int | str = Settings.degree
@@ -89,7 +96,7 @@ class ConsensusRegressor(RegressorMixin, BaseEstimator):
         inputs, variables = learn_inputs(self, X, min_rows=2)
         target, target_variable = encode_target(self, y)
         problem = Problem.from_arrays(inputs, target, variables, target_variable, checked_marks(forced))
-        result = driver.fit(problem, settings, run)
+        result = fit(problem, settings, run)
         self.result_ = result
         self.predictor_ = result.predictor
         self.plan_ = result.plan
@@ -105,8 +112,10 @@ class ConsensusRegressor(RegressorMixin, BaseEstimator):
         return self
 
     def predict(self, X: ArrayLike) -> Floats:
-        """The fitted curve at `X`, of shape (n_samples,)."""
+        """The fitted curve at `X`, of shape (n_samples,). Far outside the data, it warns."""
         inputs = encode_inputs(self, X)
+        if words := self.predictor_.extrapolation(inputs):
+            warnings.warn(words, ExtrapolationWarning, stacklevel=2)
         return self._in_target_units(self.predictor_.predict(inputs))
 
     def predict_noise(self, X: ArrayLike) -> Floats:
@@ -117,8 +126,8 @@ class ConsensusRegressor(RegressorMixin, BaseEstimator):
     def predict_band(self, X: ArrayLike) -> tuple[Floats, Floats]:
         """The lower and upper edge of the band that the window draws, each of shape (n_samples,)."""
         inputs = encode_inputs(self, X)
-        centre, half_width = self.predictor_.predict(inputs), self.predictor_.band(inputs)
-        return self._in_target_units(centre - half_width), self._in_target_units(centre + half_width)
+        centre, (below, above) = self.predictor_.predict(inputs), self.predictor_.band(inputs)
+        return self._in_target_units(centre - below), self._in_target_units(centre + above)
 
     def judge(self, X: ArrayLike, y: ArrayLike) -> Verdict:
         """The verdict on new rows, with no refit: `inliers`, `score`, `residuals` and `reasons()`."""

@@ -73,8 +73,8 @@ def curve_columns(result: Result, rows: Rows | None = None) -> Output:
     columns += [
         _decoded(item.name, item, values) for item, values in zip(problem.variables, grid.T, strict=True)
     ]
-    centre, half_width = predictor.predict(grid), predictor.band(grid)
-    curves = {"fit": centre, "lower": centre - half_width, "upper": centre + half_width}
+    centre, (below, above) = predictor.predict(grid), predictor.band(grid)
+    curves = {"fit": centre, "lower": centre - below, "upper": centre + above}
     columns += [_decoded(name, problem.target_variable, values) for name, values in curves.items()]
     return Output(distinctly_named(columns), _table_of(rows) if rows else None)
 

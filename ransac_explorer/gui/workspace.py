@@ -227,9 +227,11 @@ class Workspace(View):
         else:
             self.mark("")
             skipped = getattr(answer.rows and answer.rows.sample, "summary", str)()
-            self.tell(
-                [text for text in (*getattr(answer.result, "notes", ()), skipped) if text], action=action
-            )
+            notes = getattr(answer.result, "notes", ())
+            if answer.rows is not None and answer.rows.true_outliers is not None:
+                # Whoever generated the outliers needs no telling that there are many.
+                notes = [note for note in notes if note.code != "many-flagged"]
+            self.tell([text for text in (*notes, skipped) if text], action=action)
 
     def mark(self, text: str) -> None:
         """A few words in the corner of the large plot."""

@@ -3,76 +3,68 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+import numpy as np
+
+from ransac_explorer import theory
 from ransac_explorer.consensus.cache import Workspace
-from ransac_explorer.consensus.forms import chosen
-from ransac_explorer.consensus.plan import UNKNOWN_OUTLIER_FRACTION, bounds, make_plan
+from ransac_explorer.consensus.history import History, Round
+from ransac_explorer.consensus.plan import UNKNOWN_OUTLIER_FRACTION, bounds, make_plan, on_trial_count
+from ransac_explorer.consensus.polls import HEAVY_CONTAMINATION, Poll, consensus_starts, take_polls
 from ransac_explorer.consensus.starts import Start, needed_support, point_wise_start
 from ransac_explorer.core.notes import Note
-from ransac_explorer.core.parameters import AUTO
+from ransac_explorer.core.parameters import AUTO, chosen
 from ransac_explorer.core.progress import Progress
 from ransac_explorer.core.run import Run
 from ransac_explorer.core.settings import MODEL_WISE, Settings
-from ransac_explorer.mixture import notes
-from ransac_explorer.mixture.conclusion import carried_to, conclude, misses_detail, widened
-from ransac_explorer.mixture.polls import Poll, starting_sets, take_polls
-from ransac_explorer.mixture.refinement import Refinement
-from ransac_explorer.mixture.rivals import close_rival, without_detours
+from ransac_explorer.mixture.candidate import Candidate, Step
+from ransac_explorer.mixture.conclusion import conclude
+from ransac_explorer.mixture.predictor import Predictor
 from ransac_explorer.mixture.sample import Sample
-from ransac_explorer.mixture.search import Search, best_of
-from ransac_explorer.result import Result
+from ransac_explorer.mixture.search import Search
+from ransac_explorer.mixture.verdict import Verdict
+from ransac_explorer.models.curve import Curve
 
-_SEARCH_ROWS, _DETAILED_SEARCH_ROWS = 4000, 200_000
-_FINE_FROM_ROWS = 200
-_HEAVY_CONTAMINATION = 0.65
+_SEARCH_ROWS, _DETAILED_SEARCH_ROWS = 4000, 200_000  # enough to choose a model by; and to see each wiggle
+_DETAIL_FROM_ROWS = 30
+_SECOND_LOOK = 10.0  # nats behind, that better trials may make up
+_NEARLY_AS_GOOD = 2.0  # nats
 
 
-def fit_automatic(workspace: Workspace, settings: Settings, run: Run) -> Result:
+def fit_automatic(workspace: Workspace, settings: Settings, run: Run) -> tuple[History, Predictor, Verdict]:
     data = workspace.data
-    entries: list[Refinement] = []
     if settings.method == MODEL_WISE or settings.min_support == AUTO:
-        winner, poll, _ = _contest(workspace, settings, entries, run)
+        search, winner, poll, _ = _contest(workspace, settings, run)
         needed = poll.automatic_support
     else:
-        poll, fine = _winning_poll(workspace, replace(settings, min_support=AUTO), run)
+        poll, detailed = _winning_poll(workspace, replace(settings, min_support=AUTO), run)
         needed = needed_support(settings, poll.votes, poll.planned)
-        sample = Sample(data, settings, _DETAILED_SEARCH_ROWS if fine else _SEARCH_ROWS, run)
-        winner = widened(Search(sample, [point_wise_start(poll.votes, needed)], entries, fine).run())
+        search = Search(Sample(data, settings, _DETAILED_SEARCH_ROWS if detailed else _SEARCH_ROWS, run))
+        starts = [point_wise_start(poll.votes, needed)]
+        winner = search.run(starts)
+        winner = _widened(search.run_in_detail(starts, winner) if detailed else winner)
     votes = poll.votes
     run.report(Progress("Judging every row", 1, 2, votes.model_supports, votes.point_supports))
     final, predictor, verdict = conclude(winner)
 
-    design, start = votes.trials.design, winner.start
     found = chosen(settings.outlier_fraction, min(max(final.outlier_share, 0.0), 0.99))
-    noise = chosen(settings.noise, final.noise.variance**0.5 * data.target_scale.scale)
+    noise = chosen(settings.noise, predictor.likelihood.variance**0.5 * data.target_scale.scale)
     plan = make_plan(
         data,
-        final.form,
-        design,
+        final.family,
+        votes.trials.design,
+        noise_model=predictor.likelihood.name,
         n_trials=poll.planned,
         min_support=needed,
         early_stop=poll.early_stop,
         pretest=poll.pretest,
-        **bounds(data, settings, design, found, float(noise)),
+        **bounds(data, settings, votes.trials.design, found, float(noise)),
     )
-    remarks = (
-        *start.notes,
-        *notes.on_noise(plan, verdict),
-        *notes.on_rejections(data, verdict),
-        *notes.on_correlation(data, verdict),
-        *_on_rival(winner, entries),
-        *notes.on_trial_count(settings, plan),
-    )
-    return Result(
-        data.problem,
-        settings,
-        plan,
-        votes,
-        start.rows,
-        start.name,
-        final.rounds(),
+    too_few = () if settings.n_trials == AUTO else on_trial_count(plan, settings)
+    notes = (*winner.start.notes, *_on_rival(search.entries), *too_few)
+    return (
+        History(final.family, plan, winner.start, tuple(map(_round, final.steps)), notes),
         predictor,
         verdict,
-        remarks,
     )
 
 
@@ -80,45 +72,127 @@ def _winning_poll(workspace: Workspace, settings: Settings, run: Run) -> tuple[P
     """A given H counts the votes of the trials that win with no H, so that moving it never swaps them."""
 
     def find() -> tuple[Poll, bool]:
-        return _contest(workspace, settings, [], run)[1:]
+        return _contest(workspace, settings, run)[2:]
 
     # The user's regressor can change unseen, so it cannot be part of a key.
     return workspace.remember(settings, find) if isinstance(settings.model, str) else find()
 
 
-def _contest(
-    workspace: Workspace, settings: Settings, entries: list[Refinement], run: Run
-) -> tuple[Refinement, Poll, bool]:
-    """The winner, the poll that it started from, and whether the search had to be a fine one."""
+def _contest(workspace: Workspace, settings: Settings, run: Run) -> tuple[Search, Candidate, Poll, bool]:
+    """The search, its winner, the poll that this started from, and whether it had to look in detail."""
     data = workspace.data
-    sample = Sample(data, settings, _SEARCH_ROWS, run)
+    search = Search(Sample(data, settings, _SEARCH_ROWS, run))
 
-    def search(starts: list[Start], fine: bool = False) -> Refinement:
-        return Search(sample, starts, entries, fine).run()
-
-    polls = take_polls(workspace, settings, chosen(settings.outlier_fraction, UNKNOWN_OUTLIER_FRACTION), run)
-    run.report(Progress("Comparing fits", 0, 2, polls[0].votes.model_supports, polls[0].votes.point_supports))
-    winner = search(starting_sets(sample, polls, n_best=1))
-    if winner.outlier_share > _HEAVY_CONTAMINATION and data.n_rows >= 50:
-        # The trials were counted for fewer outliers than there seem to be, so look again, harder.
-        more = take_polls(workspace, settings, chosen(settings.outlier_fraction, winner.outlier_share), run)
-        polls, winner = polls + more, best_of([search(starting_sets(sample, more, n_best=4)), winner])
-    plainest = without_detours(winner, entries)
-    # A curve that was preferred for its plainness must not lose again to a suppler one.
-    may_be_finer, winner = plainest is winner and len(sample.y) >= _FINE_FROM_ROWS, widened(plainest)
-    if fine := may_be_finer and misses_detail(winner):
-        if not sample.covers_all:
-            sample = Sample(data, settings, _DETAILED_SEARCH_ROWS, run)
-            winner = carried_to(winner, sample)
-        winner = best_of([winner, search(starting_sets(sample, polls[-1:], n_best=0), fine)])
-    return winner, next(poll for poll in polls if poll.votes is winner.start.votes), fine
-
-
-def _on_rival(winner: Refinement, entries: list[Refinement]) -> Iterator[Note]:
-    if rival := close_rival(winner, entries):
-        yield Note(
-            "close-rival",
-            f"Another fit is nearly as good ({rival.fit.model.description}, {rival.outlier_share:.0%} "
-            "outliers), and it doubts other rows. The data alone do not settle which is right: choose the "
-            "model, or give σ.",
+    def polled(believed: float) -> list[Poll]:
+        return take_polls(
+            workspace, search.field.families, settings, chosen(settings.outlier_fraction, believed), run
         )
+
+    def starts(polls: list[Poll], n_best: int) -> list[Start]:
+        everything = Start("all rows", data.usable.copy(), polls[0].votes, plain=True)
+        everything.rows[search.sample.rows[search.sample.remote]] = False
+        others = replace(
+            everything, name="rows with no repeated value", rows=everything.rows & ~data.repeated
+        )
+        return [
+            *consensus_starts(polls, settings, n_best),
+            *[others] * bool(len(data.repeated_values)),
+            everything,
+        ]
+
+    polls = polled(UNKNOWN_OUTLIER_FRACTION)
+    run.report(Progress("Comparing fits", 0, 2, polls[0].votes.model_supports, polls[0].votes.point_supports))
+    winner = search.run(starts(polls, 1))
+    share = max(
+        entry.outlier_share for entry in search.entries if entry.evidence > winner.evidence - _SECOND_LOOK
+    )
+    if share > HEAVY_CONTAMINATION + 0.05 and data.n_rows >= 50:
+        # The trials were counted for fewer outliers than there seem to be, so look again, harder.
+        polls += (more := polled(share))
+        winner = search.run(starts(more, 4))
+    winner = _widened(winner)
+    if (
+        detailed := bool(search.field.detailed)
+        and data.n_usable >= _DETAIL_FROM_ROWS
+        and _misses_detail(winner)
+    ):
+        if not search.sample.covers_all:
+            search = Search(Sample(data, settings, _DETAILED_SEARCH_ROWS, run))
+            winner = _carried_to(winner, search.sample)
+        winner = search.run_in_detail(
+            [_neighbourly(search.sample, polls[-1]), *starts(polls[-1:], 0)], winner
+        )
+    return search, winner, next(poll for poll in polls if poll.votes is winner.start.votes), detailed
+
+
+def _neighbourly(sample: Sample, poll: Poll) -> Start:
+    """The rows that lie near the median of their neighbours, which needs no window wider than a feature."""
+    windows = np.lib.stride_tricks.sliding_window_view(np.pad(sample.y, 2, mode="reflect"), 5)
+    gaps = abs(sample.y - np.median(windows[:, [0, 1, 3, 4]], axis=1))
+    limit = float(np.quantile(gaps, 0.7))
+    rows = np.zeros(sample.data.n_rows, bool)
+    rows[sample.rows] = gaps <= limit
+    return Start("rows near their neighbours", rows, poll.votes, plain=True, noise=limit / 2)
+
+
+def _widened(winner: Candidate) -> Candidate:
+    """The winner of a search on a sample, carried on with as many rows as its family can afford."""
+    sample = winner.sample
+    most = winner.family.most_rows(sample.data, winner.fit.dof)
+    if sample.covers_all or most <= len(sample.y):
+        return winner
+    return _carried_to(winner, Sample(sample.data, sample.settings, most, sample.run))
+
+
+def _carried_to(winner: Candidate, wider: Sample) -> Candidate:
+    carried = winner.with_sample(wider)
+    for _ in range(3):
+        if abs(carried.gain) > 1e-4 * len(wider.y):
+            carried.step()
+    return carried
+
+
+def _misses_detail(winner: Candidate) -> bool:
+    """Whether neighbours along the one input err together, as around features too fine for the curve."""
+    sample = winner.sample
+    # A noise level that swells around a missed peak hides it, and so does rejecting its rows.
+    raw = ((sample.y - winner.fit.fitted) / winner.expectation.misfit.typical).clip(-6, 6)
+    good, continuous = winner.weights >= 0.5, ~sample.repeated
+    for errors, rows in (
+        (winner.expectation.standardised[0], good & continuous),
+        (raw, continuous),
+        (np.sign(raw - np.median(raw)), continuous),
+    ):
+        errors, apart = errors[rows], np.diff(sample.warped[0, rows]) > 0  # replicates tell of their batch
+        errors = errors - errors.sum() / max(len(errors), 1)
+        if (errors[1:] * errors[:-1]) @ apart > max(0.1, 3 / (len(errors) + 1) ** 0.5) * (errors @ errors):
+            return True
+    return False
+
+
+def _round(step: Step) -> Round:
+    data, rows, trained = step.sample.data, step.sample.rows, step.weights >= 0.5
+    residuals, scale = (step.sample.y - step.fitted)[trained], data.target_scale.scale
+    return Round(
+        Curve(step.family.encoding(data), step.model, data.target_scale),
+        round(len(residuals) * data.n_usable / len(rows)),
+        float(residuals @ residuals / max(len(residuals), 1)) ** 0.5 * scale,
+        theory.distance_threshold(step.variance**0.5, step.sample.settings.inlier_probability) * scale,
+        trained,
+        rows,
+    )
+
+
+def _on_rival(entries: list[Candidate]) -> Iterator[Note]:
+    """The best entry that is nearly as likely, but sure of the opposite about one row in ten."""
+    winner, *others = sorted(entries, key=lambda entry: -entry.evidence)
+    for rival in others:
+        disputed = np.count_nonzero(abs(rival.weights - winner.weights) > 0.9)
+        if rival.evidence > winner.evidence - _NEARLY_AS_GOOD and disputed >= max(2, len(rival.weights) / 10):
+            yield Note(
+                "close-rival",
+                f"Another fit is nearly as good ({rival.fit.model.description}, {rival.outlier_share:.0%} "
+                "outliers), and it doubts other rows. The data alone do not settle which is right: choose "
+                "the model, or give σ.",
+            )
+            return

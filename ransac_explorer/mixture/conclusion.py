@@ -1,111 +1,157 @@
-"""From the winning refinement to the returned model and its verdict on every row."""
+"""From the last curve of a run to the returned model and its verdict on every row."""
 
 from dataclasses import replace
 
 import numpy as np
 
-from ransac_explorer.core.arrays import Floats
-from ransac_explorer.core.problem import FORCED_IN
-from ransac_explorer.mixture.committee import averaged, precision_with_tail
-from ransac_explorer.mixture.predictor import Curve, Predictor, excusable
-from ransac_explorer.mixture.refinement import Refinement
+from ransac_explorer.consensus.history import History
+from ransac_explorer.core.arrays import Floats, Mask
+from ransac_explorer.mixture.candidate import Candidate
+from ransac_explorer.mixture.expectation import FITTED, HELD_OUT
+from ransac_explorer.mixture.likelihoods.constant import Constant
+from ransac_explorer.mixture.likelihoods.protocol import KNOWN
+from ransac_explorer.mixture.predictor import Predictor, bounded_uncertainty, excusable
 from ransac_explorer.mixture.sample import Sample
-from ransac_explorer.mixture.verdict import Verdict, discovery_cutoff, normal_score
+from ransac_explorer.mixture.verdict import Verdict, discovery_cutoff
+from ransac_explorer.models.curve import Curve
+from ransac_explorer.prepare.data import Data
+
+_MOST_RETRAININGS = 3
+_NEGLIGIBLE = 1e-4  # of the rows' weight, which cannot move the curve
+_CLOSE_ENOUGH = 0.005  # of a variance: a standard error is not quoted more finely
+_FEWEST_IN_TAIL = 1.5  # more faulty rows than good ones, for a stretch of a long tail to be the faults'
 
 
-def widened(winner: Refinement) -> Refinement:
-    """The winner of a search on a sample, carried on with as many rows as its family can afford."""
-    sample, most = winner.sample, _affordable_rows(winner)
-    if sample.covers_all or most <= len(sample.y):
-        return winner
-    return carried_to(winner, Sample(sample.data, sample.settings, most, sample.run))
-
-
-def carried_to(refinement: Refinement, wider: Sample) -> Refinement:
-    """`refinement` after a few steps on more rows."""
-    return refinement.moved_to(wider).advance(3, 1e-4 * len(wider.y))
-
-
-def _affordable_rows(refinement: Refinement) -> int:
-    if refinement.form.rigid:
-        return int(2e6 / (1 + refinement.fit.dof))
-    return 20_000 if refinement.sample.order is None else 50_000
-
-
-def misses_detail(refinement: Refinement) -> bool:
-    """Whether neighbours along the one input err together, as around features too fine for the curve."""
-    sample = refinement.sample
-    if sample.order is None:
-        return False
-    rows = sample.order[refinement.weights[sample.order] >= 0.5]
-    apart = np.diff(sample.warped[0, rows]) > 0  # replicates tell of their batch, not of the curve
-    residuals = (sample.y - refinement.fit.fitted)[rows]
-    # A noise level that swells around a missed peak hides it, so the raw residuals are asked too.
-    correlated = any(
-        (errors[1:] * errors[:-1]) @ apart > max(least, 4 / (len(rows) + 1) ** 0.5) * (errors @ errors)
-        for errors, least in ((residuals / np.sqrt(refinement.variances[rows]), 0.1), (residuals, 0.4))
-    )
-    return bool(correlated or sample.rows_in_features(refinement.weights, refinement.fit.fitted) >= 4)
-
-
-def conclude(winner: Refinement) -> tuple[Refinement, Predictor, Verdict]:
-    final, sample = winner.branch(), winner.sample
-    data, rate = sample.data, sample.settings.false_discovery_rate
-    tail = precision_with_tail(final) if final.form.model == "network" else None
-    if tail is None:
-        _drop_flagged(final, rate)
-    if final.form.model == "network":
-        final = averaged(final, tail)
-
-    problem = data.problem
-    curve = Curve(final.form.encoding(data), final.fit.model, data.target_scale)
+def judged_by_threshold(data: Data, history: History) -> tuple[Predictor, Verdict]:
+    """The paper's rule: a row beyond t is an outlier."""
+    problem, plan = data.problem, history.plan
+    noise = Constant(data.target_scale.scaled_length(plan.noise) ** 2, KNOWN)
     predictor = Predictor(
         problem.variables,
         problem.target_variable,
-        curve,
+        history.rounds[-1].curve,
         data.domain,
-        final.noise,
-        None,
-        rounding=sample.rounding,
+        noise,
+        plan.threshold,
     )
-    x, warped = data.features(curve.encoding), data.features(data.warped)
-    fitted = curve.model.predict(x)
-    scores = _held_out_scores(final)
-    if len(scores) < data.n_rows:
-        trained, scores = scores, predictor.scores(x, warped, data.y, fitted, data.far_input)
-        scores[sample.rows] = trained
-    predictor = replace(predictor, cutoff=discovery_cutoff(scores[data.usable], rate))
-    verdict = predictor.verdict(
-        problem.target, fitted, scores, warped, data.distance, data.far_input, problem.forced
+    return predictor, predictor.verdict(
+        problem.target, predictor.assess(problem.inputs, problem.target), problem.forced
     )
-    return final, predictor, verdict
 
 
-def _drop_flagged(final: Refinement, rate: float) -> None:
+def conclude(winner: Candidate) -> tuple[Candidate, Predictor, Verdict]:
+    """The final form of the winner, the model that it gives, and the test of every row."""
+    sample, data, problem = winner.sample, winner.sample.data, winner.sample.data.problem
+    excuse = _tail_excuse(winner)
+    final = _with_exact_errors(_averaged(_without_flagged(winner, excuse)))
+
+    predictor = _predictor(final, excuse)
+    rows = predictor.assess(problem.inputs, problem.target)
+    rows.scores[sample.copies] = _held_out_scores(final, excuse)[sample.originals]
+    predictor = replace(predictor, cutoff=_cutoff(rows.scores, data.usable & ~data.repeated, sample))
+    verdict = predictor.verdict(problem.target, rows, problem.forced)
+    named = [fault for fault in final.faults if fault.reason and not fault.benign]
+    flagged = np.flatnonzero(~verdict.inliers) if named else np.arange(0)
+    y, warped = data.y[flagged], data.features(data.warped, flagged)
+    faults = tuple((fault.reason, flagged[fault.claims(y, warped)]) for fault in named)
+    return final, predictor, replace(verdict, faults=faults)
+
+
+def _cutoff(scores: Floats, tested: Mask, sample: Sample) -> float:
+    """Repeated values are not `tested`: so many easy discoveries would buy false ones among the rest."""
+    return discovery_cutoff(scores[tested] if tested.any() else scores, sample.settings.false_discovery_rate)
+
+
+def _tail_excuse(winner: Candidate) -> float:
+    """The largest factor by which a long tail may lower a row's score.
+
+    The far part of a tail is a guess, so it excuses no row from the distance on at which faults outnumber it.
+    """
+    if winner.expectation.training.noise.gaussian:
+        return np.inf
+    plain = _held_out_scores(winner, 1.0)
+    cutoff = _cutoff(plain, ~winner.sample.repeated, winner.sample)
+    rows = np.flatnonzero(plain > cutoff)
+    rows = rows[np.argsort(-plain[rows], kind="stable")]
+    surplus = np.cumsum(1 - 2 * winner.weights[rows])
+    if not len(rows) or surplus.max() < _FEWEST_IN_TAIL:
+        return np.inf
+    last = int(surplus.argmax())
+    beyond = plain[rows[last + 1]] if last + 1 < len(rows) else cutoff
+    return float((plain[rows[last]] + beyond) / 2 / cutoff)
+
+
+def _without_flagged(final: Candidate, excuse: float) -> Candidate:
     """Train again without the flagged rows, so that the curve owes them nothing."""
-    for _ in range(3):
-        scores = _held_out_scores(final)
+    for _ in range(_MOST_RETRAININGS):
+        scores = _held_out_scores(final, excuse)
         leaving = (
-            (scores > discovery_cutoff(scores, rate))
+            (scores > _cutoff(scores, ~final.sample.repeated, final.sample))
             & (final.weights > 0)
-            & (final.sample.standing != FORCED_IN)
+            & final.sample.free
         )
-        if not leaving.any() or final.weights[~leaving].sum() < 2:
-            return
-        final.weights = np.where(leaving, 0, final.weights)
+        if final.weights @ leaving <= _NEGLIGIBLE * len(scores) or final.weights[~leaving].sum() < 2:
+            break
+        final = final.with_weights(final.weights * ~leaving)
         final.step(reweigh=False)
+    return final
 
 
-def _held_out_scores(refinement: Refinement) -> Floats:
+def _averaged(final: Candidate) -> Candidate:
+    data = final.sample.data
+    x = data.features(final.family.encoding(data), final.sample.rows)
+    while family := final.family.ensemble(final.fit, x, final.expectation.training.precision):
+        final = final.with_family(family)
+        final.step(reweigh=False, to_mean=True)
+    return final
+
+
+def _with_exact_errors(final: Candidate) -> Candidate:
+    """Standard errors rest on the noise that the curve is trained with, so that must be the final one."""
+    noise = final.expectation.training.noise
+    total, dof = _sum_of_squares(final)
+    if final.fit.model.has_parameters and not final.sample.held and abs(total / dof - 1) > _CLOSE_ENOUGH:
+        variance = max(noise.variance * total / dof, final.sample.least)
+        final = final.with_noise(replace(noise, variance=variance, dof=dof), reweigh=False)
+        final.step(reweigh=False)
+    return final
+
+
+def _predictor(final: Candidate, excuse: float) -> Predictor:
+    sample, data, noise = final.sample, final.sample.data, final.expectation.training.noise
+    curve = Curve(final.family.encoding(data), final.fit.model, data.target_scale)
+    variables, target = data.problem.variables, data.problem.target_variable
+    return Predictor(
+        variables, target, curve, data.domain, noise, None, rounding=sample.rounding, tail_excuse=excuse
+    )
+
+
+def _sum_of_squares(final: Candidate) -> tuple[float, float]:
+    """Of the deviates of the rows that the curve was trained on, and its degrees of freedom."""
+    weights = final.steps[-1].weights
+    noise_weights = weights * ~final.sample.repeated
+    dof = float(noise_weights.sum()) * (1 - final.fit.dof / float(weights.sum()))
+    return float(noise_weights @ final.expectation.deviates[FITTED] ** 2), max(dof, 1.0)
+
+
+def _held_out_scores(final: Candidate, excuse: float) -> Floats:
     """Each sampled row's score against the curve and the noise that the other rows give."""
-    sample, noise, weights = refinement.sample, refinement.noise, refinement.noise_weights()
-    variances, dof = noise.at(sample.warped, refinement.fit.fitted)
-    if noise.profile is None and sample.held is None:
-        own = weights * (refinement.noise_squares() - noise.variance) / np.maximum(weights.sum() - weights, 1)
-        variances, dof = (
-            np.maximum(variances - own, max(sample.least, 0.01 * variances)),
-            np.maximum(dof - weights, 1),
+    sample, expectation, fitted = final.sample, final.expectation, final.fit.fitted
+    noise, variances = expectation.training.noise, expectation.training.variances
+    uncertainty = bounded_uncertainty(
+        np.maximum(expectation.deviations[HELD_OUT] ** 2 - variances, 0), variances
+    )
+    variances = variances + excusable(uncertainty, final.fit.model, sample.far)
+    dof, spread = noise.at(sample.warped, fitted)[1], 1.0
+    if not sample.held:
+        weights, (total, whole) = final.steps[-1].weights * ~sample.repeated, _sum_of_squares(final)
+        others = np.maximum(whole - weights, 1)
+        own = expectation.deviates[FITTED] * (
+            expectation.deviations[HELD_OUT] / expectation.deviations[FITTED]
         )
-    doubts = excusable(refinement.doubts, refinement.fit.model, sample.far, variances)
-    distances = np.maximum(np.sqrt(refinement.squares) - sample.rounding / 2, 0)
-    return normal_score(distances / np.sqrt(variances + doubts), dof)
+        ratios = (total - weights * own**2) / others
+        spread = np.sqrt(np.maximum(ratios, max(sample.least / noise.variance, 1e-4)))
+        dof = others if np.isscalar(dof) else np.minimum(dof, others)
+    return _predictor(final, excuse).scores(
+        expectation.misfit.residuals, fitted, np.sqrt(variances), dof, spread
+    )

@@ -1,105 +1,145 @@
-"""Plain words for when a fit deserves doubt."""
+"""Plain words for when a verdict deserves a second look."""
 
 from collections.abc import Iterator
 
 import numpy as np
 
-from ransac_explorer import theory
-from ransac_explorer.core.arrays import Ints
+from ransac_explorer.consensus.history import Plan
+from ransac_explorer.core.arrays import Floats, Ints, Mask
 from ransac_explorer.core.notes import Note
-from ransac_explorer.core.parameters import AUTO
 from ransac_explorer.core.problem import Variable
-from ransac_explorer.core.settings import MODEL_WISE, Settings
-from ransac_explorer.mixture.verdict import Verdict
+from ransac_explorer.core.settings import Settings
+from ransac_explorer.mixture.predictor import Predictor
+from ransac_explorer.mixture.verdict import Verdict, studentised_at
 from ransac_explorer.prepare.data import Data
-from ransac_explorer.result import Plan
+
+_MANY = 0.1  # of the rows
+_MOST = 0.6  # of the flagged rows, for them to be said to have something in common
+_UNMISTAKABLE = 15.0  # σ: a test that would pass an error this large is not worth the name
+_ROWS_LOOKED_AT = 100_000
+_CORRELATED = 0.5  # below it, the standard errors are still within a factor of two
 
 
-def on_paper_run(settings: Settings, plan: Plan, verdict: Verdict) -> Iterator[Note]:
-    if settings.method != MODEL_WISE and plan.point_wise_trials is None and settings.n_trials == AUTO:
-        yield Note(
-            "no-trial-bound",
-            f"No N′ exists for the outlier share ε = {plan.outlier_fraction:.3g}: a row can expect a support "
-            f"share of β = {plan.inlier_support_share:.3f}, and H/N′ asks for {settings.support_share:.3g}. "
-            f"The run planned {plan.n_trials:,} trials instead. Lower ε or H/N′, or set N′.",
-        )
-    yield from on_trial_count(settings, plan)
-    yield from on_noise(plan, verdict)
-
-
-def on_noise(plan: Plan, verdict: Verdict) -> Iterator[Note]:
-    if np.count_nonzero(verdict.inliers) < max(0.05 * len(verdict.inliers), 2):
+def on_verdict(
+    data: Data, plan: Plan, predictor: Predictor, verdict: Verdict, settings: Settings
+) -> Iterator[Note]:
+    flagged = ~verdict.inliers & data.usable
+    share = np.count_nonzero(flagged) / data.n_usable
+    if np.count_nonzero(verdict.inliers) < max(0.05 * data.n_rows, 2):
         yield Note(
             "no-inliers",
             f"Almost no row lies within t = {plan.threshold:.3g} of the curve. Raise the noise σ.",
         )
-
-
-def on_trial_count(settings: Settings, plan: Plan) -> Iterator[Note]:
-    if plan.n_trials < plan.model_wise_trials:
-        reached = 1 - theory.model_wise_breakdown(plan.outlier_fraction, plan.subset_size, plan.n_trials)
-        needed = f"{plan.model_wise_trials:,}" if plan.model_wise_trials < 1e9 else "over a billion"
+    elif share > _MANY:
         yield Note(
-            "too-few-trials",
-            f"Too few trials for the confidence asked: with {plan.outlier_fraction:.0%} outliers, "
-            f"N = {plan.n_trials:,} gives a clean subset of {plan.subset_size} rows with probability "
-            f"{np.floor(reached * 1000) / 1000:.1%}, and {settings.confidence:.1%} takes {needed}.",
+            "many-flagged", f"{share:.0%} of the rows are flagged. {_in_common(data, verdict, flagged)}"
+        )
+    if settings.paper_mode:
+        return
+    if 0 < share < 1:
+        yield from _on_stretch(data, flagged, share) if share <= _MANY else ()
+        yield from _on_categories(data, flagged)
+    if (
+        not share
+        and (reach := studentised_at(predictor.cutoff, predictor.likelihood.dof - 0.999)) > _UNMISTAKABLE
+    ):
+        size = "could hardly be" if reach > 1000 else f"would have to be {reach:.0f}σ off to be"
+        yield Note(
+            "too-few-rows",
+            f"There are too few rows to find an outlier: among these {data.n_usable}, one {size} flagged. "
+            "Add rows, or give σ.",
+        )
+    yield from _on_correlation(data, verdict)
+
+
+def _in_common(data: Data, verdict: Verdict, flagged: Mask) -> str:
+    """The first thing that most of the flagged rows share and the others do not."""
+    problem, rows = data.problem, data.sample(_ROWS_LOOKED_AT)
+    rows, others = rows[flagged[rows]], rows[~flagged[rows]]
+
+    def most(chosen: Mask) -> str:
+        return "All" if chosen.all() else f"{min(chosen.mean(), 0.99):.0%}"
+
+    values, counts = np.unique(problem.target[rows], return_counts=True)
+    if counts.max() >= max(_MOST * len(rows), 2):
+        value = values[counts.argmax()]
+        text = _as_text(value, problem.target_variable)
+        return f"{most(problem.target[rows] == value)} of them repeat the value {text}."
+    if (far := verdict.far_input[rows] >= 0).mean() >= _MOST:
+        names = [problem.variables[column].name for column in np.unique(verdict.far_input[rows][far])]
+        return f"{most(far)} of them are far out in {' or '.join(names) if len(names) <= 2 else 'an input'}."
+    for column, variable in enumerate(problem.variables):
+        low, high = _shortest_range(problem.inputs[rows, column], variable)
+        theirs, rest = (
+            (problem.inputs[some, column] >= low) & (problem.inputs[some, column] <= high)
+            for some in (rows, others)
+        )
+        if theirs.mean() >= _MOST and rest.mean() < theirs.mean() / 4:
+            return f"{most(theirs)} of them have {_between(variable, low, high)}."
+    for reason in dict.fromkeys(reason for reason, _ in verdict.faults):
+        if (claimed := verdict.reasons(rows) == reason).mean() >= _MOST:
+            return f"{most(claimed)} of them have one reason: {reason}."
+    above = verdict.residuals[rows] > 0
+    for side, chosen in (("above", above), ("below", ~above)):
+        if chosen.mean() >= 0.85:
+            return f"{most(chosen)} of them lie {side} the curve, as a second population or an offset would."
+    return "They scatter on both sides of the curve and throughout the inputs, as junk does."
+
+
+def _shortest_range(values: Floats, variable: Variable) -> tuple[float, float]:
+    """The commonest category, or the narrowest range that holds nine values in ten."""
+    if variable.kind == "category":
+        return (float(np.bincount(values.astype(np.intp)).argmax()),) * 2
+    ordered, spare = np.sort(values) / 2, len(values) // 10  # halved, so that no width overflows
+    first = (ordered[len(values) - 1 - spare :] - ordered[: spare + 1]).argmin()
+    return 2 * float(ordered[first]), 2 * float(ordered[first + len(values) - 1 - spare])
+
+
+def _on_stretch(data: Data, flagged: Mask, share: float) -> Iterator[Note]:
+    """A run along the one input that is too long for chance."""
+    if not data.one_dimensional:
+        return
+    edges = np.diff(flagged[data.order], prepend=False, append=False).nonzero()[0].reshape(-1, 2)
+    first, last = edges[(edges[:, 1] - edges[:, 0]).argmax()]
+    if last - first >= max(4, data.n_rows / 200) and data.n_rows * share ** (last - first) < 0.05:
+        column = data.straight.sources[0]
+        where = _between(
+            data.problem.variables[column], *data.problem.inputs[data.order[[first, last - 1]], column]
+        )
+        yield Note(
+            "flagged-stretch",
+            f"All {last - first:,} rows with {where} are flagged. "
+            "If that stretch is a real feature, force some of its rows in.",
         )
 
 
-def on_rejections(data: Data, verdict: Verdict) -> Iterator[Note]:
-    """A whole stretch of the input, or a whole category, that the fit threw away."""
-    problem, rejected = data.problem, ~verdict.inliers & data.usable
-    share = np.count_nonzero(rejected) / data.n_usable
-    if not 0 < share < 1:
-        return
-    if data.one_dimensional:
-        edges = np.diff(rejected[data.input_order], prepend=False, append=False).nonzero()[0].reshape(-1, 2)
-        first, last = edges[(edges[:, 1] - edges[:, 0]).argmax()]
-        if (
-            last - first >= 4
-            and data.n_rows * share ** (last - first) < 0.05
-            and last - first >= data.n_rows / 200
-        ):
-            column = data.straight.sources[0]
-            low, high = (
-                _as_text(value, problem.variables[column])
-                for value in problem.inputs[data.input_order[[first, last - 1]], column]
-            )
-            where = f"at {low}" if low == high else f"from {low} to {high}"
-            yield Note(
-                "flagged-stretch",
-                f"All {last - first:,} rows with {problem.variables[column].label} {where} are flagged. "
-                "If that stretch is a real feature, force some of its rows in.",
-            )
-    for column, variable in enumerate(problem.variables):
+def _on_categories(data: Data, flagged: Mask) -> Iterator[Note]:
+    for column, variable in enumerate(data.problem.variables):
         if variable.kind == "category":
-            codes = problem.inputs[:, column].astype(np.intp)
-            counts, flagged = np.bincount(codes), np.bincount(codes, rejected)
+            codes = data.problem.inputs[:, column].astype(np.intp)
+            counts, lost = np.bincount(codes), np.bincount(codes, flagged)
             # A category's own term can always pass through one of its rows.
-            for level in ((flagged >= 3) & (flagged >= counts - 1)).nonzero()[0][:3]:
-                category = f"{variable.name} = {variable.levels[level]}"
-                yield Note(
-                    "flagged-category",
-                    f"{flagged[level]:,.0f} of the {counts[level]:,} rows with {category} are flagged.",
-                )
+            for level in ((lost >= 3) & (lost >= counts - 1)).nonzero()[0][:3]:
+                rows = f"{counts[level]:,} rows with {_between(variable, level, level)}"
+                yield Note("flagged-category", f"{lost[level]:,.0f} of the {rows} are flagged.")
 
 
-def on_correlation(data: Data, verdict: Verdict) -> Iterator[Note]:
+def _on_correlation(data: Data, verdict: Verdict) -> Iterator[Note]:
     """Neighbouring residuals that move together, along the input or down the file."""
-    orders: dict[str, Ints] = {"down the rows": np.arange(data.n_rows)}
+    orders: dict[str, Ints] = {"down the rows": np.arange(min(data.n_rows, _ROWS_LOOKED_AT))}
     if data.one_dimensional:
-        orders = {
-            f"along {data.problem.variables[data.straight.sources[0]].name}": data.input_order,
-            **orders,
-        }
+        column, order = data.straight.sources[0], data.order[:_ROWS_LOOKED_AT]
+        # Rows with the same input are in the order of their targets, so only the file's first may speak.
+        values = data.problem.inputs[order, column]
+        order = np.minimum.reduceat(order, np.flatnonzero(np.append(True, values[1:] != values[:-1])))
+        orders = {f"along {data.problem.variables[column].name}": order, **orders}
     for where, order in orders.items():
-        rows = order[:100_000][verdict.inliers[order[:100_000]]]
+        rows = order[verdict.inliers[order]]
         with np.errstate(over="ignore"):
             errors = (verdict.residuals[rows] / verdict.noise[rows]).clip(-5, 5)
         total = errors @ errors
         correlation = errors[1:] @ errors[:-1] / total if total > 0.01 * len(rows) else 0
-        if correlation > max(0.3, 4 / max(len(rows), 1) ** 0.5):
+        if correlation > max(_CORRELATED, 4 / max(len(rows), 1) ** 0.5):
             yield Note(
                 "correlated-residuals",
                 f"Neighbouring residuals move together {where} (correlation {correlation:.2f}). The model "
@@ -108,7 +148,14 @@ def on_correlation(data: Data, verdict: Verdict) -> Iterator[Note]:
             return
 
 
+def _between(variable: Variable, low: float, high: float) -> str:
+    first, last = _as_text(low, variable), _as_text(high, variable)
+    return f"{variable.label} = {first}" if first == last else f"{variable.label} from {first} to {last}"
+
+
 def _as_text(value: float, variable: Variable) -> str:
+    if variable.kind == "category":
+        return variable.levels[int(value)]
     if variable.kind == "date":
         return str(np.datetime64(round(value), "s")).replace("T", " ").removesuffix(" 00:00:00")
     return f"{value:.6g}"

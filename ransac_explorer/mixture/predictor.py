@@ -5,57 +5,59 @@ from typing import Any
 
 import numpy as np
 
-from ransac_explorer.core.arrays import Floats, Ints, Mask, require_shape
+from ransac_explorer.core.arrays import Floats, Ints, Mask
 from ransac_explorer.core.problem import FORCED_IN, Variable
-from ransac_explorer.mixture.noise import Noise
+from ransac_explorer.mixture.likelihoods.protocol import Likelihood
 from ransac_explorer.mixture.verdict import Verdict, normal_score, studentised_at
-from ransac_explorer.models.polynomial import Polynomial
-from ransac_explorer.models.protocol import Model
-from ransac_explorer.prepare.inputs import Domain, Encoding
-from ransac_explorer.prepare.targets import TargetScale
+from ransac_explorer.models.curve import Curve
+from ransac_explorer.models.protocol import Model, Term
+from ransac_explorer.prepare.inputs import Domain
 
-_FAR_DEVIATIONS = 5.0
-_MOST_DOUBT = 400.0  # scaled: a deviation well beyond the targets' central range
-_ALL_VARIANCES_UP_TO = 20_000
-
-
-@dataclass(frozen=True, eq=False)
-class Curve:
-    """A model together with the scaling of its inputs and its target."""
-
-    encoding: Encoding
-    model: Model
-    target: TargetScale
-
-    def __post_init__(self) -> None:
-        require_shape(self.encoding.sources, (self.model.n_features,))
-
-    def predict(self, inputs: Floats) -> Floats:
-        return self.target.unscaled(self.model.predict(self.encoding.features(inputs)))
+_FAR_DEVIATIONS = 5.0  # of one input, at which it is named as the reason
+_MOST_UNCERTAINTY = 400.0  # scaled: a deviation well beyond the targets' central range
+_ALL_VARIANCES_UP_TO = 20_000  # rows; among more, the curve's own variance is tiny
+_EXTRAPOLATING = 0.25  # of an input's range: fresh rows from the same source seldom lie further outside it
 
 
 @dataclass(frozen=True)
 class Coefficient:
+    """`lower` and `upper` bound its 95% interval."""
+
     name: str
     value: float
     standard_error: float
+    lower: float
+    upper: float
+
+
+@dataclass(frozen=True, eq=False)
+class Assessment:
+    """How rows compare with a curve, in scaled units, before any cut-off is applied."""
+
+    fitted: Floats
+    variances: Floats
+    scores: Floats
+    distance: Floats
+    far_input: Ints
 
 
 @dataclass(frozen=True, eq=False)
 class Predictor:
     """A row is an outlier if it lies beyond the paper's `threshold` or, with none, scores above `cutoff`.
 
-    Half the scaled `rounding` step of the targets is forgiven.
+    Half the scaled `rounding` step of the targets is forgiven. A long tail lowers a row's score by a
+    factor of `tail_excuse` at most, and a short one is never known well enough to raise it.
     """
 
     variables: tuple[Variable, ...]
     target_variable: Variable
     curve: Curve
     domain: Domain
-    scatter: Noise
+    likelihood: Likelihood
     threshold: float | None
     cutoff: float = 0.0
     rounding: float = 0.0
+    tail_excuse: float = np.inf
 
     @property
     def description(self) -> str:
@@ -64,98 +66,147 @@ class Predictor:
     def predict(self, inputs: Floats) -> Floats:
         return self.curve.predict(inputs)
 
+    def extrapolation(self, inputs: Floats) -> str:
+        """Words for the rows that lie well outside the inputs that were fitted; empty if none does."""
+        count = int(np.count_nonzero(self.domain.beyond(inputs) > _EXTRAPOLATING))
+        rows = f"{count:,} of {len(inputs):,} rows"
+        return (
+            f"The model extrapolates in {rows}, which lie far outside the inputs that it was fitted to."
+            * (count > 0)
+        )
+
     def noise(self, inputs: Floats) -> Floats:
         """σ at each row."""
-        variances = self._scatter_at(inputs)[0] + np.zeros(len(inputs))
-        return np.sqrt(variances) * self.curve.target.scale
+        variances = self.likelihood.at(self.domain.encoding.features(inputs), self.curve.scaled(inputs))[0]
+        return np.sqrt(variances + np.zeros(len(inputs))) * self.curve.target.scale
 
     def band(self, inputs: Floats) -> Floats:
-        """How far from the curve a new row may lie before it is flagged."""
+        """How far below and above the curve a good row may lie, as two rows."""
         if self.threshold is not None:
-            return np.full(len(inputs), self.threshold)
-        variances, dof = self._scatter_at(inputs)
-        model, far = self.curve.model, self.domain.far_input(inputs) >= 0
-        doubt = excusable(model.variance(self.curve.encoding.features(inputs)), model, far, variances)
-        width = studentised_at(self.cutoff, dof) * np.sqrt(variances + doubt) + self.rounding / 2
+            return np.full((2, len(inputs)), self.threshold)
+        model, x, likelihood = self.curve.model, self.curve.encoding.features(inputs), self.likelihood
+        fitted = model.predict(x)
+        variances, dof = likelihood.at(self.domain.encoding.features(inputs), fitted)
+        uncertainty = self._uncertainty(model.variance(x), inputs, variances)
+        reach = studentised_at(self.cutoff, dof) + np.zeros(len(inputs))
+        tails = -likelihood.residuals_at(-reach, fitted), likelihood.residuals_at(reach, fitted)
+        furthest = studentised_at(min(self.cutoff * self.tail_excuse, 1e6), dof)
+        width = (
+            np.maximum(np.minimum(tails, furthest), reach) * np.sqrt(variances + uncertainty)
+            + self.rounding / 2
+        )
         return np.minimum(width, 1e308 / max(self.curve.target.scale, 1.0)) * self.curve.target.scale
 
-    def _scatter_at(self, inputs: Floats) -> tuple[Any, Any]:
-        if self.scatter.profile is None:
-            return self.scatter.variance, self.scatter.dof
-        fitted = self.curve.model.predict(self.curve.encoding.features(inputs))
-        return self.scatter.at(self.domain.encoding.features(inputs), fitted)
+    def _uncertainty(self, own: Floats, inputs: Floats, noise_variance: Any) -> Floats:
+        """Past the data, a curve with no formula may stray by the targets' own width in each range."""
+        bounded = bounded_uncertainty(own, noise_variance)
+        return (
+            bounded
+            if self.curve.model.extrapolates
+            else bounded + self.domain.beyond(inputs) ** 2 * np.maximum(noise_variance, 1)
+        )
 
     def judge(self, inputs: Floats, target: Floats) -> Verdict:
         """The verdict on new rows, each judged alone, at the cut-off that the fit arrived at."""
-        warped = self.domain.encoding.features(inputs)
-        x = warped if self.curve.encoding is self.domain.encoding else self.curve.encoding.features(inputs)
-        fitted, far_input = self.curve.model.predict(x), self.domain.far_input(inputs)
-        scores = None
+        return self.verdict(target, self.assess(inputs, target), np.zeros(len(target), np.int8))
+
+    def assess(self, inputs: Floats, target: Floats) -> Assessment:
+        """For rows that the curve was not trained on."""
+        y, few = self.curve.target.scaled(target), len(target) <= _ALL_VARIANCES_UP_TO
+        parts = [self._assess(inputs[rows], y[rows], few) for rows in self.domain.encoding.blocks(len(y))]
+        return Assessment(*(parts[0] if len(parts) == 1 else map(np.concatenate, zip(*parts, strict=True))))
+
+    def _assess(self, inputs: Floats, y: Floats, few: bool) -> tuple[Any, ...]:
+        model, encoding = self.curve.model, self.domain.encoding
+        warped, far_input = encoding.features(inputs), self.domain.far_input(inputs)
+        x = warped if self.curve.encoding is encoding else self.curve.encoding.features(inputs)
+        fitted, distance = model.predict(x), self.domain.distance(warped)
+        variances, dof = self.likelihood.at(warped, fitted)
+        variances, residuals = variances + np.zeros(len(y)), y - fitted
         if self.threshold is None:
-            scores = self.scores(x, warped, self.curve.target.scaled(target), fitted, far_input)
-        unforced = np.zeros(len(target), np.int8)
-        return self.verdict(target, fitted, scores, warped, self.domain.distance(warped), far_input, unforced)
+            rows: Any = slice(None) if few else (residuals**2 > 4 * variances).nonzero()[0]
+            excuse = np.zeros(len(y))
+            own = model.variance(np.ascontiguousarray(x[:, rows]))
+            excuse[rows] = self._uncertainty(own, inputs[rows], variances[rows])
+            deviations = np.sqrt(variances + excusable(excuse, model, far_input >= 0))
+            scores = self.scores(residuals, fitted, deviations, dof)
+        else:
+            scores = abs(residuals) / np.sqrt(variances)
+        if len(unusual := ((distance > _FAR_DEVIATIONS) & (far_input < 0)).nonzero()[0]):
+            deviations = abs(warped[:, unusual])
+            named = encoding.sources[deviations.argmax(axis=0)]
+            far_input[unusual] = np.where(deviations.max(axis=0) > _FAR_DEVIATIONS, named, -1)
+        return fitted, variances, scores, distance, far_input
 
-    def scores(self, x: Floats, warped: Floats, y: Floats, fitted: Floats, far_input: Ints) -> Floats:
-        """The scores of rows that the curve was not trained on."""
-        variances, dof = self.scatter.at(warped, fitted)
-        distances = np.maximum(abs(y - fitted) - self.rounding / 2, 0)
-        # Among very many rows the curve's own variance is tiny, and worth its cost only for suspects.
-        rows: Any = slice(None) if len(y) <= _ALL_VARIANCES_UP_TO else distances**2 > 4 * variances
-        doubt: Floats = np.zeros(len(y))
-        doubt[rows] = self.curve.model.variance(np.ascontiguousarray(x[:, rows]))
-        doubt = excusable(doubt, self.curve.model, far_input >= 0, variances)
-        return normal_score(distances / np.sqrt(variances + doubt), dof)
+    def scores(
+        self, residuals: Floats, fitted: Floats, deviations: Floats, dof: Any, spread: Any = 1.0
+    ) -> Floats:
+        """The Gaussian deviate that is as rare as each held-out residual, if deviates have that `spread`."""
+        if self.rounding:
+            residuals = residuals - residuals.clip(-self.rounding / 2, self.rounding / 2)
+        standardised = residuals / deviations
+        plain = normal_score(standardised / spread, dof)
+        if self.likelihood.gaussian:
+            return plain
+        tailed = normal_score(self.likelihood.deviates(standardised, fitted)[0] / spread, dof)
+        return np.minimum(plain, np.maximum(tailed, plain / self.tail_excuse))
 
-    def verdict(
-        self,
-        target: Floats,
-        fitted: Floats,
-        scores: Floats | None,
-        warped: Floats,
-        distance: Floats,
-        far_input: Ints,
-        forced: Ints,
-    ) -> Verdict:
-        """Gather a verdict from scaled predictions; the paper's rule needs no `scores`."""
-        noise = np.sqrt(self.scatter.at(warped, fitted)[0]) * self.curve.target.scale + np.zeros(len(target))
-        fitted = self.curve.target.unscaled(fitted)
+    def verdict(self, target: Floats, rows: Assessment, forced: Ints) -> Verdict:
+        fitted = self.curve.target.unscaled(rows.fitted)
         with np.errstate(over="ignore"):
-            residuals = (
-                np.nan_to_num(target - fitted)
-                if len(target) and abs(target).max() > 1e300
-                else target - fitted
-            )
-            if scores is None:
-                scores, inliers = (
-                    np.minimum(abs(residuals) / noise, 1e300),
-                    abs(residuals) <= (self.threshold or 0),
-                )
-            else:
-                inliers = scores <= self.cutoff
+            noise = np.sqrt(rows.variances) * self.curve.target.scale
+            residuals = target - fitted
+        if len(target) and abs(target).max() > 1e300:
+            residuals = np.nan_to_num(residuals)
+        inliers = rows.scores <= self.cutoff if self.threshold is None else abs(residuals) <= self.threshold
         if forced.any():
             inliers = np.where(forced == 0, inliers, forced == FORCED_IN)
-        unusual = ((distance > _FAR_DEVIATIONS) & (far_input < 0)).nonzero()[0]
-        if len(unusual):
-            far_input, deviations = far_input.copy(), abs(warped[:, unusual])
-            named = self.domain.encoding.sources[deviations.argmax(axis=0)]
-            far_input[unusual] = np.where(deviations.max(axis=0) > _FAR_DEVIATIONS, named, -1)
-        return Verdict(self.variables, fitted, residuals, noise, scores, inliers, distance, far_input, forced)
+        return Verdict(
+            self.variables,
+            fitted,
+            residuals,
+            noise,
+            rows.scores,
+            inliers,
+            rows.distance,
+            rows.far_input,
+            forced,
+        )
 
     @property
     @np.errstate(all="ignore")  # in extreme units a coefficient may be past the range of a float
     def coefficients(self) -> tuple[Coefficient, ...] | None:
-        """A linear or polynomial model's terms in the user's units, intercept first; otherwise None."""
+        """The model's terms in the user's units, intercept first; None if it has no formula."""
+        from scipy.special import stdtrit  # slow to import
+
         model, encoding, target = self.curve.model, self.curve.encoding, self.curve.target
-        if not isinstance(model, Polynomial):
+        if not model.has_parameters:
             return None
-        values, errors = (part * target.scale for part in model.unscaled(encoding.centres, encoding.scales))
-        values[0] += target.centre
+        terms, values, errors = model.parameters(encoding)
+        values, errors = (
+            values * target.scale + [target.centre * (not term) for term in terms],
+            errors * target.scale,
+        )
         names = [self._feature_name(*pair) for pair in zip(encoding.sources, encoding.levels, strict=True)]
-        return tuple(
-            Coefficient(_term_name(term, names), float(value), float(error))
-            for term, value, error in zip(model.terms, values, errors, strict=True)
+        reach = float(stdtrit(self.likelihood.dof, 0.975))
+        placed = [
+            (
+                (len(term), encoding.sources[term[0]] if len(term) == 1 else 0),
+                _term_name(term, names),
+                value,
+                error,
+            )
+            for term, value, error in zip(terms, values.tolist(), errors.tolist(), strict=True)
             if all(names[feature] for feature in term)
+        ]
+        # An input that never varies has no feature, but keeps its place.
+        idle = sorted(
+            set(range(len(self.variables))) - {source for (order, source), *_ in placed if order == 1}
+        )
+        placed += [((1, source), self._feature_name(source, -1), 0.0, 0.0) for source in idle]
+        return tuple(
+            Coefficient(name, value, error, value - reach * error, value + reach * error)
+            for _, name, value, error in sorted(placed, key=lambda item: item[0])
         )
 
     def _feature_name(self, source: int, level: int) -> str:
@@ -165,16 +216,17 @@ class Predictor:
         return f"{variable.name} = {variable.levels[level]}" if level < len(variable.levels) else ""
 
 
-def excusable(doubt: Floats, model: Model, far: Mask, noise_variance: Any) -> Floats:
-    """The part of the curve's own variance that may excuse a residual.
-
-    None does for a flexible model far out, and not knowing a category at all excuses no wild value in it.
-    """
-    bounded = np.minimum(doubt, np.maximum(_MOST_DOUBT, 100 * noise_variance))
-    return bounded if isinstance(model, Polynomial) else np.where(far, 0, bounded)
+def bounded_uncertainty(uncertainty: Floats, noise_variance: Any) -> Floats:
+    """Not knowing a category at all excuses no wild value in it."""
+    return np.minimum(uncertainty, np.maximum(_MOST_UNCERTAINTY, 100 * noise_variance))
 
 
-def _term_name(term: tuple[int, ...], names: list[str]) -> str:
+def excusable(uncertainty: Floats, model: Model, far: Mask) -> Floats:
+    """A far input is a fault in itself, so only a formula's uncertainty may excuse its row."""
+    return uncertainty if model.extrapolates else np.where(far, 0, uncertainty)
+
+
+def _term_name(term: Term, names: list[str]) -> str:
     powers = {names[feature]: term.count(feature) for feature in term}
     return (
         " × ".join(name if power == 1 else f"{name}^{power}" for name, power in powers.items()) or "intercept"

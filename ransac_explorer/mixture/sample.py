@@ -1,99 +1,129 @@
-"""The rows that refinements are run and compared on, and what is fixed about their mixture."""
+"""The rows that candidates are fitted and compared on, and what is known of them before any curve is."""
 
-from typing import Any
+from collections.abc import Callable, Hashable
+from functools import cached_property
+from typing import Any, TypeVar
 
 import numpy as np
 
-from ransac_explorer.consensus.forms import Form, asked_family, chosen
-from ransac_explorer.core.arrays import Floats, Ints
-from ransac_explorer.core.parameters import AUTO
-from ransac_explorer.core.problem import FORCED_IN, FORCED_OUT
+from ransac_explorer.core.arrays import Floats, Ints, Mask
+from ransac_explorer.core.parameters import AUTO, chosen
+from ransac_explorer.core.problem import FORCED_IN
 from ransac_explorer.core.run import Run
 from ransac_explorer.core.settings import Settings
-from ransac_explorer.mixture.mixture_kernels import REMOTE, rows_in_features
-from ransac_explorer.models.protocol import Family
+from ransac_explorer.models.protocol import Family, Learner
+from ransac_explorer.models.registry import family_of
 from ransac_explorer.prepare.data import Data, random_rows
-from ransac_explorer.prepare.targets import last_digit, piled_values, rounding_step, shells
+from ransac_explorer.prepare.inputs import REGIME_SHARE
+from ransac_explorer.prepare.targets import last_digit, rounding_step, shells
 
-_MOST_OUTLIERS = 0.92
-_PILE_BLUR = 0.005  # of the targets' central range
+Kept = TypeVar("Kept")
+
+_MOST_OUTLIERS = 0.92  # beyond it the trials find no curve
+_RESOLUTION = 0.005  # of the targets' central range: how exactly a repeated value places the curve
+_COPIED = 0.75  # fewer distinct rows than this share, and the table has been pasted in twice
+_CONTINUOUS_FROM = 24  # distinct values of an input
 
 
 class Sample:
-    """At most `most_rows` rows, and every row that is forced in.
+    """At most `most_rows` rows, and every row that is forced in, in the data's own order.
 
     `held` is the scaled noise variance if the user gave σ, and `least` the floor under an estimated one.
-    `say` is each row's weight in the score. `order` sorts the rows along the input, where there is one
-    input and the model can follow features along it.
+    A `remote` row lies far from the others among the inputs. It is not `counted` in the evidence, since a
+    term must be earned by rows that could also refute it. Only `trainable` rows can be on the curve.
     """
 
     def __init__(self, data: Data, settings: Settings, most_rows: int, run: Run) -> None:
         self.data, self.settings, self.run = data, settings, run
-        self._families: dict[Any, Family] = {}
-        rows = random_rows(data.usable.nonzero()[0], most_rows)
+        self._kept: dict[Hashable, Any] = {}
+        rows = data.sample(most_rows)
         if len(rows) < data.n_usable and data.problem.forced.any():
-            rows = np.union1d(rows, (data.problem.forced == FORCED_IN).nonzero()[0])
+            wanted = data.problem.forced == FORCED_IN
+            wanted[rows] = True
+            rows = data.order[wanted[data.order]]
         self.covers_all = len(rows) == data.n_usable
         values, counts = np.unique(data.y[random_rows(rows, 20_000)], return_counts=True)
         self.rounding = rounding_step(values, counts)
-        repetitive = not self.rounding and counts.sum() == len(rows) and len(values) <= 0.75 * len(rows)
-        self.rows = _without_copies(data, rows) if repetitive else rows
-        self.y, self.warped = data.y[self.rows], data.features(data.warped).take(self.rows, axis=1)
+        repetitive = not self.rounding and counts.sum() == len(rows) and len(values) <= _COPIED * len(rows)
+        self.copies, self.originals = rows, _originals(data, rows) if repetitive else np.arange(len(rows))
+        self.rows = rows[np.diff(self.originals, prepend=-1) > 0]
+        self.y, self.warped = data.y[self.rows], data.features(data.warped, self.rows)
         self.shells, widths = shells(self.y)
         self.widths = np.maximum(widths, 8 * self.rounding)  # a step or two away is no outlier
         self.most_outliers = min(float(chosen(settings.outlier_fraction, 1)), _MOST_OUTLIERS)
-        self._bound_noise(mostly_constant=counts.max() >= 0.5 * counts.sum())
-        self._silence_piles(values, counts)
+        self.repeated_values, self.repeated = data.repeated_values, data.repeated[self.rows]
+        self.resolution = _RESOLUTION * float(self.widths[0])
+        self._bound_noise(constant=len(values) == 1)
         self._place_rows()
 
-    def _bound_noise(self, mostly_constant: bool) -> None:
+    def _bound_noise(self, constant: bool) -> None:
         """Targets are no more exact than their rounding, their last digit, or floating point allows."""
         target, inputs, given = self.data.target_scale, self.data.straight, self.settings.noise
         self.held = None if given == AUTO else max(target.scaled_length(given), 1e-12) ** 2
         coarsest = float((abs(inputs.centres) / inputs.scales).max())
         finest = 1e-7 + 1e-15 * (coarsest * self.widths[0] + abs(target.centre) / target.scale)
-        digit = 0.0 if mostly_constant else last_digit(self.data.problem.target[self.rows[:1000]])
+        digit = last_digit(self.data.problem.target[random_rows(self.rows, 200)])
+        self.whole_numbers = digit == 1
+        digit = 0.0 if constant else digit
         self.least = max(max(self.rounding, min(digit / target.scale, 1.0)) ** 2 / 12, finest**2)
-
-    def _silence_piles(self, values: Floats, counts: Ints) -> None:
-        """A flat line through a pile of equal values would have an endless likelihood.
-
-        So a pile that may be an error code or an idle state has no say, and any other has a blurred one.
-        """
-        piled, codes = (np.isin(self.y, found) for found in piled_values(values, counts))
-        self.blur = (piled | codes) * (_PILE_BLUR * self.widths[0]) ** 2
-        self.say = 1.0 - (codes & (codes.mean() < np.where(self.shells > 0, 0.75, 0.5)))
-        self.has_piles = bool(codes.mean() > 0.03)
+        self.least_variances = np.full(len(self.y), min(self.least, self.held or np.inf))
 
     def _place_rows(self) -> None:
-        data, forced = self.data, self.data.problem.forced[self.rows]
+        data, asked = self.data, self.settings.asked_model
+        self.free = data.problem.forced[self.rows] != FORCED_IN
         self.far = data.far_input[self.rows] >= 0
-        distant = data.distance[self.rows] > 3.5 + 1.5 * len(data.domain.whitener) ** 0.5
-        self.central = (self.say > 0) & ~self.far & ~distant
-        standing = np.where((forced == 0) & ~self.central & (self.most_outliers > 0), REMOTE, forced)
+        distant = data.domain.distance(self.warped) > 3.5 + 1.5 * len(data.domain.whitener) ** 0.5
+        self.remote = (self.far | distant) & self.free & (self.most_outliers > 0)
         # A flexible model would bend to a far row and so hide it. Its rivals must do without the row too.
-        supple = not Form(asked_family(self.settings)).rigid
-        self.standing = np.where(self.far & (forced == 0) & supple, FORCED_OUT, standing).astype(np.int8)
-        self.order = self.warped[0].argsort() if data.one_dimensional and supple else None
+        self.trainable = ~(self.far & self.free) | (asked != AUTO and family_of(asked).extrapolates)
+        strays = self.remote & self.trainable
+        self.counted = 1.0 * (self.trainable & ~(strays & (strays.mean() < REGIME_SHARE)))
+        self.constrained = not (self.free.all() and self.trainable.all()) or bool(self.remote.any())
+
+    @cached_property
+    def orders(self) -> Ints:
+        """Features × rows: the rows by each feature."""
+        return self.warped.argsort(axis=1, kind="stable")
+
+    @cached_property
+    def continuous(self) -> Mask:
+        return self.data.n_levels >= _CONTINUOUS_FROM
+
+    @cached_property
+    def zero(self) -> float:
+        """The scaled value of a target of 0."""
+        return float(self.data.target_scale.scaled(np.zeros(1))[0])
+
+    @cached_property
+    def _sizes(self) -> Floats:
+        """The targets' distances from 0, in order, where they are not 0."""
+        sizes = np.sort(abs(self.y - self.zero))
+        return sizes[sizes > 1e-12 * abs(self.zero) + 1e-30]
 
     @property
-    def prior(self) -> tuple[Ints, Ints, Floats]:
-        """What the kernels know of the rows before any curve is drawn."""
-        return self.standing, self.shells, self.widths
+    def smallest(self) -> float:
+        return float(self._sizes[0]) if len(self._sizes) else 1.0
 
-    def rows_in_features(self, weights: Floats, fitted: Floats) -> float:
-        """How many rejected rows together trace a smooth feature along the one input."""
-        return 0.0 if self.order is None else rows_in_features(weights, self.y, fitted, self.say, self.order)
+    @cached_property
+    def on_ratio_scale(self) -> bool:
+        """Whether the targets keep to one side of 0, and differ enough in size for their noise to."""
+        sizes, y = self._sizes, self.y
+        one_sided = min(np.mean(y < self.zero), np.mean(y > self.zero)) <= 0.1
+        return bool(
+            one_sided and len(sizes) > 3 and sizes[-1 - len(sizes) // 20] > 1.5 * sizes[len(sizes) // 20]
+        )
 
-    def family(self, form: Form) -> Family:
-        key = (form.name, form.size, form.seed, form.reach, form.order, form.members)
-        if key not in self._families:
-            self._families[key] = form.family(self.data, self.rows, self.run)
-        return self._families[key]
+    def remember(self, key: Hashable, work_out: Callable[[], Kept]) -> Kept:
+        if key not in self._kept:
+            self._kept[key] = work_out()
+        return self._kept[key]
+
+    def learner(self, family: Family) -> Learner:
+        return self.remember(family, lambda: family.learner(self.data, self.rows, self.run))
 
 
-def _without_copies(data: Data, rows: Ints) -> Ints:
-    """A copied row is no new evidence: it would vouch for its twin, and the noise would seem to be nil."""
+def _originals(data: Data, rows: Ints) -> Ints:
+    """Each row's place among the distinct ones. A copy would vouch for its twin, and the noise seem nil."""
     table = np.column_stack([data.problem.inputs[rows], data.y[rows], data.problem.forced[rows]])
-    firsts = np.sort(np.unique(table, axis=0, return_index=True)[1])
-    return rows[firsts] if data.n_features + 4 <= len(firsts) <= 0.75 * len(rows) else rows
+    places = np.append(0, np.cumsum((table[1:] != table[:-1]).any(axis=1) | data.repeated[rows[1:]]))
+    return places if data.n_features + 4 <= places[-1] + 1 <= _COPIED * len(rows) else np.arange(len(rows))

@@ -1,201 +1,181 @@
-"""The contest between starts, families, sizes and noise models, all judged by one penalised likelihood."""
+"""The contest. It decides only which candidates get time; the evidence alone decides which one wins."""
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import replace
-from math import comb, log2
+from itertools import cycle, islice
 
 import numpy as np
 
-from ransac_explorer.consensus.forms import BUILT_IN, Form, asked_family, chosen
 from ransac_explorer.consensus.starts import Start
-from ransac_explorer.core.parameters import AUTO
-from ransac_explorer.mixture.noise import ALONG_FIT, unevenness
-from ransac_explorer.mixture.polls import families_in_play
-from ransac_explorer.mixture.refinement import Refinement
-from ransac_explorer.mixture.rivals import alike, detour_rows
+from ransac_explorer.mixture.candidate import Candidate
+from ransac_explorer.mixture.field import Field
+from ransac_explorer.mixture.likelihoods.constant import Constant
+from ransac_explorer.mixture.moves import Moves
 from ransac_explorer.mixture.sample import Sample
-from ransac_explorer.models.network import weight_count
-from ransac_explorer.models.spline import EVEN, MAX_INTERVALS, SHARP, SMOOTH, Spline, usual_intervals
+from ransac_explorer.models.protocol import Family
 
-_TIE = 1.0  # nats: a later entry must win by this much, so simple models and consensus starts keep ties
-_DOUBT_OF_POLYNOMIALS = 4.0  # nats by which one must beat a spline that draws another curve
-_OUT_OF_REACH = 15.0  # nats behind, after a few steps, that more steps will not make up
-_UNEVEN_NOISE = 4.0  # nats that a quick look must promise before a varying noise is tried
-_HIDDEN_UNITS = (3, 6, 12, 20)
-_MOST_WEIGHTS, _MOST_TERMS, _MOST_SPLINES = 360, 120, 80  # that are tried unasked
-_SPLINE_VARIANTS = ((EVEN, 2), (SHARP, 2), (SMOOTH, 3), (EVEN, 3), (SHARP, 3))  # reach, order
+_FIRST_STEPS, _MOST_STAGES = 3, 24
+_SETTLED, _SETTLED_A_ROW = 0.1, 2e-4  # nats: a step that gains fewer ends a refinement
+_SAME = 1.0  # nats by which two routes to one answer may differ
+_CLOSE = 5.0  # nats behind that chance alone can explain
+_REACH, _REACH_A_ROW = 15.0, 0.3  # nats behind that another noise model or fault may yet make up
+_STIFF_DOF = 8.0  # of a curve that starts from one small model's rows
 
 
 class Search:
-    """Adds to `entries` every refinement that it finishes. A `fine` search has a knot every few rows."""
+    """Successive halving over the starts, then a local search from the leaders."""
 
-    def __init__(self, sample: Sample, starts: list[Start], entries: list[Refinement], fine: bool) -> None:
-        self.sample, self.starts, self.entries, self.fine = sample, starts, entries, fine
-        self.data, self.settings, self.n_rows = sample.data, sample.settings, len(sample.y)
-        self.families = families_in_play(self.data, self.settings)
-        self.enough = 0.05 + 1e-4 * self.n_rows  # a step that gains fewer nats ends a refinement
+    def __init__(self, sample: Sample) -> None:
+        self.sample, self.field, self.n_rows = sample, Field(sample), len(sample.y)
+        self._enough = _SETTLED + _SETTLED_A_ROW * self.n_rows
+        self._reach = _REACH + _REACH_A_ROW * self.n_rows
+        self._finished: list[Candidate] = []
+        self._trusted: set[str] = set()
+        self._expanded: list[Candidate] = []
 
-    def run(self) -> Refinement:
-        asked = asked_family(self.settings)
-        if asked != AUTO and asked not in BUILT_IN:
-            return self._finish(best_of(self._race(Form(asked, 0, self.settings.random_state), steps=4)))
-        line = best_of(self._race(Form("linear")))
-        finalists = [self._finish(line)]
-        if self.families == {"linear"}:
-            return finalists[0]
-        most_splines = min(_MOST_SPLINES, self.n_rows / 12)
-        # A spline is quick and supple, so it shows the other families the way even where it cannot win.
-        if self.data.one_dimensional:
-            finalists.append(self._finish(self._spline(line)))
-        elif asked == "spline" or (any(self.data.curved) and self.data.n_features <= most_splines):
-            finalists.append(self._finish(best_of(self._race(Form("spline"), line, steps=10))))
-        if "polynomial" in self.families:
-            finalists[1:1] = self._polynomials(best_of(finalists))
-        if asked == "network" or ("network" in self.families and not self.data.one_dimensional):
-            finalists += self._networks(best_of(finalists))
-        self.entries[:] = [entry for entry in self.entries if entry.form.name in self.families]
-        best = best_of(entry for entry in finalists if entry.form.name in self.families)
-        # A family that learns its own priors has an edge of a few nats even on a plane.
-        edge = 0 if self.data.one_dimensional or asked != AUTO else 4 + self.data.n_features / 2
-        return finalists[0] if edge and best.score < finalists[0].score + edge else best
+    @property
+    def entries(self) -> list[Candidate]:
+        """The finished candidates that may win."""
+        return [entry for entry in self._finished if self.field.admits(entry)]
 
-    def _race(self, form: Form, *parents: Refinement, steps: int = 30) -> list[Refinement]:
-        """A few steps from every start. The two distinct leaders go on, and so does the most inclusive."""
-        runners = [self._begin(form, start) for start in self.starts] + [old.branch(form) for old in parents]
-        for runner in runners:
-            runner.advance(3, self.enough)
-        ranked = sorted(runners, key=lambda runner: -runner.score)
-        leaders = [best_of([runner for runner in runners if not runner.start.plain] or runners)]
-        leaders += [runner for runner in ranked if not alike(runner, leaders[0])][:1]
-        inclusive = max(ranked, key=lambda runner: runner.fit.dof * (1 - runner.outlier_share) ** 4)
-        if not any(alike(inclusive, leader) for leader in leaders):
-            leaders.append(inclusive)
-        leaders = [runner.advance(steps, self.enough) for runner in runners if runner in leaders]
-        self.entries += leaders
-        return leaders
+    def run(self, starts: list[Start]) -> Candidate:
+        """Race the quickest families and improve their leaders; then let the others take over."""
+        leaders: list[Candidate] = []
+        for family in self.field.racing:
+            leaders += self._race(self.field.sizes(family, self.n_rows), starts, leaders)
+        self._improve_all(leaders)
+        for family in self.field.families:
+            self._take_over(family, starts)
+        return best_of(self.entries)
 
-    def _begin(self, form: Form, start: Start) -> Refinement:
-        """Local trials and least squares can hold every wiggle, so their splines start supple."""
-        supple_dof = min(self.n_rows / 6, MAX_INTERVALS / 3) if self.fine else 2.5 * self.n_rows**0.5
-        wanted_dof = max(8, supple_dof) if start.votes.trials.local or start.plain else 8
-        most_dof = max(np.count_nonzero(start.rows[self.sample.rows]) / 3, 3)
-        return Refinement(self.sample, form, start, start.votes.scaled_threshold, min(wanted_dof, most_dof))
+    def run_in_detail(self, starts: list[Start], winner: Candidate) -> Candidate:
+        """Race the sizes that can follow features a few rows wide."""
+        self._finished.append(winner)
+        self._improve_all(self._race(self.field.detailed, starts, [], detailed=True))
+        return best_of(self.entries)
 
-    def _spline(self, line: Refinement) -> Refinement:
-        """The best of evenly stiff, smoothly adapting and sharply adapting splines, with knots enough."""
-        doublings = max(round(log2(self.n_rows / 2 / usual_intervals(self.n_rows))), 0) if self.fine else 0
-        leaders = self._race(Form("spline", doublings), line)
-        bar = max(leader.score for leader in leaders)
-        rivals = [
-            leader.branch(replace(leader.form, reach=reach, order=order)).advance(3, self.enough)
-            for leader in leaders
-            for reach, order in _SPLINE_VARIANTS
-            if leader.fit.dof > 4 and leader.score > bar - 10 - 2 * leader.fit.dof
+    def _take_over(self, family: Family, starts: list[Start]) -> None:
+        """Give `family` the rows, the noise and the faults that have done best so far."""
+        guide, bar = best_of(self._finished), self._bar(family)
+        sizes = self.field.sizes(family, float(guide.weights.sum()))
+        if not sizes or (family in self.field.racing and guide.family.name == family.name):
+            return
+        # A family that can bend further may keep the rows that its guide had to reject.
+        trusting = [
+            entry for entry in self._finished if entry.trusting and entry.evidence > bar - self._reach
         ]
-        rivals = [rival.advance(15, self.enough) for rival in rivals if _prospect(rival) > bar - 2]
-        self.entries += rivals
-        best = best_of([*leaders, *rivals])
-        while isinstance(best.model, Spline) and best.model.needs_knots(self.data.n_levels[0]):
-            finer = best.branch(replace(best.form, size=best.form.size + 2)).advance(15, self.enough)
-            if finer.score < best.score - _TIE:
+        guides = dict.fromkeys([guide, best_of(trusting if trusting and family.races else [guide])])
+        best = best_of(self._settle(item.with_family(size), np.inf, 1) for item in guides for size in sizes)
+        if family.races and family not in self.field.racing and self.field.offered == {family.name}:
+            self._improve_all(self._race([best.family], starts, [guide]))
+        elif self._settle(best, bar, 1).evidence > bar - _CLOSE - family.growth * best.fit.dof:
+            self._improve(best, bar, first_stage=1)  # its noise and faults have just been chosen
+
+    def _bar(self, family: Family) -> float:
+        """The evidence to beat. A guide sets none for the family that it guides."""
+        rivals = self.entries if family.name in self.field.offered else self._finished
+        return max((entry.evidence for entry in rivals), default=-np.inf)
+
+    def _race(
+        self, sizes: list[Family], starts: list[Start], guides: list[Candidate], detailed: bool = False
+    ) -> list[Candidate]:
+        """A few steps from every start. The two best go on, the best from trials, and the most inclusive."""
+        runners = [runner for size in sizes for runner in self._begin(size, starts, detailed)]
+        runners += [best_of(guides).with_family(size) for size in sizes if guides]
+        for _ in range(_FIRST_STEPS):
+            runners = _distinct([self._settle(runner, np.inf, 1) for runner in runners])
+        ranked = sorted(runners, key=lambda runner: -runner.evidence)
+        inclusive = max(ranked, key=lambda runner: runner.fit.dof * (1 - runner.outlier_share) ** 4)
+        consensual = best_of([runner for runner in runners if not runner.start.plain] or runners)
+        return list(dict.fromkeys([*ranked[:2], consensual, inclusive]))
+
+    def _begin(self, family: Family, starts: list[Start], detailed: bool) -> Iterator[Candidate]:
+        sample = self.sample
+        # Local trials and least squares can hold every wiggle, so their curves start supple.
+        supple = max(self.n_rows / 3 if detailed else 2.5 * self.n_rows**0.5, _STIFF_DOF)
+        for start in starts:
+            affordable = max(np.count_nonzero(start.rows[sample.rows]) / (2 if detailed else 3), 3)
+            dof = min(supple if start.votes.trials.local or start.plain else _STIFF_DOF, affordable)
+            variance = sample.held or max((start.noise or start.votes.scaled_threshold) ** 2, sample.least)
+            yield Candidate(sample, family, start, Constant(variance), dof)
+        if starts[-1].plain and (faults := self.field.suspected) and not detailed:
+            rows = starts[-1].rows.copy()
+            rows[sample.rows] &= ~np.any([fault.claims(sample.y, sample.warped) for fault in faults], axis=0)
+            start = replace(starts[-1], name="rows outside crowded places", rows=rows)
+            yield Candidate(sample, family, start, Constant(variance), dof, faults)
+        if starts[-1].plain and (noise := self.field.first_noise):
+            yield Candidate(sample, family, starts[-1], noise, min(_STIFF_DOF, self.n_rows / 3))
+
+    def _settle(self, entry: Candidate, bar: float, fewest: int) -> Candidate:
+        return entry.settle(self._enough, bar, fewest)
+
+    def _improve_all(self, leaders: list[Candidate]) -> None:
+        waiting = sorted(
+            leaders, key=lambda entry: (entry.family.name not in self.field.offered, -entry.evidence)
+        )
+        highest = -np.inf
+        for leader in waiting:
+            highest = max(highest, self._settle(leader, highest, 0).evidence)
+            if leader.evidence > highest - self._reach:
+                waiting += self._improve(leader, self._bar(leader.family))
+
+    def _improve(self, entry: Candidate, bar: float, first_stage: int = 0) -> list[Candidate]:
+        """Exchange one part at a time while that pays. Returns losers whose own next moves might win."""
+        self._finish(entry)
+        moves, idle, leads = Moves(self.field, self._trusted), 0, []
+        for stage in islice(cycle(moves.stages), first_stage, _MOST_STAGES):
+            if idle == len(moves.stages) or (
+                not idle and any(_twins(entry, seen) for seen in self._expanded)
+            ):
                 break
-            best = finer
-        if self.sample.order is not None and 0.03 < best.outlier_share < 0.6:
-            detours = detour_rows(best, self.sample.order)
-            if detours.any():
-                self.entries.append(best.flipped(detours, Form("spline")).advance(15, self.enough))
-        return best
+            self._expanded += [entry] * (not idle)
+            best = entry
+            for move, branch in stage(entry, bar - _CLOSE):
+                target = max(best.evidence, bar - 2 * _CLOSE) if self.field.admits_noise(best) else -np.inf
+                self._finish(self._settle(branch, target, 2))
+                if branch.evidence > entry.evidence + self._enough:
+                    moves.paid(move)
+                if self._rank(branch, 0) > self._rank(best, self._enough):
+                    best = branch
+                elif branch.trusting and not entry.trusting:
+                    leads.append(branch)
+            entry, idle = best, idle + 1 if best is entry else 0
+        return leads
 
-    def _finish(self, entry: Refinement, steps: int = 20) -> Refinement:
-        """Let the noise vary or not, and every row be good or not, as the data would rather have it."""
-        options = [entry]
-        if entry.varying:
-            options.insert(0, entry.with_noise(None).advance(steps, self.enough))
-        if entry.trusting:
-            options += [option.doubting().advance(steps, self.enough) for option in options]
-        elif len(self.starts) > 1:
-            trusting = best_of(options).trusting_all().advance(2, self.enough)
-            hopeful = _prospect(trusting) > entry.score - 5
-            options.append(trusting.advance(steps, self.enough) if hopeful else trusting)
-        if self.sample.held is None and self.n_rows >= 20:
-            for option in [option for option in options if not option.varying]:
-                options += self._varied(option, max(other.score for other in options), steps)
-        self.entries += [option for option in options if option is not entry]
-        return best_of(options)
+    def _finish(self, entry: Candidate) -> None:
+        """Least squares gets no entry of its own for an answer that the trials have already led to."""
+        earlier = (
+            other
+            for other in self._finished
+            if other.evidence > entry.evidence - _SAME and not other.start.plain
+        )
+        if not (entry.start.plain and any(_twins(entry, other) for other in earlier)):
+            self._finished.append(entry)
 
-    def _varied(self, entry: Refinement, bar: float, steps: int) -> list[Refinement]:
-        values = np.vstack([self.sample.warped, entry.fit.fitted])
-        gains = unevenness(values, entry.noise_squares(), entry.noise_weights())
-        along = int(gains.argmax())
-        # Noise that spans decades gains far more than its residuals under one level can show.
-        within_reach = entry.score + 3 * gains[along] + 10 > bar or gains[along] > 0.3 * len(entry.weights)
-        if gains[along] < _UNEVEN_NOISE or not within_reach:
-            return []
-        varied = entry.with_noise(ALONG_FIT if along == len(values) - 1 else along)
-        varied.advance(steps, self.enough)
-        return [varied, varied.doubting().advance(steps, self.enough)] if varied.trusting else [varied]
-
-    def _polynomials(self, guide: Refinement) -> list[Refinement]:
-        alone, n_curved = self.families == {"polynomial"}, sum(self.data.curved)
-        most_terms = min(guide.weights.sum() / 3, _MOST_TERMS, chosen(self.settings.subset_size, np.inf))
-        tried: list[Refinement] = []
-        given = self.settings.degree
-        for degree in range(2, 10 if alone else 6) if given == AUTO else [given]:
-            n_terms = comb(n_curved + degree, degree) + self.data.n_features - n_curved
-            if (n_terms > most_terms or not n_curved) and (tried or not alone):
-                break
-            tried.append(guide.branch(Form("polynomial", degree)).advance(2, self.enough))
-        if alone:
-            best = best_of(tried)
-            return [self._finish(best_of(self._race(best.form, best)))]
-        if not tried or best_of(tried).score < guide.score - _OUT_OF_REACH:
-            return []
-        best = best_of(tried).advance(30, self.enough)
-        if not self.data.one_dimensional:
-            self.entries.append(best)
-            return [self._finish(best)]
-        if guide.form.model == "spline" and best.score > guide.score - _TIE and not alike(best, guide):
-            # A spline does little harm where a polynomial is right, but not the other way about.
-            supple = best.branch(Form("spline")).advance(30, self.enough)
-            if max(guide.score, supple.score) > best.score - _DOUBT_OF_POLYNOMIALS:
-                return [supple]
-        self.entries.append(best)
-        return [best]
-
-    def _networks(self, guide: Refinement) -> list[Refinement]:
-        n_features, given, seed = self.data.n_features, self.settings.hidden_units, self.settings.random_state
-        most = min(_MOST_WEIGHTS, guide.weights.sum() / 2)
-        sizes = [units for units in _HIDDEN_UNITS if weight_count(n_features, units) <= most]
-        if given != AUTO or (not sizes and self.families == {"network"}):
-            sizes = [chosen(given, 1)]
-        ladder: list[Refinement] = []
-        for units in sizes:
-            parent = best_of([guide, *ladder]).doubting()
-            ladder.append(parent.branch(Form("network", units, seed)).advance(6, 10 * self.enough))
-            if _promise(ladder[-1]) < max(map(_promise, ladder)) - 0.5 * ladder[-1].fit.dof:
-                break
-        bar = guide.score - _OUT_OF_REACH if len(self.families) > 1 else -np.inf
-        if not any(_prospect(rung) >= bar for rung in ladder):
-            return []
-        best = self._finish(max(ladder, key=_promise).advance(15, 5 * self.enough), 4)
-        best.score = max(best.score, *(rung.score for rung in ladder))
-        self.entries.append(best)
-        return [best]
+    def _rank(self, entry: Candidate, margin: float) -> tuple[bool, float]:
+        return self.field.admits_noise(entry), entry.evidence + margin
 
 
-def _prospect(entry: Refinement) -> float:
-    """The score that a few more steps might bring."""
-    return entry.score + 3 * max(entry.gain, 0)
+def _twins(one: Candidate, other: Candidate) -> bool:
+    """Whether two candidates are on their way to the same answer."""
+    parts: list[Hashable] = [(item.family, item.noise.description, len(item.faults)) for item in (one, other)]
+    if one is other or parts[0] != parts[1] or not 0.6 < one.noise.variance / other.noise.variance < 1 / 0.6:
+        return False
+    gaps = one.fit.fitted - other.fit.fitted
+    return bool(np.count_nonzero(gaps * gaps > one.variances) <= len(gaps) // 100)
 
 
-def _promise(network: Refinement) -> float:
-    """A score for choosing a network's size. The evidence undersells large ones, once they are averaged."""
-    dof, rows = network.fit.dof, float(network.weights.sum())
-    return network.score + network.fit.complexity - 1.5 * dof * rows / max(rows - dof, 1)
+def _distinct(runners: list[Candidate]) -> list[Candidate]:
+    """Of each set of twins, the first that is not clearly behind."""
+    kept: list[Candidate] = []
+    for runner in runners:
+        twin = next((place for place, other in enumerate(kept) if _twins(runner, other)), None)
+        if twin is None:
+            kept.append(runner)
+        elif runner.evidence > kept[twin].evidence + _CLOSE and not runner.start.plain:
+            kept[twin] = runner
+    return kept
 
 
-def best_of(entries: Iterable[Refinement]) -> Refinement:
-    """The first entry that is within a tie of the highest score."""
-    entries = list(entries)
-    highest = max(entry.score for entry in entries)
-    return next(entry for entry in entries if entry.score >= highest - _TIE)
+def best_of(entries: Iterable[Candidate]) -> Candidate:
+    return max(entries, key=lambda entry: entry.evidence)

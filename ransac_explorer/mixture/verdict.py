@@ -15,7 +15,7 @@ class Verdict:
     """One entry a row, in the target's units.
 
     `score` is in standard deviations. `distance` is the robust distance among the inputs, and
-    `far_input` the input that a row is far out in, or −1.
+    `far_input` the input that a row is far out in, or −1. `faults` pairs a reason with the rows it is for.
     """
 
     variables: tuple[Variable, ...]
@@ -27,11 +27,16 @@ class Verdict:
     distance: Floats
     far_input: Ints
     forced: Ints
+    faults: tuple[tuple[str, Ints], ...] = ()
 
     def reasons(self, rows: Any = slice(None)) -> NDArray[np.object_]:
         """Why each row is an outlier; empty for an inlier."""
         texts = ["", "forced out", "off the curve", *(f"far out in {item.name}" for item in self.variables)]
-        codes = np.where(self.forced[rows] == FORCED_OUT, 1, 3 + self.far_input[rows])
+        codes = 3 + self.far_input
+        for reason, claimed in reversed(self.faults):
+            codes[claimed] = len(texts)
+            texts.append(reason)
+        codes = np.where(self.forced[rows] == FORCED_OUT, 1, codes[rows])
         return np.array(texts, dtype=object)[np.where(self.inliers[rows], 0, codes)]
 
     def reason(self, row: int) -> str:

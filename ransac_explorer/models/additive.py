@@ -6,9 +6,20 @@ from functools import lru_cache
 import numpy as np
 
 from ransac_explorer.core.arrays import Floats, Ints, require_shape
+from ransac_explorer.core.records import ArrayRecord
 from ransac_explorer.models import spline_kernels as kernels
-from ransac_explorer.models.polynomial import MAX_TERMS, combine, row_blocks, solve_ridge, variances
-from ransac_explorer.models.protocol import Fit, Model, weighted_moments
+from ransac_explorer.models.least_squares import (
+    MAX_TERMS,
+    combine,
+    row_blocks,
+    solve_ridge,
+    variances,
+    weighted_moments,
+)
+from ransac_explorer.models.protocol import Fit, Learner, Model, ModelRecord
+
+# Each prior width that is learnt is a parameter, and the freedom to learn them gains nats even on a plane.
+_PRICE, _PRICE_OF_FEATURE = 1.5, 0.5
 
 
 @lru_cache(maxsize=16)
@@ -32,7 +43,7 @@ def _expand(x: Floats, ranges: Floats, n_waves: Ints) -> Floats:
 
 
 @dataclass(frozen=True, eq=False)
-class Additive:
+class Additive(Model):
     """A line in every feature, and `n_waves` bends across each one's range."""
 
     ranges: Floats
@@ -66,8 +77,28 @@ class Additive:
     def _basis(self, x: Floats) -> Floats:
         return _expand(x, self.ranges, self.n_waves)
 
+    def record(self) -> ModelRecord:
+        arrays = self.ranges, self.n_waves, self.coefficients, self.covariance_root
+        ranges, n_waves, coefficients, root = map(ArrayRecord.of, arrays)
+        return AdditiveRecord(ranges, n_waves, coefficients, root, self.dof)
 
-class AdditiveFamily:
+
+class AdditiveRecord(ModelRecord, frozen=True, tag="additive"):
+    ranges: ArrayRecord
+    n_waves: ArrayRecord
+    coefficients: ArrayRecord
+    covariance_root: ArrayRecord
+    degrees_of_freedom: float
+
+    def model(self, n_features: int) -> Additive:
+        require_shape(n_waves := self.n_waves.ints(), (n_features,))
+        coefficients, root = self.coefficients.floats(), self.covariance_root.floats()
+        return Additive(
+            self.ranges.floats(), n_waves, coefficients, root, np.empty(0), self.degrees_of_freedom
+        )
+
+
+class AdditiveLearner(Learner):
     """Each feature's line and bends get the prior width that the evidence favours."""
 
     def __init__(self, x: Floats, ranges: Floats, n_levels: Ints) -> None:
@@ -80,13 +111,13 @@ class AdditiveFamily:
     def fit(self, y: Floats, precision: Floats, previous: Model | None) -> Fit:
         mean, spread = weighted_moments(y, precision)
         prior = previous.prior if isinstance(previous, Additive) else np.full(len(self.basis), 10 / spread**2)
-        coefficients, root, determined = solve_ridge(self.basis, y - mean, precision, prior)
+        coefficients, root, determined, fitted, variance = solve_ridge(self.basis, y - mean, precision, prior)
         complexity = 0.5 * (prior @ coefficients**2 - np.log(prior).sum()) - np.log(np.diag(root)).sum()
         used, sizes = np.bincount(self.groups, determined), np.bincount(self.groups, coefficients**2)
         learned = ((used + 0.1) / (sizes + 0.1 * 1e-4 * spread**2))[self.groups]
         learned[0] = 1 / spread**2
-        complexity += used.clip(0, 1).sum()  # each width that is learnt is a parameter too
+        complexity += used.clip(0, 1).sum() + _PRICE + _PRICE_OF_FEATURE * len(self.ranges)
         coefficients[0] += mean
         dof = float(determined.sum())
         model = Additive(self.ranges, self.n_waves, coefficients, root, learned, dof)
-        return Fit(model, coefficients @ self.basis, variances(root, self.basis), dof, complexity)
+        return Fit(model, fitted + mean, variance, dof, complexity)

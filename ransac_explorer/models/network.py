@@ -2,22 +2,42 @@
 
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from typing import ClassVar
 
 import numpy as np
 from scipy.linalg.lapack import dpotrf, dtrtri
 
 from ransac_explorer.core.arrays import Floats, Ints, require_shape
+from ransac_explorer.core.parameters import AUTO, chosen
+from ransac_explorer.core.records import ArrayRecord
 from ransac_explorer.core.run import Run
+from ransac_explorer.core.settings import Settings
 from ransac_explorer.models import network_kernels as kernels
-from ransac_explorer.models.polynomial import variances
-from ransac_explorer.models.protocol import Fit, Model, weighted_moments
+from ransac_explorer.models.least_squares import variances, weighted_moments
+from ransac_explorer.models.protocol import (
+    Family,
+    Fit,
+    Learner,
+    Model,
+    ModelRecord,
+    Trial,
+    TrialModel,
+    spare_rows,
+)
+from ransac_explorer.prepare.data import Data
 
 MAX_WEIGHTS = 1200
 MAX_TRIAL_WEIGHTS = 160
 _MAX_TRAINING_ROWS = 20_000
 _FLOPS_PER_CALL = 6e8  # about 20 ms, which keeps a fit quick to stop
 _DECAY = 0.3
+# Laplace's method sees one of a network's many equivalent optima, and none of what averaging them gains. So
+# it overprices large networks, and none pays more than Akaike's nat for each degree of freedom, and these.
+_PRICE_OF_LARGE = 20.0
+_HIDDEN_UNITS = (3, 8, 16)  # that are tried unasked, about doubling
+_MOST_AUTOMATIC_WEIGHTS = 360  # a step costs their square
+_ROWS_PER_WEIGHT = 3  # with fewer, a network can pick a smooth surface out of junk
+_MOST_MEMBERS = 10
+_TOLERATED_DISAGREEMENT = 0.01  # of the noise variance, in the members' mean
 
 
 def weight_count(n_features: int, hidden_units: int) -> int:
@@ -37,7 +57,7 @@ def initial_weights(n_features: int, hidden_units: int, seed: int) -> Floats:
 
 
 @dataclass(frozen=True, eq=False)
-class Network:
+class Network(Model):
     """The mean of one or more networks: `offset` + `scale` × their output. Each has a row of `weights`.
 
     `decay` and `covariance_root` belong to the first, whose variance stands for them all.
@@ -88,9 +108,26 @@ class Network:
                 out[first : first + 2048] = variances(root, kernels.jacobian(self.weights[0], block))
         return out * self.scale**2
 
+    def record(self) -> ModelRecord:
+        root = None if self.covariance_root is None else ArrayRecord.of(self.covariance_root)
+        return NetworkRecord(ArrayRecord.of(self.weights), self.offset, self.scale, root)
+
+
+class NetworkRecord(ModelRecord, frozen=True, tag="network"):
+    weights: ArrayRecord
+    offset: float
+    scale: float
+    covariance_root: ArrayRecord | None = None
+
+    def model(self, n_features: int) -> Network:
+        root = None if self.covariance_root is None else self.covariance_root.floats()
+        return Network(
+            n_features, self.weights.floats(), self.offset, self.scale, np.empty(0), covariance_root=root
+        )
+
 
 @dataclass(frozen=True, eq=False)
-class NetworkFamily:
+class NetworkLearner(Learner):
     """Takes up to `steps` steps a fit, and several times as many from scratch.
 
     With `learns_decay`, each input's weights and the output weights get the decay that the evidence favours
@@ -129,7 +166,7 @@ class NetworkFamily:
         if self.learns_decay:
             size = len(network.decay)
             curvature = kernels.train(network.weights[0], x, targets, root, network.decay, 0.0, 0, 0.0)[0]
-            return self._assess(network, curvature[:size, :size])
+            return self._assess(network, curvature[:size, :size], len(rows))
         return Fit(network, network.predict(self.x), np.zeros(self.x.shape[1]), 0.0, 0.0)
 
     def _untrained(self, y: Floats, precision: Floats) -> Network:
@@ -166,7 +203,7 @@ class NetworkFamily:
         weights = weights[misfits <= 1.3 * misfits[0]]
         return Network(len(x), weights, network.offset, network.scale, network.decay, trained[0][1])
 
-    def _assess(self, network: Network, curvature: Floats) -> Fit:
+    def _assess(self, network: Network, curvature: Floats, n_rows: int) -> Fit:
         weights, decay = network.weights[0], network.decay
         diagonal = np.diag_indices(len(weights))
         # The curvature was summed in float32; a little more on the diagonal keeps it positive definite.
@@ -181,16 +218,19 @@ class NetworkFamily:
         # One imagined weight of ordinary size in each group keeps a decay from running away.
         wanted = (np.bincount(groups, determined) + 0.2) / (np.bincount(groups, weights**2) + 0.2 * 0.01)
         network = replace(network, decay=np.sqrt(decay * wanted[groups]), covariance_root=root)
-        return Fit(network, network.predict(self.x), network.variance(self.x), determined.sum(), complexity)
+        dof = float(determined.sum())
+        complexity = min(complexity, _PRICE_OF_LARGE + dof * n_rows / max(n_rows - dof, 1))
+        return Fit(network, network.predict(self.x), network.variance(self.x), dof, complexity)
 
 
 @dataclass(frozen=True)
-class TrialNetwork:
+class TrialNetwork(TrialModel):
     """The small network of a trial, trained in float32."""
 
     n_features: int
     hidden_units: int
-    batch: ClassVar[int] = kernels.LANES
+    name = "network"
+    batch = kernels.LANES
 
     def __post_init__(self) -> None:
         if self.n_weights > MAX_TRIAL_WEIGHTS:
@@ -203,6 +243,10 @@ class TrialNetwork:
     def n_weights(self) -> int:
         return weight_count(self.n_features, self.hidden_units)
 
+    @property
+    def sizes(self) -> dict[str, int]:
+        return {"trial_hidden_units": self.hidden_units}
+
     def fit_subsets(self, x: Floats, y: Floats, subsets: Ints) -> Floats:
         initial = initial_weights(self.n_features, self.hidden_units, 0)
         return kernels.train_subsets(x, y, subsets, initial, 3e-3, 20)
@@ -212,3 +256,75 @@ class TrialNetwork:
 
     def predict_trials(self, weights: Floats, prepared: Floats) -> Floats:
         return kernels.predict(weights, prepared)
+
+
+def network_trial(data: Data, settings: Settings) -> Trial:
+    """The paper's small network, with no more weights than a subset has rows."""
+    size, usual = settings.subset_size, 2 if data.n_features == 1 and data.n_usable >= 14 else 1
+    fitting = usual if size == AUTO else min(max((size - 1) // (data.n_features + 2), 1), 4)
+    return Trial(TrialNetwork(data.n_features, chosen(settings.trial_hidden_units, fitting)), data.warped)
+
+
+@dataclass(frozen=True)
+class NetworkFamily(Family):
+    hidden_units: int = 10
+    seed: int = 0
+    members: int = 1
+    name = "network"
+    records = (NetworkRecord,)
+    guides = ("linear", "spline")
+    races = False
+    automatic = True
+    price = 6.0  # its learnt decays give it an edge of a few nats even on a plane
+    growth = np.inf  # a small network says nothing of what a larger one can do
+    tolerance = 4.0  # its steps are dear, and its evidence creeps on long after the curve has settled
+
+    def learner(self, data: Data, rows: Ints | slice, run: Run, plain: bool = False) -> NetworkLearner:
+        x = data.features(data.warped, rows)
+        return NetworkLearner(
+            x, self.hidden_units, self.seed, learns_decay=not plain, members=self.members, run=run
+        )
+
+    def trial(self, data: Data, settings: Settings) -> Trial:
+        return network_trial(data, settings)
+
+    def starting_trials(self, data: Data, settings: Settings, contaminated: bool) -> list[Trial]:
+        wanted = settings.asked_model == self.name or settings.trial_hidden_units != AUTO
+        return [network_trial(data, settings)] if wanted else []
+
+    def sized(self, data: Data, settings: Settings) -> Family:
+        # About three rows a weight, should half of them be outliers.
+        affordable = int(np.clip(data.n_usable // (6 * (data.n_features + 2)), 1, 10))
+        return NetworkFamily(chosen(settings.hidden_units, affordable), settings.random_state)
+
+    def candidates(self, data: Data, settings: Settings, n_inliers: float) -> list[Family]:
+        asked = settings.asked_model == self.name
+        # With one input a spline does all that a network can, and sooner.
+        if not asked and (data.one_dimensional or spare_rows(data, settings) < 3):
+            return []
+        sizes = self._affordable(data, settings, n_inliers)[:1] or [chosen(settings.hidden_units, 1)] * asked
+        return [NetworkFamily(units, settings.random_state) for units in sizes]
+
+    def successors(self, fit: Fit, data: Data, settings: Settings, n_inliers: float) -> list[Family]:
+        larger = [units for units in self._affordable(data, settings, n_inliers) if units > self.hidden_units]
+        return [replace(self, hidden_units=units) for units in larger[:1]]
+
+    def _affordable(self, data: Data, settings: Settings, n_inliers: float) -> list[int]:
+        most = min(_MOST_AUTOMATIC_WEIGHTS, n_inliers / _ROWS_PER_WEIGHT) * (settings.hidden_units == AUTO)
+        return [units for units in _HIDDEN_UNITS if weight_count(data.n_features, units) <= most]
+
+    def ensemble(self, fit: Fit, x: Floats, precision: Floats) -> Family | None:
+        """A pair; then as many as it takes for the pair's differences to be lost in the noise."""
+        assert isinstance(fit.model, Network)
+        if self.members != 2:
+            return replace(self, members=2) if self.members == 1 else None
+        gap = fit.model.disagreement(x) @ precision / np.count_nonzero(precision > 0)
+        wanted = round(min(float(gap) / _TOLERATED_DISAGREEMENT, _MOST_MEMBERS))
+        return replace(self, members=wanted) if wanted > 2 else None
+
+    @property
+    def sizes(self) -> dict[str, int]:
+        return {"hidden_units": self.hidden_units}
+
+
+NETWORK = NetworkFamily()

@@ -5,26 +5,53 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import combinations_with_replacement, product
 from math import comb, prod
-from typing import ClassVar
 
 import numpy as np
-from scipy.linalg.lapack import dpotrf, dtrtri
 
 from ransac_explorer.core.arrays import Floats, Ints, require_shape
-from ransac_explorer.models.protocol import Fit, Model, weighted_moments
+from ransac_explorer.core.parameters import AUTO, chosen
+from ransac_explorer.core.records import ArrayRecord
+from ransac_explorer.core.run import Run
+from ransac_explorer.core.settings import Settings
+from ransac_explorer.models.least_squares import (
+    MAX_TERMS,
+    centred,
+    combine,
+    row_blocks,
+    solve_ridge,
+    variances,
+    weighted_moments,
+)
+from ransac_explorer.models.protocol import (
+    Family,
+    Fit,
+    Learner,
+    Model,
+    ModelRecord,
+    Term,
+    Trial,
+    TrialModel,
+    spare_rows,
+)
+from ransac_explorer.prepare.data import MOST_KEPT_CELLS, Data
+from ransac_explorer.prepare.inputs import Encoding
 
-MAX_TERMS = 1000
-_ROW_BLOCK = 16_384
+_MOST_AUTOMATIC_TERMS = 120  # beyond it a network is the better use of the time
+_HIGHEST_DEGREE, _HIGHEST_ASKED_DEGREE = 5, 9  # higher ones swing at the ends
+_ROWS_PER_TERM = 2.5  # fewer leave too few to check the fit by
+_AMPLE_ROWS_PER_TERM = 40  # then the fit adds about a hundredth to the noise
+_MOST_CELLS = 2_000_000  # rows × terms that the winner is trained on, which keeps it within a few frames
 
-Term = tuple[int, ...]  # the features that are multiplied; () is the intercept
+
+def term_count(curved: tuple[bool, ...], degree: int) -> int:
+    return comb(sum(curved) + degree, degree) + len(curved) - sum(curved)
 
 
 @lru_cache(maxsize=64)
 def terms_of(curved: tuple[bool, ...], degree: int) -> tuple[Term, ...]:
     """Every feature, then the products up to `degree` of those marked `curved` (not two-valued ones)."""
     features = [index for index, flag in enumerate(curved) if flag]
-    count = comb(len(features) + degree, degree) + len(curved) - len(features)
-    if count > MAX_TERMS:
+    if (count := term_count(curved, degree)) > MAX_TERMS:
         raise ValueError(
             f"degree = {degree} on {len(curved)} inputs makes {count:,} terms; the limit is {MAX_TERMS}."
         )
@@ -46,19 +73,16 @@ def expand(x: Floats, terms: tuple[Term, ...]) -> Floats:
 
 
 @dataclass(frozen=True, eq=False)
-class Polynomial:
+class Polynomial(Model):
     curved: tuple[bool, ...]
     degree: int
     coefficients: Floats
     covariance_root: Floats
+    extrapolates = has_parameters = True
 
     def __post_init__(self) -> None:
         require_shape(self.coefficients, (len(self.terms),))
         require_shape(self.covariance_root, (len(self.terms),) * 2)
-
-    @property
-    def n_features(self) -> int:
-        return len(self.curved)
 
     @property
     def terms(self) -> tuple[Term, ...]:
@@ -77,8 +101,13 @@ class Polynomial:
         parts = [variances(self.covariance_root, expand(block, self.terms)) for block in row_blocks(x)]
         return np.concatenate(parts)
 
-    def unscaled(self, centres: Floats, scales: Floats) -> tuple[Floats, Floats]:
-        """The coefficients and their standard errors, had the features not been centred and scaled."""
+    def record(self) -> ModelRecord:
+        return PolynomialRecord(
+            self.curved, self.degree, *map(ArrayRecord.of, (self.coefficients, self.covariance_root))
+        )
+
+    def parameters(self, encoding: Encoding) -> tuple[tuple[Term, ...], Floats, Floats]:
+        centres, scales = encoding.centres, encoding.scales
         place = {term: index for index, term in enumerate(self.terms)}
         change = np.zeros((len(place), len(place)))
         for term, column in place.items():
@@ -90,10 +119,21 @@ class Polynomial:
                     comb(power, times) * (-centres[f] / scales[f]) ** (power - times) / scales[f] ** times
                     for (f, power), times in pairs
                 )
-        return change @ self.coefficients, np.sqrt(variances(self.covariance_root, change.T))
+        return self.terms, change @ self.coefficients, np.sqrt(variances(self.covariance_root, change.T))
 
 
-class PolynomialFamily:
+class PolynomialRecord(ModelRecord, frozen=True, tag="polynomial"):
+    curved: tuple[bool, ...]
+    degree: int
+    coefficients: ArrayRecord
+    covariance_root: ArrayRecord
+
+    def model(self, n_features: int) -> Polynomial:
+        require_shape(np.array(self.curved), (n_features,))
+        return Polynomial(self.curved, self.degree, self.coefficients.floats(), self.covariance_root.floats())
+
+
+class PolynomialLearner(Learner):
     def __init__(self, x: Floats, curved: tuple[bool, ...], degree: int) -> None:
         self.curved, self.degree = curved, degree
         self.basis = expand(x, terms_of(curved, degree))
@@ -101,32 +141,30 @@ class PolynomialFamily:
     def fit(self, y: Floats, precision: Floats, previous: Model | None) -> Fit:
         mean, spread = weighted_moments(y, precision)
         # Centred on the rows that count, which may be a tiny corner of the inputs.
-        centres = self.basis @ precision / precision.sum()
-        centres[0] = 0
-        basis = self.basis - centres[:, None]
-        widths = np.square(basis) @ np.sign(precision) / np.count_nonzero(precision) + 1e-30
+        basis, centres, widths = centred(self.basis, precision)
         # A prior too wide to bias anything keeps collinear inputs and empty categories solvable.
-        prior = np.where(widths > 1e-28, widths, 1) / (1e4 * spread) ** 2
-        coefficients, root, determined = solve_ridge(basis, y - mean, precision, prior)
-        # A term's price is set by a realistic prior (Zellner's): the inputs together can span the targets.
-        price = 0.5 * np.log1p(spread**2 * precision.sum() / len(self.curved)) + 0.5
-        prices = price * (determined > 0.1)
+        prior = widths / (1e4 * spread) ** 2
+        y = y - mean
+        coefficients, root, determined, fitted, variance = solve_ridge(basis, y, precision, prior)
+        # A term's price is set by a realistic prior: the inputs together can span the targets.
+        information = np.square(basis) @ precision / widths
+        prices = (0.5 * np.log1p(information * (spread**2 / len(self.curved))) + 0.5) * (determined > 0.1)
         if self.degree == 1 and len(prices) > 2:
             # Rival families can switch an idle input off, so a line pays no more for one than it gains.
             gains = 0.5 * coefficients**2 / np.einsum("ij,ij->j", root, root)
             prices[1:] = np.minimum(prices, gains + 1)[1:]
-        fitted, variance = mean + coefficients @ basis, variances(root, basis)
         coefficients[0] += mean - coefficients @ centres
         root[:, 0] -= root @ centres
         model = Polynomial(self.curved, self.degree, coefficients, root)
-        return Fit(model, fitted, variance, determined.sum(), prices.sum())
+        return Fit(model, fitted + mean, variance, sum(determined.tolist()), sum(prices.tolist()))
 
 
 @dataclass(frozen=True)
-class TrialPolynomial:
+class TrialPolynomial(TrialModel):
     curved: tuple[bool, ...]
     degree: int
-    batch: ClassVar[int] = 16
+    name: str = "linear"
+    local: bool = False
 
     @property
     def n_weights(self) -> int:
@@ -146,31 +184,54 @@ class TrialPolynomial:
         return weights @ prepared
 
 
-def solve_ridge(basis: Floats, y: Floats, precision: Floats, prior: Floats) -> tuple[Floats, Floats, Floats]:
-    """Coefficients, a root R of their covariance RᵀR, and how far the data determine each, from 0 to 1."""
-    weighted = basis * precision
-    curvature = weighted @ basis.T
-    diagonal = np.einsum("jj->j", curvature)
-    ridge = prior + 1e-12 * diagonal
-    diagonal += ridge
-    root = dtrtri(dpotrf(curvature, lower=1)[0], lower=1)[0]
-    coefficients = (root @ (weighted @ y)) @ root
-    # One step of iterative refinement wins back the digits that the normal equations lose.
-    coefficients += (root @ (weighted @ (y - coefficients @ basis) - prior * coefficients)) @ root
-    return coefficients, root, 1 - ridge * np.einsum("ij,ij->j", root, root)
+@dataclass(frozen=True)
+class LinearFamily(Family):
+    degree: int = 1
+    name = "linear"
+    records = (PolynomialRecord,)
+    automatic = extrapolates = True
+
+    def learner(self, data: Data, rows: Ints | slice, run: Run, plain: bool = False) -> Learner:
+        return PolynomialLearner(data.features(data.straight, rows), data.curved, self.degree)
+
+    def trial(self, data: Data, settings: Settings) -> Trial:
+        return Trial(TrialPolynomial(data.curved, self.degree, self.name), data.straight)
+
+    def most_rows(self, data: Data, dof: float) -> int:
+        return int(max(_MOST_CELLS / (1 + dof), min(_AMPLE_ROWS_PER_TERM * dof, MOST_KEPT_CELLS / (1 + dof))))
 
 
-def combine(coefficients: Floats, basis: Floats) -> Floats:
-    """Without BLAS, whose rounding of a row depends on the rows that come with it."""
-    return (coefficients[:, None] * basis).sum(axis=0)
+@dataclass(frozen=True)
+class PolynomialFamily(LinearFamily):
+    name = "polynomial"
+    guides = ("linear", "spline")
+    price = 2.0  # few laws are polynomials, and one that is wrong errs more than a spline does
+
+    def sized(self, data: Data, settings: Settings) -> Family:
+        degree = chosen(settings.degree, 3 if data.one_dimensional else 2)
+        if settings.degree != AUTO and (count := len(terms_of(data.curved, degree))) > data.n_usable:
+            raise ValueError(f"Too few rows: degree = {degree} has {count} terms, on {data.n_usable} rows.")
+        return PolynomialFamily(degree)
+
+    def starting_trials(self, data: Data, settings: Settings, contaminated: bool) -> list[Trial]:
+        # Among many outliers, a small subset is the only kind that is often clean.
+        wanted = settings.asked_model == self.name or (contaminated and data.one_dimensional)
+        return [self.sized(data, settings).trial(data, settings)] if wanted else []
+
+    def candidates(self, data: Data, settings: Settings, n_inliers: float) -> list[Family]:
+        if settings.degree != AUTO:
+            return [self.sized(data, settings)]
+        asked = settings.asked_model == self.name
+        most = min(
+            n_inliers / _ROWS_PER_TERM, _MOST_AUTOMATIC_TERMS, data.n_features + spare_rows(data, settings)
+        )
+        degrees = range(2, 1 + (_HIGHEST_ASKED_DEGREE if asked else _HIGHEST_DEGREE) * any(data.curved))
+        affordable = [degree for degree in degrees if term_count(data.curved, degree) <= most]
+        return [PolynomialFamily(degree) for degree in affordable or [2] * asked]
+
+    @property
+    def sizes(self) -> dict[str, int]:
+        return {"degree": self.degree}
 
 
-def variances(covariance_root: Floats, basis: Floats) -> Floats:
-    # In one memory order, so that a model that was stored and loaded rounds as it did before.
-    spread = np.ascontiguousarray(covariance_root) @ basis
-    return np.einsum("ij,ij->j", spread, spread)
-
-
-def row_blocks(x: Floats) -> list[Floats]:
-    """`x` in pieces whose expansions stay small."""
-    return [x[:, first : first + _ROW_BLOCK] for first in range(0, max(x.shape[1], 1), _ROW_BLOCK)]
+LINEAR, POLYNOMIAL = LinearFamily(), PolynomialFamily()

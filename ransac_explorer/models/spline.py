@@ -1,16 +1,30 @@
 """A penalised spline in one input, whose stiffness follows the data: loose at a peak, firm beside it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from math import log2
 
 import numpy as np
 
-from ransac_explorer.core.arrays import Floats, require_shape
+from ransac_explorer.core.arrays import Floats, Ints, require_shape
+from ransac_explorer.core.records import ArrayRecord
+from ransac_explorer.core.run import Run
+from ransac_explorer.core.settings import Settings
 from ransac_explorer.models import spline_kernels as kernels
-from ransac_explorer.models.protocol import Fit, Model, weighted_moments
+from ransac_explorer.models.additive import AdditiveLearner, AdditiveRecord
+from ransac_explorer.models.least_squares import weighted_moments
+from ransac_explorer.models.network import network_trial
+from ransac_explorer.models.polynomial import TrialPolynomial
+from ransac_explorer.models.protocol import Family, Fit, Learner, Model, ModelRecord, Trial, spare_rows
+from ransac_explorer.prepare.data import Data
 
 MAX_INTERVALS = 16_384
 # How many degrees of freedom pool their stiffness: all of them, a few, or hardly one.
 EVEN, SMOOTH, SHARP = 1e12, 2.0, 0.35
+_VARIANTS = ((EVEN, 2), (SHARP, 2), (SMOOTH, 3), (EVEN, 3), (SHARP, 3))  # reach, order
+_MOST_SUMMED, _ROWS_PER_SUMMED = (
+    80,
+    12,
+)  # splines in a sum that is tried unasked, and the rows that each needs
 
 
 def usual_intervals(n_rows: int) -> int:
@@ -58,7 +72,7 @@ class Knots:
 
 
 @dataclass(frozen=True, eq=False)
-class Spline:
+class Spline(Model):
     """`covariance` is the band of the coefficients' covariance; `stiffness` penalises each bend."""
 
     knots: Knots
@@ -67,7 +81,6 @@ class Spline:
     stiffness: Floats
     dof: float
     tightest: float
-    n_features: int = 1
 
     def __post_init__(self) -> None:
         require_shape(self.coefficients, (max(len(self.coefficients), 4),))
@@ -93,8 +106,33 @@ class Spline:
         """The predictions and their variances."""
         return kernels.evaluate(self.knots.locate(x[0]), self.coefficients, self.covariance)
 
+    def record(self) -> "SplineRecord":
+        arrays = self.knots.places, self.knots.positions, self.coefficients, self.covariance
+        places, positions, coefficients, covariance = map(ArrayRecord.of, arrays)
+        return SplineRecord(places, positions, coefficients, covariance, self.dof)
 
-class SplineFamily:
+
+class SplineRecord(ModelRecord, frozen=True, tag="spline"):
+    knot_places: ArrayRecord
+    knot_positions: ArrayRecord
+    coefficients: ArrayRecord
+    covariance: ArrayRecord
+    degrees_of_freedom: float
+
+    def model(self, n_features: int) -> Spline:
+        require_shape(np.empty(n_features), (1,))
+        knots = Knots(self.knot_places.floats(), self.knot_positions.floats())
+        return Spline(
+            knots,
+            self.coefficients.floats(),
+            self.covariance.floats(),
+            np.empty(0),
+            self.degrees_of_freedom,
+            0.0,
+        )
+
+
+class SplineLearner(Learner):
     """Each fit learns the stiffness `passes` times, pooled over about `reach` degrees of freedom."""
 
     def __init__(self, x: Floats, knots: Knots, reach: float, order: int = 2, passes: int = 2) -> None:
@@ -142,3 +180,61 @@ class SplineFamily:
         widths = (previous.stiffness * old / precision.sum()) ** (0.5 / old_order) * (count / old)
         widths = np.interp(np.linspace(0, 1, count + 3 - self.order), np.linspace(0, 1, len(widths)), widths)
         return widths ** (2 * self.order) * precision.sum() / count
+
+
+@dataclass(frozen=True)
+class SplineFamily(Family):
+    """One spline, whose knots are doubled `doublings` times; with several inputs, a sum of one for each."""
+
+    doublings: int = 0
+    reach: float = SMOOTH
+    order: int = 2
+    name = "spline"
+    records = (SplineRecord, AdditiveRecord)
+    guides = ("linear",)
+    automatic = True
+    smooth = False
+    price = 2.5  # one that is all but a line or a parabola leaves the win to the formula
+    growth = 1.0
+
+    def learner(self, data: Data, rows: Ints | slice, run: Run, plain: bool = False) -> Learner:
+        x = data.features(data.warped, rows)
+        near = x[:, ((data.far_input < 0) & data.usable)[rows]]
+        near = near if near.size else x
+        if not data.one_dimensional:
+            ranges = np.column_stack([near.min(axis=1), near.max(axis=1)])
+            return AdditiveLearner(x, ranges, np.where(ranges[:, 0] < ranges[:, 1], data.n_levels, 1))
+        n_intervals = min(data.n_levels[0] + 4, usual_intervals(x.shape[1])) << self.doublings
+        knots = Knots.covering(near[0], min(n_intervals, MAX_INTERVALS))
+        return SplineLearner(x, knots, self.reach, self.order, passes=6 if plain else 2)
+
+    def trial(self, data: Data, settings: Settings) -> Trial:
+        if data.one_dimensional:
+            return Trial(TrialPolynomial(data.curved, 1, "local line", local=True), data.warped)
+        return network_trial(data, settings)
+
+    def starting_trials(self, data: Data, settings: Settings, contaminated: bool) -> list[Trial]:
+        return [network_trial(data, settings), self.trial(data, settings)] if data.one_dimensional else []
+
+    def candidates(self, data: Data, settings: Settings, n_inliers: float) -> list[Family]:
+        affordable = data.n_features <= max(min(_MOST_SUMMED, data.n_usable / _ROWS_PER_SUMMED), 1)
+        competes = any(data.curved) and affordable and spare_rows(data, settings) >= 2
+        return [self] if competes or settings.asked_model == self.name else []
+
+    def successors(self, fit: Fit, data: Data, settings: Settings, n_inliers: float) -> list[Family]:
+        if not isinstance(fit.model, Spline):
+            return []
+        bends = (self.reach, self.order) == (SMOOTH, 2) and fit.dof > 4
+        variants = [replace(self, reach=reach, order=order) for reach, order in _VARIANTS if bends]
+        finer = [replace(self, doublings=self.doublings + 2)] * fit.model.needs_knots(data.n_levels[0])
+        return [*variants, *finer]
+
+    def detailed(self, data: Data, n_rows: int) -> Family | None:
+        doublings = max(round(log2(n_rows / 2 / usual_intervals(n_rows))), 0)  # a knot every two rows
+        return SplineFamily(doublings) if data.one_dimensional else None
+
+    def most_rows(self, data: Data, dof: float) -> int:
+        return 50_000 if data.one_dimensional else super().most_rows(data, dof)
+
+
+SPLINE = SplineFamily()

@@ -1,28 +1,31 @@
 """Any scikit-learn regressor as a model. scikit-learn is imported only once one is used."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from typing import Any, ClassVar
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ransac_explorer.core.arrays import Floats, Ints
-from ransac_explorer.models.polynomial import row_blocks
-from ransac_explorer.models.protocol import Fit, Model, weighted_moments
+from ransac_explorer.core.run import Run
+from ransac_explorer.core.settings import Settings
+from ransac_explorer.models.least_squares import row_blocks, weighted_moments
+from ransac_explorer.models.protocol import Family, Fit, Learner, Model, Trial, TrialModel
+from ransac_explorer.prepare.data import Data
+from ransac_explorer.prepare.inputs import Encoding
 
 _FOLDS = 5
 _MAX_PRESET_ROWS = {"tree": 20_000, "svm": 1_500}  # an SVM's cost grows with the square of its rows
 
 
 @dataclass(frozen=True, eq=False)
-class Wrapped:
+class Wrapped(Model):
     """`offset` + `scale` × a fitted regressor's prediction."""
 
     regressor: Any
     offset: float
     scale: float
-    n_features: int
 
     @property
     def description(self) -> str:
@@ -33,9 +36,6 @@ class Wrapped:
             return np.empty(0)
         parts = [np.ravel(self.regressor.predict(block.T)) for block in row_blocks(x)]
         return self.offset + self.scale * np.concatenate(parts)
-
-    def variance(self, x: Floats) -> Floats:
-        return np.zeros(x.shape[1])
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ class Blueprint:
             offset, scale = weighted_moments(y, np.full(len(y), 1e18))
         else:
             offset, scale = -self.target_centre / self.target_scale, 1 / self.target_scale
-        return Wrapped(self._untrained(*x.shape).fit(x.T, (y - offset) / scale), offset, scale, len(x))
+        return Wrapped(self._untrained(*x.shape).fit(x.T, (y - offset) / scale), offset, scale)
 
     def _untrained(self, n_features: int, n_rows: int) -> Any:
         from sklearn.base import clone
@@ -79,7 +79,7 @@ class Blueprint:
 
 
 @dataclass(frozen=True, eq=False)
-class WrappedFamily:
+class WrappedLearner(Learner):
     """Trains on the rows that have at least half the full precision.
 
     A flexible regressor can fit any row that it has seen, so with `cross_validates` the fit reports
@@ -109,12 +109,20 @@ class WrappedFamily:
 
 
 @dataclass(frozen=True)
-class TrialRegressor:
+class TrialRegressor(TrialModel):
     """A trial's "weights" are one fitted copy of the regressor."""
 
     blueprint: Blueprint
-    n_weights: ClassVar[int] = 1
-    batch: ClassVar[int] = 4
+    name: str
+    batch = 4
+    most_trials = 60
+
+    @property
+    def n_weights(self) -> int:
+        return 1
+
+    def usual_subset_size(self, n_features: int) -> int:
+        return n_features + 6
 
     def fit_subsets(self, x: Floats, y: Floats, subsets: Ints) -> NDArray[Any]:
         try:
@@ -127,8 +135,41 @@ class TrialRegressor:
             raise ValueError(f"model cannot be trained on subset_size = {size} rows: {error}") from error
         return trained
 
-    def prepare(self, x: Floats) -> Floats:
-        return x
-
     def predict_trials(self, weights: NDArray[Any], prepared: Floats) -> Floats:
         return np.array([model.predict(prepared) for model in weights[:, 0]])
+
+
+@dataclass(frozen=True, eq=False)
+class WrappedFamily(Family):
+    """`source` is the name of a preset, or the user's regressor."""
+
+    name: str
+    source: Any
+    seed: int = 0
+    guides = ("linear",)
+    weighted = False
+    tolerance = 40.0  # each step trains six copies, and their score is too rough to settle
+
+    @classmethod
+    def around(cls, regressor: Any) -> "WrappedFamily":
+        return cls(type(regressor).__name__, regressor)
+
+    def sized(self, data: Data, settings: Settings) -> "WrappedFamily":
+        return replace(self, seed=settings.random_state)
+
+    def encoding(self, data: Data) -> Encoding:
+        return data.warped if isinstance(self.source, str) else data.unscaled
+
+    def learner(self, data: Data, rows: Ints | slice, run: Run, plain: bool = False) -> Learner:
+        x = data.features(self.encoding(data), rows)
+        return WrappedLearner(x, self._blueprint(data), not plain, run.check)
+
+    def trial(self, data: Data, settings: Settings) -> Trial:
+        blueprint = self.sized(data, settings)._blueprint(data)
+        return Trial(TrialRegressor(blueprint, self.name), self.encoding(data))
+
+    def _blueprint(self, data: Data) -> Blueprint:
+        return Blueprint(self.source, data.target_scale.centre, data.target_scale.scale, self.seed)
+
+
+TREE, SVM = WrappedFamily("tree", "tree"), WrappedFamily("svm", "svm")

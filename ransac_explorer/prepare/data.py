@@ -1,15 +1,17 @@
 """A problem made ready for fitting. Whatever does not depend on the settings is worked out here, once."""
 
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from ransac_explorer.core.arrays import Floats, Ints
-from ransac_explorer.core.problem import FORCED_OUT, Problem
+from ransac_explorer.core.arrays import Floats, Ints, Mask
+from ransac_explorer.core.problem import FORCED_IN, FORCED_OUT, Problem
 from ransac_explorer.prepare.inputs import Encoding, survey
-from ransac_explorer.prepare.targets import TargetScale
+from ransac_explorer.prepare.targets import TargetScale, repeated_values
 
 _SURVEY_ROWS = 20_000
+MOST_KEPT_CELLS = 2**24  # of rows × features, 134 MB: the features of larger data are made when needed
 
 
 class Data:
@@ -24,7 +26,7 @@ class Data:
             raise ValueError(
                 f"Too few rows: a fit needs at least 3, and there are {n_usable} samples to fit."
             )
-        sample = random_rows(self.usable.nonzero()[0], _SURVEY_ROWS)
+        sample = self.sample(_SURVEY_ROWS)
         found = survey(problem.inputs, problem.target, problem.variables, sample)
         self.straight, self.domain, self.n_levels = found.straight, found.domain, found.n_levels
         self.warped = self.domain.encoding
@@ -40,10 +42,40 @@ class Data:
         self.far_input = self.domain.far_input(problem.inputs)
         self._features: dict[Encoding, Floats] = {}
 
-    def features(self, encoding: Encoding) -> Floats:
+    @property
+    def compact(self) -> bool:
+        """Whether every row's features may be held at once."""
+        return self.n_rows * self.n_features <= MOST_KEPT_CELLS
+
+    def features(self, encoding: Encoding, rows: Ints | slice = slice(None)) -> Floats:
+        """Features × rows. The result may be shared: do not change it."""
+        if not self.compact:
+            return encoding.features(self.problem.inputs[rows])
         if encoding not in self._features:
             self._features[encoding] = encoding.features(self.problem.inputs)
-        return self._features[encoding]
+        whole = self._features[encoding]
+        return np.ascontiguousarray(whole[:, rows]) if isinstance(rows, slice) else whole.take(rows, axis=1)
+
+    @cached_property
+    def order(self) -> Ints:
+        """The rows by their first input that varies, then by all else: the file's order plays no part."""
+        columns = self.problem.inputs.T
+        first = next((values for values in columns if values.min() < values.max()), columns[0])
+        return sorted_rows([first, self.problem.target, *columns, self.problem.forced])
+
+    @cached_property
+    def repeated_values(self) -> Floats:
+        """Scaled targets that look like a code or a limit."""
+        return repeated_values(*np.unique(self.y[self.sample(_SURVEY_ROWS)], return_counts=True))
+
+    @cached_property
+    def repeated(self) -> Mask:
+        """The rows that hold one, unless they are forced in."""
+        return np.isin(self.y, self.repeated_values) & (self.problem.forced != FORCED_IN)
+
+    def sample(self, count: int) -> Ints:
+        """At most `count` usable rows, in `order`."""
+        return random_rows(self.order[self.usable[self.order]], count)
 
     @cached_property
     def unscaled(self) -> Encoding:
@@ -65,13 +97,9 @@ class Data:
         return self.curved == (True,)
 
     @cached_property
-    def input_order(self) -> Ints:
-        """The rows by their first feature."""
-        return self.features(self.straight)[0].argsort()
-
-    @cached_property
     def distance(self) -> Floats:
-        return self.domain.distance(self.features(self.warped))
+        blocks = self.warped.blocks(self.n_rows)
+        return np.concatenate([self.domain.distance(self.features(self.warped, rows)) for rows in blocks])
 
     @cached_property
     def span(self) -> float:
@@ -89,3 +117,18 @@ def random_rows(rows: Ints, count: int) -> Ints:
     if len(rows) <= count:
         return rows
     return rows[np.sort(np.random.default_rng(0).choice(len(rows), count, replace=False, shuffle=False))]
+
+
+def sorted_rows(keys: list[Any]) -> Ints:
+    """As `numpy.lexsort` with the first key foremost, but a later key is read only for rows still tied."""
+    order = keys[0].argsort()
+    tied = np.append(False, keys[0][order[1:]] == keys[0][order[:-1]])  # with the row before
+    for key in keys[1:]:
+        places = (tied | np.append(tied[1:], False)).nonzero()[0]
+        values = key[order[places]]
+        if (tied[places[1:]] & (values[1:] != values[:-1])).any():
+            ranks = np.cumsum(~tied[places]) * len(places) + np.unique(values, return_inverse=True)[1]
+            within = ranks.argsort()
+            order[places], ranks = order[places[within]], ranks[within]
+            tied[places[1:]] = ranks[1:] == ranks[:-1]
+    return order

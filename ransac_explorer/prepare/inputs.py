@@ -8,8 +8,9 @@ from ransac_explorer.core.arrays import Floats, Ints, Mask, require_shape
 from ransac_explorer.core.problem import Variable
 
 MAX_FEATURES = 900
+_CELLS_PER_BLOCK = 2**21  # 16 MB
 _WILDEST = 1e15  # in standard deviations: beyond it only overflow is left to learn
-_REGIME_SHARE = 0.15
+REGIME_SHARE = 0.15  # of the rows: so many, far from the rest, are a second range of the data and no strays
 _MARKS = np.linspace(0.03, 0.97, 12)
 
 
@@ -32,6 +33,11 @@ class Encoding:
         for values in (self.levels, self.pivots, self.knees, self.centres, self.scales):
             require_shape(values, (len(self.sources),))
 
+    def blocks(self, n_rows: int) -> list[slice]:
+        """Ranges of rows whose features are small enough to hold at once."""
+        size = _CELLS_PER_BLOCK // len(self.sources)
+        return [slice(first, first + size) for first in range(0, max(n_rows, 1), size)]
+
     def features(self, inputs: Floats) -> Floats:
         """Features × rows."""
         out = np.ascontiguousarray(inputs.T[self.sources], dtype=np.float64)
@@ -48,8 +54,9 @@ class Encoding:
 
 @dataclass(frozen=True, eq=False)
 class Domain:
-    """Where the data lie. A value outside its input's `fences` is cut off from the rest by a wide gap."""
+    """Where the data lie. A value outside its input's `fences` is cut off from its `ranges` by a wide gap."""
 
+    ranges: Floats
     fences: Floats
     encoding: Encoding
     middle: Floats
@@ -57,6 +64,7 @@ class Domain:
 
     def __post_init__(self) -> None:
         require_shape(self.fences, (len(self.fences), 2))
+        require_shape(self.ranges, self.fences.shape)
         require_shape(self.middle, self.encoding.sources.shape)
         require_shape(self.whitener, (len(self.whitener), len(self.middle)))
 
@@ -68,6 +76,13 @@ class Domain:
             rows = outside.any(axis=1)
             far[rows] = outside[rows].argmax(axis=1)
         return far
+
+    def beyond(self, inputs: Floats) -> Floats:
+        """For each row, the furthest that any input lies outside its range, in widths of that range."""
+        low, high = self.ranges.T
+        with np.errstate(over="ignore", invalid="ignore"):
+            widths = np.maximum(low - inputs, inputs - high) / (high - low)
+        return np.fmax(widths, 0).max(axis=1).clip(max=_WILDEST)
 
     def distance(self, features: Floats) -> Floats:
         """Robust Mahalanobis distance, from `encoding`'s features."""
@@ -87,7 +102,7 @@ class Survey:
 
 def survey(inputs: Floats, target: Floats, variables: tuple[Variable, ...], sample: Ints) -> Survey:
     """Look at the rows in `sample`; categories are counted over all rows."""
-    fences = np.tile([-np.inf, np.inf], (len(variables), 1))
+    ranges, fences = np.tile([-np.inf, np.inf], (2, len(variables), 1))
     described: list[tuple[float, ...]] = []
     for column, variable in enumerate(variables):
         if variable.kind == "category":
@@ -101,7 +116,7 @@ def survey(inputs: Floats, target: Floats, variables: tuple[Variable, ...], samp
             values = inputs[:, column]
         if values.min() < values.max():
             alone = target[sample] if len(variables) == 1 and len(values) == len(sample) else None
-            fences[column], numbers = _describe(values, alone)
+            ranges[column], fences[column], numbers = _describe(values, alone)
             described.append((column, -1, *numbers))
     if len(described) > MAX_FEATURES:
         widest = max(variables, key=lambda variable: len(variable.levels))
@@ -115,11 +130,11 @@ def survey(inputs: Floats, target: Floats, variables: tuple[Variable, ...], samp
     straight = Encoding(sources, levels, table[2], np.zeros(len(sources)), table[6], table[7])
     warped = Encoding(sources, levels, *table[2:6]) if table[3].any() else straight
     middle, whitener = _scatter(warped, inputs, sample, n_levels)
-    return Survey(straight, Domain(fences, warped, middle, whitener), n_levels)
+    return Survey(straight, Domain(ranges, fences, warped, middle, whitener), n_levels)
 
 
-def _describe(values: Floats, target: Floats | None) -> tuple[Floats, tuple[float, ...]]:
-    """One input's fences; then its pivot, knee, warped centre and scale, plain ones, and distinct count."""
+def _describe(values: Floats, target: Floats | None) -> tuple[Floats, Floats, tuple[float, ...]]:
+    """An input's range and fences; its pivot, knee, centre and scale (warped, plain) and distinct count."""
     ordered = np.sort(values).clip(-1e300, 1e300)
     distinct = ordered[np.concatenate([[True], ordered[1:] > ordered[:-1]])]
     pivot, knee = _warp(distinct)
@@ -145,14 +160,21 @@ def _describe(values: Floats, target: Floats | None) -> tuple[Floats, tuple[floa
         fences[int(upper)] = pivot + knee * np.sinh(np.clip(fence, -700, 700)) if knee else fence
     bulk = ordered[ordered.searchsorted(distinct[first]) : ordered.searchsorted(distinct[last], "right")]
     plain = _moments(bulk)
-    return fences, (pivot, knee, *(_moments(warped(bulk)) if knee else plain), *plain, last - first + 1)
+    return (
+        distinct[[first, last]],
+        fences,
+        (pivot, knee, *(_moments(warped(bulk)) if knee else plain), *plain, last - first + 1),
+    )
 
 
 def _warp(distinct: Floats) -> tuple[float, float]:
     """The pivot and knee of the asinh that spreads the values most evenly; a knee of 0 if none helps much."""
-    if len(distinct) < 12:
+    if len(distinct) < 6:
         return 0.0, 0.0
-    marks = distinct[(_MARKS * (len(distinct) - 1)).round().astype(int)]
+    places = _MARKS * (len(distinct) - 1)
+    marks = np.interp(
+        places if len(distinct) < len(_MARKS) else places.round(), np.arange(len(distinct)), distinct
+    )
 
     def unevenness(places: Floats) -> Floats:
         gaps = np.sort(places[..., 1:] - places[..., :-1])[..., :-1] + 1e-300  # one gap is not a skew
@@ -187,8 +209,8 @@ def _before_gap(ordered: Floats) -> tuple[int, float]:
 def _is_regime(beyond: Mask, n_distinct: int, target: Floats | None) -> bool:
     """Whether the rows past a gap are a second range of the data, rather than strays."""
     share = beyond.mean()
-    if share < _REGIME_SHARE or share >= 0.5 or n_distinct > 1 or target is None:
-        return bool(share >= _REGIME_SHARE)
+    if share < REGIME_SHARE or share >= 0.5 or n_distinct > 1 or target is None:
+        return bool(share >= REGIME_SHARE)
     # One value of the only input is a real setting if it tells something about the target.
     theirs, others = (np.percentile(target[rows].clip(-1e300, 1e300), [25, 75]) for rows in (beyond, ~beyond))
     return bool(np.ptp(theirs) <= 0.5 * np.ptp(others) or theirs[0] > others[1] or theirs[1] < others[0])

@@ -10,6 +10,7 @@ _WILDEST = 1e30  # stays finite in float32, and when squared and weighted in flo
 _FINEST = 1e-305
 _CORE_REACH = 20.0  # in widths of the densest part: about 15σ of Gaussian targets
 _SHELL_GROWTH = 8.0
+_MOST_REPEATED = 3
 
 
 @dataclass(frozen=True)
@@ -70,19 +71,24 @@ def shells(y: Floats) -> tuple[Ints, Floats]:
     return rings, widths
 
 
-def piled_values(values: Floats, counts: Ints) -> tuple[Floats, Floats]:
-    """Of the distinct `values`: those that many rows share, and those that look like a code or a limit.
+def repeated_values(values: Floats, counts: Ints) -> Floats:
+    """Of the distinct `values`, those that look like a code or a limit, the commonest first.
 
-    A code is far commoner than the values next to it, or is repeated far from any other.
+    Such a value is far commoner than those next to it, or is repeated far from any other. It can be told
+    from the curve's own rows only where enough other values are left to draw a curve through.
     """
-    common = counts >= max(0.03 * counts.sum(), 3 * np.sort(counts)[(len(counts) - 1) // 2])
-    repeated = (counts >= 4).nonzero()[0]
-    if len(repeated) == 0 or len(values) < 6:
-        return values[common], values[:0]
+    repeated = (counts >= max(4, counts.sum() // 200)).nonzero()[0]
+    if len(repeated) == 0 or len(values) < 10:
+        return values[:0]
     beside = np.pad(counts, 3)[repeated[:, None] + np.array([0, 1, 2, 4, 5, 6], int)].max(axis=1)
     gaps = np.diff(values, prepend=-np.inf, append=np.inf)
     lonely = np.minimum(gaps[repeated], gaps[repeated + 1]) > max(1.0, 10 * np.median(gaps[1:-1]))
-    return values[common], values[repeated[(counts[repeated] > 4 * beside) | lonely]]
+    found = repeated[(counts[repeated] > 4 * beside) | lonely]
+    found = found[np.argsort(-counts[found], kind="stable")]
+    # Many such values are the habits of those who round, and no code.
+    return values[
+        found[counts[found] > 4 * counts[found[_MOST_REPEATED]]] if len(found) > _MOST_REPEATED else found
+    ]
 
 
 def last_digit(target: Floats) -> float:

@@ -110,7 +110,7 @@ def _of_data(name: str, field: str, label: str, usual: tuple[Any, ...], **more: 
 def _setting(name: str, *usual: Any, label: str = "", **more: bool) -> Quantity:
     parameter = replace(_SETTINGS[name], label=label or _SETTINGS[name].label, takes_regressor=False)
     switch = (False, True) if bool in parameter.kinds else ()
-    return Quantity(name, name, parameter, False, usual or switch or parameter.words, **more)
+    return Quantity(name, name, parameter, False, usual or switch or tuple(parameter.words), **more)
 
 
 _LISTED = (

@@ -132,4 +132,4 @@ def test_an_impossible_subset_is_refused(size, message):
 def test_every_family_beats_its_plain_fit(model):
     result = fitted(SAMPLE.X, SAMPLE.y, model=model, refinement="threshold", n_trials=100)
     assert result.plan.noise == pytest.approx(0.12, rel=0.2)
-    assert SAMPLE.rmse(result.predictor) < SAMPLE.rmse(plain_fit(SAMPLE.problem, result.plan)) * 0.7
+    assert SAMPLE.rmse(result.predictor) < SAMPLE.rmse(plain_fit(SAMPLE.problem, result.family)) * 0.7

@@ -7,7 +7,7 @@ import pytest
 from scipy.optimize import least_squares
 
 from ransac_explorer.models import network_kernels as kernels
-from ransac_explorer.models.network import NetworkFamily, initial_weights, weight_count
+from ransac_explorer.models.network import NetworkLearner, initial_weights, weight_count
 
 SHAPES = [(1, 2), (1, 10), (3, 4), (14, 1)]
 
@@ -112,7 +112,7 @@ def test_each_lane_trains_as_a_plain_network_would(shape, size):
 
 def test_the_evidence_switches_off_an_idle_input():
     x, y, _ = example(3, 4)
-    family, model = NetworkFamily(x, 4), None
+    family, model = NetworkLearner(x, 4), None
     for _ in range(8):
         model = family.fit(y, np.full(len(y), 400.0), model).model
     assert model.decay[1] > 10 * max(model.decay[0], model.decay[2])
@@ -120,4 +120,4 @@ def test_the_evidence_switches_off_an_idle_input():
 
 def test_a_network_past_the_limit_is_refused():
     with pytest.raises(ValueError, match="hidden_units = 100 on 50 inputs"):
-        NetworkFamily(np.zeros((50, 10)), 100)
+        NetworkLearner(np.zeros((50, 10)), 100)

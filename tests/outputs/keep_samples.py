@@ -23,6 +23,12 @@ MODELS = {
     "sum of splines": lambda folder: State(
         Recipe("surface", 60, outlier_share=0.1), Settings(model="spline")
     ),
+    **{
+        f"{name} noise": lambda folder, name=name: State(
+            Recipe("friedman", 60), Settings(model="linear", noise_model=name)
+        )
+        for name in ("proportional", "counts", "varying", "skewed")
+    },
     "linear classifier": STATES["labels"],
     "kernel classifier": STATES["generated labels"],
 }

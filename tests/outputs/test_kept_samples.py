@@ -30,9 +30,8 @@ def test_a_kept_model(path, tmp_path):
         assert predictor.predict(inputs) == pytest.approx(expected["predictions"], rel=1e-8, abs=1e-8)
         if "classifier" not in path.name:
             assert predictor.noise(inputs) == pytest.approx(expected["noise"], rel=1e-8)
-            assert predictor.band(inputs) == pytest.approx(
-                expected["bands"], rel=1e-4
-            )  # float32 in a network
+            reach = np.broadcast_to(expected["bands"], (2, len(inputs)))  # version 1 had one for both sides
+            assert predictor.band(inputs) == pytest.approx(reach, rel=1e-4)  # float32 in a network
 
 
 @samples("project-*.ransac")

@@ -118,9 +118,9 @@ def _curves(moment: Moment, projection: Projection, shown: Comparisons, colour: 
             shown.curves[name] = predict(grid)
         return shown.curves[name]
 
-    y, width = moment.predict(grid), moment.band(grid)
+    y, (below, above) = moment.predict(grid), moment.band(grid)
     marks: list[Mark] = [
-        Band(x, y - width, y + width, colour, label="band" if moment.stage == RESULT else "within t")
+        Band(x, y - below, y + above, colour, label="band" if moment.stage == RESULT else "within t")
     ]
     if moment.stage == TRIALS:
         marks += _earlier_trials(moment, projection)

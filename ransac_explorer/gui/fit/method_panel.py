@@ -8,7 +8,7 @@ import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QWidget
 
-from ransac_explorer.core.parameters import AUTO
+from ransac_explorer.core.parameters import AUTO, parameters_of
 from ransac_explorer.core.settings import (
     MODEL_WISE,
     MODEL_WISE_ONLY,
@@ -60,11 +60,12 @@ def unavailable(state: State, result: Result | None) -> dict[str, str]:
         names, user = (MODEL_WISE_ONLY, MODEL_WISE) if point_wise else (POINT_WISE_ONLY, POINT_WISE)
         reasons = dict.fromkeys(names, f"Only the {user} method uses this.")
     if settings.paper_mode:
-        reasons |= dict.fromkeys(("false_discovery_rate", "pretest"), "Only Automatic mode uses this.")
-    if settings.model not in (AUTO, "network"):
-        reasons |= dict.fromkeys(("hidden_units", "trial_hidden_units"), "Only a network has these.")
-    if settings.model not in (AUTO, "polynomial"):
-        reasons["degree"] = "Only a polynomial has one."
+        reasons |= dict.fromkeys(
+            ("noise_model", "false_discovery_rate", "pretest"), "Only Automatic mode uses this."
+        )
+    for name, parameter in parameters_of(Settings).items():
+        if parameter.family and settings.model not in (AUTO, parameter.family):
+            reasons[name] = f"Only a {parameter.family} has this."
     if result is not None:
         if result.plan.min_distance is None:
             reasons["min_distance"] = "Only for several inputs."
@@ -81,7 +82,7 @@ class MethodPanel(QFrame):
         styled(self, "card")
         self.document = document
         self._left_behind: dict[str, Settings] = {}
-        self._opened = -1
+        self._left_on: Any = None
         self._scaled_for: Any = None
         self.mode, self.method = Switch(_MODES), Switch(_METHODS)
         self.preset = Button(
@@ -143,8 +144,10 @@ class MethodPanel(QFrame):
         current = PAPER if settings.paper_mode else AUTOMATIC
         if mode == current:
             return
-        if self._opened != self.document.opened:
-            self._opened, self._left_behind = self.document.opened, {}
+        answer = self.document.answer
+        data = self.document.opened, answer and answer.rows and answer.rows.problem.target_variable
+        if self._left_on != data:  # a σ that was set for another target would mean nothing
+            self._left_on, self._left_behind = data, {}
         self._left_behind[current] = settings
         resumed = self._left_behind.get(
             mode, Settings(refinement="threshold" if mode == PAPER else "mixture")

@@ -100,8 +100,8 @@ def _residual(moment: Moment) -> Floats:
         return moment.result.problem.target - moment.fitted
 
 
-def _typical_band(moment: Moment) -> float:
-    return float(np.median(moment.band(_sample(moment.result.problem.inputs))))
+def _typical_band(moment: Moment) -> Floats:
+    return np.median(moment.band(_sample(moment.result.problem.inputs)), axis=1)
 
 
 def _along(variable: Variable, values: Floats, axis: Axis, count: int) -> Floats:
@@ -126,7 +126,7 @@ def _slice(result: Result, column: int) -> Projection:
         return inputs
 
     x_axis = axis_for(variable, x, inliers)
-    grid_x = _along(variable, x, x_axis, _FINE_GRID if result.plan.model == "spline" else _GRID)
+    grid_x = _along(variable, x, x_axis, _GRID if result.family.smooth else _FINE_GRID)
     if problem.n_inputs > 1:
         at = grid_x.round() if variable.kind == "category" else grid_x
         y = np.interp(x, at, result.predictor.predict(inputs_at(grid_x))) + result.verdict.residuals
@@ -136,14 +136,14 @@ def _slice(result: Result, column: int) -> Projection:
 
 
 def _band_by_fit(moment: Moment, limits: tuple[float, float]) -> tuple[Floats, Floats]:
-    """The usual half-width of the band at each level of the fit."""
+    """The usual reach of the band, below and above, at each level of the fit."""
     if moment.stage != RESULT:
-        return np.array(limits), np.full(2, moment.threshold)
+        return np.array(limits), np.full((2, 2), moment.threshold)
     fitted, widths = _sample(moment.fitted), moment.band(_sample(moment.result.problem.inputs))
     groups = np.array_split(np.argsort(fitted), min(24, max(len(fitted) // 12, 1)))
     levels = np.linspace(*limits, 60)
-    middles, usual = ([np.median(values[group]) for group in groups] for values in (fitted, widths))
-    return levels, np.interp(levels, middles, usual)
+    middles, *usual = ([np.median(values[group]) for group in groups] for values in (fitted, *widths))
+    return levels, np.array([np.interp(levels, middles, side) for side in usual])
 
 
 def _predicted(result: Result) -> Projection:
@@ -153,7 +153,7 @@ def _predicted(result: Result) -> Projection:
     def guides(moment: Moment, colour: str) -> list[Mark]:
         x, width = _band_by_fit(moment, x_axis.limits)
         return [
-            Band(x, x - width, x + width, colour, label="band"),
+            Band(x, x - width[0], x + width[1], colour, label="band"),
             Line(x, x, colour, label="a perfect fit"),
         ]
 
@@ -170,11 +170,11 @@ def _residuals(result: Result, by_row: bool) -> Projection:
 
     def guides(moment: Moment, colour: str) -> list[Mark]:
         if by_row:
-            x, width = np.array(x_axis.limits), np.full(2, _typical_band(moment))
+            x, width = np.array(x_axis.limits), np.tile(_typical_band(moment)[:, None], 2)
         else:
             x, width = _band_by_fit(moment, x_axis.limits)
         return [
-            Band(x, -width, width, colour, label="band"),
+            Band(x, -width[0], width[1], colour, label="band"),
             Rule(y=0, colour=colour, width=2, label="the fit"),
         ]
 
@@ -226,7 +226,10 @@ def _outlier_map(result: Result) -> Projection:
 
     def guides(moment: Moment, colour: str) -> list[Mark]:
         width = _typical_band(moment) / np.median(_sample(result.verdict.noise))
-        return [Band(np.array(x_axis.whole), -width, width, colour, label="band"), Rule(y=0, colour=colour)]
+        return [
+            Band(np.array(x_axis.whole), -width[0], width[1], colour, label="band"),
+            Rule(y=0, colour=colour),
+        ]
 
     note = "up or down: off the fit; to the right: unusual inputs"
     return Projection(

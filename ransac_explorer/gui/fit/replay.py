@@ -40,9 +40,10 @@ class Moment:
         return self.result.fitted if self.stage == RESULT else self.predict(self.result.problem.inputs)
 
     def band(self, inputs: Floats) -> Floats:
+        """How far it reaches below and above the curve, as two rows."""
         if self.stage == RESULT:
             return self.result.predictor.band(inputs)
-        return np.full(len(inputs), self.threshold)
+        return np.full((2, len(inputs)), self.threshold)
 
     @property
     def caption(self) -> str:

@@ -113,12 +113,11 @@ class Director:
         """Moving σ or H leaves it as it is, so it is kept from one answer to the next."""
         from ransac_explorer.consensus.plain import plain_fit
 
-        plan = result.plan
-        key = result.problem, plan.model, plan.hidden_units, plan.degree, id(plan.regressor)
+        key = result.problem, result.family
         known, predict = self._plain.get(preview, (None, None))
         if known != key:
             try:
-                predict = plain_fit(result.problem, plan).predict
+                predict = plain_fit(result.problem, result.family).predict
             except ValueError:  # outliers that the robust fit survives can be too much for least squares
                 predict = None
             self._plain[preview] = key, predict

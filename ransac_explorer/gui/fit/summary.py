@@ -22,10 +22,11 @@ def status_line(answer: Answer, workers: int) -> str:
         return "" if answer.rows is None else f"{_count(answer.rows.problem.n_rows, 'row')} · no fit"
     inliers, seconds = int(np.count_nonzero(result.inlier_mask)), result.seconds
     took = f"{seconds:.1f} s" if seconds >= 1 else f"{1000 * seconds:.0f} ms"
+    kind = "" if result.settings.paper_mode else f"{result.predictor.likelihood.description} "
     parts = [
         _count(inliers, "inlier"),
         _count(result.problem.n_rows - inliers, "outlier"),
-        f"noise {show_number(result.plan.noise, 3)}",
+        f"{kind}noise {show_number(result.plan.noise, 3)}",
         result.predictor.description,
         f"{_count(result.votes.n_trials, 'trial')} in {took} on {_count(workers, 'core')}",
     ]

@@ -36,13 +36,14 @@ def test_the_plan_shows_what_was_found():
     assert result.start_name == "point-wise set"
     assert np.array_equal(result.start, result.votes.point_supports >= result.plan.min_support)
     assert result.votes.voters.mean() == pytest.approx(0.1, abs=0.01)
-    assert result.notes == ()
+    assert [note.code for note in result.notes] == ["many-flagged"]
 
 
 def test_the_mask_and_the_band_belong_to_the_returned_model():
     result = automatic()
     assert np.array_equal(result.rounds[-1].curve.predict(SAMPLE.X), result.fitted)
-    outside = abs(SAMPLE.y - result.fitted) > result.predictor.band(SAMPLE.X)
+    below, above = result.predictor.band(SAMPLE.X)
+    outside = (SAMPLE.y < result.fitted - below) | (SAMPLE.y > result.fitted + above)
     assert np.array_equal(outside, ~result.predictor.judge(SAMPLE.X, SAMPLE.y).inliers)
     assert np.count_nonzero(outside == result.inlier_mask) <= 1
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from ransac_explorer import theory
 from ransac_explorer.consensus.cache import Workspace
-from ransac_explorer.consensus.forms import BUILT_IN, Form, asked_family, chosen, is_determined, undetermined
+from ransac_explorer.consensus.designs import design_of, is_determined, undetermined
 from ransac_explorer.consensus.starts import Start, model_wise_start, point_wise_start
 from ransac_explorer.consensus.trials import Design
 from ransac_explorer.consensus.votes import Votes
@@ -17,15 +17,15 @@ from ransac_explorer.consensus.voting import (
     first_threshold,
     train_all,
 )
-from ransac_explorer.core.parameters import AUTO
+from ransac_explorer.core.parameters import AUTO, chosen
 from ransac_explorer.core.run import Run
 from ransac_explorer.core.settings import MAX_AUTOMATIC_TRIALS, MODEL_WISE, Settings
-from ransac_explorer.mixture.sample import Sample
+from ransac_explorer.models.protocol import Family, Trial
 from ransac_explorer.prepare.data import Data
 
 _FEWEST_TRIALS = 200  # so that a tenth of them make a fair vote
 _USUAL_MOST_TRIALS = 2000
-_WRAPPED_TRIALS = 60
+HEAVY_CONTAMINATION = 0.6  # clearly more than the half that the first trials are counted for
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,72 +43,44 @@ class Poll:
         return max(int(supports[min(len(supports) // 2, held)]), 1)
 
 
-def families_in_play(data: Data, settings: Settings) -> set[str]:
-    """The families that may win: the one asked for, or all that s rows determine."""
-    asked = asked_family(settings)
-    if asked != AUTO:
-        return {Form(asked).name}
-    spare_rows = chosen(settings.subset_size, np.inf) - data.n_features if data.n_levels.max() > 1 else 0
-    needs = {"polynomial": 2, "spline": 2, "network": 3}
-    return {"linear", *(name for name, rows in needs.items() if spare_rows >= rows)}
-
-
-def take_polls(workspace: Workspace, settings: Settings, believed: float, run: Run) -> list[Poll]:
-    """Run each kind of trial that can start the families in play, as many as `believed` outliers call for."""
+def take_polls(
+    workspace: Workspace, families: list[Family], settings: Settings, believed: float, run: Run
+) -> list[Poll]:
+    """Run each kind of trial that can start `families`, as many as `believed` outliers call for."""
     data, planned = workspace.data, []
-    for form in _trial_forms(data, settings, believed):
-        n_trials = int(chosen(settings.n_trials, _enough_trials(data, settings, form, believed)))
-        planned.append((form.design(data, settings, n_trials), n_trials))
+    contaminated = believed > HEAVY_CONTAMINATION
+    kinds = [trial for item in families[::-1] for trial in item.starting_trials(data, settings, contaminated)]
+    for trial in sorted(dict.fromkeys(kinds), key=lambda trial: trial.model.local):
+        n_trials = int(chosen(settings.n_trials, _enough_trials(data, settings, trial, believed)))
+        planned.append((design_of(trial, data, settings, n_trials), n_trials))
     polls = [_poll(workspace, settings, *pair, run) for pair in planned if is_determined(pair[0], data)]
     if not polls:
         raise undetermined(planned[0][0])
     return polls
 
 
-def starting_sets(sample: Sample, polls: list[Poll], n_best: int) -> list[Start]:
-    """Each poll's point-wise set and `n_best` largest consensus sets; then the sets of least squares."""
-    data, starts = sample.data, []
-    model_wise = sample.settings.method == MODEL_WISE
+def consensus_starts(polls: list[Poll], settings: Settings, n_best: int) -> list[Start]:
+    """Each poll's point-wise set and `n_best` largest consensus sets."""
+    starts, model_wise = [], settings.method == MODEL_WISE
     for poll in polls:
         if not model_wise:
             starts.append(point_wise_start(poll.votes, poll.automatic_support))
         ranks = range(min(1 if poll.votes.trials.local else n_best + model_wise, poll.votes.n_trials))
         starts += [model_wise_start(poll.votes, rank) for rank in ranks]
-    starts = [replace(start, notes=()) for start in starts]  # a thin start among several is no news
-    starts.append(Start("all rows", data.usable, polls[0].votes, plain=True))
-    if not sample.central.all():
-        central = data.usable.copy()
-        central[sample.rows] = sample.central
-        starts.append(Start("central rows", central, polls[0].votes, plain=True))
-    return starts
+    return [replace(start, notes=()) for start in starts]  # a thin start among several is no news
 
 
-def _trial_forms(data: Data, settings: Settings, believed: float) -> list[Form]:
-    asked = asked_family(settings)
-    bends = data.one_dimensional and families_in_play(data, settings) != {"linear"}
-    forms = []
-    if asked != AUTO and asked not in BUILT_IN:
-        forms.append(Form(asked, 0, settings.random_state))
-    if asked == "network" or settings.trial_hidden_units != AUTO or (bends and asked in (AUTO, "spline")):
-        forms.append(Form("network"))
-    # Among many outliers, a small subset is the only kind that is often clean.
-    if asked == "polynomial" or (bends and believed > 0.6):
-        forms.append(Form("polynomial", chosen(settings.degree, 3 if data.one_dimensional else 2)))
-    return [*forms, Form("linear"), *([Form("spline")] if bends else [])]
-
-
-def _enough_trials(data: Data, settings: Settings, form: Form, believed: float) -> int:
+def _enough_trials(data: Data, settings: Settings, trial: Trial, believed: float) -> int:
     """Eq. 2, within what is quick."""
-    if form.model not in BUILT_IN:
-        return _WRAPPED_TRIALS
-    design = form.design(data, settings, MAX_AUTOMATIC_TRIALS)
+    if trial.model.most_trials < np.inf:
+        return int(trial.model.most_trials)
+    design = design_of(trial, data, settings, MAX_AUTOMATIC_TRIALS)
     wanted = theory.model_wise_trials(believed, design.subset_size, settings.confidence)
     if design.window_rows:
         n_windows = 2 * data.n_rows // design.window_rows + 2
         return min(n_windows * min(max(wanted, 20), 100), MAX_AUTOMATIC_TRIALS)
-    most = (
-        _USUAL_MOST_TRIALS if settings.outlier_fraction == AUTO and believed <= 0.6 else MAX_AUTOMATIC_TRIALS
-    )
+    usual = settings.outlier_fraction == AUTO and believed <= HEAVY_CONTAMINATION
+    most = _USUAL_MOST_TRIALS if usual else MAX_AUTOMATIC_TRIALS
     return max(min(max(wanted, _FEWEST_TRIALS), most, int(most * 1e5) // design.model.n_weights**3), 16)
 
 

@@ -1,0 +1,244 @@
+"""A candidate is a curve × a likelihood × fault components, fitted by expectation-maximisation."""
+
+from collections.abc import Sequence
+from copy import copy
+from dataclasses import dataclass
+
+import numpy as np
+
+from ransac_explorer.consensus.starts import Start
+from ransac_explorer.core.arrays import Floats
+from ransac_explorer.mixture.evidence import evidence
+from ransac_explorer.mixture.expectation import FITTED, HELD_OUT, Expectation, Training
+from ransac_explorer.mixture.faults import usual_faults
+from ransac_explorer.mixture.faults.protocol import Fault
+from ransac_explorer.mixture.likelihoods.protocol import Likelihood, Residuals
+from ransac_explorer.mixture.sample import Sample
+from ransac_explorer.models.protocol import Family, Fit, Model
+
+_MOST_STEPS = 30
+_FORESIGHT = 4.0  # a candidate may yet gain this many times what its last step did
+_FIRST_DOF = 6.0  # of a curve that takes over from another: stiff, since the evidence soon loosens it
+_FIRST_SHARE = 0.1  # of the rows, that newly admitted faults are expected to hold
+_DISPUTABLE = 8.0  # σ: another noise model might yet explain a rejected row this near
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    """One round: what it was trained on, and what came of it."""
+
+    family: Family
+    model: Model
+    weights: Floats
+    fitted: Floats
+    variance: float
+    sample: Sample
+
+
+class Candidate:
+    """One line of descent from a starting set. `gain` is what its last step added to its `evidence`.
+
+    `weights` are the rows' chances of being good, and `noise_weights` of being draws from the `noise`.
+    The `with_` methods give a copy with one part exchanged, which has yet to take a step.
+    """
+
+    expectation: Expectation
+    densities: Floats
+    counts: Floats
+    weights: Floats
+    _n_good: float
+    _rates: Floats
+    _model: Model | None
+
+    def __init__(
+        self,
+        sample: Sample,
+        family: Family,
+        start: Start,
+        noise: Likelihood,
+        dof: float,
+        suspected: Sequence[Fault] = (),
+    ) -> None:
+        self.sample, self.family, self.start = sample, family, start
+        self.evidence, self.gain = -np.inf, np.inf
+        self.steps: tuple[Step, ...] = ()
+        self.faults: tuple[Fault, ...] = ()
+        self._set_noise(noise, sample.y)
+        self._set_weights(start.rows[sample.rows].astype(float))
+        self._set_faults(
+            [*usual_faults(sample), *suspected],
+            0 if suspected else 1 - np.maximum(self.weights, start.benefit_of_doubt).mean(),
+        )
+        self._restart(dof)
+        self.step(reweigh=False)
+        self._restart(dof)  # what it learnt of its own suppleness rested on a guessed noise
+
+    @property
+    def fit(self) -> Fit:
+        return self.expectation.training.fit
+
+    @property
+    def outlier_share(self) -> float:
+        return 1 - float(self.weights.sum()) / len(self.weights)
+
+    @property
+    def trusting(self) -> bool:
+        """Whether it holds that no ordinary row is faulty."""
+        return all(fault.essential for fault in self.faults)
+
+    def step(self, reweigh: bool = True, to_mean: bool = False) -> None:
+        """Train on the weighed rows, score the result, weigh the rows again, and learn from that.
+
+        `to_mean` trains by plain least squares, which follows a long tail wherever it is heavier.
+        """
+        sample = self.sample
+        sample.run.check()
+        targets, variances = sample.y, self.variances
+        if not to_mean:
+            targets, variances = self.noise.working(targets, self._fitted, variances)
+        if len(sample.repeated_values):
+            targets = np.where(sample.repeated, sample.y, targets)
+            variances = variances + sample.resolution**2 * sample.repeated
+        precision = self.weights / variances if self.family.weighted else self.weights
+        fit = sample.learner(self.family).fit(targets, precision, self._model)
+        self._model = fit.model
+        self.steps += (Step(self.family, fit.model, self.weights, fit.fitted, self.noise.variance, sample),)
+        self.expectation = Expectation(
+            sample, Training(fit, targets, precision, self.noise, self.variances), self.faults
+        )
+        self.densities, self.counts = self.expectation.densities(self._rates)
+        score = evidence(self.expectation, self.densities, self.family, self.counts.tolist(), self._n_good)
+        self.evidence, self.gain = score, score - self.evidence
+        if reweigh:
+            self._reweigh()
+        self._learn_noise()
+
+    def settle(self, enough: float, bar: float, fewest: int) -> "Candidate":
+        """Step until the evidence gains less than `enough` or, after the `fewest` steps, cannot reach `bar`.
+
+        Weighing rows held out does not always climb, so it ends as it was at its best.
+        """
+        best = vars(self).copy()
+        for done in range(_MOST_STEPS):
+            hopeless = bar == np.inf or self.evidence + _FORESIGHT * max(self.gain, 0) < bar
+            falling = self.evidence < best["evidence"] and self.gain < 0 and done > 1
+            if abs(self.gain) < enough * self.family.tolerance or (done >= fewest and (hopeless or falling)):
+                break
+            self.step()
+            if self.evidence > best["evidence"] - enough:
+                best = vars(self).copy()
+        if bar != np.inf and self.evidence < best["evidence"]:
+            vars(self).update(best, gain=0.0)
+        return self
+
+    def _reweigh(self) -> None:
+        posterior, misfit = self.expectation.posterior(self._rates), self.expectation.misfit
+        if (n_good := float(posterior.good.sum())) >= 2:
+            self.noise_weights, self.weights, self._n_good = posterior.noise, posterior.good, n_good
+            self._rates = posterior.rates
+            pairs = zip(self.faults, posterior.faults, strict=True)
+            self.faults = tuple([fault.learnt(misfit, chances, posterior.good) for fault, chances in pairs])
+
+    def _learn_noise(self) -> None:
+        residuals = self.residuals()
+        self._set_noise(
+            self.noise.learnt(residuals) if residuals.total > 0.5 else self.noise, self.fit.fitted
+        )
+
+    def residuals(self, lenient: bool = False) -> Residuals:
+        """`lenient` ones give half a weight to each rejected row that is near the curve."""
+        sample, expectation, weights = self.sample, self.expectation, self.noise_weights
+        standardised, good = expectation.standardised[HELD_OUT], self.weights
+        if lenient:
+            near = (abs(standardised) < _DISPUTABLE) & ~sample.repeated & sample.trainable
+            weights, good = np.maximum(weights, 0.5 * near), np.maximum(good, 0.5 * near)
+        values, dof = standardised * expectation.deviations[FITTED], max(self._n_good - self.fit.dof, 1.0)
+        variances = expectation.training.variances
+        return Residuals(sample, self.fit.fitted, values, variances, weights, float(weights.sum()), good, dof)
+
+    def _set_noise(self, noise: Likelihood, fitted: Floats) -> None:
+        sample, self.noise, self._fitted = self.sample, noise, fitted
+        self.variances = np.maximum(noise.at(sample.warped, fitted)[0], sample.least_variances)
+
+    def _set_weights(self, weights: Floats) -> None:
+        weights = np.maximum(weights * self.sample.trainable, ~self.sample.free)
+        self.weights = weights if weights.sum() >= 2 else np.ones(len(weights))
+        self.noise_weights, self._n_good = self.weights * ~self.sample.repeated, float(self.weights.sum())
+
+    def _set_faults(self, faults: Sequence[Fault], share: float) -> None:
+        """Those that are new are expected to hold `share` of the rows between them."""
+        known = dict(zip(self.faults, self._rates, strict=True)) if self.faults else {}
+        n_rows, share = len(self.weights), min(share, self.sample.most_outliers)
+        odds = (
+            (share * n_rows + 0.2)
+            / ((1 - share) * n_rows + 3)
+            / max(sum(item.has_rate for item in faults), 1)
+        )
+        self._rates = np.array(
+            [known.get(item, min(odds, item.most_rate) if item.has_rate else 1.0) for item in faults]
+        )
+        self.faults = tuple(faults)
+
+    def _restart(self, dof: float) -> None:
+        self._model = self.sample.learner(self.family).untrained(self.weights / self.variances, dof)
+
+    def _copy(self) -> "Candidate":
+        other = copy(self)
+        other.evidence, other.gain = -np.inf, np.inf
+        return other
+
+    def with_family(self, family: Family) -> "Candidate":
+        other = self._copy()
+        other.family = family
+        if family.name != self.family.name:
+            other._restart(_FIRST_DOF)
+        return other
+
+    def with_noise(self, noise: Likelihood, reweigh: bool = True) -> "Candidate":
+        other = self._copy()
+        other._set_noise(noise, self.fit.fitted)
+        if reweigh:
+            other._expect_afresh()
+            other._learn_noise()
+        return other
+
+    def with_weights(self, weights: Floats) -> "Candidate":
+        other = self._copy()
+        other._set_weights(weights)
+        return other
+
+    def with_faults(self, added: Sequence[Fault]) -> "Candidate":
+        """With these faults beside its own, and beside the usual ones if it was trusting."""
+        other, missing = self._copy(), [item for item in usual_faults(self.sample) if not item.essential]
+        other._set_faults([*self.faults, *missing * self.trusting, *added], _FIRST_SHARE)
+        other._expect_afresh()
+        return other
+
+    def with_trust(self) -> "Candidate":
+        other, sample = self._copy(), self.sample
+        other._set_weights(np.where(sample.remote | sample.repeated, self.weights, 1))
+        other._set_faults([fault for fault in self.faults if fault.essential], 0.0)
+        other._learn_noise()
+        return other
+
+    def with_sample(self, sample: Sample) -> "Candidate":
+        """On other rows, which it first weighs by its present curve."""
+        other, fit = self._copy(), self.fit
+        x = sample.data.features(self.family.encoding(sample.data), sample.rows)
+        fit = Fit(fit.model, fit.model.predict(x), fit.model.variance(x), fit.dof, fit.complexity)
+        other.sample = sample
+        other._set_noise(self.noise, fit.fitted)
+        other._set_weights(np.ones(len(sample.y)))
+        found = [fault for fault in self.faults if not type(fault).usual(self.sample)]
+        other._set_faults([*usual_faults(sample), *found], self.outlier_share)
+        untrained = Training(fit, sample.y, np.zeros(len(sample.y)), self.noise, other.variances)
+        other.expectation = Expectation(sample, untrained, other.faults)
+        other._reweigh()
+        return other
+
+    def _expect_afresh(self) -> None:
+        """Weigh the rows by the present curve, under the noise and the faults as they now are."""
+        old = self.expectation.training
+        training = Training(old.fit, old.targets, old.precision, self.noise, self.variances)
+        self.expectation = Expectation(self.sample, training, self.faults)
+        self._reweigh()

@@ -1,0 +1,40 @@
+"""The one number that chooses among candidates. docs/method.md has the formula in words."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from ransac_explorer.core.arrays import Floats
+from ransac_explorer.mixture.expectation import Expectation
+from ransac_explorer.models.protocol import Family
+
+_IMAGINED_GOOD_ROWS = (
+    8.0  # in the prior on the faulty share, so that a few rows cannot discard half of theirs
+)
+# Real noise is never quite its model, and junk would mop up the difference. So each row of it costs this many
+# nats at first, and ever less once junk is common enough (this share of the rows) to be no surprise.
+_PRICE_OF_JUNK, _COMMON_JUNK = 0.8, 0.12
+
+
+def evidence(
+    expectation: Expectation, densities: Floats, family: Family, counts: Sequence[float], n_good: float
+) -> float:
+    """In nats: the log likelihood, less the price of the curve, the noise and the faults.
+
+    `counts` are the rows that each fault holds, and `n_good` those that the curve was trained on.
+    """
+    sample, fit = expectation.sample, expectation.training.fit
+    n_rows, spare = len(sample.y), n_good - fit.dof
+    # Laplace's method flatters a curve that spends most of its rows on itself.
+    price = family.price + fit.complexity + max(fit.dof - spare, 0) ** 2 / (2 * max(spare, 0) + 2)
+    price += expectation.training.noise.price
+    faulty = junk = 0.0
+    for fault, count in zip(expectation.faults, counts, strict=True):
+        price += fault.price(sample, count)
+        faulty += count * (not fault.benign)
+        junk += count * (not fault.stands_apart)
+    price -= _IMAGINED_GOOD_ROWS * math.log1p(-min(faulty, n_rows) / (n_rows + 1))
+    price -= _PRICE_OF_JUNK * _COMMON_JUNK * n_rows * math.expm1(-junk / (_COMMON_JUNK * n_rows))
+    total = float(np.log(densities) @ sample.counted - price)
+    return total if math.isfinite(total) else -1e300

@@ -1,0 +1,52 @@
+"""Junk: targets that have nothing to do with the curve, spread flatly, as in the paper's eq. 3."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from ransac_explorer.core.arrays import Floats
+from ransac_explorer.mixture.faults.protocol import Fault, Misfit
+from ransac_explorer.mixture.sample import Sample
+
+_NARROWEST = 6.0  # in σ: rows that spread no wider than the noise are not junk
+
+
+@dataclass(frozen=True, eq=False)
+class Junk(Fault):
+    """`shares` says how it divides among the sample's nested ranges of the target."""
+
+    shares: Floats
+
+    @classmethod
+    def usual(cls, sample: Sample) -> Sequence[Self]:
+        return [cls(np.full(len(sample.widths), 1 / len(sample.widths)))]
+
+    def density(self, misfit: Misfit) -> Any:
+        sample = misfit.sample
+        shells = sample.shells if len(self.shares) > 1 else 0
+        return self.shares[shells] / np.maximum(sample.widths[shells], _NARROWEST * misfit.sigmas)
+
+    def learnt(self, misfit: Misfit, posterior: Floats, good: Floats) -> Self:
+        if len(misfit.sample.widths) == len(self.shares) == 1:
+            return self
+        counts = np.bincount(misfit.sample.shells, posterior, len(misfit.sample.widths)) + 0.1
+        return replace(self, shares=counts / counts.sum())
+
+
+@dataclass(frozen=True, eq=False)
+class RemoteJunk(Junk):
+    """Among rows far out in the inputs, the bulk's share of junk says nothing, so the odds are even."""
+
+    has_rate, essential = False, True
+
+    @classmethod
+    def usual(cls, sample: Sample) -> Sequence[Self]:
+        return super().usual(sample) if sample.remote.any() else ()
+
+    def odds(self, misfit: Misfit) -> Any:
+        return misfit.sample.remote
+
+    def price(self, sample: Sample, count: float) -> float:
+        return 0.0

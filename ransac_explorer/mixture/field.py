@@ -1,0 +1,56 @@
+"""Which families and noise models take part in the contest, given the settings."""
+
+from ransac_explorer.core.catalog import FAMILIES, NOISE_MODELS
+from ransac_explorer.core.parameters import AUTO
+from ransac_explorer.mixture.candidate import Candidate
+from ransac_explorer.mixture.faults import FAULTS
+from ransac_explorer.mixture.likelihoods.constant import Constant
+from ransac_explorer.mixture.likelihoods.protocol import Likelihood
+from ransac_explorer.mixture.sample import Sample
+from ransac_explorer.models.protocol import Family
+from ransac_explorer.models.registry import family_of
+
+
+class Field:
+    """`offered` names the families that may win. `families` are those and their guides, the guides first."""
+
+    def __init__(self, sample: Sample) -> None:
+        self.sample, settings = sample, sample.settings
+        asked = settings.asked_model
+        offered = (
+            [item for item in FAMILIES.items() if item.automatic] if asked == AUTO else [family_of(asked)]
+        )
+        self.offered = {family.name for family in offered}
+        guides = [family_of(name) for family in offered for name in family.guides]
+        named = {family.name: family for family in [*guides, *offered]}.values()
+        able = [family for family in named if self.sizes(family, sample.data.n_usable)]
+        self.families = sorted(able, key=lambda family: len(family.guides))
+        self.racing = [family for family in self.families if family.races and len(family.guides) < 2]
+        finest = (
+            item.detailed(sample.data, len(sample.y)) for item in self.families if item.name in self.offered
+        )
+        self.detailed = [size for size in finest if size]
+
+        self.asked_noise = settings.noise_model != AUTO
+        # A σ that is given alone is every row's σ.
+        groups = (
+            [NOISE_MODELS[settings.noise_model]]
+            if self.asked_noise
+            else [(Constant,)]
+            if sample.held
+            else NOISE_MODELS.items()
+        )
+        self.likelihoods: list[type[Likelihood]] = [kind for group in groups for kind in group]
+        self.first_noise = next(filter(None, (kind.first(sample) for kind in self.likelihoods)), None)
+        self.suspected = [
+            fault for kind in FAULTS if sample.most_outliers > 0 for fault in kind.suspected(sample)
+        ]
+
+    def sizes(self, family: Family, n_inliers: float) -> list[Family]:
+        return family.candidates(self.sample.data, self.sample.settings, n_inliers)
+
+    def admits_noise(self, entry: Candidate) -> bool:
+        return type(entry.noise) in self.likelihoods
+
+    def admits(self, entry: Candidate) -> bool:
+        return entry.family.name in self.offered and self.admits_noise(entry)

@@ -1,0 +1,128 @@
+"""The expectation step. Arrays of components × rows hold each fault's prior odds, and its density."""
+
+import numpy as np
+
+from ransac_explorer.core.arrays import Floats
+from ransac_explorer.core.kernel import inner, kernel
+
+_ROOT_TWO_PI = 2.5066282746310002
+_NEGLIGIBLE = 1e-4  # a smaller weight is 0, so that a wild target cannot pull the curve
+# Rows imagined on the curve and in each fault, which keep every rate off its limits.
+_IMAGINED_GOOD, _IMAGINED_FAULTY = 3.0, 0.1
+
+
+@inner
+def _bell(square: float) -> float:
+    """exp(−square / 2), in arithmetic that vectorises."""
+    q = min(square, 400.0) / 512
+    value = 1 / (1 + q * (1 + q * (1 / 2 + q * (1 / 6 + q * (1 / 24 + q * (1 / 120 + q / 720))))))
+    for _ in range(8):
+        value *= value
+    return value
+
+
+@kernel
+def hold_out(
+    y: Floats, targets: Floats, fitted: Floats, uncertainty: Floats, precision: Floats, variances: Floats
+) -> tuple[Floats, Floats, Floats]:
+    """Each row's residual had the curve been trained without it; then the deviations and the residuals over
+    them, each as two rows: as fitted, and held out.
+    """
+    residuals, deviations, standardised = np.empty(len(y)), np.empty((2, len(y))), np.empty((2, len(y)))
+    for row in range(len(y)):
+        stretch = 1 / max(1 - precision[row] * uncertainty[row], 1e-6)
+        own, held = np.sqrt(variances[row]), np.sqrt(variances[row] + uncertainty[row] * stretch)
+        residuals[row] = y[row] - fitted[row] + (targets[row] - fitted[row]) * (stretch - 1)
+        deviations[0, row], deviations[1, row] = own, held
+        standardised[0, row], standardised[1, row] = (y[row] - fitted[row]) / own, residuals[row] / held
+    return residuals, deviations, standardised
+
+
+@kernel
+def densities(
+    deviates: Floats, slopes: Floats, odds: Floats, faulty: Floats, rates: Floats, counted: Floats
+) -> tuple[Floats, Floats]:
+    """The mixture's density in each row, and how many of the `counted` rows each fault holds.
+
+    `slopes` are the deviates' by the target; 0 rules the curve out.
+    """
+    out, total, counts = np.empty(len(deviates)), np.ones(len(deviates)), np.empty(len(rates))
+    for row in range(len(out)):
+        out[row] = slopes[row] / _ROOT_TWO_PI * _bell(deviates[row] * deviates[row]) + 1e-300
+    for fault in range(len(rates)):
+        for row in range(len(out)):
+            out[row] += rates[fault] * odds[fault, row] * faulty[fault, row]
+            total[row] += rates[fault] * odds[fault, row]
+    for fault in range(len(rates)):
+        count = 0.0
+        for row in range(len(out)):
+            count += counted[row] * (odds[fault, row] * faulty[fault, row] / out[row])
+        counts[fault] = rates[fault] * count
+    for row in range(len(out)):
+        out[row] = max(out[row] / total[row], 1e-300)
+    return out, counts
+
+
+@kernel
+def expect(
+    deviates: Floats,
+    slopes: Floats,
+    odds: Floats,
+    faulty: Floats,
+    rates: Floats,
+    kinds: Floats,
+    counted: Floats,
+    most_faulty: float,
+    least_rescale: float,
+    passes: int,
+) -> tuple[Floats, Floats, Floats, Floats]:
+    """Each row's chance of being noise about the curve, and of being good; of each fault; and new rates.
+
+    `kinds` has each fault's highest rate (0 if it is fixed), and whether it is benign. Between passes the
+    rates are learnt, and so is a factor on the noise variance unless `least_rescale` is negative.
+    """
+    n_faults, n_rows = odds.shape
+    noise, good, posteriors = np.empty(n_rows), np.empty(n_rows), np.empty((n_faults, n_rows))
+    inverse, prior, learnt, held = np.empty(n_rows), np.empty(n_rows), rates.copy(), np.zeros(n_faults)
+    rescale = 1.0
+    for _ in range(passes):
+        height = 1 / (_ROOT_TWO_PI * np.sqrt(rescale))
+        for row in range(n_rows):
+            noise[row] = slopes[row] * height * _bell(deviates[row] * deviates[row] / rescale)
+            inverse[row], prior[row] = noise[row] + 1e-300, 1.0
+        for fault in range(n_faults):
+            for row in range(n_rows):
+                inverse[row] += learnt[fault] * odds[fault, row] * faulty[fault, row]
+                prior[row] += learnt[fault] * odds[fault, row]
+        found = expected = squares = everyone = 0.0
+        for row in range(n_rows):
+            inverse[row], prior[row] = 1 / inverse[row], counted[row] / prior[row]
+            chance = noise[row] * inverse[row]
+            noise[row] = good[row] = chance if chance > _NEGLIGIBLE else 0.0
+            found, expected = found + counted[row] * noise[row], expected + prior[row]
+            squares += counted[row] * noise[row] * min(deviates[row] * deviates[row], 1e6)
+            everyone += counted[row]
+        if least_rescale >= 0 and found > 1:
+            rescale = max(squares / found, least_rescale)
+        # Iterative scaling: each rate moves by how far its rows exceed those that its odds predict.
+        lost = 0.0
+        for fault in range(n_faults):
+            rate, total, exposure = learnt[fault], 0.0, 1e-9
+            for row in range(n_rows):
+                posteriors[fault, row] = rate * odds[fault, row] * faulty[fault, row] * inverse[row]
+                total += counted[row] * posteriors[fault, row]
+                exposure += odds[fault, row] * prior[row]
+            if kinds[fault, 1]:
+                for row in range(n_rows):
+                    good[row] += posteriors[fault, row] if posteriors[fault, row] > _NEGLIGIBLE else 0.0
+            if kinds[fault, 0]:
+                rate = (total + _IMAGINED_FAULTY) / (exposure + 1e-3) * expected / (found + _IMAGINED_GOOD)
+                learnt[fault] = min(rate, kinds[fault, 0])
+                held[fault] = 0.0 if kinds[fault, 1] else 1.0
+                lost += held[fault] * total
+        if lost > most_faulty * everyone:
+            share = lost / everyone
+            shrink = most_faulty * (1 - share + 1e-3) / (share * (1 - most_faulty + 1e-3))
+            for fault in range(n_faults):
+                learnt[fault] *= shrink if held[fault] else 1.0
+    return noise, good, posteriors, learnt

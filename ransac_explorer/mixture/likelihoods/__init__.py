@@ -1,0 +1,1 @@
+"""How good rows scatter about a curve: one noise model a file."""

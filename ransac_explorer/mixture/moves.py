@@ -1,0 +1,89 @@
+"""The candidates that differ from a given one in one part: its noise, its faults or its size."""
+
+import math
+from collections.abc import Iterator
+
+from ransac_explorer.core.parameters import AUTO
+from ransac_explorer.mixture.candidate import Candidate
+from ransac_explorer.mixture.faults import FAULTS
+from ransac_explorer.mixture.field import Field
+
+_WORTH_TRYING = (
+    -4.0
+)  # nats that a noise model must gain on the present residuals, before the curve adapts to it
+_FEW = 0.1  # of the rows
+
+Branches = Iterator[tuple[object, Candidate]]
+
+
+class Moves:
+    """Each stage yields moves with their candidates. A move comes once, and again only if it `paid`.
+
+    Noise levels and faults are rivals for the same rows, so they share a stage. The shape of the noise
+    comes last, since an uneven level or a stiff curve would pass for a long tail.
+    """
+
+    def __init__(self, field: Field, trusted: set[str]) -> None:
+        self.field, self.sample, self._trusted = field, field.sample, trusted
+        self.stages = (self._levels_and_faults, self._sizes, self._shapes)
+        self._made: set[object] = set()
+
+    def paid(self, move: object) -> None:
+        self._made.discard(move)
+
+    def _is_new(self, move: object) -> bool:
+        new = move not in self._made
+        self._made.add(move)
+        return new
+
+    def _levels_and_faults(self, entry: Candidate, bar: float) -> Branches:
+        yield from self._noises(entry, wraps=False)
+        if self.sample.most_outliers == 0:
+            return
+        for kind in filter(self._is_new, FAULTS):
+            for fault in kind.proposals(
+                entry.expectation.misfit, entry.densities, entry.weights, entry.faults
+            ):
+                yield kind, entry.with_faults([fault])
+        if self._is_new(move := (entry.trusting, entry.noise.description)):
+            if entry.trusting:
+                yield move, entry.with_faults(())
+            elif self.sample.settings.min_support == AUTO and self._may_trust(entry):
+                yield move, entry.with_trust()
+
+    def _may_trust(self, entry: Candidate) -> bool:
+        """Trusting many rejected rows leads to least squares from anywhere, so a family tries it once."""
+        if entry.outlier_share < _FEW:
+            return True
+        new = entry.family.races and entry.family.name not in self._trusted
+        self._trusted.add(entry.family.name)
+        return new
+
+    def _sizes(self, entry: Candidate, bar: float) -> Branches:
+        if entry.evidence + entry.family.growth * entry.fit.dof > bar:
+            n_inliers, sample = float(entry.weights.sum()), self.sample
+            for size in filter(
+                self._is_new, entry.family.successors(entry.fit, sample.data, sample.settings, n_inliers)
+            ):
+                yield size, entry.with_family(size)
+
+    def _shapes(self, entry: Candidate, bar: float) -> Branches:
+        return self._noises(entry, wraps=True)
+
+    def _noises(self, entry: Candidate, wraps: bool) -> Branches:
+        level = round(math.log(entry.noise.variance) / 2)  # a curve that fits far better leaves other noise
+        moves = [
+            (kind, entry.noise.description * wraps, level)
+            for kind in self.field.likelihoods
+            if kind.wraps == wraps
+        ]
+        if not (moves := [move for move in moves if self._is_new(move)]):
+            return
+        residuals, asked, present = entry.residuals(lenient=True), self.field.asked_noise, None
+        for move in moves if residuals.total > 0.5 else ():
+            for noise in move[0].proposals(residuals, entry.noise, asked):
+                if not (asked or wraps):
+                    present = present or entry.noise.learnt(residuals).log_likelihood(residuals)
+                    if noise.log_likelihood(residuals) - present < _WORTH_TRYING:
+                        continue
+                yield move, entry.with_noise(noise)

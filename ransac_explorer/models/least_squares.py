@@ -1,0 +1,109 @@
+"""Weighted least squares on a basis of terms × rows."""
+
+import numpy as np
+
+from ransac_explorer.core.arrays import Floats
+from ransac_explorer.core.kernel import inner, kernel
+
+MAX_TERMS = 1000
+_ROW_BLOCK = 16_384
+
+
+@kernel
+def weighted_moments(y: Floats, precision: Floats) -> tuple[float, float]:
+    """The weighted mean of the rows being fitted, and their spread about it, which is at least their noise.
+
+    Every such row counts alike in the spread: a model must be able to reach the noisy ones too.
+    """
+    total = weighted = count = squares = 0.0
+    for row in range(len(y)):
+        total, weighted = total + precision[row], weighted + precision[row] * y[row]
+        count += precision[row] > 0
+    for row in range(len(y)):
+        squares += (y[row] - weighted / total) ** 2 if precision[row] > 0 else 0.0
+    return weighted / total, np.sqrt(squares / count + count / total)
+
+
+@kernel
+def centred(basis: Floats, precision: Floats) -> tuple[Floats, Floats, Floats]:
+    """Each term but the first less its weighted mean; those means; and its mean square in the rows fitted."""
+    out, centres, widths = np.empty(basis.shape), np.zeros(len(basis)), np.empty(len(basis))
+    total, count = precision.sum(), (precision > 0).sum()
+    for term in range(len(basis)):
+        weighted = squares = 0.0
+        for row in range(len(precision)):
+            weighted += basis[term, row] * precision[row]
+        centres[term] = centre = weighted / total if term else 0.0
+        for row in range(len(precision)):
+            out[term, row] = value = basis[term, row] - centre
+            squares += value * value if precision[row] > 0 else 0.0
+        widths[term] = squares / count if squares > 1e-28 * count else 1.0
+    return out, centres, widths
+
+
+@inner
+def _inverse_root(matrix: Floats, least: Floats) -> Floats:
+    """The inverse of the lower Cholesky factor, whose squared pivots are held at or above `least`."""
+    size = len(matrix)
+    lower, root = np.zeros((size, size)), np.zeros((size, size))
+    for i in range(size):
+        root[i, i] = 1.0
+        for j in range(i + 1):
+            rest = matrix[i, j]
+            for k in range(np.uint64(j)):
+                rest -= lower[i, k] * lower[j, k]
+            lower[i, j] = rest / lower[j, j] if j < i else np.sqrt(max(rest, least[i]))
+        for j in range(i):
+            for k in range(np.uint64(j + 1)):
+                root[i, k] -= lower[i, j] * root[j, k]
+        for k in range(i + 1):
+            root[i, k] /= lower[i, i]
+    return root
+
+
+@kernel
+def solve_ridge(
+    basis: Floats, y: Floats, precision: Floats, prior: Floats
+) -> tuple[Floats, Floats, Floats, Floats, Floats]:
+    """Coefficients; a root R of their covariance RᵀR; how far the data determine each, from 0 to 1;
+    the fitted values; and their variances.
+    """
+    n_terms, n_rows = basis.shape
+    weighted, ridge = np.empty((n_terms, n_rows)), np.empty(n_terms)
+    for term in range(n_terms):
+        for row in range(n_rows):
+            weighted[term, row] = basis[term, row] * precision[row]
+    curvature = weighted @ basis.T
+    for term in range(n_terms):
+        ridge[term] = prior[term] + 1e-12 * curvature[term, term]
+        curvature[term, term] += ridge[term]
+    root, coefficients, residuals = _inverse_root(curvature, ridge), np.zeros(n_terms), y.copy()
+    # The second pass wins back the digits that the normal equations lose.
+    for _ in range(2):
+        coefficients += (root @ (weighted @ residuals - prior * coefficients)) @ root
+        fitted = coefficients @ basis
+        for row in range(n_rows):
+            residuals[row] = y[row] - fitted[row]
+    spread, own, variance = np.dot(root, basis, weighted), np.zeros(n_terms), np.zeros(n_rows)
+    for term in range(n_terms):
+        for row in range(n_rows):
+            variance[row] += spread[term, row] ** 2
+        for other in range(n_terms):
+            own[other] += root[term, other] ** 2
+    return coefficients, root, 1 - own * ridge, fitted, variance
+
+
+def combine(coefficients: Floats, basis: Floats) -> Floats:
+    """Without BLAS, whose rounding of a row depends on the rows that come with it."""
+    return (coefficients[:, None] * basis).sum(axis=0)
+
+
+def variances(covariance_root: Floats, basis: Floats) -> Floats:
+    # In one memory order, so that a model that was stored and loaded rounds as it did before.
+    spread = np.ascontiguousarray(covariance_root) @ basis
+    return np.einsum("ij,ij->j", spread, spread)
+
+
+def row_blocks(x: Floats) -> list[Floats]:
+    """`x` in pieces whose expansions stay small."""
+    return [x[:, first : first + _ROW_BLOCK] for first in range(0, max(x.shape[1], 1), _ROW_BLOCK)]
