@@ -228,7 +228,7 @@ class Workspace(View):
             self.mark("")
             skipped = getattr(answer.rows and answer.rows.sample, "summary", str)()
             notes = getattr(answer.result, "notes", ())
-            if answer.rows is not None and answer.rows.true_outliers is not None:
+            if answer.rows is not None and answer.rows.truth is not None:
                 # Whoever generated the outliers needs no telling that there are many.
                 notes = [note for note in notes if note.code != "many-flagged"]
             self.tell([text for text in (*notes, skipped) if text], action=action)
