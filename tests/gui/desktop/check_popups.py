@@ -92,7 +92,9 @@ def subclasses(kind):
 
 def show_study(window):
     view = window.show_view("Study")
-    wait_until(view.large.isVisible)
+    wait_until(
+        lambda: view.large.isVisible() and view.saver.isEnabled()
+    )  # stopped sooner, it has nothing to save
     window.stop()
     settle(window)
     return view

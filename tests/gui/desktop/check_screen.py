@@ -44,7 +44,9 @@ def test_full_screen_and_the_other_theme_keep_painting(window):
     size, screen = window.size(), window.screen().geometry()
     for leave in ("F5", "Escape"):
         key("F5")
-        shows(window, lambda: window.isFullScreen() and window.geometry() == screen)
+        shows(
+            window, lambda: window.isFullScreen() and window.geometry() == screen and window.isActiveWindow()
+        )
         assert themes.current.scale == {1920: 1.9, 1280: 1.4, 853: 1.0}[screen.width()]
         assert screen.contains(window.status.mapToGlobal(QPoint(0, window.status.height() - 1)))
         steps_through_the_timeline(window)
