@@ -11,6 +11,7 @@ from ransac_explorer.mixture.field import Field
 _WORTH_TRYING = (
     -4.0
 )  # nats that a noise model must gain on the present residuals, before the curve adapts to it
+_ADAPTING = 2.0  # how many times its first gain a noise model may bring, once the curve has adapted
 _FEW = 0.1  # of the rows
 
 Branches = Iterator[tuple[object, Candidate]]
@@ -20,10 +21,12 @@ class Moves:
     """Each stage yields moves with their candidates. A move comes once, and again only if it `paid`.
 
     Noise levels and faults are rivals for the same rows, so they share a stage. The shape of the noise
-    comes last, since an uneven level or a stiff curve would pass for a long tail.
+    comes last, since an uneven level or a stiff curve would pass for a long tail. A candidate that is out of
+    `reach` tries only the noise levels that promise to bring it back.
     """
 
-    def __init__(self, field: Field, trusted: set[str]) -> None:
+    def __init__(self, field: Field, trusted: set[str], reach: float) -> None:
+        self._reach = reach
         self.field, self.sample, self._trusted = field, field.sample, trusted
         self.stages = (self._levels_and_faults, self._sizes, self._shapes)
         self._made: set[object] = set()
@@ -37,8 +40,8 @@ class Moves:
         return new
 
     def _levels_and_faults(self, entry: Candidate, bar: float) -> Branches:
-        yield from self._noises(entry, wraps=False)
-        if self.sample.most_outliers == 0:
+        yield from self._noises(entry, wraps=False, behind=bar - self._reach - entry.evidence)
+        if self.sample.most_outliers == 0 or entry.evidence < bar - self._reach:
             return
         for kind in filter(self._is_new, FAULTS):
             for fault in kind.proposals(
@@ -68,9 +71,10 @@ class Moves:
                 yield size, entry.with_family(size)
 
     def _shapes(self, entry: Candidate, bar: float) -> Branches:
-        return self._noises(entry, wraps=True)
+        if entry.evidence > bar - self._reach:
+            yield from self._noises(entry, wraps=True)
 
-    def _noises(self, entry: Candidate, wraps: bool) -> Branches:
+    def _noises(self, entry: Candidate, wraps: bool, behind: float = 0.0) -> Branches:
         level = round(math.log(entry.noise.variance) / 2)  # a curve that fits far better leaves other noise
         moves = [
             (kind, entry.noise.description * wraps, level)
@@ -84,6 +88,8 @@ class Moves:
             for noise in move[0].proposals(residuals, entry.noise, asked):
                 if not (asked or wraps):
                     present = present or entry.noise.learnt(residuals).log_likelihood(residuals)
-                    if noise.log_likelihood(residuals) - present < _WORTH_TRYING:
+                    if noise.log_likelihood(residuals) - present < (
+                        behind / _ADAPTING if behind > 0 else _WORTH_TRYING
+                    ):
                         continue
                 yield move, entry.with_noise(noise)

@@ -116,13 +116,13 @@ class Search:
         highest = -np.inf
         for leader in waiting:
             highest = max(highest, self._settle(leader, highest, 0).evidence)
-            if leader.evidence > highest - self._reach:
+            if leader.evidence > highest - self._reach or leader.trusting:
                 waiting += self._improve(leader, self._bar(leader.family))
 
     def _improve(self, entry: Candidate, bar: float, first_stage: int = 0) -> list[Candidate]:
         """Exchange one part at a time while that pays. Returns losers whose own next moves might win."""
         self._finish(entry)
-        moves, idle, leads = Moves(self.field, self._trusted), 0, []
+        moves, idle, leads = Moves(self.field, self._trusted, self._reach), 0, []
         for stage in islice(cycle(moves.stages), first_stage, _MOST_STAGES):
             if idle == len(moves.stages) or (
                 not idle and any(_twins(entry, seen) for seen in self._expanded)
