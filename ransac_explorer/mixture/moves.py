@@ -22,7 +22,7 @@ class Moves:
 
     Noise levels and faults are rivals for the same rows, so they share a stage. The shape of the noise
     comes last, since an uneven level or a stiff curve would pass for a long tail. A candidate that is out of
-    `reach` tries only the noise levels that promise to bring it back.
+    `reach` tries only the noise levels and faults that promise to bring it back.
     """
 
     def __init__(self, field: Field, trusted: set[str], reach: float) -> None:
@@ -41,14 +41,16 @@ class Moves:
 
     def _levels_and_faults(self, entry: Candidate, bar: float) -> Branches:
         yield from self._noises(entry, wraps=False, behind=bar - self._reach - entry.evidence)
-        if self.sample.most_outliers == 0 or entry.evidence < bar - self._reach:
+        if self.sample.most_outliers == 0:
             return
         for kind in filter(self._is_new, FAULTS):
             for fault in kind.proposals(
                 entry.expectation.misfit, entry.densities, entry.weights, entry.faults
             ):
                 yield kind, entry.with_faults([fault])
-        if self._is_new(move := (entry.trusting, entry.noise.description)):
+        if entry.evidence > bar - self._reach and self._is_new(
+            move := (entry.trusting, entry.noise.description)
+        ):
             if entry.trusting:
                 yield move, entry.with_faults(())
             elif self.sample.settings.min_support == AUTO and self._may_trust(entry):

@@ -113,10 +113,12 @@ class Search:
         waiting = sorted(
             leaders, key=lambda entry: (entry.family.name not in self.field.offered, -entry.evidence)
         )
+        # A burst can be worth any distance, so each family's best from trials is always looked at.
+        best = {entry.family.name: entry for entry in reversed(waiting) if not entry.start.plain}.values()
         highest = -np.inf
         for leader in waiting:
             highest = max(highest, self._settle(leader, highest, 0).evidence)
-            if leader.evidence > highest - self._reach or leader.trusting:
+            if leader.evidence > highest - self._reach or leader.trusting or leader in best:
                 waiting += self._improve(leader, self._bar(leader.family))
 
     def _improve(self, entry: Candidate, bar: float, first_stage: int = 0) -> list[Candidate]:

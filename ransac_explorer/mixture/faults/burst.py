@@ -28,7 +28,7 @@ class Burst(Fault):
     low: float
     high: float
     reason = "in a burst"
-    has_rate = False
+    has_rate, stands_apart = False, True
 
     @classmethod
     def proposals(
