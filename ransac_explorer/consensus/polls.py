@@ -24,7 +24,12 @@ from ransac_explorer.models.protocol import Family, Trial
 from ransac_explorer.prepare.data import Data
 
 _FEWEST_TRIALS = 200  # so that a tenth of them make a fair vote
-_USUAL_MOST_TRIALS = 2000
+_USUAL_MOST_TRIALS = 2000  # a few milliseconds
+_USUAL_COST, _BATCH = (
+    100_000,
+    16,
+)  # a dearer trial, by the cube of its weights, runs fewer times, down to these
+_TRIALS_A_WINDOW = 20, 100  # a local line needs few, and there are many windows
 HEAVY_CONTAMINATION = 0.6  # clearly more than the half that the first trials are counted for
 
 
@@ -78,10 +83,12 @@ def _enough_trials(data: Data, settings: Settings, trial: Trial, believed: float
     wanted = theory.model_wise_trials(believed, design.subset_size, settings.confidence)
     if design.window_rows:
         n_windows = 2 * data.n_rows // design.window_rows + 2
-        return min(n_windows * min(max(wanted, 20), 100), MAX_AUTOMATIC_TRIALS)
+        return min(n_windows * int(np.clip(wanted, *_TRIALS_A_WINDOW)), MAX_AUTOMATIC_TRIALS)
     usual = settings.outlier_fraction == AUTO and believed <= HEAVY_CONTAMINATION
     most = _USUAL_MOST_TRIALS if usual else MAX_AUTOMATIC_TRIALS
-    return max(min(max(wanted, _FEWEST_TRIALS), most, int(most * 1e5) // design.model.n_weights**3), 16)
+    return max(
+        min(max(wanted, _FEWEST_TRIALS), most, most * _USUAL_COST // design.model.n_weights**3), _BATCH
+    )
 
 
 def _poll(workspace: Workspace, settings: Settings, design: Design, n_trials: int, run: Run) -> Poll:

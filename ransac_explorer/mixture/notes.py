@@ -17,6 +17,11 @@ _MANY = 0.1  # of the rows
 _MOST = 0.6  # of the flagged rows, for them to be said to have something in common
 _UNMISTAKABLE = 15.0  # σ: a test that would pass an error this large is not worth the name
 _ROWS_LOOKED_AT = 100_000
+_ALMOST_NONE = 0.05  # of the rows
+_TELLING = 4  # times commoner among the flagged rows than the others, for a range to be worth naming
+_ONE_SIDED = 0.85
+_SHORTEST_RUN, _LEAST_RUN_SHARE, _BY_CHANCE = 4, 0.005, 0.05  # a stretch is long, and unlikely to be luck
+_FEWEST_IN_CATEGORY = _MOST_CATEGORIES = 3
 _CORRELATED = 0.5  # below it, the standard errors are still within a factor of two
 
 
@@ -25,7 +30,7 @@ def on_verdict(
 ) -> Iterator[Note]:
     flagged = ~verdict.inliers & data.usable
     share = np.count_nonzero(flagged) / data.n_usable
-    if np.count_nonzero(verdict.inliers) < max(0.05 * data.n_rows, 2):
+    if np.count_nonzero(verdict.inliers) < max(_ALMOST_NONE * data.n_rows, 2):
         yield Note(
             "no-inliers",
             f"Almost no row lies within t = {plan.threshold:.3g} of the curve. Raise the noise σ.",
@@ -74,14 +79,14 @@ def _in_common(data: Data, verdict: Verdict, flagged: Mask) -> str:
             (problem.inputs[some, column] >= low) & (problem.inputs[some, column] <= high)
             for some in (rows, others)
         )
-        if theirs.mean() >= _MOST and rest.mean() < theirs.mean() / 4:
+        if theirs.mean() >= _MOST and rest.mean() < theirs.mean() / _TELLING:
             return f"{most(theirs)} of them have {_between(variable, low, high)}."
     for reason in dict.fromkeys(reason for reason, _ in verdict.faults):
         if (claimed := verdict.reasons(rows) == reason).mean() >= _MOST:
             return f"{most(claimed)} of them have one reason: {reason}."
     above = verdict.residuals[rows] > 0
     for side, chosen in (("above", above), ("below", ~above)):
-        if chosen.mean() >= 0.85:
+        if chosen.mean() >= _ONE_SIDED:
             return f"{most(chosen)} of them lie {side} the curve, as a second population or an offset would."
     return "They scatter on both sides of the curve and throughout the inputs, as junk does."
 
@@ -101,7 +106,10 @@ def _on_stretch(data: Data, flagged: Mask, share: float) -> Iterator[Note]:
         return
     edges = np.diff(flagged[data.order], prepend=False, append=False).nonzero()[0].reshape(-1, 2)
     first, last = edges[(edges[:, 1] - edges[:, 0]).argmax()]
-    if last - first >= max(4, data.n_rows / 200) and data.n_rows * share ** (last - first) < 0.05:
+    if (
+        last - first >= max(_SHORTEST_RUN, _LEAST_RUN_SHARE * data.n_rows)
+        and data.n_rows * share ** (last - first) < _BY_CHANCE
+    ):
         column = data.straight.sources[0]
         where = _between(
             data.problem.variables[column], *data.problem.inputs[data.order[[first, last - 1]], column]
@@ -119,7 +127,9 @@ def _on_categories(data: Data, flagged: Mask) -> Iterator[Note]:
             codes = data.problem.inputs[:, column].astype(np.intp)
             counts, lost = np.bincount(codes), np.bincount(codes, flagged)
             # A category's own term can always pass through one of its rows.
-            for level in ((lost >= 3) & (lost >= counts - 1)).nonzero()[0][:3]:
+            for level in ((lost >= _FEWEST_IN_CATEGORY) & (lost >= counts - 1)).nonzero()[0][
+                :_MOST_CATEGORIES
+            ]:
                 rows = f"{counts[level]:,} rows with {_between(variable, level, level)}"
                 yield Note("flagged-category", f"{lost[level]:,.0f} of the {rows} are flagged.")
 

@@ -11,12 +11,18 @@ from ransac_explorer.core.arrays import Floats, Ints
 from ransac_explorer.mixture.faults.protocol import Fault, Misfit
 from ransac_explorer.mixture.sample import Sample
 
-_WIDEST = 0.35  # in an input's own deviations: any wider, and it is not confined in that input
-_BINS = 32  # along each input, in the search for crowded places
-_CROWDED = 3.0  # deviations by which a place's count must exceed its surroundings'
-_MOST = 6
+# In an input's own deviations: a wider clump is not confined in that input, and a narrower one is a tie.
+_WIDEST, _NARROWEST = 0.35, 0.01
+_EVEN_RANGE = math.sqrt(12)  # of evenly spread rows with unit deviation, which sets their usual density
 _APART = 3.0  # σ from the curve: a crowd of rows any nearer is the curve's own
 _PRICE_OF_PARAMETER = 2.5  # each is known to about a twelfth of its range
+_EDGE = 12.0  # added to two for each dimension, the squared distance within which nearly all its rows lie
+
+# The search for crowded places compares each pair of bins, about a clump wide, with pairs on either side.
+_BINS, _REACH, _BESIDE = 32, 2.5, 3  # the bins cover this many deviations on each side
+_CROWDED, _DENSER = 3.0, 1.5  # the deviations, and the factor, by which a place must outnumber those
+_SEED_SHARE = 0.75  # of its extra rows: the tightest of them seed the clump
+_MOST, _STEPS = 6, 6  # clumps, and steps of EM for each
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +54,7 @@ class Clump(Fault):
         if not len(features):
             features = np.array([spread[:-1].argmin()])
         kept = np.append(features, -1)
-        least = np.append(np.full(len(features), 0.01), sample.least**0.5)
+        least = np.append(np.full(len(features), _NARROWEST), sample.least**0.5)
         spread = np.maximum(spread[kept], least)
         spread[:-1] = np.minimum(spread[:-1], _WIDEST)
         return cls(features, centre[kept], spread, total / len(weights))
@@ -57,8 +63,7 @@ class Clump(Fault):
         return self._odds(misfit.sample)
 
     def _odds(self, sample: Sample) -> Floats:
-        # The features have unit deviation, so the usual density is that of a range √12 wide.
-        peak = np.prod(math.sqrt(12 / (2 * math.pi)) / self.spread[:-1])
+        peak = np.prod(_EVEN_RANGE / math.sqrt(2 * math.pi) / self.spread[:-1])
         return self.share * peak * np.exp(-0.5 * self._squares(sample.warped))
 
     def density(self, misfit: Misfit) -> Any:
@@ -75,40 +80,39 @@ class Clump(Fault):
         return min(count, 1) * _PRICE_OF_PARAMETER * (2 * len(self.centre) + 1)
 
     def claims(self, y: Floats, features: Floats) -> Any:
-        return self._squares(features) + ((y - self.centre[-1]) / self.spread[-1]) ** 2 < 12 + 2 * len(
-            self.centre
-        )
+        across = (y - self.centre[-1]) / self.spread[-1]
+        return self._squares(features) + across**2 < _EDGE + 2 * len(self.centre)
 
     def _squares(self, features: Floats) -> Floats:
-        return np.square((features[self.features] - self.centre[:-1, None]) / self.spread[:-1, None]).sum(
-            axis=0
-        )
+        offsets = (features[self.features] - self.centre[:-1, None]) / self.spread[:-1, None]
+        return np.square(offsets).sum(axis=0)
 
 
 def _crowded_places(sample: Sample) -> list[Clump]:
     """Clumps where an input has more rows than on either side, found without any curve."""
     clumps: list[Clump] = []
     left, features = sample.counted * ~sample.repeated, np.flatnonzero(sample.continuous)
-    bins = ((sample.warped[features] + 2.5) * (_BINS / 5)).clip(-1, _BINS).astype(np.intp) + 1
+    bins = ((sample.warped[features] + _REACH) * (_BINS / (2 * _REACH))).clip(-1, _BINS).astype(np.intp) + 1
     places = bins + (_BINS + 2) * np.arange(len(features))[:, None]
     while len(features) and len(clumps) < _MOST:
         counts = np.bincount(places.ravel(), np.tile(left, len(features)), (_BINS + 2) * len(features))
         pairs = counts.reshape(len(features), -1)
         pairs = pairs[:, 1:-2] + pairs[:, 2:-1]
-        beside = np.pad(pairs, ((0, 0), (3, 3)))
-        usual = np.maximum((beside[:, :-6] + beside[:, 6:]) / 2, 2 * left.sum() / (_BINS * 12**0.5 / 5))
+        beside = np.pad(pairs, ((0, 0), (_BESIDE, _BESIDE)))
+        even = 2 * left.sum() * (2 * _REACH / _BINS) / _EVEN_RANGE
+        usual = np.maximum((beside[:, : -2 * _BESIDE] + beside[:, 2 * _BESIDE :]) / 2, even)
         excess = 2 * (np.sqrt(pairs) - np.sqrt(usual))
         which, place = np.unravel_index(excess.argmax(), excess.shape)
-        if excess[which, place] < _CROWDED or pairs[which, place] < 1.5 * usual[which, place]:
+        if excess[which, place] < _CROWDED or pairs[which, place] < _DENSER * usual[which, place]:
             break
-        rows = np.flatnonzero((left > 0.5) & (abs(bins[which] - place - 1.5) < 1))
-        count = min(max(int(pairs[which, place] - usual[which, place]) * 3 // 4, 3), len(rows) - 1)
+        rows = np.flatnonzero((left > 0.5) & np.isin(bins[which] - place, (1, 2)))
+        count = min(max(int(_SEED_SHARE * (pairs[which, place] - usual[which, place])), 2), len(rows) - 1)
         rows = rows[sample.y[rows].argsort(kind="stable")]
         first = (sample.y[rows[count:]] - sample.y[rows[:-count]]).argmin()
         posterior = np.zeros(len(left))
         posterior[rows[first : first + count]] = 1
         background = 1 / sample.widths[0]
-        for _ in range(6):
+        for _ in range(_STEPS):
             clump = Clump.around(sample, posterior)
             own = clump._odds(sample) * clump._density(sample.y, clump.spread[-1])
             posterior = left * own / (own + background)

@@ -11,6 +11,7 @@ from ransac_explorer.mixture.faults.protocol import Fault, Misfit
 from ransac_explorer.mixture.sample import Sample
 
 _NARROWEST = 6.0  # in σ: rows that spread no wider than the noise are not junk
+_IMAGINED = 0.1  # of a row in each range, so that none is ever ruled out
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +32,7 @@ class Junk(Fault):
     def learnt(self, misfit: Misfit, posterior: Floats, good: Floats) -> Self:
         if len(misfit.sample.widths) == len(self.shares) == 1:
             return self
-        counts = np.bincount(misfit.sample.shells, posterior, len(misfit.sample.widths)) + 0.1
+        counts = np.bincount(misfit.sample.shells, posterior, len(misfit.sample.widths)) + _IMAGINED
         return replace(self, shares=counts / counts.sum())
 
 

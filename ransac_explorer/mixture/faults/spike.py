@@ -13,7 +13,10 @@ from ransac_explorer.mixture.sample import Sample
 
 _SMALLEST = 8.0  # the least typical size, in σ: a spike stands apart from the noise
 _SHAPE = 8  # of the log-logistic: nine spikes in ten are within half as much again of the typical size
-_PRICE_OF_SIZE = 1.0  # nats, with the side: it is known to about a twelfth of its range
+# With fewer spikes than this, and than this share of the other faults beyond most of the least size, it looks
+# among those for its size.
+_FEW, _FEW_OF_OTHERS, _NEAR = 2.0, 0.1, 0.6
+_PRICE_OF_SIZE = 1.0  # nats, for its size and side
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,8 +69,8 @@ def _learnt(
         total += posterior[row]
         upward += posterior[row] if residuals[row] > 0 else 0.0
         pull += posterior[row] * (power - 1) / (power + 1)
-        faulty = 1 - good[row] if distance > 0.6 * least else 0.0
+        faulty = 1 - good[row] if distance > _NEAR * least else 0.0
         others, inverses = others + faulty, inverses + faulty / max(distance, 1e-300)
-    if total < min(0.1 * others, 2.0):
+    if total < min(_FEW_OF_OTHERS * others, _FEW):
         return others / inverses, (upward + 1) / (total + 2)
     return size * np.exp(4 / _SHAPE * pull / (total + 2)), (upward + 1) / (total + 2)

@@ -16,7 +16,13 @@ _MEAN_LOG_SQUARE, _VARIANCE_OF_LOG_SQUARE = -1.27, 4.93  # of a standard Gaussia
 _FEWEST_ROWS = 20  # fewer cannot show a profile
 _WORTH_TRYING = 4.0  # nats that a level for each fifth of the rows must gain: twice what chance gives
 _PRICE = 2.0  # the laws that need no profile come first
-_MOST_INTERVALS, _ROWS_PER_INTERVAL = 32, 6
+_PRICE_OVER_DOF = 24.0, 5.0  # Laplace's method flatters a profile on few rows: these, and these × its dof²
+_FEWEST_INTERVALS, _MOST_INTERVALS, _ROWS_PER_INTERVAL = 4, 32, 6
+_GROUPS, _RANKS = 5, 17  # for the quick look at each feature; and the quantiles that place the knots
+_COVERED, _OUTGROWN = 0.1, 1.05  # knots span the rows with this much weight, and move once they span more
+_FAR_TOO_HIGH = 0.7  # in the mean log variance, which scoring would take several steps to come down by
+_OVERSHOOTING = 3.0  # times its variance, beyond which a square's step is shortened
+_LARGEST_LOG = 300.0  # stays finite when squared
 
 
 class VaryingRecord(NoiseRecord, frozen=True, tag="varying"):
@@ -56,31 +62,31 @@ class Varying(Likelihood):
         """One scoring step of a gamma regression of the squared residuals."""
         sample, weights, profile = residuals.sample, residuals.weights, self.profile
         values = residuals.fitted if self.along == ALONG_FIT else sample.warped[self.along]
-        covered = values[weights >= 0.1 * weights.max()]
+        covered = values[weights >= _COVERED * weights.max()]
         knots = profile.knots if profile else None
-        if knots is None or np.ptp(covered) > 1.05 * np.ptp(knots.places):  # a fit can climb as it is refined
+        if knots is None or np.ptp(covered) > _OUTGROWN * np.ptp(
+            knots.places
+        ):  # a fit can climb as it is refined
             knots = _knots(covered)
         learner = SplineLearner(values.clip(knots.places[0], knots.places[-1])[None], knots, EVEN)
         squares, variances = np.maximum(residuals.values**2, sample.least), residuals.variances
         logarithms = np.log(squares) - _MEAN_LOG_SQUARE
-        if profile is None or weights @ (logarithms - np.log(variances)) < -0.7 * residuals.total:
+        if profile is None or weights @ (logarithms - np.log(variances)) < -_FAR_TOO_HIGH * residuals.total:
             # Scoring lowers the variance by a factor e at most; the logarithms reach any level at once.
             rough = learner.fit(logarithms, weights / _VARIANCE_OF_LOG_SQUARE, profile)
             profile, variances = (
                 cast(Spline, rough.model),
-                np.exp(rough.fitted.clip(-300, 300)) + sample.least,
+                np.exp(rough.fitted.clip(-_LARGEST_LOG, _LARGEST_LOG)) + sample.least,
             )
         # A large square gets a shorter step and more weight, which keeps the solution and ends overshooting.
         ratios = squares / variances
-        damping = np.maximum(ratios / 3, 1)
+        damping = np.maximum(ratios / _OVERSHOOTING, 1)
         fit = learner.fit(np.log(variances) + (ratios - 1) / damping, weights * damping / 2, profile)
         highest = 2 * math.log(3 * sample.widths.max())  # no noise is wider than all the targets
         levels = np.exp(np.minimum(fit.fitted, highest)) + sample.least
         mean, profile = float(weights @ levels) / residuals.total, cast(Spline, fit.model)
-        # It was one choice among the features, and Laplace's method flatters a supple profile on few rows.
-        price = (
-            fit.complexity + _PRICE + math.log(len(sample.warped) + 1) + (24 + 5 * fit.dof**2) / residuals.dof
-        )
+        price = fit.complexity + _PRICE + math.log(len(sample.warped) + 1)  # one choice among the features
+        price += (_PRICE_OVER_DOF[0] + _PRICE_OVER_DOF[1] * fit.dof**2) / residuals.dof
         profile = replace(profile, coefficients=np.minimum(profile.coefficients, highest) - math.log(mean))
         return type(self)(*residuals.level(mean), price, profile, self.along, sample.least / mean)
 
@@ -97,7 +103,7 @@ class Varying(Likelihood):
         places = self.profile.knots.places
         values = (fitted if self.along == ALONG_FIT else features[self.along]).clip(places[0], places[-1])
         logarithm, uncertainty = self.profile.evaluate(values[None])
-        variances = self.variance * (np.exp(np.minimum(logarithm, 300)) + self.floor)
+        variances = self.variance * (np.exp(np.minimum(logarithm, _LARGEST_LOG)) + self.floor)
         return variances, 1 / (1 / self.dof + uncertainty / 3)
 
 
@@ -105,7 +111,7 @@ def _unevenness(residuals: Residuals) -> Floats:
     """For each feature and then the fit, the nats that a noise level for each fifth of it would gain."""
     sample, squares, weights = residuals.sample, residuals.values**2 / residuals.variances, residuals.weights
     order = np.vstack([sample.orders, residuals.fitted.argsort(kind="stable")])
-    groups = np.linspace(0, len(squares), 6).astype(int)[:-1]
+    groups = np.linspace(0, len(squares), _GROUPS + 1).astype(int)[:-1]
     counts = np.add.reduceat(weights[order], groups, axis=1) + 1e-9
     overall = weights @ squares / weights.sum() + 1e-300
     levels = (np.add.reduceat((weights * squares)[order], groups, axis=1) / overall + 1e-30) / counts
@@ -115,8 +121,8 @@ def _unevenness(residuals: Residuals) -> Floats:
 
 def _knots(values: Floats) -> Knots:
     """Knots halfway between even in value and even in rank."""
-    n_intervals = int(np.clip(len(values) // _ROWS_PER_INTERVAL, 4, _MOST_INTERVALS))
-    places = np.unique(np.sort(values)[np.linspace(0, len(values) - 1, 17).round().astype(int)])
+    n_intervals = int(np.clip(len(values) // _ROWS_PER_INTERVAL, _FEWEST_INTERVALS, _MOST_INTERVALS))
+    places = np.unique(np.sort(values)[np.linspace(0, len(values) - 1, _RANKS).round().astype(int)])
     if len(places) < 2:
         places = places[0] + np.array([-1.0, 1.0]) * max(1.0, abs(places[0]))
     blend = (places - places[0]) / (places[-1] - places[0]) + np.linspace(0, 1, len(places))
