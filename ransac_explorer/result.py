@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ransac_explorer.core.arrays import Floats, Ints, Mask
+from ransac_explorer.core.equation import Equation
 from ransac_explorer.core.notes import Note, counted
 from ransac_explorer.core.outcome import (
     FLAGGED,
@@ -118,6 +119,8 @@ def _facts(result: Result) -> Facts:
     chosen = asdict(plan)
     unused = MODEL_WISE_ONLY if settings.method == POINT_WISE else POINT_WISE_ONLY
     asked = {name: getattr(settings, name) for name in parameters_of(settings)}
+    if isinstance(settings.model, Equation):
+        asked["model"] = repr(settings.model)
     used = {name: chosen.get(name, value) for name, value in asked.items() if name not in unused}
     return Facts(
         headline={

@@ -50,6 +50,7 @@ class Round:
     threshold: float
     trained: Mask
     rows: Ints | None = None
+    dof: float = 0.0
 
 
 @dataclass(frozen=True, eq=False)

@@ -109,7 +109,7 @@ def _refine(data: Data, family: Family, start: Start, threshold: float, run: Run
         if fit.model.has_parameters:  # their standard errors rest on the noise that it was given
             trained = fit, rmse = least_squares(learner, y, members, (fit, rmse * _freedom(size, fit.dof)))
         curve = Curve(family.encoding(data), fit.model, data.target_scale)
-        rounds.append(Round(curve, size, rmse * scale, threshold * scale, rows))
+        rounds.append(Round(curve, size, rmse * scale, threshold * scale, rows, dof=fit.dof))
         if data.n_rows > 20_000:
             run.report(Progress("Refining", len(rounds), MAX_ROUNDS))
         seen.add(hash(rows.tobytes()))

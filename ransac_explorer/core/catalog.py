@@ -56,6 +56,7 @@ FAMILIES = Catalog(
     polynomial="models.polynomial:POLYNOMIAL",
     spline="models.spline:SPLINE",
     network="models.network:NETWORK",
+    equation="models.equation.family:SIMPLE_EQUATIONS",
     tree="models.wrapped:TREE",
     svm="models.wrapped:SVM",
 )

@@ -10,6 +10,8 @@ from dataclasses import dataclass, field, fields
 from numbers import Integral, Real
 from typing import Any
 
+from ransac_explorer.core.equation import is_equation
+
 AUTO = "auto"
 
 
@@ -27,9 +29,12 @@ class Parameter:
     low_open: bool = False
     high_open: bool = False
     takes_regressor: bool = False
+    takes_equation: bool = False
     family: str = ""  # the only family of curves that reads it
 
     def accepts(self, value: Any) -> bool:
+        if self.takes_equation and is_equation(value):
+            return True
         if isinstance(value, str):
             return value in self.words
         if value is None:
@@ -61,6 +66,8 @@ class Parameter:
                 limits.append(f"{'<' if self.high_open else '≤'} {self.high:,.12g}")
             noun = "a number" if float in self.kinds else "a whole number"
             options.append(f"{noun} {' and '.join(limits)}".strip())
+        if self.takes_equation:
+            options.append("an equation, by its library name or as text with '='")
         if self.takes_regressor:
             options.append("a scikit-learn regressor")
         return " or ".join(options)

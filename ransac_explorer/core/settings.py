@@ -5,6 +5,7 @@ from numbers import Integral
 from typing import Any
 
 from ransac_explorer.core.catalog import FAMILIES, NOISE_MODELS
+from ransac_explorer.core.equation import equation_of
 from ransac_explorer.core.parameters import AUTO, check, chosen, setting
 
 POINT_WISE, MODEL_WISE = "point-wise", "model-wise"
@@ -32,9 +33,10 @@ class Settings:
     model: Any = setting(
         AUTO,
         "model",
-        "The family of curves to fit.",
+        "The family of curves, or the equation, to fit.",
         words=FAMILIES,
         takes_regressor=True,
+        takes_equation=True,
     )
     noise_model: str = setting(
         AUTO,
@@ -163,6 +165,7 @@ class Settings:
 
     def __post_init__(self) -> None:
         check(self)
+        equation_of(self.model)
         if not isinstance(self.min_support, str | Integral) and self.min_support > 1:
             raise ValueError(
                 f"min_support must be a whole count or a share up to 1, not {self.min_support!r}."

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, RegressorMixin
 
 from ransac_explorer.core.arrays import Floats
+from ransac_explorer.core.equation import is_equation
 from ransac_explorer.core.problem import Problem
 from ransac_explorer.core.run import threaded_run
 from ransac_explorer.core.settings import MODEL_WISE, POINT_WISE, Settings
@@ -57,7 +58,7 @@ class ConsensusRegressor(RegressorMixin, BaseEstimator):
         Reasons to doubt the fit. Each has a `code`.
     coefficients_ : tuple or None
         Each term's `name`, `value`, `standard_error`, and 95% interval from `lower` to `upper`,
-        for a linear or polynomial model.
+        for a line, a polynomial or an equation.
     intercept_, coef_ : float, array
         The same values, where there are any.
     result_ : Result
@@ -95,6 +96,8 @@ class ConsensusRegressor(RegressorMixin, BaseEstimator):
         settings, run = self._settings(), threaded_run(self.n_jobs)
         inputs, variables = learn_inputs(self, X, min_rows=2)
         target, target_variable = encode_target(self, y)
+        if isinstance(X, Problem) and y is X.target:  # an equation has to know of a log scale
+            target_variable = X.target_variable if is_equation(self.model) else target_variable
         problem = Problem.from_arrays(inputs, target, variables, target_variable, checked_marks(forced))
         result = fit(problem, settings, run)
         self.result_ = result
@@ -153,8 +156,8 @@ class ConsensusRegressor(RegressorMixin, BaseEstimator):
         return self._coefficient_values()[1:]
 
     def _coefficient_values(self) -> Floats:
-        if self.coefficients_ is None:
-            raise AttributeError(f"This model ({self.predictor_.description}) has no coefficients.")
+        if self.coefficients_ is None or self.predictor_.curve.model.equation:
+            raise AttributeError(f"This model ({self.predictor_.description}) has no linear coefficients.")
         return np.array([term.value for term in self.coefficients_])
 
     def _settings(self) -> Settings:

@@ -13,6 +13,7 @@ import numpy as np
 
 from ransac_explorer import __version__
 from ransac_explorer.classify.settings import settings_of
+from ransac_explorer.core.equation import Equation, is_equation
 from ransac_explorer.core.problem import FORCED_IN, FORCED_OUT, Problem
 from ransac_explorer.core.run import Run
 from ransac_explorer.core.settings import MODEL_WISE_ONLY, POINT_WISE, POINT_WISE_ONLY
@@ -142,7 +143,11 @@ class _Script:
         arguments = [text for text in _changed(settings) if text.partition("=")[0] in names]
         arguments += ["random_state=0"] * (settings.random_state == 0)
         target = "problem.target" if is_fit else "problem.target.astype(int)"
-        if any(variable.kind == "category" for variable in problem.variables):
+        if isinstance(getattr(settings, "model", None), Equation):
+            self.use("Equation")
+        if is_fit and is_equation(settings.model):
+            data = "X, y = problem, problem.target  # unlike an array, a problem knows its columns' names"
+        elif any(variable.kind == "category" for variable in problem.variables):
             data = f"X, y = problem, {target}  # unlike an array, a problem knows its categories"
         else:
             data = f"X, y = problem.inputs, {target}"

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any, Protocol
 
 from ransac_explorer.classify.settings import ClassifierSettings
+from ransac_explorer.core.equation import Equation
 from ransac_explorer.core.parameters import parameters_of
 from ransac_explorer.core.records import Json
 from ransac_explorer.core.settings import MODEL_WISE, POINT_WISE, Settings
@@ -20,7 +21,8 @@ ESTIMATOR_NAMES = {
 }
 
 # Settings are stored under their documented names, which are those of the estimators' parameters.
-ParameterValues = dict[str, bool | int | float | str | None]
+# An `Equation` is stored as a dict of its arguments.
+ParameterValues = dict[str, bool | int | float | str | dict[str, Any] | None]
 
 
 class PredictorForm(Protocol):
@@ -57,11 +59,23 @@ def stored_if_possible(method: str, predictor: Any) -> Json | None:
 
 def parameter_values(settings: Any) -> ParameterValues:
     """The values of some settings, or of a generator's recipe."""
-    return {name: getattr(settings, name) for name in parameters_of(settings)}
+    return stored_values({name: getattr(settings, name) for name in parameters_of(settings)})
+
+
+def stored_values(values: Mapping[str, Any]) -> ParameterValues:
+    return {name: value.given if isinstance(value, Equation) else value for name, value in values.items()}
+
+
+def restored_values(values: Mapping[str, Any]) -> dict[str, Any]:
+    if not isinstance(model := values.get("model"), dict):
+        return dict(values)
+    parts = (model.get(part, {}) for part in ("start", "bounds", "fixed"))
+    return {**values, "model": Equation(model.get("text", ""), *parts)}
 
 
 def with_parameters(settings_class: Any, values: Mapping[str, Any]) -> Any:
     """A parameter that `values` lacks takes its default, and one that is not known is passed over."""
+    values = restored_values(values)
     return settings_class(**{name: values[name] for name in parameters_of(settings_class) if name in values})
 
 

@@ -9,7 +9,13 @@ import msgspec
 from ransac_explorer.core.atomic import PathLike, write_text
 from ransac_explorer.core.problem import Variable
 from ransac_explorer.core.records import Json, Record
-from ransac_explorer.formats.methods import ParameterValues, parameter_values, predictor_form
+from ransac_explorer.formats.methods import (
+    ParameterValues,
+    parameter_values,
+    predictor_form,
+    restored_values,
+    stored_values,
+)
 from ransac_explorer.formats.stored import Format
 from ransac_explorer.tables.table import Table
 
@@ -68,7 +74,9 @@ class SavedModel:
 def write_model(path: PathLike, model: SavedModel, *sources: PathLike | None) -> None:
     """Raises `ValueError` for a wrapped scikit-learn regressor, which has no form but a pickle."""
     predictor = predictor_form(model.method).stored(model.predictor)
-    record = ModelRecord(model.method, predictor, model.settings, model.named_inputs, model.classes)
+    record = ModelRecord(
+        model.method, predictor, stored_values(model.settings), model.named_inputs, model.classes
+    )
     write_text(path, FORMAT.dumps(record), *sources)
 
 
@@ -82,4 +90,5 @@ def read_model(path: PathLike) -> SavedModel:
         predictor = predictor_form(record.method).restored(record.predictor)
         if record.classes is not None and len(record.classes) != len(predictor.target_variable.levels):
             raise ValueError("its classes do not match its target")
-        return SavedModel(record.method, predictor, record.settings, record.named_inputs, record.classes)
+        settings = restored_values(record.settings)
+        return SavedModel(record.method, predictor, settings, record.named_inputs, record.classes)

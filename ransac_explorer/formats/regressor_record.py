@@ -70,6 +70,7 @@ class RegressorRecord(Record, frozen=True):
     cutoff: float = 0.0
     rounding: float = 0.0
     tail_excuse: float | None = None
+    residual_dof: float | None = None
 
 
 def stored(predictor: Predictor) -> Json:
@@ -88,6 +89,7 @@ def stored(predictor: Predictor) -> Json:
         cutoff=predictor.cutoff,
         rounding=predictor.rounding,
         tail_excuse=predictor.tail_excuse if predictor.tail_excuse < np.inf else None,
+        residual_dof=predictor.residual_dof,
     )
     return as_json(record)
 
@@ -108,8 +110,10 @@ def restored(content: Json) -> Predictor:
         cutoff=record.cutoff,
         rounding=record.rounding,
         tail_excuse=record.tail_excuse or np.inf,
+        residual_dof=record.residual_dof,
     )
-    probe = np.zeros((1, len(predictor.variables)))
+    lowest = domain.ranges[None, :, 0]  # an equation may have no value at 0
+    probe = np.where(abs(lowest) < 1e300, lowest, 0.0) + np.zeros((1, len(predictor.variables)))
     with np.errstate(all="ignore"):
         fitted, band = predictor.judge(probe, probe[:, 0]).fitted, predictor.band(probe)
     if not np.isfinite(fitted).all() or np.isnan(band).any():

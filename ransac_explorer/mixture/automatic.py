@@ -11,6 +11,7 @@ from ransac_explorer.consensus.history import History, Round
 from ransac_explorer.consensus.plan import UNKNOWN_OUTLIER_FRACTION, bounds, make_plan, on_trial_count
 from ransac_explorer.consensus.polls import HEAVY_CONTAMINATION, Poll, consensus_starts, take_polls
 from ransac_explorer.consensus.starts import Start, needed_support, point_wise_start
+from ransac_explorer.core.equation import Equation
 from ransac_explorer.core.notes import Note
 from ransac_explorer.core.parameters import AUTO, chosen
 from ransac_explorer.core.progress import Progress
@@ -75,7 +76,7 @@ def _winning_poll(workspace: Workspace, settings: Settings, run: Run) -> tuple[P
         return _contest(workspace, settings, run)[2:]
 
     # The user's regressor can change unseen, so it cannot be part of a key.
-    return workspace.remember(settings, find) if isinstance(settings.model, str) else find()
+    return workspace.remember(settings, find) if isinstance(settings.model, str | Equation) else find()
 
 
 def _contest(workspace: Workspace, settings: Settings, run: Run) -> tuple[Search, Candidate, Poll, bool]:
@@ -180,6 +181,7 @@ def _round(step: Step) -> Round:
         theory.distance_threshold(step.variance**0.5, step.sample.settings.inlier_probability) * scale,
         trained,
         rows,
+        step.dof,
     )
 
 

@@ -33,6 +33,7 @@ class Step:
     fitted: Floats
     variance: float
     sample: Sample
+    dof: float
 
 
 class Candidate:
@@ -102,7 +103,9 @@ class Candidate:
         precision = self.weights / variances if self.family.weighted else self.weights
         fit = sample.learner(self.family).fit(targets, precision, self._model)
         self._model = fit.model
-        self.steps += (Step(self.family, fit.model, self.weights, fit.fitted, self.noise.variance, sample),)
+        self.steps += (
+            Step(self.family, fit.model, self.weights, fit.fitted, self.noise.variance, sample, fit.dof),
+        )
         self.expectation = Expectation(
             sample, Training(fit, targets, precision, self.noise, self.variances), self.faults
         )

@@ -18,7 +18,7 @@ from ransac_explorer.prepare.data import Data
 
 _MOST_RETRAININGS = 3
 _NEGLIGIBLE = 1e-4  # of the rows' weight, which cannot move the curve
-_CLOSE_ENOUGH = 0.005  # of a variance: a standard error is not quoted more finely
+_CLOSE_ENOUGH = 2e-4  # of a variance, which leaves a standard error right to four digits
 _FEWEST_IN_TAIL = 1.5  # more faulty rows than good ones, for a stretch of a long tail to be the faults'
 
 
@@ -33,7 +33,8 @@ def judged_by_threshold(data: Data, history: History) -> tuple[Predictor, Verdic
         data.domain,
         noise,
         plan.threshold,
-    )
+        residual_dof=max(history.rounds[-1].size - history.rounds[-1].dof, 1.0),
+    ).concluded()
     return predictor, predictor.verdict(
         problem.target, predictor.assess(problem.inputs, problem.target), problem.forced
     )
@@ -45,7 +46,7 @@ def conclude(winner: Candidate) -> tuple[Candidate, Predictor, Verdict]:
     excuse = _tail_excuse(winner)
     final = _with_exact_errors(_averaged(_without_flagged(winner, excuse)))
 
-    predictor = _predictor(final, excuse)
+    predictor = _predictor(final, excuse).concluded()
     rows = predictor.assess(problem.inputs, problem.target)
     rows.scores[sample.copies] = _held_out_scores(final, excuse)[sample.originals]
     predictor = replace(predictor, cutoff=_cutoff(rows.scores, data.usable & ~data.repeated, sample))
@@ -82,8 +83,8 @@ def _tail_excuse(winner: Candidate) -> float:
 
 
 def _without_flagged(final: Candidate, excuse: float) -> Candidate:
-    """Train again without the flagged rows, so that the curve owes them nothing."""
-    for _ in range(_MOST_RETRAININGS):
+    """Train again without the flagged rows, so that the curve owes them nothing, unless ε is 0."""
+    for _ in range(_MOST_RETRAININGS if final.sample.most_outliers else 0):
         scores = _held_out_scores(final, excuse)
         leaving = (
             (scores > _cutoff(scores, ~final.sample.repeated, final.sample))

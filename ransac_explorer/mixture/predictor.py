@@ -1,6 +1,6 @@
 """A fitted model: all that is needed to predict and to judge new rows, and nothing of the run behind it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,24 +10,13 @@ from ransac_explorer.core.problem import FORCED_IN, Variable
 from ransac_explorer.mixture.likelihoods.protocol import Likelihood
 from ransac_explorer.mixture.verdict import Verdict, normal_score, studentised_at
 from ransac_explorer.models.curve import Curve
-from ransac_explorer.models.protocol import Model, Term
+from ransac_explorer.models.protocol import Coefficient, Model
 from ransac_explorer.prepare.inputs import Domain
 
 _FAR_DEVIATIONS = 5.0  # of one input, at which it is named as the reason
 _MOST_UNCERTAINTY = 400.0  # scaled: a deviation well beyond the targets' central range
 _ALL_VARIANCES_UP_TO = 20_000  # rows; among more, the curve's own variance is tiny
 _EXTRAPOLATING = 0.25  # of an input's range: fresh rows from the same source seldom lie further outside it
-
-
-@dataclass(frozen=True)
-class Coefficient:
-    """`lower` and `upper` bound its 95% interval."""
-
-    name: str
-    value: float
-    standard_error: float
-    lower: float
-    upper: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +47,7 @@ class Predictor:
     cutoff: float = 0.0
     rounding: float = 0.0
     tail_excuse: float = np.inf
+    residual_dof: float | None = None  # behind the standard errors, where they do not rest on `likelihood`
 
     @property
     def description(self) -> str:
@@ -176,44 +166,20 @@ class Predictor:
     @property
     @np.errstate(all="ignore")  # in extreme units a coefficient may be past the range of a float
     def coefficients(self) -> tuple[Coefficient, ...] | None:
-        """The model's terms in the user's units, intercept first; None if it has no formula."""
-        from scipy.special import stdtrit  # slow to import
-
+        """The model's parameters in the user's units; None if it has no formula."""
         model, encoding, target = self.curve.model, self.curve.encoding, self.curve.target
         if not model.has_parameters:
             return None
-        terms, values, errors = model.parameters(encoding)
-        values, errors = (
-            values * target.scale + [target.centre * (not term) for term in terms],
-            errors * target.scale,
-        )
-        names = [self._feature_name(*pair) for pair in zip(encoding.sources, encoding.levels, strict=True)]
-        reach = float(stdtrit(self.likelihood.dof, 0.975))
-        placed = [
-            (
-                (len(term), encoding.sources[term[0]] if len(term) == 1 else 0),
-                _term_name(term, names),
-                value,
-                error,
-            )
-            for term, value, error in zip(terms, values.tolist(), errors.tolist(), strict=True)
-            if all(names[feature] for feature in term)
-        ]
-        # An input that never varies has no feature, but keeps its place.
-        idle = sorted(
-            set(range(len(self.variables))) - {source for (order, source), *_ in placed if order == 1}
-        )
-        placed += [((1, source), self._feature_name(source, -1), 0.0, 0.0) for source in idle]
-        return tuple(
-            Coefficient(name, value, error, value - reach * error, value + reach * error)
-            for _, name, value, error in sorted(placed, key=lambda item: item[0])
-        )
+        return model.parameters(encoding, target, self.variables, self.reach())
 
-    def _feature_name(self, source: int, level: int) -> str:
-        variable = self.variables[source]
-        if level < 0:
-            return f"log₁₀ {variable.name}" if variable.log else variable.name
-        return f"{variable.name} = {variable.levels[level]}" if level < len(variable.levels) else ""
+    def reach(self, level: float = 0.95) -> float:
+        """The standard errors that an interval at this level spans on each side."""
+        from scipy.special import stdtrit  # slow to import
+
+        return float(stdtrit(self.residual_dof or self.likelihood.dof, (1 + level) / 2))
+
+    def concluded(self) -> "Predictor":
+        return replace(self, curve=replace(self.curve, model=self.curve.model.concluded(self.reach())))
 
 
 def bounded_uncertainty(uncertainty: Floats, noise_variance: Any) -> Floats:
@@ -224,10 +190,3 @@ def bounded_uncertainty(uncertainty: Floats, noise_variance: Any) -> Floats:
 def excusable(uncertainty: Floats, model: Model, far: Mask) -> Floats:
     """A far input is a fault in itself, so only a formula's uncertainty may excuse its row."""
     return uncertainty if model.extrapolates else np.where(far, 0, uncertainty)
-
-
-def _term_name(term: Term, names: list[str]) -> str:
-    powers = {names[feature]: term.count(feature) for feature in term}
-    return (
-        " × ".join(name if power == 1 else f"{name}^{power}" for name, power in powers.items()) or "intercept"
-    )

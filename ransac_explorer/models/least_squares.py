@@ -93,6 +93,20 @@ def solve_ridge(
     return coefficients, root, 1 - own * ridge, fitted, variance
 
 
+@kernel
+def covariance_root(jacobian: Floats, precision: Floats) -> Floats:
+    """A root R of the covariance RᵀR. A parameter that the rows do not determine gets a vast variance."""
+    size = len(jacobian)
+    curvature, least = np.zeros((size, size)), np.empty(size)
+    for i in range(size):
+        for j in range(i + 1):
+            for row in range(len(precision)):
+                if precision[row] > 0:
+                    curvature[i, j] += jacobian[i, row] * precision[row] * jacobian[j, row]
+        least[i] = 1e-14 * curvature[i, i] + 1e-200
+    return _inverse_root(curvature, least)
+
+
 def combine(coefficients: Floats, basis: Floats) -> Floats:
     """Without BLAS, whose rounding of a row depends on the rows that come with it."""
     return (coefficients[:, None] * basis).sum(axis=0)

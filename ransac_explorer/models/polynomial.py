@@ -10,6 +10,7 @@ import numpy as np
 
 from ransac_explorer.core.arrays import Floats, Ints, require_shape
 from ransac_explorer.core.parameters import AUTO, chosen
+from ransac_explorer.core.problem import Variable
 from ransac_explorer.core.records import ArrayRecord
 from ransac_explorer.core.run import Run
 from ransac_explorer.core.settings import Settings
@@ -23,6 +24,7 @@ from ransac_explorer.models.least_squares import (
     weighted_moments,
 )
 from ransac_explorer.models.protocol import (
+    Coefficient,
     Family,
     Fit,
     Learner,
@@ -35,6 +37,7 @@ from ransac_explorer.models.protocol import (
 )
 from ransac_explorer.prepare.data import MOST_KEPT_CELLS, Data
 from ransac_explorer.prepare.inputs import Encoding
+from ransac_explorer.prepare.targets import TargetScale
 
 _MOST_AUTOMATIC_TERMS = 120  # beyond it a network is the better use of the time
 _HIGHEST_DEGREE, _HIGHEST_ASKED_DEGREE = 5, 9  # higher ones swing at the ends
@@ -106,7 +109,37 @@ class Polynomial(Model):
             self.curved, self.degree, *map(ArrayRecord.of, (self.coefficients, self.covariance_root))
         )
 
-    def parameters(self, encoding: Encoding) -> tuple[tuple[Term, ...], Floats, Floats]:
+    def parameters(
+        self, encoding: Encoding, target: TargetScale, variables: tuple[Variable, ...], reach: float
+    ) -> tuple[Coefficient, ...]:
+        terms, values, errors = self._in_input_units(encoding)
+        values, errors = (
+            values * target.scale + [target.centre * (not term) for term in terms],
+            errors * target.scale,
+        )
+        names = [
+            _feature_name(variables[source], level)
+            for source, level in zip(encoding.sources, encoding.levels, strict=True)
+        ]
+        placed = [
+            (
+                (len(term), encoding.sources[term[0]] if len(term) == 1 else 0),
+                _term_name(term, names),
+                value,
+                error,
+            )
+            for term, value, error in zip(terms, values.tolist(), errors.tolist(), strict=True)
+            if all(names[feature] for feature in term)
+        ]
+        # An input that never varies has no feature, but keeps its place.
+        idle = sorted(set(range(len(variables))) - {source for (order, source), *_ in placed if order == 1})
+        placed += [((1, source), _feature_name(variables[source], -1), 0.0, 0.0) for source in idle]
+        return tuple(
+            Coefficient(name, value, error, value - reach * error, value + reach * error)
+            for _, name, value, error in sorted(placed, key=lambda item: item[0])
+        )
+
+    def _in_input_units(self, encoding: Encoding) -> tuple[tuple[Term, ...], Floats, Floats]:
         centres, scales = encoding.centres, encoding.scales
         place = {term: index for index, term in enumerate(self.terms)}
         change = np.zeros((len(place), len(place)))
@@ -120,6 +153,19 @@ class Polynomial(Model):
                     for (f, power), times in pairs
                 )
         return self.terms, change @ self.coefficients, np.sqrt(variances(self.covariance_root, change.T))
+
+
+def _feature_name(variable: Variable, level: int) -> str:
+    if level < 0:
+        return f"log₁₀ {variable.name}" if variable.log else variable.name
+    return f"{variable.name} = {variable.levels[level]}" if level < len(variable.levels) else ""
+
+
+def _term_name(term: Term, names: list[str]) -> str:
+    powers = {names[feature]: term.count(feature) for feature in term}
+    return (
+        " × ".join(name if power == 1 else f"{name}^{power}" for name, power in powers.items()) or "intercept"
+    )
 
 
 class PolynomialRecord(ModelRecord, frozen=True, tag="polynomial"):

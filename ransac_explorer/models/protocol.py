@@ -11,13 +11,28 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ransac_explorer.core.arrays import Floats, Ints
+from ransac_explorer.core.equation import Equation
+from ransac_explorer.core.problem import Variable
 from ransac_explorer.core.records import Record
 from ransac_explorer.core.run import Run
 from ransac_explorer.core.settings import Settings
 from ransac_explorer.prepare.data import Data
 from ransac_explorer.prepare.inputs import Encoding
+from ransac_explorer.prepare.targets import TargetScale
 
 Term = tuple[int, ...]  # the features that are multiplied; () is the intercept
+
+
+@dataclass(frozen=True)
+class Coefficient:
+    """`lower` and `upper` bound its 95% interval. `group` is None if it holds for all the rows."""
+
+    name: str
+    value: float
+    standard_error: float
+    lower: float
+    upper: float
+    group: str | None = None
 
 
 class ModelRecord(Record, frozen=True, tag_field="family"):
@@ -51,9 +66,28 @@ class Model(ABC):
             "Choose the network, linear, polynomial or spline model."
         )
 
-    def parameters(self, encoding: Encoding) -> tuple[tuple[Term, ...], Floats, Floats]:
-        """Terms, coefficients and standard errors in the inputs' own units, if it `has_parameters`."""
+    @property
+    def equation(self) -> Equation | None:
+        """What it is a fit of, where that is an equation with named parameters."""
+        return None
+
+    def concluded(self, reach: float) -> "Model":
+        """As it is returned, with 95% intervals of `reach` standard errors if it needs its rows for them."""
+        return self
+
+    def parameters(
+        self, encoding: Encoding, target: TargetScale, variables: tuple[Variable, ...], reach: float
+    ) -> tuple[Coefficient, ...]:
+        """In the user's units, if it `has_parameters`."""
         raise NotImplementedError
+
+    def written(self, coefficients: tuple[Coefficient, ...], target: Variable) -> str:
+        """Its formula with these values in place. Unless it says otherwise, each multiplies its name."""
+        terms = (
+            f"{item.value:+.6g}" + f" × {item.name}" * bool(place) for place, item in enumerate(coefficients)
+        )
+        total = " ".join(f"{term[0]} {term[1:]}" for term in terms).removeprefix("+ ")
+        return f"{'log₁₀ ' * target.log}{target.name} = {total}"
 
 
 @dataclass(frozen=True, eq=False)

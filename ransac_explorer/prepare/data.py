@@ -1,7 +1,8 @@
 """A problem made ready for fitting. Whatever does not depend on the settings is worked out here, once."""
 
+from collections.abc import Callable, Hashable
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -10,6 +11,9 @@ from ransac_explorer.core.problem import FORCED_IN, FORCED_OUT, Problem
 from ransac_explorer.prepare.inputs import Encoding, survey
 from ransac_explorer.prepare.targets import TargetScale, repeated_values
 
+Kept = TypeVar("Kept")
+
+_MOST_KEPT = 32  # values that families have worked out: typing an equation makes a new one at each key
 _SURVEY_ROWS = 20_000
 MOST_KEPT_CELLS = 2**24  # of rows × features, 134 MB: the features of larger data are made when needed
 
@@ -41,6 +45,15 @@ class Data:
         self.y = self.target_scale.scaled(problem.target)
         self.far_input = self.domain.far_input(problem.inputs)
         self._features: dict[Encoding, Floats] = {}
+        self._kept: dict[Hashable, Any] = {}
+
+    def remember(self, key: Hashable, work_out: Callable[[], Kept]) -> Kept:
+        """`key` must hold all that the value depends on, besides the data."""
+        if (value := self._kept.get(key)) is None:
+            if len(self._kept) >= _MOST_KEPT:
+                self._kept, self._features = {}, {}
+            value = self._kept[key] = work_out()
+        return value
 
     @property
     def compact(self) -> bool:
@@ -51,9 +64,8 @@ class Data:
         """Features × rows. The result may be shared: do not change it."""
         if not self.compact:
             return encoding.features(self.problem.inputs[rows])
-        if encoding not in self._features:
-            self._features[encoding] = encoding.features(self.problem.inputs)
-        whole = self._features[encoding]
+        if (whole := self._features.get(encoding)) is None:
+            whole = self._features[encoding] = encoding.features(self.problem.inputs)
         return np.ascontiguousarray(whole[:, rows]) if isinstance(rows, slice) else whole.take(rows, axis=1)
 
     @cached_property

@@ -161,7 +161,9 @@ class ChoiceControl(Control):
         options = {option: self._captions.get(option, str(option)) for option in values}
         if value == AUTO and chosen is not None:
             options[AUTO] = f"auto: {self._captions.get(chosen, chosen)}"
-        if not isinstance(value, str | bool):  # the user's own regressor
+        if isinstance(value, str) and value not in options:  # an equation
+            options[None], value = value[:40], None
+        elif not isinstance(value, str | bool):  # the user's own regressor
             options[None], value = type(value).__name__, None
         if not self.choice.is_open:
             self.choice.offer(options)

@@ -1,0 +1,225 @@
+"""Equations in the contest: their trials, their learner, and those that compete unasked."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from ransac_explorer.core.arrays import Floats, Ints, Mask
+from ransac_explorer.core.equation import Equation
+from ransac_explorer.core.run import Run
+from ransac_explorer.core.settings import Settings
+from ransac_explorer.models.equation.model import EquationRecord, FittedEquation, Units
+from ransac_explorer.models.equation.program import WeightedRows, input_columns, program_of
+from ransac_explorer.models.equation.starts import HARD_FROM, n_nonlinear, search
+from ransac_explorer.models.least_squares import covariance_root, variances, weighted_moments
+from ransac_explorer.models.protocol import Family, Fit, Learner, Model, Trial, TrialModel, spare_rows
+from ransac_explorer.prepare.data import Data
+from ransac_explorer.prepare.inputs import Encoding
+
+_SEARCHED_ROWS = 2000
+_TRIAL_STEPS, _TRIAL_TOLERANCE, _STEPS = 5, 1e-3, 200
+_WILD = 20.0  # scaled: a target so far out would decide least squares alone
+_UNDEFINED = 1e30  # scaled: stands for no value, where the engine needs a number
+_POOR_FIT = 1.0  # times the variance that the rows are said to have
+_MOST_SEARCHES, _OTHER_ROWS = 4, 0.05  # a learner searches afresh when this share of its rows is new
+_GUIDED_FROM = 5  # parameters: subsets of so many rows are seldom clean and well spread
+_UNASKED_ROWS = range(6, 41)  # fewer cannot check a curve, and with more a spline does as well
+_UNASKED_SCALES = 1e-50, 1e50  # beyond them a squared slope may overflow
+
+
+class BoundEquation:
+    """An equation on one set of data, with the starting values that were sampled for it."""
+
+    def __init__(self, equation: Equation, data: Data, seed: int) -> None:
+        problem, self.seed = data.problem, seed
+        columns = input_columns(equation, problem.variables)
+        self.program = program_of(equation, tuple(columns), problem.target_variable.log)
+        if (size := len(self.program.parameters)) >= data.n_usable:
+            raise ValueError(
+                f"Too few rows: the equation has {size} parameters, so it needs more than the "
+                f"{data.n_usable} rows that there are."
+            )
+        rows, sources = data.sample(_SEARCHED_ROWS), np.array(list(columns.values()))
+        # Powers of two, so that the inputs come back exactly.
+        scales = np.ldexp(0.5, np.frexp(abs(problem.inputs[rows][:, sources]).max(axis=0))[1])
+        zeros = np.zeros(len(sources))
+        self.encoding = Encoding(sources, np.full(len(sources), -1), zeros, zeros, zeros, scales)
+        logs = tuple(problem.variables[source].log for source in sources)
+        self.units = Units(tuple(scales.tolist()), logs, data.target_scale)
+        self._rows = self.weighted(self.units.inputs(data.features(self.encoding, rows)), data.y[rows], 1.0)
+        self._tame = abs(data.y[rows]) < _WILD
+
+    def weighted(self, inputs: Floats, y: Floats, precision: Floats | float) -> WeightedRows:
+        target = self.units.target
+        weights = np.zeros(len(y)) + precision / target.scale / target.scale
+        return WeightedRows(inputs, target.unscaled(y), weights)
+
+    @cached_property
+    def starts(self) -> Floats:
+        program, rows = self.program, self._rows
+        found = search(program, rows, self.seed, trimmed=True)
+        if len(program.parameters) < np.count_nonzero(self._tame) < len(self._tame):
+            found = np.vstack([found, search(program, rows.take(self._tame.nonzero()[0]), self.seed, True)])
+        if not len(found):
+            raise self._undefined()
+        return found
+
+    def _undefined(self) -> ValueError:
+        program, x = self.program, self._rows.x
+        tried = np.outer((1.0, -1.0, 1e-3, 1e3), np.ones(len(program.parameters))).clip(*program.limits)
+        lacking = ~np.isfinite(program.values(tried, x)).any(axis=0)
+        if lacking.all() or not lacking.any():
+            return ValueError(
+                "The equation has no finite value on these rows, for any parameters that were tried."
+            )
+        place = zip(program.inputs, x[:, lacking.argmax()], strict=True)
+        where = ", ".join(f"{name} = {value:g}" for name, value in place)
+        return ValueError(f"The equation has no finite value at {where}. Change it, or leave out such rows.")
+
+
+class EquationLearner(Learner):
+    def __init__(self, bound: BoundEquation, x: Floats) -> None:
+        self.bound, self.inputs, self.starts = bound, bound.units.inputs(x), bound.starts
+        self._searched: list[Mask] = [np.ones(x.shape[1], bool)]
+
+    @np.errstate(all="ignore")
+    def fit(self, y: Floats, precision: Floats, previous: Model | None) -> Fit:
+        program, units = self.bound.program, self.bound.units
+        rows = self.bound.weighted(self.inputs, y, precision)
+        if isinstance(previous, FittedEquation) and previous.program.equation == program.equation:
+            # Other rows may have led it into a poor minimum, so the sampled starts stay in the running.
+            found, costs = program.descend(rows, np.vstack([previous.values, self.starts]), 0)
+        else:
+            found, costs = program.descend(rows, self.starts, _TRIAL_STEPS, None, _TRIAL_TOLERANCE)
+            if costs.min() > _POOR_FIT * rows.counted.size and self._search_if_new(rows):
+                found, costs = program.descend(rows, self.starts, _TRIAL_STEPS, None, _TRIAL_TOLERANCE)
+        values = program.canonical(program.descend(rows, found[costs.argmin()][None], _STEPS)[0][0])
+        fitted, jacobian = program.linearised(values, self.inputs)
+        jacobian /= units.target.scale
+        root = covariance_root(jacobian, precision)
+        fitted = np.fmin(units.target.scaled(fitted), _UNDEFINED)
+        # As for a polynomial's terms, the prior lets each parameter move the curve across the targets.
+        price = 0.5 * np.log1p(precision.sum() * weighted_moments(y, precision)[1] ** 2) + 0.5
+        model, variance = FittedEquation(program, units, values, root, rows), variances(root, jacobian)
+        return Fit(model, fitted, np.fmin(variance, _UNDEFINED), len(values), len(values) * float(price))
+
+    def _search_if_new(self, rows: WeightedRows) -> bool:
+        """Junk can hide the true minimum of a hard equation from a search on all the rows."""
+        members = rows.weights > 0.1 * np.median(rows.weights[rows.counted[0]])
+        if (
+            n_nonlinear(self.bound.program) >= HARD_FROM
+            and len(self._searched) <= _MOST_SEARCHES
+            and all(np.mean(members != earlier) > _OTHER_ROWS for earlier in self._searched)
+        ):
+            self._searched.append(members)
+            found = search(self.bound.program, rows, self.bound.seed + len(self._searched))
+            self.starts = np.vstack([self.starts, found])
+            return True
+        return False
+
+
+@dataclass(frozen=True)
+class TrialEquation(TrialModel):
+    """Each trial takes a few steps on its subset, from one of the sampled starts."""
+
+    bound: BoundEquation
+    name = "equation"
+
+    @property
+    def n_weights(self) -> int:
+        return max(len(self.bound.program.parameters), 1)
+
+    def fit_subsets(self, x: Floats, y: Floats, subsets: Ints) -> Floats:
+        bound = self.bound
+        starts = bound.starts[np.arange(len(subsets)) % self.batch % len(bound.starts)]
+        rows = bound.weighted(self.prepare(x), y, 1.0)
+        return bound.program.descend(rows, starts, _TRIAL_STEPS, subsets, _TRIAL_TOLERANCE)[0]
+
+    def prepare(self, x: Floats) -> Floats:
+        return self.bound.units.inputs(x)
+
+    def predict_trials(self, weights: Floats, prepared: Floats) -> Floats:
+        values = self.bound.program.values(weights, prepared)
+        return np.fmin(self.bound.units.target.scaled(values), _UNDEFINED)
+
+
+@dataclass(frozen=True)
+class EquationFamily(Family):
+    equation: Equation
+    seed: int = 0
+    name = "equation"
+    records = (EquationRecord,)
+    extrapolates = True
+    smooth = False
+
+    @property
+    def guides(self) -> tuple[str, ...]:  # type: ignore[override]
+        """A spline finds the good rows for an equation that is too large to find them itself."""
+        return ("spline",) * (len(self.equation.formula.names) > _GUIDED_FROM)
+
+    def _bound(self, data: Data) -> BoundEquation:
+        return data.remember(
+            (self.equation, self.seed), lambda: BoundEquation(self.equation, data, self.seed)
+        )
+
+    def sized(self, data: Data, settings: Settings) -> "EquationFamily":
+        sized = replace(self, seed=int(settings.random_state))
+        sized._bound(data)  # refuses data that it does not suit, before any work
+        return sized
+
+    def encoding(self, data: Data) -> Encoding:
+        return self._bound(data).encoding
+
+    def learner(self, data: Data, rows: Ints | slice, run: Run, plain: bool = False) -> Learner:
+        return EquationLearner(self._bound(data), data.features(self.encoding(data), rows))
+
+    def trial(self, data: Data, settings: Settings) -> Trial:
+        bound = self.sized(data, settings)._bound(data)
+        return Trial(TrialEquation(bound), bound.encoding)
+
+    def most_rows(self, data: Data, dof: float) -> int:
+        return 100_000
+
+
+@dataclass(frozen=True)
+class SimpleEquations(EquationFamily):
+    """The exponential and the sigmoid, which a few rows can show and a spline on so few cannot."""
+
+    equation: Equation = Equation("exponential")
+    automatic = smooth = True
+    guides = ("linear", "spline")
+    price = 2.0  # a line keeps a tie
+    growth = 2.0  # its guide may have kept a bad row, which it has yet to reject
+
+    def starting_trials(self, data: Data, settings: Settings, contaminated: bool) -> list[Trial]:
+        return []
+
+    def candidates(self, data: Data, settings: Settings, n_inliers: float) -> list[Family]:
+        problem, (least, most) = data.problem, _UNASKED_SCALES
+        variable, scales = problem.variables[0], (data.target_scale.scale, data.straight.scales[0])
+        suits = (
+            data.n_usable in _UNASKED_ROWS
+            and problem.n_inputs == 1
+            and variable.kind == "number"
+            and not (variable.log or problem.target_variable.log)
+            and all(least < scale < most for scale in scales)
+        )
+        if not suits and settings.asked_model != self.name:
+            return []
+        low, high = data.domain.ranges[0]
+        # Measured from an origin far outside the data, an amplitude would overflow.
+        shifted = Equation(
+            "y = amplitude * exp(-(x - origin) / tau) + offset", fixed={"origin": np.nan_to_num(low)}
+        )
+        equations = self.equation if abs(low) <= high - low else shifted, Equation("sigmoid")
+        most_parameters = min(data.n_levels[0] - 2, n_inliers - 3, spare_rows(data, settings))
+        sizes = [
+            replace(self, equation=item)
+            for item, size in zip(equations, (3, 4), strict=True)
+            if size <= most_parameters
+        ]
+        return [size.sized(data, settings) for size in sizes or [self] * (settings.asked_model == self.name)]
+
+
+SIMPLE_EQUATIONS = SimpleEquations()

@@ -1,0 +1,178 @@
+"""An equation bound to a problem's columns, in the form that the kernels run."""
+
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+import numpy as np
+
+from ransac_explorer.core.arrays import Floats, Ints, Mask
+from ransac_explorer.core.equation import Equation
+from ransac_explorer.core.formula import Operation
+from ransac_explorer.core.problem import Variable
+from ransac_explorer.models.equation import kernels
+
+MAX_PARAMETERS = 40
+_CONVERGED = 1e-13  # of the sum of squares: about all that its rounding lets a step gain
+
+
+@dataclass(frozen=True, eq=False)
+class Program:
+    """`inputs` name the rows of `x`. With `log_target`, it gives log₁₀ of the value."""
+
+    equation: Equation
+    inputs: tuple[str, ...]
+    log_target: bool
+
+    @cached_property
+    def parameters(self) -> tuple[str, ...]:
+        """Those that are fitted."""
+        known = (*self.inputs, *self.equation.fixed)
+        return tuple(name for name in self.equation.formula.names if name not in known)
+
+    @cached_property
+    def operations(self) -> tuple[Operation, ...]:
+        """Those of the formula, with each name made an input, a parameter or a number."""
+        meanings: dict[str, Operation] = {
+            name: ("number", value) for name, value in self.equation.fixed.items()
+        }
+        meanings |= {name: ("input", place) for place, name in enumerate(self.inputs)}
+        meanings |= {name: ("parameter", place) for place, name in enumerate(self.parameters)}
+        return tuple(
+            meanings[item[1]] if item[0] == "name" else item for item in self.equation.formula.operations
+        )
+
+    @cached_property
+    def _code(self) -> tuple[Ints, Floats]:
+        operations = [*self.operations, *[("log10", len(self.operations) - 1)] * self.log_target]
+        code, numbers = np.zeros((len(operations), 4), np.int64), np.zeros(len(operations))
+        for place, (kind, *operands) in enumerate(operations):
+            if kind == "number":
+                numbers[place] = operands[0]
+            else:
+                varies = kind == "parameter" or (kind != "input" and code[operands, 3].any())
+                code[place] = kernels.OPERATIONS.index(kind), operands[0], operands[-1], varies
+        return code, numbers
+
+    @cached_property
+    def limits(self) -> Floats:
+        """The lower bounds, and the upper."""
+        return np.array([self.equation.limits(name) for name in self.parameters]).reshape(-1, 2).T.copy()
+
+    @cached_property
+    def linear(self) -> Mask:
+        """Unbounded parameters in which, taken together, the equation is linear."""
+        chosen = np.zeros(len(self.parameters), bool)
+        for place in np.flatnonzero(np.isinf(self.limits).all(axis=0) & (not self.log_target)):
+            chosen[place] = True
+            chosen[place] = self._degree(chosen) <= 1
+        return chosen
+
+    def _degree(self, chosen: Mask) -> int:
+        degrees: list[int] = []
+        for kind, *operands in self.operations:
+            if kind in ("number", "input", "parameter"):
+                degrees.append(int(kind == "parameter" and chosen[operands[0]]))
+                continue
+            first, last = degrees[operands[0]], degrees[operands[-1]]
+            rules = dict.fromkeys(("+", "-", "negative"), max(first, last)) | {
+                "*": first + last,
+                "/": first + 2 * last,
+            }
+            degrees.append(min(rules.get(kind, 2 * (first + last)), 2))
+        return degrees[-1]
+
+    def values(self, parameters: Floats, x: Floats) -> Floats:
+        """A row for each row of `parameters`."""
+        return kernels.evaluate(*self._code, np.ascontiguousarray(parameters), x, False)[0]
+
+    def linearised(self, parameters: Floats, x: Floats) -> tuple[Floats, Floats]:
+        """The values, and the Jacobian as parameters × rows."""
+        values, jacobian = kernels.evaluate(*self._code, parameters[None].copy(), x, True)
+        return values[0], jacobian
+
+    def descend(
+        self,
+        rows: "WeightedRows",
+        starts: Floats,
+        steps: int,
+        subsets: Ints | None = None,
+        tolerance: float = _CONVERGED,
+        held: int | None = None,
+    ) -> tuple[Floats, Floats]:
+        """Where least squares leads from each start, and its sum of squares; infinite if it has no value.
+
+        One parameter may be `held` at its value in the first start.
+        """
+        linear, limits = self.linear, self.limits
+        if held is not None:
+            linear, limits = linear.copy(), limits.copy()
+            linear[held], limits[:, held] = False, starts[0, held]
+        subsets = rows.counted if subsets is None else np.ascontiguousarray(subsets, np.int64)
+        return kernels.descend(
+            *self._code, rows.x, rows.y, rows.weights, subsets, np.ascontiguousarray(starts), linear, limits,
+            steps, tolerance,
+        )  # fmt: skip
+
+    def canonical(self, parameters: Floats) -> Floats:
+        """The same curve under the library's labels: peaks from left to right, the top above the bottom."""
+        entry, values = self.equation.entry, dict(zip(self.parameters, parameters.tolist(), strict=True))
+        rules = entry.relabellings if entry else ()
+        for rule in rules * len(rules):
+            pairs = ((rule.lesser, rule.greater), *rule.swapped)
+            names = {*rule.negated, *(name for pair in pairs for name in pair)}
+            if names.isdisjoint({*self.equation.fixed, *self.equation.bounds}) and (
+                values[rule.lesser] > values[rule.greater]
+            ):
+                values |= {name: -values[name] for name in rule.negated}
+                for one, other in pairs:
+                    values[one], values[other] = values[other], values[one]
+        return np.array(list(values.values()))
+
+
+@dataclass(frozen=True, eq=False)
+class WeightedRows:
+    """Inputs × rows and targets in the user's units, and the weight of each squared residual."""
+
+    x: Floats
+    y: Floats
+    weights: Floats
+
+    @cached_property
+    def counted(self) -> Ints:
+        """The rows that have weight, as one subset."""
+        return self.weights.nonzero()[0][None]
+
+    def take(self, rows: Ints) -> "WeightedRows":
+        return WeightedRows(self.x.take(rows, axis=1), self.y[rows], self.weights[rows])
+
+
+@lru_cache(maxsize=128)
+def program_of(equation: Equation, inputs: tuple[str, ...], log_target: bool) -> Program:
+    program = Program(equation, inputs, log_target)
+    if (count := len(program.parameters)) > MAX_PARAMETERS:
+        raise ValueError(f"The equation has {count} parameters; the limit is {MAX_PARAMETERS}.")
+    return program
+
+
+def input_columns(equation: Equation, variables: tuple[Variable, ...]) -> dict[str, int]:
+    """The column that each of the equation's inputs stands for."""
+    known = {f"x{place + 1}": place for place in range(len(variables))}
+    if len(variables) == 1:
+        known = {"x": 0} if "x" in equation.formula.names else known
+    if not equation.entry:  # or a column called "width" would take a parameter's place
+        known |= {variable.name: place for place, variable in enumerate(variables)}
+    found = {name: known[name] for name in equation.formula.names if name in known}
+    if not found or ("x" in equation.formula.names and "x" not in found):
+        names = ", ".join(f"'{variable.name}'" for variable in variables[:8])
+        if len(variables) == 1:
+            raise ValueError(f"The equation does not use the input. Write it as x, or by its name, {names}.")
+        raise ValueError(
+            f"There are {len(variables)} inputs ({names}). Choose one, or write an equation that calls them "
+            "x1, x2 and so on, or by their names."
+        )
+    for name, place in found.items():
+        if variables[place].kind == "category":
+            raise ValueError(f"The equation needs numbers, and '{variables[place].name}' holds categories.")
+        if name in {*equation.start, *equation.bounds, *equation.fixed}:
+            raise ValueError(f"'{name}' is an input, so it cannot have a start, bounds or a fixed value.")
+    return found
