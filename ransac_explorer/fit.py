@@ -1,17 +1,19 @@
 """The one way in: every face asks for its fit here."""
 
 import time
+from dataclasses import replace
 
 from ransac_explorer.consensus.cache import TrialCache, Workspace
 from ransac_explorer.consensus.paper import run_paper
 from ransac_explorer.core.blas import one_blas_thread
-from ransac_explorer.core.parameters import AUTO
+from ransac_explorer.core.parameters import AUTO, chosen
 from ransac_explorer.core.problem import Problem
 from ransac_explorer.core.run import Run
 from ransac_explorer.core.settings import Settings
 from ransac_explorer.mixture import notes
 from ransac_explorer.mixture.automatic import fit_automatic
 from ransac_explorer.mixture.conclusion import judged_by_threshold
+from ransac_explorer.mixture.results import undetermined
 from ransac_explorer.result import Result
 
 __all__ = ["TrialCache", "fit"]
@@ -26,6 +28,7 @@ def fit(
     """
     started, run = time.perf_counter(), run or Run()
     with one_blas_thread():
+        asked, settings = settings, _for_typical_row(settings, problem)
         workspace = cache.workspace(problem) if cache else Workspace(problem)
         if settings.subset_size != AUTO and settings.subset_size > workspace.data.n_usable:
             raise ValueError(
@@ -41,13 +44,23 @@ def fit(
             history, predictor, verdict = fit_automatic(workspace, settings, run)
         remarks = (
             *history.notes,
+            *(undetermined(predictor) if settings.model != AUTO else ()),
             *notes.on_verdict(workspace.data, history.plan, predictor, verdict, settings),
         )
-    start = history.start
+    start, plan = history.start, history.plan
+    if problem.errors is not None:
+        plan = replace(plan, noise=chosen(asked.noise, plan.noise / problem.typical_error))
     return Result(
-        problem, settings, history.family, history.plan, start.votes, start.rows, start.name, history.rounds,
+        problem, asked, history.family, plan, start.votes, start.rows, start.name, history.rounds,
         predictor, verdict, remarks, time.perf_counter() - started,
     )  # fmt: skip
+
+
+def _for_typical_row(settings: Settings, problem: Problem) -> Settings:
+    """With known errors, σ is the factor on them. The engine takes the σ of a row of typical error."""
+    if problem.errors is None or settings.noise == AUTO:
+        return settings
+    return replace(settings, noise=settings.noise * problem.typical_error)
 
 
 def _noise(workspace: Workspace, seed: int, run: Run) -> float:

@@ -23,13 +23,16 @@ from ransac_explorer.core.outcome import (
 )
 from ransac_explorer.core.parameters import AUTO, parameters_of
 from ransac_explorer.core.problem import Problem
+from ransac_explorer.core.run import Run
 from ransac_explorer.core.settings import MODEL_WISE_ONLY, POINT_WISE, POINT_WISE_ONLY, Settings
+from ransac_explorer.core.sheet import Sheet
 
 if TYPE_CHECKING:
     from ransac_explorer.consensus.history import Plan, Round
     from ransac_explorer.consensus.votes import Votes
     from ransac_explorer.mixture.predictor import Predictor
     from ransac_explorer.mixture.verdict import Verdict
+    from ransac_explorer.models.equation.ranking import Suggestion
     from ransac_explorer.models.protocol import Family
 
 
@@ -58,6 +61,26 @@ class Result:
     @property
     def fitted(self) -> Floats:
         return self.verdict.fitted
+
+    @property
+    def typical_noise(self) -> float:
+        """σ in the target's units. With known errors, `plan.noise` is only the factor on them."""
+        return self.plan.noise * self.problem.typical_error
+
+    @cached_property
+    def sheet(self) -> Sheet:
+        """It takes a fit to every row, so it is worked out only when it is asked for."""
+        from ransac_explorer.mixture.results import results_sheet
+
+        data, dof = self.votes.trials.data, self.rounds[-1].dof
+        return results_sheet(data, self.family, self.predictor, self.verdict, dof)
+
+    def suggestions(self, run: Run) -> list[Suggestion]:
+        """The library's equations, ranked on this fit's inliers."""
+        from ransac_explorer.models.equation.ranking import ranked
+
+        data = self.votes.trials.data
+        return ranked(data, data.order[self.inlier_mask[data.order]], run)
 
     def members(self, round_index: int) -> Mask:
         """The rows that a round was trained on; beyond its sample, the rows within its t."""
@@ -147,7 +170,6 @@ def _facts(result: Result) -> Facts:
             "chosen": chosen,
             "seconds": result.seconds,
         },
-        coefficients=tuple((term.name, term.value, term.standard_error) for term in terms or ()),
     )
 
 
@@ -173,6 +195,8 @@ def _method(result: Result) -> tuple[str, ...]:
 def _noise_in_words(result: Result) -> str:
     levels, kind = result.verdict.noise[result.inlier_mask], result.predictor.likelihood
     named = "" if kind.name == "constant" else f" ({kind.description})"
+    if result.problem.errors is not None:
+        return f"σ = {result.plan.noise:.4g} × each row's error{named}"
     if len(levels) and levels.max() > 1.001 * levels.min():
         return f"σ = {levels.min():.3g} to {levels.max():.3g}{named}"
     return f"σ = {levels[0] if len(levels) else result.plan.noise:.4g}{named}"

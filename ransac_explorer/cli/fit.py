@@ -28,6 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--output", metavar="ROWS.csv", help="every row, with its fit, score and verdict")
     add("--inliers", metavar="ROWS.csv", help="the table without its outliers and skipped rows")
     add("--curve", metavar="GRID.csv", help="the fit and its band on a grid")
+    add("--parameters", metavar="TABLE.csv", help="each parameter, with its standard error and 95%% interval")
     add("--figure", metavar="PLOT.pdf", help="the data with its fit, as .png, .svg or .pdf")
     add("--report", metavar="REPORT.html", help="one page with the plots, the flagged rows and the method")
     add("--row-label", metavar="COL", help="an unused column that names the rows in the report")
@@ -35,6 +36,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--json", action="store_true", help="print the result as JSON")
     add_project_arguments(parser)
     add_selection_arguments(parser)
+    parser.add_argument(
+        "--errors", metavar="COL", help="each target's standard deviation; with --noise 1, absolute"
+    )
     add_reading_arguments(parser)
     add_settings(parser, Settings)
     add_jobs(parser)
@@ -43,6 +47,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from ransac_explorer.core.run import threaded_run
     from ransac_explorer.export import rows as columns
+    from ransac_explorer.export.results import parameter_columns
     from ransac_explorer.export.writer import write_columns
     from ransac_explorer.fit import fit
     from ransac_explorer.formats.model import SavedModel, write_model
@@ -51,7 +56,7 @@ def run(args: argparse.Namespace) -> int:
 
     settings = _settings(args)
     check_destinations(
-        args, ("output", "inliers", "curve"), ("save_model", "save_project", "figure", "report")
+        args, ("output", "inliers", "curve", "parameters"), ("save_model", "save_project", "figure", "report")
     )
     if args.row_label and not args.report:
         raise ValueError("--row-label has no effect without --report.")
@@ -67,8 +72,11 @@ def run(args: argparse.Namespace) -> int:
     for text in result.notes:
         note(text)
     rows, state = Rows.of(selected, Edits()), State(TableSource(selected.table, selected.selection), settings)
+    parameters = parameter_columns(result.sheet, selected.table) if args.parameters else None
     if args.save_model:  # first, since a wrapped regressor is refused
-        write_model(args.save_model, SavedModel.of(result.predictor, settings), args.file)
+        write_model(args.save_model, SavedModel.of(result.predictor, settings, result.sheet), args.file)
+    if parameters:
+        write_columns(args.parameters, parameters, args.file)
     if args.output:
         write_columns(args.output, columns.result_columns(rows, result), args.file)
     if args.inliers:
@@ -78,24 +86,28 @@ def run(args: argparse.Namespace) -> int:
     write_project(args, state, result, keep)
     if args.figure or args.report:
         _write_pictures(args, state, rows, result, row_label)
-    print(_json(rows, result.outcome) if args.json else _text(rows, result.outcome))
+    print((_json if args.json else _text)(rows, result.outcome, result.sheet))
     return 0
 
 
-def _json(rows: Any, outcome: Any) -> str:
+def _json(rows: Any, outcome: Any, sheet: Any) -> str:
     """Rows count from 1, as in the table."""
-    from ransac_explorer.export.summary import plain_values
+    from ransac_explorer.export.summary import plain_values, sheet_values
 
     ids = rows.ids[outcome.flagged]
     flagged = {"outlier_rows": (ids + 1).tolist(), "outlier_lines": rows.sample.table.lines[ids].tolist()}
-    return json.dumps(plain_values(rows, outcome) | flagged, allow_nan=False)
+    return json.dumps(plain_values(rows, outcome) | sheet_values(sheet) | flagged, allow_nan=False)
 
 
-def _text(rows: Any, outcome: Any) -> str:
+def _text(rows: Any, outcome: Any, sheet: Any) -> str:
     from ransac_explorer.export.summary import plain_text
 
     return plain_text(
-        rows, outcome, ("score", "reason"), lambda row: (f"{outcome.scores[row]:.3g}", outcome.reasons[row])
+        rows,
+        outcome,
+        ("score", "reason"),
+        lambda row: (f"{outcome.scores[row]:.3g}", outcome.reasons[row]),
+        sheet,
     )
 
 

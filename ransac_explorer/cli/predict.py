@@ -2,6 +2,8 @@
 
 import argparse
 import sys
+from dataclasses import replace
+from typing import Any
 
 from ransac_explorer.cli.table_options import add_reading_arguments, table_from_arguments
 
@@ -13,9 +15,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--output", metavar="ROWS.csv", required=True, help="every row, with its fit (.csv, .tsv or .xlsx)"
     )
+    parser.add_argument(
+        "--invert", action="store_true", help="read the input off the target's column instead"
+    )
+    parser.add_argument(
+        "--interval",
+        choices=("confidence", "prediction"),
+        help="add 95%% intervals, for the curve or for one measurement (as --invert does)",
+    )
 
 
 def run(args: argparse.Namespace) -> int:
+    from ransac_explorer.export.results import read_off_columns
     from ransac_explorer.export.rows import prediction_columns
     from ransac_explorer.export.writer import check_table_destination, write_columns
     from ransac_explorer.formats.methods import regresses
@@ -25,6 +36,10 @@ def run(args: argparse.Namespace) -> int:
     check_table_destination(args.output, args.file, args.model)
     model = read_model(args.model)
     table = table_from_arguments(args)
+    if (args.invert or args.interval) and not regresses(model.method):
+        raise ValueError("--invert and --interval need a fitted curve, and this model is a classifier.")
+    if args.invert:
+        return _invert(args, model, table)
     encoded = encode(table, model.variables_in(table))
     if not len(encoded.rows):
         raise ValueError(f"No row has every input that the model needs: {encoded.summary(1)}")
@@ -32,7 +47,34 @@ def run(args: argparse.Namespace) -> int:
         print(encoded.summary(), file=sys.stderr)
     if regresses(model.method) and (words := model.predictor.extrapolation(encoded.values)):
         print(words, file=sys.stderr)
-    write_columns(args.output, prediction_columns(encoded, model.predictor), args.file, args.model)
+    columns = (
+        read_off_columns(encoded, model.predictor, args.interval, inverse=False)
+        if args.interval
+        else prediction_columns(encoded, model.predictor)
+    )
+    write_columns(args.output, columns, args.file, args.model)
     target = model.predictor.target_variable.name
     print(f"Predicted '{target}' for {len(encoded.rows):,} of {table.n_rows:,} rows.")
+    return 0
+
+
+def _invert(args: argparse.Namespace, model: Any, table: Any) -> int:
+    from ransac_explorer.export.results import read_off_columns
+    from ransac_explorer.export.writer import write_columns
+    from ransac_explorer.tables.selection import encode
+
+    predictor, target = model.predictor, model.predictor.target_variable
+    if len(table.columns) == 1 and not model.named_inputs:
+        target = replace(target, name=table.names[0])
+    encoded = encode(table, [target])
+    if not len(encoded.rows):
+        raise ValueError(f"No row has a value to read off: {encoded.summary(1)}")
+    if len(encoded.skipped):
+        print(encoded.summary(), file=sys.stderr)
+    columns = read_off_columns(encoded, predictor, args.interval or "prediction", inverse=True)
+    write_columns(args.output, columns, args.file, args.model)
+    found = table.n_rows - columns[len(table.columns)].missing
+    if found < len(encoded.rows):
+        print("A value that the curve never reaches, or reaches twice, is left empty.", file=sys.stderr)
+    print(f"Read off '{predictor.variables[0].name}' for {found:,} of {table.n_rows:,} rows.")
     return 0

@@ -69,14 +69,16 @@ def read_quietly(args: argparse.Namespace) -> "Table":
 def selected_from_arguments(args: argparse.Namespace, classify: bool = False) -> "Selected":
     """Read FILE and apply the flags. The columns chosen and the rows skipped go to standard error."""
     from ransac_explorer.tables.roles import target_is_a_guess
-    from ransac_explorer.tables.selection import choose, select
+    from ransac_explorer.tables.selection import choose, select, without
 
     table = table_from_arguments(args)
     inputs = None if args.inputs is None else split_columns(table, args.inputs)
-    if args.target is None and target_is_a_guess(table, [table.column(key) for key in inputs or ()]):
+    errors = getattr(args, "errors", None)
+    others = table if errors is None else without(table, [table.column(errors)])
+    if args.target is None and target_is_a_guess(others, [table.column(key) for key in inputs or ()]):
         raise ValueError(f"Choose the column to predict with --target. The columns are {table.listing()}.")
     log = split_columns(table, args.log) if args.log else ()
-    selection = choose(table, args.target, inputs, log, _row_range(args.rows, table.n_rows), classify)
+    selection = choose(table, args.target, inputs, log, _row_range(args.rows, table.n_rows), classify, errors)
     selected = select(table, selection)
     print(f"Using {selection.describe()}. {selected.summary()}".rstrip(), file=sys.stderr)
     return selected

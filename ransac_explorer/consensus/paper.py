@@ -99,22 +99,26 @@ def _refine(data: Data, family: Family, start: Start, threshold: float, run: Run
     used = slice(None) if data.compact else data.sample(MOST_KEPT_CELLS // data.n_features)
     learner, y = family.learner(data, used, run, plain=True), data.y[used]
     scale, rows, trained = data.target_scale.scale, start.rows, None
+    errors = data.problem.relative_errors()
+    known = errors[used] if family.weighted else None
     rounds: list[Round] = []
     seen: set[int] = set()
     size = int(np.count_nonzero(rows))
     while True:
         run.check()
         members = rows[used] if rows[used].any() else np.ones(len(y), bool)
-        trained = fit, rmse = least_squares(learner, y, members, trained)
+        trained = fit, rmse = least_squares(learner, y, members, trained, known)
         if fit.model.has_parameters:  # their standard errors rest on the noise that it was given
-            trained = fit, rmse = least_squares(learner, y, members, (fit, rmse * _freedom(size, fit.dof)))
+            trained = fit, rmse = least_squares(
+                learner, y, members, (fit, rmse * _freedom(size, fit.dof)), known
+            )
         curve = Curve(family.encoding(data), fit.model, data.target_scale)
         rounds.append(Round(curve, size, rmse * scale, threshold * scale, rows, dof=fit.dof))
         if data.n_rows > 20_000:
             run.report(Progress("Refining", len(rounds), MAX_ROUNDS))
         seen.add(hash(rows.tobytes()))
         fitted = fit.fitted if data.compact else curve.scaled(data.problem.inputs)
-        rows = obey_forced(abs(data.y - fitted) <= threshold, start.votes)
+        rows = obey_forced(abs(data.y - fitted) <= threshold * errors, start.votes)
         before, size = size, int(np.count_nonzero(rows))
         settled = len(rounds) > 1 and abs(size - before) <= _SETTLED_SHARE * before
         if settled or size < 2 or len(rounds) == MAX_ROUNDS or hash(rows.tobytes()) in seen:

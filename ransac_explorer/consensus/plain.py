@@ -13,16 +13,17 @@ _PLAIN_ROWS = 50_000
 
 
 def least_squares(
-    learner: Learner, y: Floats, rows: Mask, before: tuple[Fit, float] | None
+    learner: Learner, y: Floats, rows: Mask, before: tuple[Fit, float] | None, errors: Floats | None = None
 ) -> tuple[Fit, float]:
-    """Train on `rows`, going on from the fit `before`. Returns the fit and its RMSE over those rows.
+    """Train on `rows`, going on from the fit `before`. Returns the fit and its RMSE for a typical row.
 
     The last RMSE stands for the noise, which weighs the data against a model's smoothness.
     """
     targets = y[rows]
     noise = before[1] if before else 0.15 * float(targets.std())
-    fit = learner.fit(y, rows / max(noise, 1e-9) ** 2, before[0].model if before else None)
-    residuals = targets - fit.fitted[rows]
+    errors = np.ones(len(y)) if errors is None else errors
+    fit = learner.fit(y, rows / (max(noise, 1e-9) * errors) ** 2, before[0].model if before else None)
+    residuals = (targets - fit.fitted[rows]) / errors[rows]
     return fit, float(residuals @ residuals / len(targets)) ** 0.5
 
 
@@ -35,7 +36,8 @@ def plain_fit(problem: Problem, family: Family) -> Curve:
         data.y[rows],
         np.ones(len(rows), bool),
     )
-    trained = least_squares(learner, y, everything, None)
+    errors = problem.relative_errors(rows) if family.weighted else None
+    trained = least_squares(learner, y, everything, None, errors)
     for _ in range(2 * family.weighted):  # its smoothness depends on the noise, which was only guessed
-        trained = least_squares(learner, y, everything, trained)
+        trained = least_squares(learner, y, everything, trained, errors)
     return Curve(family.encoding(data), trained[0].model, data.target_scale)

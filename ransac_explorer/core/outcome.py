@@ -47,14 +47,13 @@ class Facts:
 
     `headline` has a line of text under each heading, starting with "model" and "rows". `method` holds the
     sentences of a methods paragraph. `used` gives the value in force for each setting that had an effect.
-    `values` is what `--json` prints, and `coefficients` has each term's name, value and standard error.
+    `values` is what `--json` prints.
     """
 
     headline: dict[str, str]
     method: tuple[str, ...]
     used: dict[str, Any]
     values: dict[str, Any] = field(default_factory=dict)
-    coefficients: tuple[tuple[str, float, float], ...] = ()
 
 
 @dataclass(frozen=True, eq=False)

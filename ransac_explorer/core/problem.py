@@ -1,7 +1,8 @@
 """The data that a method is asked to fit."""
 
 from dataclasses import dataclass, replace
-from typing import Literal
+from functools import cached_property
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,6 +11,7 @@ from ransac_explorer.core.arrays import Floats, Ints, Mask
 
 FORCED_IN, FORCED_OUT = 1, -1
 MAX_INPUTS = 500
+_MOST_ERROR_RATIO = 1e6  # to the typical error: beyond it, least squares loses the other rows to rounding
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,7 @@ class Problem:
     """Finite float64 `inputs` (rows × variables) and `target`. The arrays are never changed in place.
 
     `forced` holds `FORCED_IN`, `FORCED_OUT` or 0 for each row. A classifier's target is a category.
+    `errors` holds each target's standard deviation, up to one common factor, where those are known.
     """
 
     inputs: Floats
@@ -44,6 +47,7 @@ class Problem:
     variables: tuple[Variable, ...]
     target_variable: Variable
     forced: Ints
+    errors: Floats | None = None
 
     @classmethod
     def from_arrays(
@@ -53,6 +57,7 @@ class Problem:
         variables: tuple[Variable, ...] | None = None,
         target_variable: Variable | None = None,
         forced: ArrayLike | None = None,
+        errors: ArrayLike | None = None,
     ) -> "Problem":
         """Copy and check the arrays; a `ValueError` names the first bad row and column."""
         x = np.array(inputs, dtype=np.float64, order="C")
@@ -72,7 +77,18 @@ class Problem:
         marks = np.zeros(len(y), np.int8) if forced is None else np.array(forced, np.int8)
         if marks.shape != y.shape:
             raise ValueError(f"forced needs one value for each of the {len(y)} rows.")
-        return cls(x, y, variables, target_variable, marks)
+        return cls(x, y, variables, target_variable, marks, _checked_errors(errors, len(y)))
+
+    @cached_property
+    def typical_error(self) -> float:
+        """The median error, or 1 if there are none. The noise level is that of a row with this error."""
+        return 1.0 if self.errors is None or not self.n_rows else float(np.median(self.errors))
+
+    def relative_errors(self, rows: Any = slice(None)) -> Floats:
+        """Each row's error over the typical one."""
+        if self.errors is None:
+            return np.ones(self.n_rows)[rows]
+        return (self.errors[rows] / self.typical_error).clip(1 / _MOST_ERROR_RATIO, _MOST_ERROR_RATIO)
 
     @property
     def n_rows(self) -> int:
@@ -84,7 +100,25 @@ class Problem:
 
     def take(self, rows: Ints | Mask) -> "Problem":
         """The same problem on some of its rows."""
-        return replace(self, inputs=self.inputs[rows], target=self.target[rows], forced=self.forced[rows])
+        errors = None if self.errors is None else self.errors[rows]
+        return replace(
+            self, inputs=self.inputs[rows], target=self.target[rows], forced=self.forced[rows], errors=errors
+        )
+
+
+def _checked_errors(errors: ArrayLike | None, n_rows: int) -> Floats | None:
+    if errors is None:
+        return None
+    try:
+        values = np.array(errors, np.float64)
+    except (TypeError, ValueError):
+        raise ValueError("errors must hold numbers.") from None
+    if values.shape != (n_rows,):
+        raise ValueError(f"errors needs one value for each of the {n_rows} rows.")
+    if (bad := ~((values > 0) & (values < np.inf))).any():
+        row = int(bad.argmax())
+        raise ValueError(f"errors must be finite and above 0, but row {row + 1} has {values[row]:g}.")
+    return values
 
 
 def require_finite(values: Floats, variables: tuple[Variable, ...]) -> None:

@@ -10,18 +10,22 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.utils.validation import check_is_fitted
 
 from ransac_explorer.core.arrays import Floats
 from ransac_explorer.core.equation import is_equation
 from ransac_explorer.core.problem import Problem
 from ransac_explorer.core.run import threaded_run
 from ransac_explorer.core.settings import MODEL_WISE, POINT_WISE, Settings
+from ransac_explorer.core.sheet import Sheet
 from ransac_explorer.estimators.frames import encode_inputs, encode_target, learn_inputs
 from ransac_explorer.estimators.parameters import checked_marks, documented, settings_given
 from ransac_explorer.fit import fit
+from ransac_explorer.mixture import reading_off
 
 if TYPE_CHECKING:
     from ransac_explorer.mixture.verdict import Verdict
+    from ransac_explorer.models.equation.ranking import Suggestion
 
 _documented = documented(
     Settings, "n_jobs : int, default=-1", "    Threads to use. The result does not depend on it."
@@ -43,7 +47,7 @@ class ConsensusRegressor(RegressorMixin, BaseEstimator):
     reasons_ : str array of shape (n_samples,)
         Why each outlier was flagged; empty for an inlier.
     noise_, threshold_ : float
-        The noise level σ and the distance t, in the units of y.
+        The noise level σ and the distance t, in the units of y. With `errors`, σ is the factor on them.
     n_trials_ : int
         The trials that were run.
     model_supports_ : int array of shape (n_trials_,)
@@ -59,13 +63,16 @@ class ConsensusRegressor(RegressorMixin, BaseEstimator):
     coefficients_ : tuple or None
         Each term's `name`, `value`, `standard_error`, and 95% interval from `lower` to `upper`,
         for a line, a polynomial or an equation.
+    statistics_ : dict
+        `r_squared`, `rmse`, `dof` and `aicc`, over the inliers.
     intercept_, coef_ : float, array
-        The same values, where there are any.
+        The values of a line or a polynomial.
     result_ : Result
         The whole run, with every trial.
     """
 
     _method: ClassVar[str]
+    _saved_sheet = None  # a loaded model's
 
     model: Any = Settings.model
     noise_model: str = Settings.noise_model
@@ -87,18 +94,23 @@ class ConsensusRegressor(RegressorMixin, BaseEstimator):
     n_jobs: int | None = -1
     random_state: int | np.random.RandomState | None = Settings.random_state
 
-    def fit(self, X: ArrayLike, y: ArrayLike, forced: ArrayLike | None = None) -> Self:
+    def fit(
+        self, X: ArrayLike, y: ArrayLike, *, forced: ArrayLike | None = None, errors: ArrayLike | None = None
+    ) -> Self:
         """Fit to `X` (n_samples, n_features) and `y` (n_samples,).
 
         `X` may be a data frame with text and date columns. `forced` (n_samples,) holds 1 for a row that
-        must be an inlier, -1 for one that must be an outlier, and 0 elsewhere.
+        must be an inlier, -1 for one that must be an outlier, and 0 elsewhere. `errors` (n_samples,) holds
+        each row's standard deviation up to one common factor, which is `noise`: 1 makes them absolute.
         """
         settings, run = self._settings(), threaded_run(self.n_jobs)
         inputs, variables = learn_inputs(self, X, min_rows=2)
         target, target_variable = encode_target(self, y)
         if isinstance(X, Problem) and y is X.target:  # an equation has to know of a log scale
             target_variable = X.target_variable if is_equation(self.model) else target_variable
-        problem = Problem.from_arrays(inputs, target, variables, target_variable, checked_marks(forced))
+        problem = Problem.from_arrays(
+            inputs, target, variables, target_variable, checked_marks(forced), errors
+        )
         result = fit(problem, settings, run)
         self.result_ = result
         self.predictor_ = result.predictor
@@ -131,6 +143,52 @@ class ConsensusRegressor(RegressorMixin, BaseEstimator):
         inputs = encode_inputs(self, X)
         centre, (below, above) = self.predictor_.predict(inputs), self.predictor_.band(inputs)
         return self._in_target_units(centre - below), self._in_target_units(centre + above)
+
+    def predict_interval(
+        self, X: ArrayLike, level: float = 0.95, kind: str = "confidence"
+    ) -> tuple[Floats, Floats]:
+        """The lower and upper ends, for the curve ("confidence") or for a new good row ("prediction")."""
+        inputs = encode_inputs(self, X)
+        lower, upper = reading_off.interval(self.predictor_, inputs, level, kind)
+        return self._in_target_units(lower), self._in_target_units(upper)
+
+    def invert(
+        self, y: ArrayLike, level: float = 0.95, kind: str = "prediction"
+    ) -> tuple[Floats, Floats, Floats]:
+        """The input at which the curve is `y`, and its interval's lower and upper ends, each shaped as `y`.
+
+        They are NaN where the curve does not reach `y`, or does so more than once. By default `y` is one new
+        measurement, with its own noise; with `kind="confidence"` it is exact. Far outside the data, it warns.
+        """
+        check_is_fitted(self, "predictor_")
+        predictor, values = self.predictor_, np.asarray(y, np.float64)
+        with np.errstate(all="ignore"):
+            wanted = np.log10(values) if predictor.target_variable.log else values
+            found = np.array(reading_off.invert(predictor, wanted.ravel(), level, kind))
+            if words := predictor.extrapolation(found[0][:, None]):
+                warnings.warn(words, ExtrapolationWarning, stacklevel=2)
+            x, lower, upper = (10.0**found if predictor.variables[0].log else found).reshape(3, *values.shape)
+        return x, lower, upper
+
+    def summary(self) -> str:
+        """The results sheet as text."""
+        return self.sheet_.text()
+
+    def suggest(self) -> list[Suggestion]:
+        """The library's equations, the best first, as fitted to the inliers. Each has a `name`."""
+        check_is_fitted(self, "result_")
+        return self.result_.suggestions(threaded_run(self.n_jobs))
+
+    @property
+    def sheet_(self) -> Sheet:
+        check_is_fitted(self, "predictor_")
+        if (sheet := self.result_.sheet if hasattr(self, "result_") else self._saved_sheet) is None:
+            raise AttributeError("This model was saved without its results sheet. Fit it again to get one.")
+        return sheet
+
+    @property
+    def statistics_(self) -> dict[str, float]:
+        return dict(self.sheet_.fit.statistics)
 
     def judge(self, X: ArrayLike, y: ArrayLike) -> Verdict:
         """The verdict on new rows, with no refit: `inliers`, `score`, `residuals` and `reasons()`."""

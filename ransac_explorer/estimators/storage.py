@@ -26,7 +26,8 @@ def save_model(estimator: Any, path: PathLike) -> None:
         settings["random_state"] = None
     classes = estimator.classes_.tolist() if hasattr(estimator, "classes_") else None
     named = hasattr(estimator, "feature_names_in_")
-    write_model(path, SavedModel(method, estimator.predictor_, settings, named, classes))
+    sheet = getattr(estimator, "sheet_", None)
+    write_model(path, SavedModel(method, estimator.predictor_, settings, named, classes, sheet))
 
 
 def load_model(path: PathLike) -> Any:
@@ -44,7 +45,9 @@ def load_model(path: PathLike) -> Any:
     if model.named_inputs:
         estimator.feature_names_in_ = np.array([item.name for item in model.predictor.variables], object)
         estimator._picks_columns_by_name = True
-    if not regresses(model.method):
+    if regresses(model.method):
+        estimator._saved_sheet = model.sheet
+    else:
         estimator.classes_ = np.array(model.classes or _labels(model.predictor.target_variable.levels))
     return estimator
 

@@ -9,7 +9,7 @@ import numpy as np
 from ransac_explorer.core.outcome import Judged
 from ransac_explorer.core.parameters import parameters_of
 from ransac_explorer.export.rows import result_columns, sheet_places
-from ransac_explorer.export.summary import coefficient_table, headline, methods_paragraph
+from ransac_explorer.export.summary import headline, methods_paragraph
 from ransac_explorer.state.sharing import used_columns
 from ransac_explorer.state.state import Rows, TableSource
 from ransac_explorer.tables.selection import Selected
@@ -56,8 +56,15 @@ def report_html(
     parts = [f"{_HEAD}<title>{escape(title)}</title>", f"<h1>{escape(title)}</h1>", "<dl>", *facts, "</dl>"]
     parts += [f'<p class="note">{escape(note)}</p>' for note in outcome.notes]
     parts += ["<div>", *images, "</div>"]
-    if terms := coefficient_table(outcome):
-        parts += ["<h2>Coefficients</h2>", _table(terms)]
+    if sheet := getattr(result, "sheet", None):
+        parts += [
+            "<h2>Results</h2>",
+            *(f"<p>{escape(text)}</p>" for text in (sheet.equation, sheet.formula) if text),
+        ]
+        parts += [_table(table) for table in (sheet.parameter_table(), sheet.statistics_table()) if table]
+        parts += [
+            f"<p>{escape(text)}</p>" for text in (sheet.counts, *sheet.warnings) if text not in outcome.notes
+        ]
     parts += [
         "<h2>Methods</h2>",
         f"<p>{escape(methods_paragraph(rows, result))}</p>",

@@ -48,7 +48,7 @@ def prediction_columns(encoded: Encoded, predictor: Any) -> Output:
     fitted = np.full(encoded.table.n_rows, np.nan)
     if len(encoded.rows):
         fitted[encoded.rows] = predictor.predict(np.ascontiguousarray(encoded.values))
-    columns = [*encoded.table.columns, _decoded("fit", predictor.target_variable, fitted)]
+    columns = [*encoded.table.columns, decoded("fit", predictor.target_variable, fitted)]
     return Output(distinctly_named(columns), encoded.table)
 
 
@@ -69,13 +69,13 @@ def curve_columns(result: Result, rows: Rows | None = None) -> Output:
         varied = np.repeat(np.arange(len(axes)), [len(axis) for axis in axes])
         grid = np.tile([_typical(variable, values) for variable, values in pairs], (len(varied), 1))
         grid[np.arange(len(varied)), varied] = np.concatenate(axes)
-        columns.append(_text("varied", [variable.name for variable in problem.variables], varied))
+        columns.append(text_column("varied", [variable.name for variable in problem.variables], varied))
     columns += [
-        _decoded(item.name, item, values) for item, values in zip(problem.variables, grid.T, strict=True)
+        decoded(item.name, item, values) for item, values in zip(problem.variables, grid.T, strict=True)
     ]
     centre, (below, above) = predictor.predict(grid), predictor.band(grid)
     curves = {"fit": centre, "lower": centre - below, "upper": centre + above}
-    columns += [_decoded(name, problem.target_variable, values) for name, values in curves.items()]
+    columns += [decoded(name, problem.target_variable, values) for name, values in curves.items()]
     return Output(distinctly_named(columns), _table_of(rows) if rows else None)
 
 
@@ -103,7 +103,7 @@ class _Sheet:
         return whole
 
     def column(self, name: str, column: OutcomeColumn) -> Column:
-        return _decoded(name, column.variable or Variable(name), self.spread(column.values))
+        return decoded(name, column.variable or Variable(name), self.spread(column.values))
 
     def verdict_columns(self, outcome: Outcome) -> list[Column]:
         """`verdict` and `reason`."""
@@ -114,7 +114,10 @@ class _Sheet:
             why[unused] = [texts.setdefault(text, len(texts)) for text in self.selected.reasons()[unused]]
         why[self.erased] = texts.setdefault("erased by hand", len(texts))
         verdicts = self.spread(outcome.flagged, 2, np.int8)
-        return [_text("verdict", [*outcome.verdicts, "skipped"], verdicts), _text("reason", texts, why)]
+        return [
+            text_column("verdict", [*outcome.verdicts, "skipped"], verdicts),
+            text_column("reason", texts, why),
+        ]
 
     def own_columns(self) -> list[Column]:
         """The source's columns. A cell that was moved by hand holds the value that was fitted."""
@@ -134,7 +137,7 @@ class _Sheet:
                 was[place].append(f"{column.name} was {text}")
         states = ["", "forced in", "forced out", "drawn", "drawn; forced in", "drawn; forced out", "erased"]
         codes = self.spread(self.rows.problem.forced % 3 + 3 * (self.rows.origin < 0), 0)
-        cells = _text("", states, np.where(self.erased, 6, codes)).cells
+        cells = text_column("", states, np.where(self.erased, 6, codes)).cells
         texts = ["; ".join(filter(None, ["moved", *parts, cells[place]])) for place, parts in was.items()]
         return [Column("edit", "text", None, cells.scatter(list(was), texts) if was else cells)]
 
@@ -144,7 +147,7 @@ class _Sheet:
             return self.selected.columns
         source = self.rows.sample.problem
         pairs = zip(_variables(source), _values(source), strict=True)
-        return tuple(_decoded(variable.name, variable, values) for variable, values in pairs)
+        return tuple(decoded(variable.name, variable, values) for variable, values in pairs)
 
     @cached_property
     def _changes(self) -> dict[Column, tuple[Ints, Column]]:
@@ -158,7 +161,7 @@ class _Sheet:
             self._fitted_columns, _variables(problem), _values(problem), old_values, strict=True
         ):
             if len(changed := np.flatnonzero(now != np.append(old, np.nan)[self.rows.origin])):
-                new = replace(_decoded("", variable, now[changed]), clock=column.clock)
+                new = replace(decoded("", variable, now[changed]), clock=column.clock)
                 if decimal == "," and new.kind == "number" and column.written is not None:
                     new = replace(new, written=new.cells.str.replace(".", ",", literal=True))
                 changes[column] = self.places[changed], new
@@ -177,14 +180,16 @@ def _values(problem: Problem) -> tuple[Floats, ...]:
     return (*problem.inputs.T, problem.target)
 
 
-def _text(name: str, texts: Any, codes: Any) -> Column:
+def text_column(name: str, texts: Any, codes: Any) -> Column:
     return Column(name, "text", None, CodedText(tuple(texts), codes.astype(np.int32, copy=False)))
 
 
-def _decoded(name: str, variable: Variable, values: Floats) -> Column:
+def decoded(name: str, variable: Variable, values: Floats) -> Column:
     """A problem's numbers as the user knows them; NaN becomes an empty cell."""
     if variable.kind == "category":
-        return _text(name, [*variable.levels, ""], np.nan_to_num(np.rint(values), nan=len(variable.levels)))
+        return text_column(
+            name, [*variable.levels, ""], np.nan_to_num(np.rint(values), nan=len(variable.levels))
+        )
     if variable.kind == "date":  # the years 1 to 9999 are all that can be written
         values = np.where((values > -6.2e10) & (values < 2.5e11), values, np.nan)
     with np.errstate(over="ignore"):

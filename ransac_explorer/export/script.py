@@ -57,7 +57,8 @@ def _file_holds(source: TableSource, shown: Selected, run: Run | None) -> bool:
     except (ValueError, OSError):
         return False
     same_numbers = np.array_equal(now.rows, shown.rows) and np.array_equal(now.values, shown.values)
-    return same_numbers and now.variables == shown.variables
+    errors: Any = now.problem.errors, shown.problem.errors
+    return same_numbers and np.array_equal(*errors) and now.variables == shown.variables
 
 
 class _Script:
@@ -116,17 +117,20 @@ class _Script:
             )
         self._uses_numpy, text = True, io.StringIO()
         marks = [problem.forced] if problem.forced.any() else []
-        for row in np.column_stack([problem.inputs, problem.target, *marks]).tolist():
+        errors = [] if problem.errors is None else [problem.errors]
+        for row in np.column_stack([problem.inputs, problem.target, *marks, *errors]).tolist():
             text.write(" ".join([repr(value).removesuffix(".0") for value in row]) + "\n")
         variables = (*problem.variables, problem.target_variable)
         described = [f"{self.use(type(item))}({', '.join(_changed(item))})" for item in variables]
         count = problem.n_inputs
         arguments = [f"data[:, :{count}]", f"data[:, {count}]", "inputs", "target"]
         arguments += [f"data[:, {count + 1}]"] * len(marks)
+        arguments += ["errors=data[:, -1]"] * len(errors)
         self.lines += [
             f"inputs = ({described[0]},)" if count == 1 else f"inputs = {_call('', described[:-1], 9)}",
             f"target = {described[-1]}",
-            f"# Inputs, then the target{', then 1 or -1 if forced in or out' * len(marks)}.",
+            f"# Inputs, then the target{', then 1 or -1 if forced in or out' * len(marks)}"
+            f"{', then the error' * len(errors)}.",
             f'data = np.loadtxt("""\n{text.getvalue()}""".splitlines(), ndmin=2)',
             f"problem = {self.use(Problem)}.from_arrays({', '.join(arguments)})",
         ]
@@ -158,13 +162,15 @@ class _Script:
             self.lines.append(
                 "class_names = problem.target_variable.levels  # y and the predictions index these"
             )
+        errors = ", errors=problem.errors" * (problem.errors is not None)
         mask, noun = ("inlier_mask", "inliers") if is_fit else ("suspect_mask", "suspect labels")
         self.lines += [
             f"model = {_call(estimator, arguments, 8)}",
-            f"model.fit(X, y{', forced=problem.forced' * bool(problem.forced.any())})",
+            f"model.fit(X, y{', forced=problem.forced' * bool(problem.forced.any())}{errors})",
             "predictions = model.predict(X)",
             f"{mask} = model.{mask}_",
             f'print({mask}.sum(), "{noun} in", len(y), "rows")',
+            *["print(model.summary())"] * is_fit,
         ]
 
     def text(self) -> str:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from ransac_explorer import __version__
 from ransac_explorer.core.notes import counted
 from ransac_explorer.core.outcome import Judged, Outcome
 from ransac_explorer.core.problem import FORCED_IN, FORCED_OUT
+from ransac_explorer.core.sheet import Sheet, aligned
 from ransac_explorer.state.state import Rows
 
 LISTED_ROWS = 10
@@ -30,15 +32,33 @@ def plain_values(rows: Rows, outcome: Outcome) -> dict[str, Any]:
     return json_safe(values)
 
 
+def sheet_values(sheet: Sheet) -> dict[str, Any]:
+    """What `--json` prints of a results sheet. An end that the data leave open is null."""
+    plain = sheet.all_rows or sheet.fit
+    values = {
+        "equation": sheet.equation or None,
+        "formula": sheet.formula or None,
+        "statistics": sheet.fit.statistics,
+        "reasons": sheet.reasons,
+        "warnings": sheet.warnings,
+        "no_row_removed": asdict(plain) if sheet.all_rows or not sheet.reasons else None,
+    }
+    return json_safe(values)
+
+
 def plain_text(
-    rows: Rows, outcome: Outcome, headings: Sequence[str], cells: Callable[[int], Sequence[str]]
+    rows: Rows,
+    outcome: Outcome,
+    headings: Sequence[str],
+    cells: Callable[[int], Sequence[str]],
+    sheet: Sheet | None = None,
 ) -> str:
     """What a command prints. `cells` describes a flagged row, under `headings`."""
     facts, ranking = headline(rows, outcome), outcome.ranking
     width = max(10, max(map(len, facts)) + 2)
     lines = [f"{name:<{width}}{value}" for name, value in facts.items()]
-    if terms := coefficient_table(outcome):
-        lines += ["", *aligned(terms)]
+    if sheet:
+        lines += [*sheet.body(), "", sheet.counts]
     if listed := [(rows.name(row), *cells(row)) for row in ranking[:LISTED_ROWS]]:
         lines += ["", *aligned([(outcome.verdicts[1], *headings), *listed])]
     if len(ranking) > len(listed):
@@ -50,12 +70,6 @@ def headline(rows: Rows, outcome: Outcome) -> dict[str, str]:
     """The few figures that describe an outcome."""
     facts, skipped = outcome.facts.headline, _unused(rows)
     return facts | {"rows": f"{facts['rows']}, {skipped:,} skipped"} if skipped else facts
-
-
-def coefficient_table(outcome: Outcome) -> list[tuple[str, ...]]:
-    """A header and a row for each term; empty if the model has no coefficients."""
-    body = [(name, f"{value:.10g}", f"{error:.3g}") for name, value, error in outcome.facts.coefficients]
-    return [("term", "coefficient", "standard error"), *body] if body else []
 
 
 def methods_paragraph(rows: Rows, result: Judged) -> str:
@@ -93,11 +107,6 @@ def _hand_work(rows: Rows) -> list[str]:
 def _unused(rows: Rows) -> int:
     table = getattr(rows.sample, "table", None)
     return 0 if table is None else table.n_rows - rows.sample.problem.n_rows
-
-
-def aligned(table: list[Any]) -> list[str]:
-    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in table]
 
 
 def json_safe(value: Any) -> Any:

@@ -9,6 +9,7 @@ import msgspec
 from ransac_explorer.core.atomic import PathLike, write_text
 from ransac_explorer.core.problem import Variable
 from ransac_explorer.core.records import Json, Record
+from ransac_explorer.core.sheet import Sheet
 from ransac_explorer.formats.methods import (
     ParameterValues,
     parameter_values,
@@ -16,6 +17,7 @@ from ransac_explorer.formats.methods import (
     restored_values,
     stored_values,
 )
+from ransac_explorer.formats.sheet_record import SheetRecord
 from ransac_explorer.formats.stored import Format
 from ransac_explorer.tables.table import Table
 
@@ -30,6 +32,7 @@ class ModelRecord(Record, frozen=True):
     settings: ParameterValues = msgspec.field(default_factory=dict)
     named_inputs: bool = True
     classes: list[bool | int | float | str] | None = None
+    results: SheetRecord | None = None
 
 
 def _from_version_1(old: Json) -> Json:
@@ -52,12 +55,13 @@ class SavedModel:
     settings: dict[str, Any] = field(default_factory=dict)
     named_inputs: bool = True
     classes: list[Any] | None = None
+    sheet: Sheet | None = None
 
     @classmethod
-    def of(cls, predictor: Any, settings: Any) -> "SavedModel":
+    def of(cls, predictor: Any, settings: Any, sheet: Sheet | None = None) -> "SavedModel":
         values = parameter_values(settings)
         del values["method"]
-        return cls(settings.method, predictor, values)
+        return cls(settings.method, predictor, values, sheet=sheet)
 
     def variables_in(self, table: Table) -> tuple[Variable, ...]:
         """The inputs as `table` names them. Unnamed ones match a table of exactly that many columns."""
@@ -74,8 +78,9 @@ class SavedModel:
 def write_model(path: PathLike, model: SavedModel, *sources: PathLike | None) -> None:
     """Raises `ValueError` for a wrapped scikit-learn regressor, which has no form but a pickle."""
     predictor = predictor_form(model.method).stored(model.predictor)
+    results = SheetRecord.of(model.sheet) if model.sheet else None
     record = ModelRecord(
-        model.method, predictor, stored_values(model.settings), model.named_inputs, model.classes
+        model.method, predictor, stored_values(model.settings), model.named_inputs, model.classes, results
     )
     write_text(path, FORMAT.dumps(record), *sources)
 
@@ -90,5 +95,5 @@ def read_model(path: PathLike) -> SavedModel:
         predictor = predictor_form(record.method).restored(record.predictor)
         if record.classes is not None and len(record.classes) != len(predictor.target_variable.levels):
             raise ValueError("its classes do not match its target")
-        settings = restored_values(record.settings)
-        return SavedModel(record.method, predictor, settings, record.named_inputs, record.classes)
+        settings, sheet = restored_values(record.settings), record.results.sheet() if record.results else None
+        return SavedModel(record.method, predictor, settings, record.named_inputs, record.classes, sheet)

@@ -26,14 +26,27 @@ class SelectionRecord(Record, frozen=True):
     log: tuple[str, ...] = ()
     rows: tuple[int, int] | None = None
     classify: bool = False
+    errors: str | None = None
 
     @classmethod
     def of(cls, selection: Selection) -> "SelectionRecord":
-        return cls(selection.target, selection.inputs, selection.log, selection.rows, selection.classify)
+        return cls(
+            selection.target,
+            selection.inputs,
+            selection.log,
+            selection.rows,
+            selection.classify,
+            selection.errors,
+        )
 
     def selection(self) -> Selection:
         return Selection(
-            target=self.target, inputs=self.inputs, log=self.log, rows=self.rows, classify=self.classify
+            target=self.target,
+            inputs=self.inputs,
+            log=self.log,
+            rows=self.rows,
+            classify=self.classify,
+            errors=self.errors,
         )
 
 

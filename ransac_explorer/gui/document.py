@@ -94,7 +94,8 @@ class Document(QObject):
         old, settings = self.state.source, self.state.settings
         before, after = _columns_used(old.selection), _columns_used(source.selection)
         stale = [
-            *self.in_target_units * (before[0] != after[0]),
+            *self.in_target_units
+            * (before[0] != after[0] or old.selection.errors != source.selection.errors),
             *self.in_input_units * (before[1:] != after[1:]),
         ]
         return replace(settings, **dict.fromkeys(stale, AUTO)) if stale else settings

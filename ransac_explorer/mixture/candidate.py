@@ -157,11 +157,16 @@ class Candidate:
             weights, good = np.maximum(weights, 0.5 * near), np.maximum(good, 0.5 * near)
         values, dof = standardised * expectation.deviations[FITTED], max(self._n_good - self.fit.dof, 1.0)
         variances = expectation.training.variances
+        if sample.errors is not None:  # the noise model describes a row of typical error
+            values, variances = values / sample.errors, variances / sample.errors**2
         return Residuals(sample, self.fit.fitted, values, variances, weights, float(weights.sum()), good, dof)
 
     def _set_noise(self, noise: Likelihood, fitted: Floats) -> None:
         sample, self.noise, self._fitted = self.sample, noise, fitted
-        self.variances = np.maximum(noise.at(sample.warped, fitted)[0], sample.least_variances)
+        variances = noise.at(sample.warped, fitted)[0]
+        if sample.errors is not None:
+            variances = variances * sample.errors**2
+        self.variances = np.maximum(variances, sample.least_variances)
 
     def _set_weights(self, weights: Floats) -> None:
         weights = np.maximum(weights * self.sample.trainable, ~self.sample.free)

@@ -35,9 +35,9 @@ def judged_by_threshold(data: Data, history: History) -> tuple[Predictor, Verdic
         plan.threshold,
         residual_dof=max(history.rounds[-1].size - history.rounds[-1].dof, 1.0),
     ).concluded()
-    return predictor, predictor.verdict(
-        problem.target, predictor.assess(problem.inputs, problem.target), problem.forced
-    )
+    errors = problem.relative_errors()
+    rows = predictor.assess(problem.inputs, problem.target, errors)
+    return predictor, predictor.verdict(problem.target, rows, problem.forced, errors)
 
 
 def conclude(winner: Candidate) -> tuple[Candidate, Predictor, Verdict]:
@@ -47,7 +47,7 @@ def conclude(winner: Candidate) -> tuple[Candidate, Predictor, Verdict]:
     final = _with_exact_errors(_averaged(_without_flagged(winner, excuse)))
 
     predictor = _predictor(final, excuse).concluded()
-    rows = predictor.assess(problem.inputs, problem.target)
+    rows = predictor.assess(problem.inputs, problem.target, problem.relative_errors())
     rows.scores[sample.copies] = _held_out_scores(final, excuse)[sample.originals]
     predictor = replace(predictor, cutoff=_cutoff(rows.scores, data.usable & ~data.repeated, sample))
     verdict = predictor.verdict(problem.target, rows, problem.forced)

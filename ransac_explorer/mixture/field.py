@@ -32,12 +32,12 @@ class Field:
         self.detailed = [size for size in finest if size]
 
         self.asked_noise = settings.noise_model != AUTO
-        # A σ that is given alone is every row's σ.
+        # A σ that is given alone is every row's σ, and known errors say how it varies.
         groups = (
             [NOISE_MODELS[settings.noise_model]]
             if self.asked_noise
             else [(Constant,)]
-            if sample.held
+            if sample.held or sample.errors is not None
             else NOISE_MODELS.items()
         )
         self.likelihoods: list[type[Likelihood]] = [kind for group in groups for kind in group]

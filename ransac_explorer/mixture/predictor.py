@@ -7,10 +7,11 @@ import numpy as np
 
 from ransac_explorer.core.arrays import Floats, Ints, Mask
 from ransac_explorer.core.problem import FORCED_IN, Variable
+from ransac_explorer.core.sheet import Coefficient
 from ransac_explorer.mixture.likelihoods.protocol import Likelihood
 from ransac_explorer.mixture.verdict import Verdict, normal_score, studentised_at
 from ransac_explorer.models.curve import Curve
-from ransac_explorer.models.protocol import Coefficient, Model
+from ransac_explorer.models.protocol import Model
 from ransac_explorer.prepare.inputs import Domain
 
 _FAR_DEVIATIONS = 5.0  # of one input, at which it is named as the reason
@@ -77,7 +78,7 @@ class Predictor:
         model, x, likelihood = self.curve.model, self.curve.encoding.features(inputs), self.likelihood
         fitted = model.predict(x)
         variances, dof = likelihood.at(self.domain.encoding.features(inputs), fitted)
-        uncertainty = self._uncertainty(model.variance(x), inputs, variances)
+        uncertainty = self.uncertainty(model.variance(x), inputs, variances)
         reach = studentised_at(self.cutoff, dof) + np.zeros(len(inputs))
         tails = -likelihood.residuals_at(-reach, fitted), likelihood.residuals_at(reach, fitted)
         furthest = studentised_at(min(self.cutoff * self.tail_excuse, 1e6), dof)
@@ -87,7 +88,7 @@ class Predictor:
         )
         return np.minimum(width, 1e308 / max(self.curve.target.scale, 1.0)) * self.curve.target.scale
 
-    def _uncertainty(self, own: Floats, inputs: Floats, noise_variance: Any) -> Floats:
+    def uncertainty(self, own: Floats, inputs: Floats, noise_variance: Any) -> Floats:
         """Past the data, a curve with no formula may stray by the targets' own width in each range."""
         bounded = bounded_uncertainty(own, noise_variance)
         return (
@@ -100,24 +101,28 @@ class Predictor:
         """The verdict on new rows, each judged alone, at the cut-off that the fit arrived at."""
         return self.verdict(target, self.assess(inputs, target), np.zeros(len(target), np.int8))
 
-    def assess(self, inputs: Floats, target: Floats) -> Assessment:
-        """For rows that the curve was not trained on."""
+    def assess(self, inputs: Floats, target: Floats, errors: Floats | None = None) -> Assessment:
+        """For rows that the curve was not trained on. `errors` are relative to the typical row's."""
+        errors = np.ones(len(target)) if errors is None else errors
         y, few = self.curve.target.scaled(target), len(target) <= _ALL_VARIANCES_UP_TO
-        parts = [self._assess(inputs[rows], y[rows], few) for rows in self.domain.encoding.blocks(len(y))]
+        parts = [
+            self._assess(inputs[rows], y[rows], errors[rows], few)
+            for rows in self.domain.encoding.blocks(len(y))
+        ]
         return Assessment(*(parts[0] if len(parts) == 1 else map(np.concatenate, zip(*parts, strict=True))))
 
-    def _assess(self, inputs: Floats, y: Floats, few: bool) -> tuple[Any, ...]:
+    def _assess(self, inputs: Floats, y: Floats, errors: Floats, few: bool) -> tuple[Any, ...]:
         model, encoding = self.curve.model, self.domain.encoding
         warped, far_input = encoding.features(inputs), self.domain.far_input(inputs)
         x = warped if self.curve.encoding is encoding else self.curve.encoding.features(inputs)
         fitted, distance = model.predict(x), self.domain.distance(warped)
         variances, dof = self.likelihood.at(warped, fitted)
-        variances, residuals = variances + np.zeros(len(y)), y - fitted
+        variances, residuals = variances * errors**2, y - fitted
         if self.threshold is None:
             rows: Any = slice(None) if few else (residuals**2 > 4 * variances).nonzero()[0]
             excuse = np.zeros(len(y))
             own = model.variance(np.ascontiguousarray(x[:, rows]))
-            excuse[rows] = self._uncertainty(own, inputs[rows], variances[rows])
+            excuse[rows] = self.uncertainty(own, inputs[rows], variances[rows])
             deviations = np.sqrt(variances + excusable(excuse, model, far_input >= 0))
             scores = self.scores(residuals, fitted, deviations, dof)
         else:
@@ -141,14 +146,18 @@ class Predictor:
         tailed = normal_score(self.likelihood.deviates(standardised, fitted)[0] / spread, dof)
         return np.minimum(plain, np.maximum(tailed, plain / self.tail_excuse))
 
-    def verdict(self, target: Floats, rows: Assessment, forced: Ints) -> Verdict:
+    def verdict(self, target: Floats, rows: Assessment, forced: Ints, errors: Any = 1.0) -> Verdict:
         fitted = self.curve.target.unscaled(rows.fitted)
         with np.errstate(over="ignore"):
             noise = np.sqrt(rows.variances) * self.curve.target.scale
             residuals = target - fitted
         if len(target) and abs(target).max() > 1e300:
             residuals = np.nan_to_num(residuals)
-        inliers = rows.scores <= self.cutoff if self.threshold is None else abs(residuals) <= self.threshold
+        inliers = (
+            rows.scores <= self.cutoff
+            if self.threshold is None
+            else abs(residuals) <= self.threshold * errors
+        )
         if forced.any():
             inliers = np.where(forced == 0, inliers, forced == FORCED_IN)
         return Verdict(

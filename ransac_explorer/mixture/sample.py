@@ -29,6 +29,7 @@ class Sample:
     """At most `most_rows` rows, and every row that is forced in, in the data's own order.
 
     `held` is the scaled noise variance if the user gave σ, and `least` the floor under an estimated one.
+    Known `errors` are relative to the typical row's.
     A `remote` row lies far from the others among the inputs. It is not `counted` in the evidence, since a
     term must be earned by rows that could also refute it. Only `trainable` rows can be on the curve.
     """
@@ -48,6 +49,7 @@ class Sample:
         self.copies, self.originals = rows, _originals(data, rows) if repetitive else np.arange(len(rows))
         self.rows = rows[np.diff(self.originals, prepend=-1) > 0]
         self.y, self.warped = data.y[self.rows], data.features(data.warped, self.rows)
+        self.errors = None if data.problem.errors is None else data.problem.relative_errors(self.rows)
         self.shells, widths = shells(self.y)
         self.widths = np.maximum(widths, 8 * self.rounding)  # a step or two away is no outlier
         self.most_outliers = min(float(chosen(settings.outlier_fraction, 1)), _MOST_OUTLIERS)

@@ -65,11 +65,27 @@ class Search:
             entry for entry in self._finished if entry.trusting and entry.evidence > bar - self._reach
         ]
         guides = dict.fromkeys([guide, best_of(trusting if trusting and family.races else [guide])])
-        best = best_of(self._settle(item.with_family(size), np.inf, 1) for item in guides for size in sizes)
+        runners = [item.with_family(size) for item in guides for size in sizes]
+        runners += [runner for size in sizes for runner in self._unguided(size, starts[-1])]
+        best = best_of(self._settle(runner, np.inf, 1) for runner in runners)
         if family.races and family not in self.field.racing and self.field.offered == {family.name}:
             self._improve_all(self._race([best.family], starts, [guide]))
         elif self._settle(best, bar, 1).evidence > bar - _CLOSE - family.growth * best.fit.dof:
             self._improve(best, bar, first_stage=1)  # its noise and faults have just been chosen
+
+    def _unguided(self, family: Family, everything: Start) -> Iterator[Candidate]:
+        """Among few rows, a guide of the wrong shape keeps the bad ones and rejects the steep ones."""
+        sample = self.sample
+        if not everything.plain or not (found := family.trimmed_fit(sample.data)):
+            return
+        rows, noise = found
+        if sample.most_outliers > 0 and not rows[sample.rows].all():
+            start = replace(everything, name="rows of a trimmed fit", rows=rows)
+            yield Candidate(
+                sample, family, start, Constant(sample.held or max(noise**2, sample.least)), _STIFF_DOF
+            )
+        if self.field.first_noise:
+            yield Candidate(sample, family, everything, self.field.first_noise, _STIFF_DOF)
 
     def _bar(self, family: Family) -> float:
         """The evidence to beat. A guide sets none for the family that it guides."""

@@ -14,6 +14,7 @@ from ransac_explorer.core.problem import Variable
 from ransac_explorer.core.records import ArrayRecord
 from ransac_explorer.core.run import Run
 from ransac_explorer.core.settings import Settings
+from ransac_explorer.core.sheet import Coefficient
 from ransac_explorer.models.least_squares import (
     MAX_TERMS,
     centred,
@@ -24,7 +25,6 @@ from ransac_explorer.models.least_squares import (
     weighted_moments,
 )
 from ransac_explorer.models.protocol import (
-    Coefficient,
     Family,
     Fit,
     Learner,

@@ -10,29 +10,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ransac_explorer.core.arrays import Floats, Ints
+from ransac_explorer.core.arrays import Floats, Ints, Mask
 from ransac_explorer.core.equation import Equation
 from ransac_explorer.core.problem import Variable
 from ransac_explorer.core.records import Record
 from ransac_explorer.core.run import Run
 from ransac_explorer.core.settings import Settings
+from ransac_explorer.core.sheet import Coefficient
 from ransac_explorer.prepare.data import Data
 from ransac_explorer.prepare.inputs import Encoding
 from ransac_explorer.prepare.targets import TargetScale
 
 Term = tuple[int, ...]  # the features that are multiplied; () is the intercept
-
-
-@dataclass(frozen=True)
-class Coefficient:
-    """`lower` and `upper` bound its 95% interval. `group` is None if it holds for all the rows."""
-
-    name: str
-    value: float
-    standard_error: float
-    lower: float
-    upper: float
-    group: str | None = None
 
 
 class ModelRecord(Record, frozen=True, tag_field="family"):
@@ -192,6 +181,10 @@ class Family(ABC):
     def starting_trials(self, data: Data, settings: Settings, contaminated: bool) -> list[Trial]:
         """The trials that give the automatic fit its starts; `contaminated` if most rows seem to be junk."""
         return [self.trial(data, settings)]
+
+    def trimmed_fit(self, data: Data) -> tuple[Mask, float] | None:
+        """For a family with no starting trials of its own: the rows that it fits best, and their noise."""
+        return None
 
     def encoding(self, data: Data) -> Encoding:
         return data.straight if self.extrapolates else data.warped

@@ -73,7 +73,8 @@ class Data:
         """The rows by their first input that varies, then by all else: the file's order plays no part."""
         columns = self.problem.inputs.T
         first = next((values for values in columns if values.min() < values.max()), columns[0])
-        return sorted_rows([first, self.problem.target, *columns, self.problem.forced])
+        errors = [] if self.problem.errors is None else [self.problem.errors]
+        return sorted_rows([first, self.problem.target, *columns, self.problem.forced, *errors])
 
     @cached_property
     def repeated_values(self) -> Floats:
@@ -121,7 +122,9 @@ class Data:
     def describes(self, problem: Problem) -> bool:
         mine = self.problem
         pairs = ((mine.target, problem.target), (mine.forced, problem.forced), (mine.inputs, problem.inputs))
-        return mine.variables == problem.variables and all(a is b or np.array_equal(a, b) for a, b in pairs)
+        errors: Any = mine.errors, problem.errors
+        alike = (mine.variables, mine.target_variable.log) == (problem.variables, problem.target_variable.log)
+        return alike and all(a is b or np.array_equal(a, b) for a, b in (*pairs, errors))
 
 
 def random_rows(rows: Ints, count: int) -> Ints:

@@ -94,7 +94,10 @@ class Edits:
         forced = np.concatenate([problem.forced, np.zeros(len(ids) - problem.n_rows, np.int8)])
         for chosen, mark in ((self.forced_in, FORCED_IN), (self.forced_out, FORCED_OUT)):
             forced[np.isin(ids, chosen)] = mark
-        edited = replace(problem, inputs=inputs, target=target, forced=forced)
+        errors = problem.errors
+        if errors is not None:  # a drawn point is as precise as the typical row
+            errors = np.append(errors, np.full(len(ids) - problem.n_rows, problem.typical_error))
+        edited = replace(problem, inputs=inputs, target=target, forced=forced, errors=errors)
         if not len(self.erased):
             return edited, ids, origin
         kept = ~np.isin(ids, self.erased)

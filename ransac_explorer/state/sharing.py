@@ -12,7 +12,7 @@ _NAMED = 6
 def used_columns(source: TableSource) -> tuple[str, ...]:
     """The file's own columns behind the selection, in their order. A timestamp may come from two."""
     table = source.table
-    chosen = filter(None, map(table.find, (*source.selection.inputs, source.selection.target)))
+    chosen = filter(None, map(table.find, source.selection.names))
     parts = {part for column in chosen if column for part in table.joined.get(column, (column,))}
     return tuple(column.name for column in table.columns if column in parts)
 
@@ -32,7 +32,7 @@ def narrowed(source: TableSource, keep: Collection[str] = ()) -> TableSource:
     narrow = Table(tuple(column for column in table.columns if column.name in wanted), table.lines)
     # The row number and a joined timestamp follow from the other columns, and may not be on offer now.
     offered = {column.name for column in narrow.choices}
-    chosen = {*source.selection.inputs, source.selection.target}
+    chosen = set(source.selection.names)
     lost = (column for column in table.choices if column.name in chosen - offered)
     options, found = (
         replace(

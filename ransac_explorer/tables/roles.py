@@ -21,9 +21,16 @@ _QUANTITY_NAME = re.compile(
 # What an export adds to a table, each numbered if the table had the name already.
 _RESULT_NAME = re.compile(
     r"(fit|residual|outlier_score|support|predicted|suggested|suspect_score|weight"
-    r"|verdict|reason|edit)(?: \d+)?"
+    r"|verdict|reason|edit|inverse|(?:fit|inverse)_(?:lower|upper)|extrapolated)(?: \d+)?"
 )
-_FIRST_RESULTS = (["fit", "residual"], ["fit", "verdict"], ["fit", "fit"], ["predicted", "suggested"])
+_FIRST_RESULTS = (
+    ["fit", "residual"],
+    ["fit", "verdict"],
+    ["fit", "fit"],
+    ["predicted", "suggested"],
+    ["fit", "fit_lower"],
+    ["inverse", "inverse_lower"],
+)
 
 
 def _remembered(test: Callable[[Column], bool]) -> Callable[[Column], bool]:

@@ -21,7 +21,7 @@ OUTSIDE_RANGE = "outside the chosen rows"
 class Selection:
     """Columns by name. `log` names those on a log₁₀ scale; `rows` is the first and last kept, from 1.
 
-    With `classify`, the target's values are classes.
+    With `classify`, the target's values are classes. `errors` names the targets' standard deviations.
     """
 
     target: str
@@ -29,6 +29,12 @@ class Selection:
     log: tuple[str, ...] = ()
     rows: tuple[int, int] | None = None
     classify: bool = False
+    errors: str | None = None
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """Every column that is used."""
+        return (*self.inputs, self.target, *([self.errors] if self.errors else []))
 
     def describe(self) -> str:
         """For example "'y' against log₁₀ 'x', rows 5 to 90"."""
@@ -36,7 +42,8 @@ class Selection:
             f"log₁₀ '{name}'" if name in self.log else f"'{name}'" for name in (self.target, *self.inputs)
         ]
         rows = f", rows {self.rows[0]:,} to {self.rows[1]:,}" if self.rows else ""
-        return f"{names[0]} against {', '.join(names[1:])}{rows}"
+        errors = f", with errors from '{self.errors}'" if self.errors else ""
+        return f"{names[0]} against {', '.join(names[1:])}{errors}{rows}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -131,24 +138,31 @@ def choose(
     log: Iterable[str | int] = (),
     rows: tuple[int, int] | None = None,
     classify: bool | None = False,
+    errors: str | int | None = None,
 ) -> Selection:
     """Fill in what is not given. Columns are names or numbers from 1.
 
     With `classify=None`, a text target means classification.
     """
     given = None if inputs is None else list(dict.fromkeys(table.column(key) for key in inputs))
+    known = None if errors is None else table.column(errors)
+    others = without(table, [known]) if known else table
     if target is not None:
         target_column = table.column(target)
     else:
-        rest = tuple(column for column in table.columns if column not in (given or ()))
-        target_column = guess_target(Table(rest, table.lines) if given else table, classify)
+        target_column = guess_target(without(others, given) if given else others, classify)
     return Selection(
         target_column.name,
-        tuple(column.name for column in (default_inputs(table, target_column) if given is None else given)),
+        tuple(column.name for column in (default_inputs(others, target_column) if given is None else given)),
         tuple(dict.fromkeys(table.column(key).name for key in log)),
         rows,
         target_column.kind == "text" if classify is None else classify,
+        known.name if known else None,
     )
+
+
+def without(table: Table, columns: Sequence[Column]) -> Table:
+    return Table(tuple(column for column in table.columns if column not in columns), table.lines)
 
 
 def select(table: Table, selection: Selection) -> Selected:
@@ -167,7 +181,10 @@ def select(table: Table, selection: Selection) -> Selected:
             present, values[:, index] = np.unique(values[:, index], return_inverse=True)
             levels = tuple(variable.levels[int(code)] for code in present)
             variables[index] = Variable(variable.name, "category", levels)
-    problem = Problem.from_arrays(values[:, :-1], values[:, -1], tuple(variables[:-1]), variables[-1])
+    errors = _errors(table, selection, encoded.rows)
+    problem = Problem.from_arrays(
+        values[:, :-1], values[:, -1], tuple(variables[:-1]), variables[-1], errors=errors
+    )
     return Selected(
         table, columns, tuple(variables), values, encoded.rows, encoded.faults, selection, problem
     )
@@ -196,6 +213,27 @@ def encode(table: Table, variables: Sequence[Variable], rows: tuple[int, int] | 
             raise ValueError(f"The model needs '{column.name}' in {variable.unit}, not in {column.unit}.")
         columns.append(column)
     return _encode(table, tuple(columns), tuple(variables), rows)
+
+
+def _errors(table: Table, selection: Selection, rows: Ints) -> Floats | None:
+    """The errors of the rows that are used, on the target's own scale."""
+    if selection.errors is None or selection.classify:
+        return None
+    column = table.column(selection.errors)
+    if column.kind != "number" or column.name in (selection.target, *selection.inputs):
+        raise ValueError(f"The errors need a number column of their own, which '{column.name}' is not.")
+    column.require_settled()
+    errors = column.values[rows]
+    if (bad := ~((errors > 0) & (errors < np.inf))).any():
+        row = rows[bad.argmax()]
+        found = column.text(row).strip()[:40]
+        raise ValueError(
+            f"Each error must be a number above 0, but '{column.name}' has "
+            f"{repr(found) if found else 'none'} on line {table.lines[row]}."
+        )
+    if selection.target in selection.log:
+        return errors / table.column(selection.target).values[rows] / np.log(10)
+    return errors
 
 
 def _check(table: Table, selection: Selection, columns: tuple[Column, ...]) -> None:

@@ -14,10 +14,7 @@ NAMES = [name for name in NOISE_MODELS if name != "auto"]
 # With so few rows, the top of an exponential is a far jump that no other row foretells.
 MISSES = {
     ("proportional", "growth", 8): "31% of sets",
-    ("proportional", "growth", 15): "26% of sets",
     ("counts", "growth", 8): "19% of sets",
-    ("log-normal", "growth", 8): "14% of sets",
-    ("log-normal", "growth", 15): "9% of sets",
 }
 
 

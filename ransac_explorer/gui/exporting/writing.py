@@ -37,7 +37,12 @@ class Export:
         self._table(curve_columns(self.result, self.rows), run)
 
     def model(self, run: Run) -> None:
-        write_model(self.path, SavedModel.of(self.result.predictor, self.result.settings), *self.sources)
+        result = self.result
+        write_model(
+            self.path,
+            SavedModel.of(result.predictor, result.settings, getattr(result, "sheet", None)),
+            *self.sources,
+        )
 
     def script(self, run: Run) -> None:
         from ransac_explorer.export.script import python_script

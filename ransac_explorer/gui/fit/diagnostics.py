@@ -125,7 +125,10 @@ def breakdown(moment: Moment) -> Picture:
     alpha = moment.result.settings.inlier_probability
     curves = {
         MODEL_WISE: ("square", theory.model_wise_breakdown(shares, plan.subset_size, moment.n_trials)),
-        POINT_WISE: ("dot", theory.point_wise_breakdown(shares, needed, voted, plan.noise, plan.span, alpha)),
+        POINT_WISE: (
+            "dot",
+            theory.point_wise_breakdown(shares, needed, voted, moment.result.typical_noise, plan.span, alpha),
+        ),
     }
     marks: list[Mark] = [Rule(x=plan.outlier_fraction, colour="muted", style="dot")]
     for method, (symbol, chances) in curves.items():

@@ -57,7 +57,7 @@ class Loaded:
 
 
 def ambiguity_in(table: Table, selection: Selection) -> Ambiguity | None:
-    columns = (table.column(name) for name in (*selection.inputs, selection.target))
+    columns = (table.column(name) for name in selection.names)
     return next((column.ambiguity for column in columns if column.ambiguity), None)
 
 
@@ -83,7 +83,7 @@ def load(
 def _applies(table: Table, selection: Selection) -> bool:
     kinds = {column.name: column.kind for column in table.choices}
     return (
-        all(name in kinds for name in (selection.target, *selection.inputs))
+        all(name in kinds for name in selection.names)
         and all(kinds.get(name) == "number" for name in selection.log)
         and (selection.classify or kinds[selection.target] != "text")
         and (selection.rows is None or selection.rows[1] <= table.n_rows)

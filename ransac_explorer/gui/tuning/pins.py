@@ -220,7 +220,7 @@ class PinsCard(QFrame):
         source = self._document.state.source
         if isinstance(source, TableSource):
             selection = source.selection
-            return id(source.table), selection.target, selection.inputs, selection.log
+            return id(source.table), selection.target, selection.inputs, selection.log, selection.errors
         return self._document.opened, source.title, getattr(source, "input_count", 1)
 
     def _drop_strangers(self) -> None:

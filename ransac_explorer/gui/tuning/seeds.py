@@ -91,7 +91,7 @@ class SeedsCard(QFrame):
             self.summary.setText(_HINT)
             return
         result, count = self._answer.result, int(np.count_nonzero(spread.wavering))
-        share = spread.spread / result.plan.noise
+        share = spread.spread / result.typical_noise
         self.summary.setText(
             f"All {spread.done} seeds give the same fit, to within {_NEGLIGIBLE:.0%} of the noise σ."
             if share < _NEGLIGIBLE
@@ -139,5 +139,5 @@ def _departures(spread: SeedSpread, result: Result) -> Picture:
         x = spread.fitted[0]
         along = Axis(f"fitted {problem.target_variable.label}", extent(x))
         marks = [Points(np.tile(x, spread.done), departures.ravel(), _COLOUR, size=2.5, opacity=0.4)]
-    reach = max(float(np.abs(departures).max()), 10 * _NEGLIGIBLE * result.plan.noise)
+    reach = max(float(np.abs(departures).max()), 10 * _NEGLIGIBLE * result.typical_noise)
     return Picture(marks, along, Axis("fit − median", padded(-reach, reach)), key=spread.done)

@@ -11,7 +11,7 @@ from ransac_explorer.core.run import Run
 from ransac_explorer.core.settings import Settings
 from ransac_explorer.models.equation.model import EquationRecord, FittedEquation, Units
 from ransac_explorer.models.equation.program import WeightedRows, input_columns, program_of
-from ransac_explorer.models.equation.starts import HARD_FROM, n_nonlinear, search
+from ransac_explorer.models.equation.starts import HARD_FROM, kept_count, n_nonlinear, search
 from ransac_explorer.models.least_squares import covariance_root, variances, weighted_moments
 from ransac_explorer.models.protocol import Family, Fit, Learner, Model, Trial, TrialModel, spare_rows
 from ransac_explorer.prepare.data import Data
@@ -24,6 +24,7 @@ _UNDEFINED = 1e30  # scaled: stands for no value, where the engine needs a numbe
 _POOR_FIT = 1.0  # times the variance that the rows are said to have
 _MOST_SEARCHES, _OTHER_ROWS = 4, 0.05  # a learner searches afresh when this share of its rows is new
 _GUIDED_FROM = 5  # parameters: subsets of so many rows are seldom clean and well spread
+_TRIMMED_REACH = 6.0  # in σ of the best-fitted rows, which understate the noise by about half
 _UNASKED_ROWS = range(6, 41)  # fewer cannot check a curve, and with more a spline does as well
 _UNASKED_SCALES = 1e-50, 1e50  # beyond them a squared slope may overflow
 
@@ -99,8 +100,9 @@ class EquationLearner(Learner):
         jacobian /= units.target.scale
         root = covariance_root(jacobian, precision)
         fitted = np.fmin(units.target.scaled(fitted), _UNDEFINED)
-        # As for a polynomial's terms, the prior lets each parameter move the curve across the targets.
-        price = 0.5 * np.log1p(precision.sum() * weighted_moments(y, precision)[1] ** 2) + 0.5
+        # As for a polynomial's terms, the prior lets the parameters together span the targets.
+        information = precision.sum() * weighted_moments(y, precision)[1] ** 2
+        price = 0.5 * np.log1p(information / max(len(values), 1)) + 0.5
         model, variance = FittedEquation(program, units, values, root, rows), variances(root, jacobian)
         return Fit(model, fitted, np.fmin(variance, _UNDEFINED), len(values), len(values) * float(price))
 
@@ -195,6 +197,17 @@ class SimpleEquations(EquationFamily):
     def starting_trials(self, data: Data, settings: Settings, contaminated: bool) -> list[Trial]:
         return []
 
+    @np.errstate(all="ignore")
+    def trimmed_fit(self, data: Data) -> tuple[Mask, float] | None:
+        bound = self._bound(data)
+        inputs = bound.units.inputs(data.features(bound.encoding))
+        gaps = abs(data.y - data.target_scale.scaled(bound.program.values(bound.starts, inputs)))
+        size = len(bound.program.parameters)
+        kept = kept_count(data.n_usable, size)
+        squares = (np.sort(gaps[:, data.usable], axis=1)[:, :kept] ** 2).sum(axis=1)
+        noise = float(squares.min() / max(kept - size, 1)) ** 0.5
+        return data.usable & (gaps[squares.argmin()] <= _TRIMMED_REACH * noise), noise
+
     def candidates(self, data: Data, settings: Settings, n_inliers: float) -> list[Family]:
         problem, (least, most) = data.problem, _UNASKED_SCALES
         variable, scales = problem.variables[0], (data.target_scale.scale, data.straight.scales[0])
@@ -212,7 +225,9 @@ class SimpleEquations(EquationFamily):
         shifted = Equation(
             "y = amplitude * exp(-(x - origin) / tau) + offset", fixed={"origin": np.nan_to_num(low)}
         )
-        equations = self.equation if abs(low) <= high - low else shifted, Equation("sigmoid")
+        doses = data.warped is not data.straight and problem.inputs[:, 0].min() >= 0  # they crowd towards 0
+        sigmoid = Equation("dose-response" if doses else "sigmoid")
+        equations = self.equation if abs(low) <= high - low else shifted, sigmoid
         most_parameters = min(data.n_levels[0] - 2, n_inliers - 3, spare_rows(data, settings))
         sizes = [
             replace(self, equation=item)

@@ -10,10 +10,11 @@ from ransac_explorer.core.equation import Equation
 from ransac_explorer.core.formula import respelt
 from ransac_explorer.core.problem import Variable
 from ransac_explorer.core.records import ArrayRecord
+from ransac_explorer.core.sheet import Coefficient
 from ransac_explorer.models.equation.profile import profile_end
 from ransac_explorer.models.equation.program import Program, WeightedRows, program_of
 from ransac_explorer.models.least_squares import variances
-from ransac_explorer.models.protocol import Coefficient, Model, ModelRecord
+from ransac_explorer.models.protocol import Model, ModelRecord
 from ransac_explorer.prepare.inputs import Encoding
 from ransac_explorer.prepare.targets import TargetScale
 

@@ -22,6 +22,11 @@ def n_nonlinear(program: Program) -> int:
     return int(np.count_nonzero(~program.linear))
 
 
+def kept_count(n_rows: int, n_parameters: int) -> int:
+    """How many rows a trimmed fit keeps."""
+    return n_rows - int((1 - _KEPT_SHARE) * max(n_rows - n_parameters, 0))
+
+
 def search(program: Program, rows: WeightedRows, seed: int, trimmed: bool = False) -> Floats:
     """The best parameters under least squares; if `trimmed`, also some that suit only most of the rows.
 
@@ -79,8 +84,7 @@ def _redrawn(program: Program, rows: WeightedRows, best: Floats, random: np.rand
 @np.errstate(all="ignore")
 def _concentrated(program: Program, rows: WeightedRows, starts: Floats) -> Floats:
     """Least trimmed squares (Rousseeuw and Van Driessen): refit each start to its nearest rows."""
-    spare = max(len(rows.y) - starts.shape[1], 0)
-    kept = len(rows.y) - int((1 - _KEPT_SHARE) * spare)
+    kept = kept_count(len(rows.y), starts.shape[1])
     for _ in range(_CONCENTRATIONS):
         squares = rows.weights * (rows.y - program.values(starts, rows.x)) ** 2
         starts, costs = program.descend(

@@ -1,0 +1,100 @@
+"""The results sheet: what a fit says, as values and as text."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ransac_explorer.core.notes import counted
+
+_STATISTICS = {"r_squared": "R²", "rmse": "RMSE", "dof": "degrees of freedom", "aicc": "AICc"}
+
+
+@dataclass(frozen=True)
+class Coefficient:
+    """`lower` and `upper` bound its 95% interval. `group` is None if it holds for all the rows."""
+
+    name: str
+    value: float
+    standard_error: float
+    lower: float
+    upper: float
+    group: str | None = None
+
+
+@dataclass(frozen=True)
+class Estimates:
+    """One fit's parameters, if it has any, and its `r_squared`, `rmse`, `dof` and `aicc` over `n_rows`."""
+
+    n_rows: int
+    coefficients: tuple[Coefficient, ...]
+    statistics: dict[str, float]
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """`fit` is over the inliers, and `all_rows` is the same model with no row removed, where one was.
+
+    `equation` has the parameters' names, and `formula` their values. `reasons` counts the flagged rows.
+    """
+
+    model: str
+    equation: str
+    formula: str
+    fit: Estimates
+    all_rows: Estimates | None
+    reasons: dict[str, int]
+    warnings: tuple[str, ...]
+
+    @property
+    def counts(self) -> str:
+        """For example "2 of 23 rows flagged: 2 off the curve"."""
+        flagged = sum(self.reasons.values())
+        why = ", ".join(f"{count:,} {reason}" for reason, count in self.reasons.items())
+        return f"{flagged:,} of {counted(self.fit.n_rows + flagged, 'row')} flagged{': ' * bool(why)}{why}"
+
+    def parameter_table(self) -> list[tuple[str, ...]]:
+        """A header and a row for each parameter; empty if there is none."""
+        others = self.all_rows.coefficients if self.all_rows else ()
+        beside = {item.name: (f"{item.value:.6g} ± {item.standard_error:.3g}",) for item in others}
+        body = [
+            (item.name, f"{item.value:.10g}", *spread(item), *beside.get(item.name, ("",) * bool(others)))
+            for item in self.fit.coefficients
+        ]
+        header = ("term", "coefficient", "standard error", "95% interval", *["no row removed"] * bool(others))
+        return [header, *body] if body else []
+
+    def statistics_table(self) -> list[tuple[str, ...]]:
+        fits = {"inliers": self.fit} | ({"no row removed": self.all_rows} if self.all_rows else {})
+        body = [
+            (label, *(shown(item.statistics[name], 5) for item in fits.values()))
+            for name, label in _STATISTICS.items()
+        ]
+        return [("statistic", *fits), *body]
+
+    def body(self) -> list[str]:
+        """The lines between the model's name and the counts."""
+        parts = (
+            [self.formula] * bool(self.formula),
+            *map(aligned, (self.parameter_table(), self.statistics_table())),
+        )
+        return [line for part in parts if part for line in ("", *part)]
+
+    def text(self) -> str:
+        title = [self.model, *[self.equation] * (self.equation not in ("", self.model))]
+        return "\n".join([*title, *self.body(), "", self.counts, *self.warnings])
+
+
+def spread(item: Coefficient, digits: int = 6) -> tuple[str, str]:
+    """A parameter's standard error and interval."""
+    if item.lower == item.upper and not item.standard_error:
+        return "fixed", ""
+    return shown(item.standard_error, 3), f"{shown(item.lower, digits)} to {shown(item.upper, digits)}"
+
+
+def shown(value: float, digits: int) -> str:
+    return "undefined" if math.isnan(value) else f"{value:.{digits}g}".replace("inf", "∞")
+
+
+def aligned(table: Sequence[Sequence[str]]) -> list[str]:
+    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in table]
