@@ -228,7 +228,7 @@ class SimpleEquations(EquationFamily):
         doses = data.warped is not data.straight and problem.inputs[:, 0].min() >= 0  # they crowd towards 0
         sigmoid = Equation("dose-response" if doses else "sigmoid")
         equations = self.equation if abs(low) <= high - low else shifted, sigmoid
-        most_parameters = min(data.n_levels[0] - 2, n_inliers - 3, spare_rows(data, settings))
+        most_parameters = min(data.n_levels[0] - 2, data.n_usable - 3, spare_rows(data, settings))
         sizes = [
             replace(self, equation=item)
             for item, size in zip(equations, (3, 4), strict=True)
