@@ -23,6 +23,7 @@ class Entry:
     parameters: dict[str, tuple[str, float]]
     positive: tuple[str, ...] = ()
     relabellings: tuple[Relabelling, ...] = ()
+    log_x: bool = False  # whether it is usually drawn on a log axis
 
 
 _OFFSET = {"offset": ("the baseline", 0.0)}
@@ -99,12 +100,14 @@ LIBRARY: dict[str, Entry] = {
         _DOSE,
         ("ec50",),
         (Relabelling("bottom", "top", negated=("hill",)),),
+        log_x=True,
     ),
     "dose-response-5": Entry(
         "Dose response, 5 parameters",
         "y = bottom + (top - bottom) / (1 + (x / ec50)^-hill * (2^(1 / asymmetry) - 1))^asymmetry",
         _DOSE | {"asymmetry": ("1 for a symmetric curve", 0.4)},
         ("ec50", "asymmetry"),
+        log_x=True,
     ),
     "sigmoid": Entry(
         "Sigmoid, or response to a log dose",

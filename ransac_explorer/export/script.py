@@ -149,7 +149,7 @@ class _Script:
         target = "problem.target" if is_fit else "problem.target.astype(int)"
         if isinstance(getattr(settings, "model", None), Equation):
             self.use("Equation")
-        if is_fit and is_equation(settings.model):
+        if has_equation := is_fit and is_equation(settings.model):
             data = "X, y = problem, problem.target  # unlike an array, a problem knows its columns' names"
         elif any(variable.kind == "category" for variable in problem.variables):
             data = f"X, y = problem, {target}  # unlike an array, a problem knows its categories"
@@ -170,7 +170,7 @@ class _Script:
             "predictions = model.predict(X)",
             f"{mask} = model.{mask}_",
             f'print({mask}.sum(), "{noun} in", len(y), "rows")',
-            *["print(model.summary())"] * is_fit,
+            *([f"{'# ' * (not has_equation)}print(model.summary())"] if is_fit else ()),
         ]
 
     def text(self) -> str:

@@ -44,7 +44,7 @@ def conclude(winner: Candidate) -> tuple[Candidate, Predictor, Verdict]:
     """The final form of the winner, the model that it gives, and the test of every row."""
     sample, data, problem = winner.sample, winner.sample.data, winner.sample.data.problem
     excuse = _tail_excuse(winner)
-    final = _with_exact_errors(_averaged(_without_flagged(winner, excuse)))
+    final = _with_exact_errors(_averaged(_with_whole_rows(_without_flagged(winner, excuse))))
 
     predictor = _predictor(final, excuse).concluded()
     rows = predictor.assess(problem.inputs, problem.target, problem.relative_errors())
@@ -94,6 +94,19 @@ def _without_flagged(final: Candidate, excuse: float) -> Candidate:
         if final.weights @ leaving <= _NEGLIGIBLE * len(scores) or final.weights[~leaving].sum() < 2:
             break
         final = final.with_weights(final.weights * ~leaving)
+        final.step(reweigh=False)
+    return final
+
+
+def _with_whole_rows(final: Candidate) -> Candidate:
+    """Where no row is in doubt, quoted parameters are those of least squares on the good rows, exactly."""
+    weights = final.steps[-1].weights
+    whole = weights > 0.5
+    if (
+        final.fit.model.has_parameters
+        and weights[~whole].sum() <= _NEGLIGIBLE * len(weights) < (whole - weights).sum()
+    ):
+        final = final.with_weights(1.0 * whole)
         final.step(reweigh=False)
     return final
 

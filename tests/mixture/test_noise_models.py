@@ -11,10 +11,9 @@ from tests.consensus.cases import fitted, flagged
 from tests.mixture import kinds
 
 NAMES = [name for name in NOISE_MODELS if name != "auto"]
-# With so few rows, the top of an exponential is a far jump that no other row foretells.
+# With so few rows, even noise is as likely as proportional noise, and it flags one of the top rows.
 MISSES = {
-    ("proportional", "growth", 8): "31% of sets",
-    ("counts", "growth", 8): "19% of sets",
+    ("proportional", "growth", 8): "FIG of sets",
 }
 
 

@@ -55,4 +55,4 @@ def test_the_users_text_stays_text(tmp_path):
 def test_a_long_list_is_cut_and_says_so(tmp_path, monkeypatch):
     monkeypatch.setattr(report, "MOST_ROWS", 2)
     text = report_html("", *solve(STATES["file"](tmp_path)))
-    assert "The first 2 of 6" in text and text.count("off the curve") == 2
+    assert "The first 2 of 6" in text and text.count("<td>off the curve") == 2

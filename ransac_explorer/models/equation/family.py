@@ -25,7 +25,8 @@ _POOR_FIT = 1.0  # times the variance that the rows are said to have
 _MOST_SEARCHES, _OTHER_ROWS = 4, 0.05  # a learner searches afresh when this share of its rows is new
 _GUIDED_FROM = 5  # parameters: subsets of so many rows are seldom clean and well spread
 _TRIMMED_REACH = 6.0  # in σ of the best-fitted rows, which understate the noise by about half
-_UNASKED_ROWS = range(6, 41)  # fewer cannot check a curve, and with more a spline does as well
+_UNASKED_ROWS = range(6, 61)  # fewer cannot check a curve
+_UNASKED_PLACES = 20  # distinct inputs: with more, a spline does as well
 _UNASKED_SCALES = 1e-50, 1e50  # beyond them a squared slope may overflow
 
 
@@ -214,6 +215,7 @@ class SimpleEquations(EquationFamily):
         suits = (
             data.n_usable in _UNASKED_ROWS
             and problem.n_inputs == 1
+            and data.n_levels[0] <= _UNASKED_PLACES
             and variable.kind == "number"
             and not (variable.log or problem.target_variable.log)
             and all(least < scale < most for scale in scales)

@@ -44,11 +44,12 @@ def profile_end(
             if distance > _ENDLESS * target * error or distance >= room * (1 - 1 / _ENDLESS):
                 return bound
             trend = (found[costs.argmin()] - point) / (distance - inside)
+            slope = (rise - inside_rise) / (distance - inside)
             point, inside, inside_rise = found[costs.argmin()], distance, rise
         else:
             outside, outside_rise = distance, rise
         if outside == math.inf:
-            distance *= target / max(rise, target / _MOST_GROWTH) * (1 + _NEAR_ENOUGH)
+            distance = min(distance + (target - rise) / max(slope, 1e-300), _MOST_GROWTH * distance)
         else:
             share = (target - inside_rise) / (outside_rise - inside_rise)
             distance = inside + (outside - inside) * min(max(share, 0.1), 0.98)

@@ -8,6 +8,7 @@ import numpy as np
 from ransac_explorer.core.arrays import Floats, Ints, Mask
 from ransac_explorer.core.equation import Equation
 from ransac_explorer.core.formula import Operation
+from ransac_explorer.core.library import LIBRARY
 from ransac_explorer.core.problem import Variable
 from ransac_explorer.models.equation import kernels
 
@@ -176,3 +177,10 @@ def input_columns(equation: Equation, variables: tuple[Variable, ...]) -> dict[s
         if name in {*equation.start, *equation.bounds, *equation.fixed}:
             raise ValueError(f"'{name}' is an input, so it cannot have a start, bounds or a fixed value.")
     return found
+
+
+def example_curve(name: str, n_points: int = 80) -> Floats:
+    """A library equation's typical shape, for x from 0 to 10."""
+    program, examples = program_of(Equation(name), ("x",), False), LIBRARY[name].parameters
+    values = np.array([[examples[parameter][1] for parameter in program.parameters]])
+    return program.values(values, np.linspace(0, 10, n_points)[None])[0]
