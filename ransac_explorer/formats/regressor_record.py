@@ -71,6 +71,7 @@ class RegressorRecord(Record, frozen=True):
     rounding: float = 0.0
     tail_excuse: float | None = None
     residual_dof: float | None = None
+    error_profile: ArrayRecord | None = None
 
 
 def stored(predictor: Predictor) -> Json:
@@ -90,6 +91,7 @@ def stored(predictor: Predictor) -> Json:
         rounding=predictor.rounding,
         tail_excuse=predictor.tail_excuse if predictor.tail_excuse < np.inf else None,
         residual_dof=predictor.residual_dof,
+        error_profile=None if predictor.error_profile is None else ArrayRecord.of(predictor.error_profile),
     )
     return as_json(record)
 
@@ -111,6 +113,7 @@ def restored(content: Json) -> Predictor:
         rounding=record.rounding,
         tail_excuse=record.tail_excuse or np.inf,
         residual_dof=record.residual_dof,
+        error_profile=record.error_profile.floats().reshape(2, -1) if record.error_profile else None,
     )
     lowest = domain.ranges[None, :, 0]  # an equation may have no value at 0
     probe = np.where(abs(lowest) < 1e300, lowest, 0.0) + np.zeros((1, len(predictor.variables)))

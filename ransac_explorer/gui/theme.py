@@ -6,7 +6,7 @@ from pathlib import Path
 from string import Template
 
 from PySide6.QtCore import QObject, Qt, Signal
-from PySide6.QtGui import QColor, QFont, QFontMetricsF, QGuiApplication, QPalette
+from PySide6.QtGui import QColor, QFont, QFontMetricsF, QGuiApplication, QPalette, qGray
 from PySide6.QtWidgets import QApplication
 
 ART = Path(__file__).parent / "art"
@@ -63,10 +63,14 @@ class Theme:
 
     dark: bool = False
     scale: float = 1.0
+    family: str = ""  # of a figure's font, if it is not the window's
+    grey: bool = False
 
     def colour(self, name: str, opacity: float = 1.0) -> QColor:
         """`name` is a meaning, such as "inlier", or else "#rrggbb"."""
         colour = QColor(_COLOURS[name][self.dark] if name in _COLOURS else name)
+        if self.grey:
+            colour = QColor(*[qGray(colour.rgb())] * 3)
         colour.setAlphaF(opacity)
         return colour
 
@@ -76,6 +80,8 @@ class Theme:
 
     def font(self, size: float = 1.0, bold: bool = False) -> QFont:
         font = QFont(QGuiApplication.font())
+        if self.family:
+            font.setFamily(self.family)
         font.setPixelSize(round(_FONT_PIXELS * size * self.scale))
         font.setBold(bold)
         return font

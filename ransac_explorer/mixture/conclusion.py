@@ -6,6 +6,7 @@ import numpy as np
 
 from ransac_explorer.consensus.history import History
 from ransac_explorer.core.arrays import Floats, Mask
+from ransac_explorer.core.parameters import AUTO
 from ransac_explorer.mixture.candidate import Candidate
 from ransac_explorer.mixture.expectation import FITTED, HELD_OUT
 from ransac_explorer.mixture.likelihoods.constant import Constant
@@ -17,6 +18,7 @@ from ransac_explorer.models.curve import Curve
 from ransac_explorer.prepare.data import Data
 
 _MOST_RETRAININGS = 3
+_ERROR_STRETCHES = 8  # one for each standard of a usual calibration
 _NEGLIGIBLE = 1e-4  # of the rows' weight, which cannot move the curve
 _CLOSE_ENOUGH = 2e-4  # of a variance, which leaves a standard error right to four digits
 _FEWEST_IN_TAIL = 1.5  # more faulty rows than good ones, for a stretch of a long tail to be the faults'
@@ -37,6 +39,7 @@ def judged_by_threshold(data: Data, history: History) -> tuple[Predictor, Verdic
     ).concluded()
     errors = problem.relative_errors()
     rows = predictor.assess(problem.inputs, problem.target, errors)
+    predictor = replace(predictor, error_profile=_error_profile(data, rows.fitted))
     return predictor, predictor.verdict(problem.target, rows, problem.forced, errors)
 
 
@@ -50,12 +53,22 @@ def conclude(winner: Candidate) -> tuple[Candidate, Predictor, Verdict]:
     rows = predictor.assess(problem.inputs, problem.target, problem.relative_errors())
     rows.scores[sample.copies] = _held_out_scores(final, excuse)[sample.originals]
     predictor = replace(predictor, cutoff=_cutoff(rows.scores, data.usable & ~data.repeated, sample))
+    predictor = replace(predictor, error_profile=_error_profile(data, rows.fitted))
     verdict = predictor.verdict(problem.target, rows, problem.forced)
     named = [fault for fault in final.faults if fault.reason and not fault.benign]
     flagged = np.flatnonzero(~verdict.inliers) if named else np.arange(0)
     y, warped = data.y[flagged], data.features(data.warped, flagged)
     faults = tuple((fault.reason, flagged[fault.claims(y, warped)]) for fault in named)
     return final, predictor, replace(verdict, faults=faults)
+
+
+def _error_profile(data: Data, fitted: Floats) -> Floats | None:
+    """The mean fit and the root-mean-square relative error, in each of a few stretches of the fit."""
+    if data.problem.errors is None:
+        return None
+    errors, rows = data.problem.relative_errors(), data.order[data.usable[data.order]]
+    parts = np.array_split(rows[np.argsort(fitted[rows], kind="stable")], min(_ERROR_STRETCHES, len(rows)))
+    return np.array([(fitted[part].mean(), np.mean(errors[part] ** 2) ** 0.5) for part in parts]).T
 
 
 def _cutoff(scores: Floats, tested: Mask, sample: Sample) -> float:
@@ -99,11 +112,12 @@ def _without_flagged(final: Candidate, excuse: float) -> Candidate:
 
 
 def _with_whole_rows(final: Candidate) -> Candidate:
-    """Where no row is in doubt, quoted parameters are those of least squares on the good rows, exactly."""
+    """Where no row is in doubt, a model that was asked for is least squares on the good rows, exactly."""
     weights = final.steps[-1].weights
     whole = weights > 0.5
     if (
         final.fit.model.has_parameters
+        and final.sample.settings.asked_model != AUTO
         and weights[~whole].sum() <= _NEGLIGIBLE * len(weights) < (whole - weights).sum()
     ):
         final = final.with_weights(1.0 * whole)

@@ -49,6 +49,9 @@ class Predictor:
     rounding: float = 0.0
     tail_excuse: float = np.inf
     residual_dof: float | None = None  # behind the standard errors, where they do not rest on `likelihood`
+    error_profile: Floats | None = (
+        None  # scaled fits, and the usual relative error at each, if errors are known
+    )
 
     @property
     def description(self) -> str:
@@ -189,6 +192,14 @@ class Predictor:
 
     def concluded(self) -> "Predictor":
         return replace(self, curve=replace(self.curve, model=self.curve.model.concluded(self.reach())))
+
+    def usual_errors(self, fitted: Floats) -> Any:
+        """The relative error to expect of a new row: that of the rows with a like fit."""
+        return (
+            1.0
+            if self.error_profile is None
+            else np.interp(fitted, self.error_profile[0], self.error_profile[1])
+        )
 
 
 def bounded_uncertainty(uncertainty: Floats, noise_variance: Any) -> Floats:

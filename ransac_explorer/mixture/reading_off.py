@@ -32,6 +32,7 @@ def interval(predictor: Predictor, inputs: Floats, level: float, kind: str) -> t
         own = predictor.uncertainty(own, inputs, noise)
     below = above = reach * np.sqrt(own)
     if kind == PREDICTION:
+        noise = noise * predictor.usual_errors(fitted) ** 2
         below = np.hypot(below, likelihood.residuals_at(-reach, fitted) * np.sqrt(noise))
         above = np.hypot(above, likelihood.residuals_at(reach, fitted) * np.sqrt(noise))
     return curve.target.unscaled(fitted - below), curve.target.unscaled(fitted + above)

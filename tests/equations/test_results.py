@@ -173,3 +173,12 @@ def test_log_scales_leave_the_parameters_in_the_users_units(tmp_path, capsys):
     )
     found = [item["value"] for item in json.loads(capsys.readouterr().out)["coefficients"]]
     assert found == pytest.approx([3, 0.7], 0.03)
+
+
+def test_a_new_row_has_the_error_of_those_beside_it(tmp_path):
+    x = np.geomspace(1, 100, 8)[:, None]
+    errors = 0.02 * x[:, 0]
+    y = x[:, 0] + errors * np.random.default_rng(0).normal(size=8)
+    save_model(PointWiseRANSAC(model="linear", noise=1).fit(x, y, errors=errors), tmp_path / "model.json")
+    lower, upper = load_model(tmp_path / "model.json").predict_interval(x, kind="prediction")
+    assert ((upper - lower) / 2 / errors).tolist() == pytest.approx([2.3] * 8, abs=0.34)

@@ -207,8 +207,8 @@ def test_opening_a_table_makes_every_setting_automatic_and_shows_coefficients(wi
     window.open_table(*table_from({"<b>dose": x, "effect": 3 * x + 2 + 0.01 * np.sin(x * x)}, "effect"))
     settle(window)
     assert window.document.state.settings == Settings()
-    terms = window.view.coefficients.terms.text()
-    assert window.view.coefficients.isVisible() and "&lt;b&gt;dose" in terms
+    terms = window.view.results.terms.text()
+    assert window.view.results.isVisible() and "&lt;b&gt;dose" in terms
     assert window.view.data_plot.axes["bottom"].label.toPlainText().strip() == "<b>dose"
 
 

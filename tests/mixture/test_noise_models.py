@@ -11,9 +11,9 @@ from tests.consensus.cases import fitted, flagged
 from tests.mixture import kinds
 
 NAMES = [name for name in NOISE_MODELS if name != "auto"]
-# With so few rows, even noise is as likely as proportional noise, and it flags one of the top rows.
+# With so few rows, a line with a bad top row, or even noise, is often as likely as the truth.
 MISSES = {
-    ("proportional", "growth", 8): "FIG of sets",
+    ("proportional", "growth", 8): "19% of sets",
 }
 
 

@@ -16,9 +16,12 @@ from ransac_explorer.formats.project import source_path
 from ransac_explorer.gui.document import Answer, Document
 from ransac_explorer.gui.exporting.column_dialogs import ask_row_label
 from ransac_explorer.gui.exporting.dialogs import ask_destination
+from ransac_explorer.gui.exporting.figure_dialog import FigureDialog
+from ransac_explorer.gui.exporting.figure_style import FigureStyle
 from ransac_explorer.gui.exporting.figures import FORMATS, Panel, image_of, save_figure, sheet_of
 from ransac_explorer.gui.exporting.projects import Projects
 from ransac_explorer.gui.exporting.writing import Export
+from ransac_explorer.gui.fit.view import FitView
 from ransac_explorer.gui.plots.plot import Plot
 from ransac_explorer.gui.runner import Job, Work
 from ransac_explorer.gui.window import Window
@@ -43,6 +46,10 @@ class Exports(QObject):
         self._add("model", "&Model…", ("json",), Export.model)
         self._add("script", "Python &script…", ("py",), Export.script)
         self.menu.addSeparator()
+        self.actions["figure"] = self.menu.addAction("&Figure…", self._lay_out_figure)
+        for view in window.views.values():
+            if isinstance(view, FitView):
+                view.figure_wanted.connect(self._lay_out_figure)
         self.plot_menu = self.menu.addMenu("One &plot")
         self.plot_menu.aboutToShow.connect(self._list_plots)
         self.all_plots = self.menu.addAction("&All plots as one figure…", self._save_all_plots)
@@ -63,6 +70,7 @@ class Exports(QObject):
             action.setEnabled(document is not None)
         classifies = document is not None and not isinstance(document.state.settings, Settings)
         self.actions["curve"].setVisible(not classifies)
+        self.actions["figure"].setVisible(isinstance(self._window.view, FitView))
         self.actions["inliers"].setText("Trusted rows &only…" if classifies else "Inliers &only…")
         for plot in self._window.view.findChildren(Plot):
             if not plot.property("exports"):
@@ -139,6 +147,22 @@ class Exports(QObject):
                 self._when_settled(document, start)
             else:
                 self._when_drawn(start)
+
+    def _lay_out_figure(self) -> None:
+        view = self._window.view
+        if not isinstance(view, FitView) or not self._has_result(view.document):
+            return
+        dialog = FigureDialog(self._window, view.data_plot, FigureStyle.of(view.figure))
+        accepted, figure = dialog.exec(), dialog.figure
+        view.figure = figure.stored()
+        dialog.deleteLater()
+        if accepted and (path := ask_destination(self._window, "Save the figure", FORMATS[::-1], "figure")):
+
+            def start(_: Answer) -> None:
+                panels, sources = [figure.panel(view.data_plot)], self._sources()
+                self._write(path, lambda run: save_figure(path, panels, *sources))
+
+            self._when_settled(view.document, start)
 
     def _copy_image(self, plot: Plot) -> None:
         def done(image: QImage) -> None:

@@ -36,11 +36,12 @@ class Panel:
     corner: QPointF
     view: Viewport
     marks: Sequence[Mark]
+    theme: Theme
 
     @classmethod
-    def of(cls, plot: Plot, width: int = WIDTH, height: int = HEIGHT) -> "Panel":
+    def of(cls, plot: Plot, width: int = WIDTH, height: int = HEIGHT, theme: Theme | None = None) -> "Panel":
         """What `plot` shows now, zoom included. Call it on the GUI thread."""
-        copy, frame = plot.replica(width, height), QPicture()
+        copy, frame = plot.replica(width, height, theme), QPicture()
         copy.box.setOpacity(0)
         for axis in copy.axes.values():
             axis.setPen(QPen(copy.theme.colour("muted"), 0.8))
@@ -50,7 +51,7 @@ class Panel:
         with QPainter(frame) as painter:
             copy.paint_into(painter, QRectF(0, 0, width, height))
         corner = copy.box.mapToScene(QPointF()) - copy.item.geometry().topLeft()
-        panel = cls(plot.picture.title, width, height, frame, corner, copy.view, copy.marks)
+        panel = cls(plot.picture.title, width, height, frame, corner, copy.view, copy.marks, copy.theme)
         copy.hide()
         copy.deleteLater()
         return panel
@@ -60,7 +61,7 @@ class Panel:
         painter.translate(self.corner)
         painter.setClipRect(QRectF(0, 0, self.view.width, self.view.height))
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        canvas = Canvas(painter, Theme(), self.view, vector=True)
+        canvas = Canvas(painter, self.theme, self.view, vector=True)
         for mark in self.marks:
             mark.paint(canvas)
 

@@ -147,7 +147,7 @@ def _earlier_trials(moment: Moment, projection: Projection) -> list[Mark]:
     coarse = slice(None, None, 1 if votes.trials.local or len(projection.grid) < 200 else 3)
     grid, x = np.ascontiguousarray(projection.grid[coarse]), projection.grid_x[coarse]
     marks: list[Mark] = []
-    if edges is not None and len(edges) <= 60:
+    if edges is not None and len(edges) <= 60 and (grid[:, 0] == x).all():
         marks += [Rule(x=edge, colour="faint", style="dash", label="buckets") for edge in edges]
     for age in range(min(moment.index, _FADING_TRIALS), 0, -1):
         curve = votes.trial_curve(moment.index - age, grid)

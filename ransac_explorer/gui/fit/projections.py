@@ -8,7 +8,7 @@ import numpy as np
 from ransac_explorer.core.arrays import Floats, Mask
 from ransac_explorer.core.problem import Problem, Variable
 from ransac_explorer.gui.fit.replay import RESULT, Moment
-from ransac_explorer.gui.plots.axes import Axis, framing, show_number
+from ransac_explorer.gui.plots.axes import ZERO_MARGIN, Axis, framing, show_number
 from ransac_explorer.gui.plots.canvas import Mark
 from ransac_explorer.gui.plots.marks import Band, Image, Line, Rule
 from ransac_explorer.result import Result
@@ -22,6 +22,8 @@ CURVE, PREDICTED, RESIDUALS, ORDER, QUANTILES, MAP, SURFACE = (
     "outlier-map",
     "surface",
 )
+LOG_CURVE = "log-curve"
+_ZERO_GAP = 0.8  # decades between the place of 0 and the least value above it
 _RESIDUAL_ROOM = 8.0  # residuals have no shape to squash
 _SLICE = "slice-"
 _GRID, _FINE_GRID, _SURFACE_GRID, _SAMPLE = 400, 2000, 72, 4000
@@ -37,7 +39,9 @@ def kinds(variables: Sequence[Variable]) -> dict[str, tuple[str, str]]:
         MAP: ("Outlier map", "Outlier map"),
     }
     if len(variables) == 1:
-        return {CURVE: ("Curve", "Data and fit"), **general}
+        plain = variables[0].kind == "number" and not variables[0].log
+        logged = {LOG_CURVE: ("Log x", "Data and fit")} if plain else {}
+        return {CURVE: ("Curve", "Data and fit"), **logged, **general}
     surface = {SURFACE: ("Surface", "Fitted surface")} if len(variables) == 2 else {}
     names = enumerate(variable.name[:40] for variable in variables)
     return (
@@ -68,7 +72,8 @@ class Projection:
 
 
 def axis_for(variable: Variable, values: Floats, core: Mask) -> Axis:
-    return Axis.of(variable, *framing(values, values[core]))
+    axis = Axis.of(replace(variable, log=False), *framing(values, values[core]))
+    return replace(axis, kind="log") if variable.log else axis
 
 
 def bulk(values: Floats) -> Mask:
@@ -83,7 +88,13 @@ def bulk(values: Floats) -> Mask:
 def project(result: Result, kind: str) -> Projection:
     if kind == CURVE or kind.startswith(_SLICE):
         return _slice(result, 0 if kind == CURVE else int(kind.removeprefix(_SLICE)))
-    makers = {PREDICTED: _predicted, QUANTILES: _quantiles, MAP: _outlier_map, SURFACE: _surface}
+    makers = {
+        LOG_CURVE: _along_log_x,
+        PREDICTED: _predicted,
+        QUANTILES: _quantiles,
+        MAP: _outlier_map,
+        SURFACE: _surface,
+    }
     return makers[kind](result) if kind in makers else _residuals(result, by_row=kind == ORDER)
 
 
@@ -133,6 +144,26 @@ def _slice(result: Result, column: int) -> Projection:
     note = "other inputs at their medians; rows keep their residuals" if problem.n_inputs > 1 else ""
     y_axis, places = axis_for(problem.target_variable, y, inliers), (np.ascontiguousarray(x), y)
     return Projection(x_axis, y_axis, lambda _: places, grid=inputs_at(grid_x), grid_x=grid_x, note=note)
+
+
+def _along_log_x(result: Result) -> Projection:
+    """Only the axis changes, and not the fit, so a dose of 0 is kept. It is drawn at the edge."""
+    plain, x = _slice(result, 0), result.problem.inputs[:, 0]
+    if x.min() < 0 or x.max() == 0:
+        return replace(plain, note="a log axis cannot show these values of x")
+    low, high = np.log10([x[x > 0].min(), x.max()])
+    zero = float(low - _ZERO_GAP) if x.min() == 0 else None
+    grid_x = np.linspace(low if zero is None else zero + 2 * ZERO_MARGIN, high, _FINE_GRID // 2)
+    grid, places = 10.0**grid_x, np.log10(x, out=np.full(len(x), zero or 0.0), where=x > 0)
+    if zero is not None:  # a short level stretch, apart from the rest of the curve
+        grid_x, grid = (
+            np.r_[zero - ZERO_MARGIN / 2, zero + ZERO_MARGIN / 2, np.nan, grid_x],
+            np.r_[0, 0, 0, grid],
+        )
+    axis = Axis(plain.x.label, framing(places, places)[0], "log", zero=zero)
+    return Projection(
+        axis, plain.y, lambda _: (places, result.problem.target), grid=grid[:, None], grid_x=grid_x
+    )
 
 
 def _band_by_fit(moment: Moment, limits: tuple[float, float]) -> tuple[Floats, Floats]:

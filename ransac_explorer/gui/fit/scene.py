@@ -10,11 +10,12 @@ from ransac_explorer.core.arrays import Floats
 from ransac_explorer.gui.document import Answer
 from ransac_explorer.gui.fit import diagnostics
 from ransac_explorer.gui.fit.data_picture import Comparisons, bare_picture, data_marks, on_sheet
-from ransac_explorer.gui.fit.projections import CURVE, Projection, kinds, project
+from ransac_explorer.gui.fit.projections import CURVE, LOG_CURVE, Projection, kinds, project
 from ransac_explorer.gui.fit.replay import Function, Moment, Place, Replay
+from ransac_explorer.gui.fit.results_picture import residuals_under, with_confidence, with_error_bars
 from ransac_explorer.gui.fit.summary import accuracy
 from ransac_explorer.gui.plots.plot import Picture, Placed
-from ransac_explorer.gui.plots.points import Points
+from ransac_explorer.gui.plots.points import MOST_SYMBOLS, Points
 from ransac_explorer.result import Result
 from ransac_explorer.state.state import Blank, Rows
 
@@ -32,6 +33,7 @@ class Request:
     truth: bool = False
     followed: tuple[int, ...] = ()
     opened: int = 0
+    results: bool = False  # the answer comes first, and the algorithm second
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +69,7 @@ class Director:
             return answer.details.memo[key]
 
         offered = kinds(rows.problem.variables)
-        kind = request.kind if request.kind in offered else next(iter(offered))
+        kind = request.kind if request.kind in offered else _usual_kind(result, offered)
         projection = kept(kind, lambda: project(result, kind))
         moment, other = kept("replay", lambda: Replay(result)).at(request.place), answer.details.other
         plain = (
@@ -77,10 +79,15 @@ class Director:
 
         def large(name: str, shown: Moment, rival: Result | None) -> Picture:
             beside = None if rival is None else (rival.settings.method, rival.predictor.predict)
-            comparisons = Comparisons(request.start, plain, truth, beside, kept((name, kind), dict))
+            comparisons = Comparisons(
+                request.start and not request.results, plain, truth, beside, kept((name, kind), dict)
+            )
             scored = accuracy(shown, rows) if truth else ""
             title = offered[kind][1] if rival is None else shown.result.settings.method.capitalize()
             picture = _large(shown, rows, projection, comparisons, kind)
+            picture = with_error_bars(picture, shown, projection)
+            if request.results:
+                picture = with_confidence(picture, shown, projection)
             if rival is not None:
                 picture = _with_half_the_legend(picture, points=name == "data")
             return replace(
@@ -96,6 +103,14 @@ class Director:
             pictures = {
                 name: _over_all_rows(new, before.pictures.get(name)) for name, new in pictures.items()
             }
+        if (
+            request.results
+            and other is None
+            and kind in (CURVE, LOG_CURVE)
+            and len(rows.ids) <= MOST_SYMBOLS
+            and not answer.preview
+        ):
+            pictures["residuals"] = residuals_under(pictures["data"], moment)
 
         pictures["model-supports"] = diagnostics.model_supports(moment)
         places = kept("places", lambda: diagnostics.row_places(result))
@@ -122,6 +137,12 @@ class Director:
                 predict = None
             self._plain[preview] = key, predict
         return predict
+
+
+def _usual_kind(result: Result, offered: Mapping[str, Any]) -> str:
+    equation = result.predictor.curve.model.equation
+    logged = equation and equation.entry and equation.entry.log_x and LOG_CURVE in offered
+    return LOG_CURVE if logged else next(iter(offered))
 
 
 def _key(rows: Rows, request: Request, kind: str) -> Any:

@@ -11,6 +11,7 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu, QStackedWidget, QToolButton
 
 from ransac_explorer.core.arrays import Floats
+from ransac_explorer.core.equation import is_equation
 from ransac_explorer.core.progress import Progress
 from ransac_explorer.core.settings import POINT_WISE, Settings
 from ransac_explorer.datasets import OUTLIER_KINDS, SHAPES, Recipe
@@ -19,11 +20,13 @@ from ransac_explorer.gui.document import Answer
 from ransac_explorer.gui.fit import diagnostics, summary
 from ransac_explorer.gui.fit.document import FitDocument, opening_state
 from ransac_explorer.gui.fit.method_panel import CoefficientsPanel, MethodPanel
+from ransac_explorer.gui.fit.model_panel import ModelPanel
 from ransac_explorer.gui.fit.projections import CURVE, kinds, moves_target
 from ransac_explorer.gui.fit.replay import TRIALS, stages
+from ransac_explorer.gui.fit.results_panel import ResultsPanel
 from ransac_explorer.gui.fit.scene import Director, Request, Scene, is_being_drawn
 from ransac_explorer.gui.panels.controls import Span
-from ransac_explorer.gui.panels.widgets import Button, Choice, tip
+from ransac_explorer.gui.panels.widgets import Button, Choice, Switch, column, holder, tip
 from ransac_explorer.gui.plots.plot import Plot
 from ransac_explorer.gui.plots.points import MOST_SYMBOLS, Points
 from ransac_explorer.gui.plots.row_plot import FOLLOWED, RowPlot
@@ -33,6 +36,11 @@ from ransac_explorer.gui.window import Window
 from ransac_explorer.gui.workspace import PATIENCE_MILLISECONDS, Workspace
 from ransac_explorer.state.state import Blank, State, TableSource
 
+RESULTS, CONSENSUS = "Results", "Consensus"
+_TABS = {
+    RESULTS: (RESULTS, "The answer: parameters, intervals, and values read off the curve."),
+    CONSENSUS: (CONSENSUS, "How it was found: the trials, the votes and the refinement."),
+}
 _DATA_SPANS = {
     "n_rows": Span(10, 1_000_000, 1, log=True),
     "noise": Span(0, 1),
@@ -50,6 +58,7 @@ class FitView(Workspace):
     """`scene` is what the plots show, and `drawn` is emitted each time it is replaced."""
 
     drawn = Signal()
+    figure_wanted = Signal()
 
     document: FitDocument
 
@@ -59,6 +68,7 @@ class FitView(Workspace):
         self.scene: Scene | None = None
         self._director, self._lane = Director(), Lane(window.runner, self)
         self._kind, self._opened, self._progress_due = "", 0, 0.0
+        self.figure: dict[str, Any] = {}  # the figure dialog's settings
         self._make_panels()
         self._make_plots()
         self._make_options()
@@ -71,10 +81,11 @@ class FitView(Workspace):
             name: self._breakdown_slot if name == "breakdown" else self.named_plots[name]
             for name in diagnostics.TITLES
         }
-        panels = self.data_panel, self.method_panel, self.coefficients
+        panels = self.data_panel, self.model_panel, self.method_panel, self.coefficients
         large = self.data_plot, self.other_plot
         self.arrange(panels, large, small, tools, (self.kind, self.show_button), summary.listing)
         self.other_plot.hide()
+        self._make_tabs()
         for place, share in enumerate((10, 12, 10, 9)):
             self.small_column.setStretch(place, share)
         self.parts |= {
@@ -100,6 +111,55 @@ class FitView(Workspace):
         self.data_panel.chosen = lambda recipe: {"n_inputs": recipe.input_count, "outlier_kind": recipe.kind}
         self.data_panel.refresh()
         self.method_panel, self.coefficients = MethodPanel(self.document), CoefficientsPanel(self.document)
+        window = self.main_window
+        self.model_panel = ModelPanel(self.document, window.runner, window.preferences)
+        self.results = ResultsPanel(self.document, window.runner)
+        self.results.figure.clicked.connect(self.figure_wanted)
+
+    def _make_tabs(self) -> None:
+        """Results and the four plots share the right-hand column, and the residuals go under the curve."""
+        columns, self._pages, self.tabs = self.splitters["columns"], QStackedWidget(), Switch(_TABS)
+        self._consensus, sizes = self.parts["plots"], columns.sizes()
+        side = holder(column(self.tabs, self._pages, spacing=4))
+        columns.insertWidget(2, side)
+        self._pages.addWidget(self._consensus)
+        self._pages.addWidget(self.results)
+        columns.setStretchFactor(2, 1)
+        columns.setSizes(sizes)
+        self.parts |= {"plots": side, "tabs": self.tabs}
+        self.plot_column.addWidget(self.residuals_plot, 1)
+        self.plot_column.setStretch(1, 3)
+        self.residuals_plot.hide()
+        self.data_plot.refreshed.connect(self._align_residuals)
+        self.tabs.chosen.connect(self.set_tab)
+        self.set_tab(CONSENSUS)
+
+    @property
+    def tab(self) -> str:
+        return RESULTS if self._pages.currentWidget() is self.results else CONSENSUS
+
+    def set_tab(self, tab: str) -> None:
+        self._pages.setCurrentWidget(self.results if tab == RESULTS else self._consensus)
+        self.tabs.show_value(self.tab)
+        self._show_side_panels()
+        self.redraw()
+
+    def _show_side_panels(self) -> None:
+        asked = self.shown_parts is None or "coefficients" in self.shown_parts
+        self.coefficients.wanted = asked and self.tab == CONSENSUS
+        self.coefficients.refresh()
+        self.model_panel.setVisible(self.tab == RESULTS and self.shown_parts is None)
+        self.model_panel.refresh()
+
+    def _align_residuals(self) -> None:
+        if not self.residuals_plot.isHidden():
+            self.residuals_plot.box.setRange(xRange=self.data_plot.box.viewRange()[0], padding=0)
+
+    def plots(self) -> dict[str, Plot]:
+        """The four small plots count on either tab, so that a report always has them."""
+        small = [plot for plot in self._consensus.findChildren(Plot) if plot.isVisibleTo(self._consensus)]
+        shown = {title: plot for title, plot in super().plots().items() if plot is not self.residuals_plot}
+        return shown | {plot.picture.title: plot for plot in small if self.tab == RESULTS}
 
     def _make_plots(self) -> None:
         def describe(number: int) -> str:
@@ -118,6 +178,8 @@ class FitView(Workspace):
             "other": self.other_plot,
             "point-supports": self.supports_plot,
         }
+        self.residuals_plot = self.named_plots["residuals"] = RowPlot(self.document, describe, "Residuals", 0)
+        self.residuals_plot.setParent(self)
         self.named_plots["followed"] = Plot("Rows followed")
         self._breakdown_slot = QStackedWidget()
         for name in ("breakdown", "followed"):
@@ -151,6 +213,7 @@ class FitView(Workspace):
     def open_table(self, source: TableSource) -> None:
         self.document.open_table(source)
         self._start_afresh()
+        self.set_tab(RESULTS)
 
     def open_example(self, source: Any) -> None:
         """Settings and the recipe's sliders carry over between examples that they suit equally."""
@@ -163,6 +226,7 @@ class FitView(Workspace):
             settings = state.settings if source.input_count == old.input_count else settings
         self.document.open(State(source, settings, both=state.both))
         self._start_afresh()
+        self.set_tab(CONSENSUS)
         if isinstance(source, Blank):
             self.toolbar.set_unavailable("spray", "")
             self.toolbar.pick("spray")
@@ -173,7 +237,7 @@ class FitView(Workspace):
 
     def display(self) -> dict[str, Any]:
         shown = {name: action.isChecked() for name, action in self.shown.items()}
-        return {**super().display(), "kind": self._kind, **shown}
+        return {**super().display(), "kind": self._kind, "tab": self.tab, "figure": self.figure, **shown}
 
     def set_display(self, display: dict[str, Any]) -> None:
         self._kind = str(display.get("kind", ""))
@@ -181,12 +245,13 @@ class FitView(Workspace):
             self.shown[name].setChecked(bool(display.get(name, starts_on)))
         for name in ("drag", "spray"):  # until the next scene says otherwise
             self.toolbar.set_unavailable(name, "")
+        self.figure = figure if isinstance(figure := display.get("figure"), dict) else {}
+        self.set_tab(str(display.get("tab")))
         super().set_display(display)
 
     def show_only(self, names: Iterable[str] | None) -> None:
         super().show_only(names)
-        self.coefficients.wanted = self.shown_parts is None or "coefficients" in self.shown_parts
-        self.coefficients.refresh()
+        self._show_side_panels()
 
     def keep_waiting(self) -> None:
         """New data are shown unfitted meanwhile."""
@@ -198,7 +263,13 @@ class FitView(Workspace):
     def redraw(self) -> None:
         """Ask for the scene of the latest answer."""
         if self.document.answer is not None:
-            self._ask_for(self.document.answer)
+            self._ask_for(self._last_good(self.document.answer))
+
+    def _last_good(self, answer: Answer) -> Answer:
+        """An equation that cannot be fitted, such as a half-typed one, leaves the last fit on show."""
+        before = self.scene.answer if self.scene else answer
+        failed = answer.error and is_equation(answer.state.settings.model)
+        return before if failed and before.result is not None and before.rows is answer.rows else answer
 
     def _ask_for(self, answer: Answer | None) -> None:
         """With no answer, the bare rows of the current state."""
@@ -209,6 +280,7 @@ class FitView(Workspace):
             **{name: action.isChecked() for name, action in self.shown.items()},
             followed=tuple(selection.tolist()) if len(selection) <= FOLLOWED else (),
             opened=self._opened,
+            results=self.tab == RESULTS,
         )
         state, before, views = (
             document.state,
@@ -228,7 +300,7 @@ class FitView(Workspace):
 
     def _start_afresh(self) -> None:
         """New data are first seen in their usual plot."""
-        self._kind = ""
+        self._kind, self.figure = "", {}
         self.show_all.setChecked(False)
         self.toolbar.pick("pan")
         self.timeline.set_place(None)
@@ -247,6 +319,9 @@ class FitView(Workspace):
         assert answer is not None
         if answer.state.source is self.document.state.source:
             self._opened = self.document.opened
+        if self._last_good(answer) is not answer:
+            self.tell_of(answer)
+            return
         self.timeline.set_stages(stages(answer.result) if answer.result else [])
         self._ask_for(answer)
 
@@ -254,12 +329,15 @@ class FitView(Workspace):
         is_new = self.scene is None or self.scene.answer is not scene.answer
         self.scene = scene
         self.other_plot.setVisible("other" in scene.pictures)
+        self.residuals_plot.setVisible("residuals" in scene.pictures)
         self._breakdown_slot.setCurrentIndex(int("followed" in scene.pictures))
         for name, picture in scene.pictures.items():
             self.named_plots[name].show_picture(picture)
         self.timeline.set_caption(scene.caption)
         self._offer_what_applies(scene)
+        self._align_residuals()
         if is_new:
+            self.results.follow(scene.answer.result)
             self.set_status(summary.status_line(scene.answer, self.main_window.runner.workers))
             self.tell_of(replace(scene.answer, error="") if is_being_drawn(scene.answer) else scene.answer)
         self.drawn.emit()

@@ -26,6 +26,10 @@ class ColumnPanel(QWidget):
         self._document, self._importer = document, importer
         self.target, self.inputs = Choice(hint="The column to predict", letters=4), InputsList()
         self.target_log, self.inputs_log = (styled(QCheckBox("log"), "muted") for _ in range(2))
+        self.errors = Choice(
+            hint="The column with each target's standard deviation, if there is one", letters=4
+        )
+        self._errors_caption = label("Errors")
         self.classes = styled(QCheckBox("classes"), "muted")
         self.first, self.last = _row_field("First row"), _row_field("Last row")
         self.total, self.names = OneLine(kind="muted"), label(kind="muted", wrap=True)
@@ -44,12 +48,15 @@ class ColumnPanel(QWidget):
                 grid.addWidget(widget, line, place)
         grid.addWidget(self.guess, 1, 1, 1, 2)
         grid.addWidget(self.names, 3, 1, 1, 2)
-        grid.addWidget(label("Rows"), 4, 0)
-        grid.addLayout(row(self.first, label("to", "muted"), self.last, self.total, spacing=4), 4, 1, 1, 2)
+        grid.addWidget(self._errors_caption, 4, 0)
+        grid.addWidget(self.errors, 4, 1)
+        grid.addWidget(label("Rows"), 5, 0)
+        grid.addLayout(row(self.first, label("to", "muted"), self.last, self.total, spacing=4), 5, 1, 1, 2)
         grid.setColumnStretch(1, 1)
         self.setLayout(column(grid, row(self.review, None, self.classes), spacing=3))
 
         self.target.chosen.connect(self._choose_target)
+        self.errors.chosen.connect(self._choose_errors)
         self.inputs.picked.connect(self._choose_inputs)
         self.inputs.all_wanted.connect(self._choose_usable)
         self.target_log.clicked.connect(self._scale_target)
@@ -87,6 +94,12 @@ class ColumnPanel(QWidget):
         self.names.setVisible(len(selection.inputs) > 1)
         self.guess.setVisible(selection is self._importer.unconfirmed)
 
+        spare = [entry.name for entry in table.columns if entry.kind == "number" and entry is not target]
+        self.errors.offer({"": "none"} | {name: name for name in spare})
+        self.errors.show_value(selection.errors or "")
+        for widget in (self.errors, self._errors_caption):
+            widget.setVisible(not selection.classify and (len(spare) > 1 or bool(selection.errors)))
+
         has_log = target.kind == "number" and not selection.classify
         _offer(self.target_log, target.name in selection.log, has_log, _LOG_HINT.format("the target"))
         logged = any(name in selection.log for name in selection.inputs)
@@ -112,6 +125,8 @@ class ColumnPanel(QWidget):
     def _change(self, **fields: Any) -> None:
         selection: Selection = replace(self._source.selection, **fields)
         used = (*selection.inputs, *(() if selection.classify else (selection.target,)))
+        if selection.classify or selection.errors in used:
+            selection = replace(selection, errors=None)
         selection = replace(selection, log=tuple(name for name in selection.log if name in used))
         if selection != self._source.selection:
             self._importer.use(self._document, replace(self._source, selection=selection))
@@ -129,9 +144,16 @@ class ColumnPanel(QWidget):
         classify = target.kind == "text" or (old.classify and could_be_classes(target))
         self._change(target=name, inputs=inputs, classify=classify)
 
+    def _choose_errors(self, name: str) -> None:
+        old = self._source.selection
+        others = tuple(entry for entry in self._usable_inputs(old.target) if entry != name)
+        inputs = tuple(entry for entry in old.inputs if entry != name)
+        self._change(errors=name or None, inputs=inputs or others or (self._source.table.row_number.name,))
+
     def _usable_inputs(self, target: str) -> tuple[str, ...]:
         table = self._source.table
-        return tuple(entry.name for entry in default_inputs(table, table.column(target)))
+        names = tuple(entry.name for entry in default_inputs(table, table.column(target)))
+        return tuple(name for name in names if name != self._source.selection.errors) or names
 
     def _choose_usable(self) -> None:
         self._change(inputs=self._usable_inputs(self._source.selection.target))

@@ -15,6 +15,7 @@ from ransac_explorer.core.arrays import Floats
 from ransac_explorer.core.problem import Variable
 from ransac_explorer.gui.theme import Theme
 
+ZERO_MARGIN = 0.2  # decades that a value of 0 takes up, on each side
 _LARGEST = 1e150  # pyqtgraph squares its ranges
 _FIRST_DATE, _LAST_DATE = -6e10, 2.5e11
 _SUPERSCRIPT = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
@@ -34,6 +35,15 @@ class Axis:
     levels: tuple[str, ...] = ()
     whole: tuple[float, float] | None = None
     core: tuple[float, float] | None = None
+    zero: float | None = None  # where a log axis shows the value 0
+
+    def position(self, value: float) -> float:
+        """Where a value in the user's units lies; NaN if nowhere."""
+        if self.kind != "log":
+            return value
+        if value == 0 and self.zero is not None:
+            return self.zero - ZERO_MARGIN
+        return math.log10(value) if value > 0 else math.nan
 
     @classmethod
     def of(
@@ -150,6 +160,17 @@ class AxisItem(pg.DateAxisItem):
         return self.axis.kind == "date" and _FIRST_DATE < self.range[0] < self.range[1] < _LAST_DATE
 
     def tickValues(self, low: float, high: float, size: float) -> list[tuple[float, list[float]]]:
+        levels, zero = self._ticks(low, high, size), self.axis.zero
+        if zero is None:
+            return levels
+        spacing, ticks = levels[0]
+        return [(spacing, [zero] * (low <= zero <= high) + [t for t in ticks if t > zero + 2 * ZERO_MARGIN])]
+
+    def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
+        texts = self._texts(values, scale, spacing)
+        return ["0" if value == self.axis.zero else text for value, text in zip(values, texts, strict=True)]
+
+    def _ticks(self, low: float, high: float, size: float) -> list[tuple[float, list[float]]]:
         if self.axis == _NOTHING:
             return [(1, [])]
         if self._dated():
@@ -189,7 +210,7 @@ class AxisItem(pg.DateAxisItem):
             ticks = [tick for tick in ticks if 0 <= tick < len(self.axis.levels)]
         return [(step, ticks)]
 
-    def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
+    def _texts(self, values: list[float], scale: float, spacing: float) -> list[str]:
         kind = self.axis.kind
         if self._dated():
             return super().tickStrings(values, scale, spacing)

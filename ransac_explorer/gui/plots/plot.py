@@ -148,6 +148,11 @@ class Plot(pg.GraphicsView):
     def marks(self) -> list[Mark]:
         return [*self.picture.marks, *(mark for layer in self._layers.values() for mark in layer)]
 
+    @property
+    def figure_marks(self) -> list[Mark]:
+        layers = (marks for name, marks in self._layers.items() if not name.startswith("_"))
+        return [*self.picture.marks, *(mark for layer in layers for mark in layer)]
+
     def sizeHint(self) -> QSize:
         return QSize(320, 160)
 
