@@ -143,7 +143,7 @@ class Workspace(View):
         self.small_column = column(*self.small.values(), spacing=_GAP)
         small_plots = holder(self.small_column)
         small_plots.setMinimumWidth(230)
-        columns = QSplitter()
+        small_plots, columns = self.side_column(small_plots), QSplitter()
         self.splitters = {"columns": columns, "centre": self._centre}
         layouts = (
             (self._centre, (stage, self._table_card)),
@@ -182,6 +182,10 @@ class Workspace(View):
         self._centre.resized.connect(self.fit_toolbar)
         themes.changed.connect(self._rescale)
         self._rescale()
+
+    def side_column(self, small_plots: QWidget) -> QWidget:
+        """What stands to the right of the large plot."""
+        return small_plots
 
     def plots(self) -> dict[str, Plot]:
         return dict(sorted(super().plots().items(), key=lambda entry: entry[1] not in self.large))

@@ -99,6 +99,7 @@ def test_leaving_or_opening_other_data_brings_every_control_back(window):
         open_lesson(window, "many-inputs")
         leave()
         assert lessons.lesson is None and not lessons.card.isVisible()
+        click(window.view.tabs.buttons["Consensus"])  # a table opens on Results
         shown = {name for name, part in parts.items() if part.isVisible()}
         assert {name for name in shown ^ usual if not name.startswith("data.")} <= {"far-rows"}
         window.document.open(before)

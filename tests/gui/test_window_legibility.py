@@ -130,6 +130,8 @@ def test_a_long_name_is_given_whole_in_a_tooltip(window):
     assert "&lt;b&gt;the readings" in QToolTip.text() and "before it was moved" in QToolTip.text()
     QToolTip.hideText()
 
+    window.view.set_tab("Consensus")
+    settle(window)
     plot = window.view.supports_plot
     plot.show_picture(replace(plot.picture, note=name))
     hover(plot, QPoint(40, 8))

@@ -36,7 +36,7 @@ class FigureDialog(QDialog):
         self.sizes = [self._spin(size, SIZES, " mm") for size in (figure.width, figure.height)]
         self.font_size = self._spin(figure.font_size, FONT_SIZES, " pt")
         self.family = Choice(
-            {"": "as in the window"} | {name: name for name in QFontDatabase.families()}, "Font"
+            {"": "default"} | {name: name for name in QFontDatabase.families()}, "Font", letters=10
         )
         self.family.show_value(figure.font)
         self.family.chosen.connect(self._changed)

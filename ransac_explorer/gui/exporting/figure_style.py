@@ -52,8 +52,8 @@ class FigureStyle:
         picture, (across, up) = plot.picture, plot.box.viewRange()
         marks: list[Any] = [mark for mark in plot.figure_marks if mark.label not in self.hidden]
         named = [
-            replace(mark, label=self.names.get(mark.label, mark.label)) if _has_rows(mark) else None
-            for mark in marks
+            replace(mark, label=self.names[mark.label]) if mark.label in self.names else mark
+            for mark in filter(_has_rows, marks)
         ]
         theme = Theme(scale=self.font_size / _TICK_POINTS, family=self.font, grey=self.greyscale)
         source = Plot(theme=theme)
@@ -61,7 +61,7 @@ class FigureStyle:
         try:
             x = _axis(picture.x, self.x_label, self.x_range, across)
             y = _axis(picture.y, self.y_label, self.y_range, up)
-            source.show_picture(replace(picture, marks=list(filter(None, named)), x=x, y=y, title=self.title))
+            source.show_picture(replace(picture, marks=named, x=x, y=y, title=self.title))
             width, height = (
                 round(size / _MM_PER_INCH * PIXELS_PER_INCH) for size in (self.width, self.height)
             )

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QMenu, QStackedWidget, QToolButton
+from PySide6.QtWidgets import QMenu, QStackedWidget, QToolButton, QWidget
 
 from ransac_explorer.core.arrays import Floats
 from ransac_explorer.core.equation import is_equation
@@ -116,17 +116,14 @@ class FitView(Workspace):
         self.results = ResultsPanel(self.document, window.runner)
         self.results.figure.clicked.connect(self.figure_wanted)
 
-    def _make_tabs(self) -> None:
-        """Results and the four plots share the right-hand column, and the residuals go under the curve."""
-        columns, self._pages, self.tabs = self.splitters["columns"], QStackedWidget(), Switch(_TABS)
-        self._consensus, sizes = self.parts["plots"], columns.sizes()
-        side = holder(column(self.tabs, self._pages, spacing=4))
-        columns.insertWidget(2, side)
-        self._pages.addWidget(self._consensus)
+    def side_column(self, small_plots: QWidget) -> QWidget:
+        self._consensus, self._pages, self.tabs = small_plots, QStackedWidget(), Switch(_TABS)
+        self._pages.addWidget(small_plots)
         self._pages.addWidget(self.results)
-        columns.setStretchFactor(2, 1)
-        columns.setSizes(sizes)
-        self.parts |= {"plots": side, "tabs": self.tabs}
+        return holder(column(self.tabs, self._pages, spacing=4))
+
+    def _make_tabs(self) -> None:
+        self.parts["tabs"] = self.tabs
         self.plot_column.addWidget(self.residuals_plot, 1)
         self.plot_column.setStretch(1, 3)
         self.residuals_plot.hide()

@@ -57,7 +57,7 @@ def _places(program: Program) -> dict[int, int]:
     return {pair["parameter"]: pair["input"] for pair in pairs if pair.keys() == {"parameter", "input"}}
 
 
-def _periodic(program: Program) -> set[int]:
+def periodic_parameters(program: Program) -> set[int]:
     """The parameters within a sine or a cosine."""
     within: list[set[int]] = []
     found: set[int] = set()
@@ -84,7 +84,7 @@ def draw(program: Program, rows: WeightedRows, count: int, random: np.random.Gen
     """`count` × parameters. Those that enter linearly are 0, since they are solved for."""
     columns = np.vstack([rows.x, 10.0**rows.y if program.log_target else rows.y])[:, rows.counted[0]]
     ranges, places = np.ptp(columns, axis=1)[:, None], _places(program)
-    out, periodic = np.zeros((count, len(program.parameters))), _periodic(program)
+    out, periodic = np.zeros((count, len(program.parameters))), periodic_parameters(program)
     for index in np.flatnonzero(~program.linear).tolist():
         powers, chance = dimensions(program)[index], random.random((4, count))
         seen = columns[:, random.integers(columns.shape[1], size=count)]

@@ -11,7 +11,7 @@ from ransac_explorer.core.run import Run
 from ransac_explorer.core.settings import Settings
 from ransac_explorer.models.equation.model import EquationRecord, FittedEquation, Units
 from ransac_explorer.models.equation.program import WeightedRows, input_columns, program_of
-from ransac_explorer.models.equation.starts import HARD_FROM, kept_count, n_nonlinear, search
+from ransac_explorer.models.equation.starts import is_hard, kept_count, search
 from ransac_explorer.models.least_squares import covariance_root, variances, weighted_moments
 from ransac_explorer.models.protocol import Family, Fit, Learner, Model, Trial, TrialModel, spare_rows
 from ransac_explorer.prepare.data import Data
@@ -111,7 +111,7 @@ class EquationLearner(Learner):
         """Junk can hide the true minimum of a hard equation from a search on all the rows."""
         members = rows.weights > 0.1 * np.median(rows.weights[rows.counted[0]])
         if (
-            n_nonlinear(self.bound.program) >= HARD_FROM
+            is_hard(self.bound.program)
             and len(self._searched) <= _MOST_SEARCHES
             and all(np.mean(members != earlier) > _OTHER_ROWS for earlier in self._searched)
         ):
