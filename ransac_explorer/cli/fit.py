@@ -5,6 +5,7 @@ import json
 from typing import Any
 
 from ransac_explorer.cli.console import note, progress_bar
+from ransac_explorer.cli.equation_options import add_equation_arguments, with_equation_arguments
 from ransac_explorer.cli.options import (
     add_jobs,
     add_settings,
@@ -41,6 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add_reading_arguments(parser)
     add_settings(parser, Settings)
+    add_equation_arguments(parser)
     add_jobs(parser)
 
 
@@ -129,4 +131,4 @@ def _settings(args: argparse.Namespace) -> Settings:
     for name in MODEL_WISE_ONLY if settings.method == POINT_WISE else POINT_WISE_ONLY:
         if name in given_settings(args, settings):
             raise ValueError(f"{flag_of(name)} has no effect with --method {settings.method}.")
-    return settings
+    return with_equation_arguments(args, settings)

@@ -105,7 +105,9 @@ def _grid(predictor: Predictor) -> tuple[Floats, Mask]:
     if len(predictor.variables) != 1 or predictor.variables[0].kind == "category":
         raise ValueError("x can be read from y only for a model of one input that is a number.")
     if not 0 < (width := high - low) < np.inf:
-        raise ValueError("This model does not hold the range of its input. Fit it again to read x from y.")
+        raise ValueError(
+            "x cannot be read from y: the input never varied, or an older version saved the model."
+        )
     steps = width * np.geomspace(_NEAREST, _FURTHEST, _GRID // 4)
     parts = [np.linspace(low, high, _GRID), low + steps[steps < width]]  # doses crowd the low end
     for edge, outwards in ((low, -steps), (high, steps)) if predictor.curve.model.extrapolates else ():

@@ -42,12 +42,13 @@ def statistics(target: Floats, residuals: Floats, noise: Floats, n_parameters: f
         return dict.fromkeys(("r_squared", "rmse", "dof", "aicc"), math.nan)
     length, spare = np.hypot.reduce(residuals, initial=0.0), count - size - 2
     weighted = np.hypot.reduce(residuals / noise, initial=0.0)
+    spread = np.hypot.reduce(target - target.mean(), initial=0.0)
     deviance = count * (2 * np.log(weighted) - math.log(count)) + 2 * np.log(noise).sum()
     return {
-        "r_squared": float(1 - (length / np.hypot.reduce(target - target.mean(), initial=0.0)) ** 2),
+        "r_squared": float(1 - (length / spread) ** 2) if spread else math.nan,
         "rmse": float(length / math.sqrt(count)),
-        "dof": count - (int(size) if size == int(size) else size),
-        "aicc": float(deviance + 2 * (size + 1) * count / spare) if spare > 0 else math.nan,
+        "dof": max(count - (int(size) if size == int(size) else size), 0),
+        "aicc": float(deviance + 2 * (size + 1) * count / spare) if spare > 0 and weighted else math.nan,
     }
 
 

@@ -52,7 +52,7 @@ class Model(ABC):
     def record(self) -> ModelRecord:
         raise ValueError(
             f"This model ({self.description}) cannot be stored as JSON. "
-            "Choose the network, linear, polynomial or spline model."
+            "Choose the network, linear, polynomial or spline model, or an equation."
         )
 
     @property

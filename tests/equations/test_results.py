@@ -182,3 +182,16 @@ def test_a_new_row_has_the_error_of_those_beside_it(tmp_path):
     save_model(PointWiseRANSAC(model="linear", noise=1).fit(x, y, errors=errors), tmp_path / "model.json")
     lower, upper = load_model(tmp_path / "model.json").predict_interval(x, kind="prediction")
     assert ((upper - lower) / 2 / errors).tolist() == pytest.approx([2.3] * 8, abs=0.34)
+
+
+def test_the_command_takes_bounds_and_fixed_values(tmp_path, capsys):
+    dose, response = assays.plate(0)
+    pd.DataFrame({"dose": dose[:, 0], "response": response}).to_csv(
+        path := tmp_path / "plate.csv", index=False
+    )
+    known = ["--fixed", "bottom=0,hill=1", "--bounds", "top=:90"]
+    assert not cli.main(["fit", str(path), "--model", "dose-response", *known, "--json"])
+    found = {item["name"]: item["value"] for item in json.loads(capsys.readouterr().out)["coefficients"]}
+    assert (found["bottom"], found["top"], found["hill"]) == (0, 90, 1)
+    assert cli.main(["fit", str(path), *known]) == 1
+    assert "needs an equation" in capsys.readouterr().err

@@ -134,3 +134,14 @@ def test_the_figure_is_saved_as_it_was_laid_out(window, view, tmp_path, monkeypa
     image = QImage(str(tmp_path / "figure.png"))
     assert refused == [True] and image.width() == 3000 and image.allGray()
     assert FigureStyle.of(view.display()["figure"]).x_range == (0.1, None)
+
+
+def test_a_bound_is_typed_and_a_bad_one_changes_nothing(window, view):
+    sliders = view.results.sliders
+    click(sliders.more.button)
+    type_into(sliders.rows["top"].limits[2], "90")
+    settle(window)
+    assert view.results.sheet.fit.coefficients[1].value == 90 and "top" in view.results.warnings.text()
+    type_into(sliders.rows["top"].limits[1], "95")
+    assert "lower limit" in sliders.message.text()
+    assert window.document.state.settings.model.bounds == {"top": (None, 90)}

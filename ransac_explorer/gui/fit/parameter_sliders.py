@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from typing import Any
 
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
@@ -10,7 +11,7 @@ from ransac_explorer.core.equation import Equation, equation_of
 from ransac_explorer.core.sheet import Coefficient
 from ransac_explorer.gui.fit.document import FitDocument
 from ransac_explorer.gui.panels.controls import Slider, Span
-from ransac_explorer.gui.panels.widgets import OneLine, column, label, row, styled, tip
+from ransac_explorer.gui.panels.widgets import Fold, OneLine, column, holder, label, row, styled, tip
 
 _STEPS, _RATIO, _ERRORS = 200, 10.0, 4.0  # a slider spans this ratio, or at least so many errors, each way
 
@@ -29,6 +30,14 @@ class ParameterRow(QWidget):
         self.setToolTip(tip(meaning))
         self.setLayout(row(OneLine(name), self.slider, self.field, self.lock, spacing=4))
         self.layout().setStretch(1, 1)  # type: ignore[union-attr]
+        self.limits = [
+            styled(QLineEdit(placeholderText=part), "value") for part in ("start", "lower", "upper")
+        ]
+        self.more = holder(row(OneLine(name), *self.limits, spacing=4))  # the owner lays it out
+        for field in self.limits:
+            field.setAccessibleName(f"{name}, {field.placeholderText()}")
+            field.setFixedWidth(self.field.maximumWidth())
+            field.editingFinished.connect(lambda: self._limits_typed(owner))
         self.slider.sliderPressed.connect(owner.document.begin_gesture)
         self.slider.sliderReleased.connect(owner.document.end_gesture)
         self.slider.valueChanged.connect(lambda position: owner.fix(name, self._at(position)))
@@ -40,6 +49,10 @@ class ParameterRow(QWidget):
         self.lock.setChecked(locked)
         if not self.field.isModified():
             self.field.setText(f"{item.value:.4g}")
+        given = equation.start.get(item.name), *equation.bounds.get(item.name, (None, None))
+        for field, value in zip(self.limits, given, strict=True):
+            if not field.isModified():
+                field.setText("" if value is None else f"{value:.12g}")
         if self.slider.isSliderDown():
             return
         if not (locked and self.slider.property("ranged") and self._span.low < item.value < self._span.high):
@@ -52,10 +65,17 @@ class ParameterRow(QWidget):
     def _at(self, position: int) -> float:
         return min(max(self._span.value(position), self._span.low), self._span.high)
 
+    def _limits_typed(self, owner: "ParameterSliders") -> None:
+        if any(field.isModified() for field in self.limits):
+            for field in self.limits:
+                field.setModified(False)
+            start, low, high = (field.text().strip() or None for field in self.limits)
+            owner.change(self.name, start=start, bounds=(low, high) if low or high else None)
+
     def _typed(self, owner: "ParameterSliders") -> None:
         if self.field.isModified():
             self.field.setModified(False)
-            owner.fix(self.name, self.field.text().replace("−", "-"))
+            owner.fix(self.name, self.field.text())
 
 
 def _span_around(item: Coefficient, low: float, high: float) -> Span:
@@ -73,7 +93,8 @@ class ParameterSliders(QWidget):
         self.document, self.message = document, label(kind="problem", wrap=True)
         self.rows: dict[str, ParameterRow] = {}
         self._equation: Equation | None = None
-        self._column = column(self.message, spacing=2)
+        self.more = Fold("Starts and bounds")
+        self._column = column(self.more, self.message, spacing=2)
         self.setLayout(self._column)
         self.message.hide()
 
@@ -81,25 +102,33 @@ class ParameterSliders(QWidget):
         self._equation, terms = equation, terms if equation else ()
         if list(self.rows) != [item.name for item in terms]:
             for old in self.rows.values():
-                old.hide()
-                old.deleteLater()
+                for widget in (old, old.more):
+                    widget.hide()
+                    widget.deleteLater()
             meanings = equation.entry.parameters if equation and equation.entry else {}
             self.rows = {
                 item.name: ParameterRow(self, item.name, meanings.get(item.name, ("",))[0]) for item in terms
             }
             for place, new in enumerate(self.rows.values()):
                 self._column.insertWidget(place, new)
+                self.more.body.layout().addWidget(new.more)  # type: ignore[union-attr]
+        self.more.setVisible(bool(terms))
         for item in terms:
             assert equation is not None
             self.rows[item.name].show_value(item, equation)
 
     def fix(self, name: str, value: float | str | None) -> None:
-        """None frees it."""
+        self.change(name, fixed=value)
+
+    def change(self, name: str, **parts: Any) -> None:
+        """Set a parameter's `start`, `bounds` or `fixed` value. None takes it away."""
         equation = equation_of(self.document.state.settings.model) or self._equation
         assert equation is not None
-        fixed = {key: number for key, number in equation.fixed.items() if key != name}
         try:
-            changed = replace(equation, fixed=fixed if value is None else fixed | {name: _number(value)})
+            for part, value in parts.items():
+                others = {key: given for key, given in getattr(equation, part).items() if key != name}
+                parts[part] = others if value is None else others | {name: _numbers(value)}
+            changed = replace(equation, **parts)
             self.document.set(model=changed if len(changed.given) > 1 else changed.text)
             self.message.setText("")
         except ValueError as error:
@@ -107,8 +136,10 @@ class ParameterSliders(QWidget):
         self.message.setVisible(bool(self.message.text()))
 
 
-def _number(value: float | str) -> float:
+def _numbers(value: Any) -> Any:
+    if isinstance(value, tuple):
+        return tuple(map(_numbers, value))
     try:
-        return float(value)
+        return float(value.replace("−", "-")) if isinstance(value, str) else value
     except ValueError:
         raise ValueError(f"'{str(value)[:30]}' is not a number.") from None

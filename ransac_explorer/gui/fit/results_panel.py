@@ -59,6 +59,7 @@ class ResultsPanel(QScrollArea):
         self.suggest.clicked.connect(self._suggest)
         for place, button in enumerate(self.suggestions):
             button.clicked.connect(partial(self._take, place))
+        themes.changed.connect(self._recolour)
         self._offer([])
         self._show(None)
 
@@ -102,6 +103,10 @@ class ResultsPanel(QScrollArea):
         self.warnings.setVisible(bool(sheet.warnings))
         self.sliders.show_values(result.predictor.curve.model.equation, sheet.fit.coefficients)
         self.read_off.follow(result.predictor)
+
+    def _recolour(self) -> None:
+        if self.sheet is not None:
+            self.terms.setText(_table(self.sheet))
 
     def _copy(self) -> None:
         if self.sheet is not None:

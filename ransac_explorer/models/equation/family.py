@@ -27,6 +27,7 @@ _GUIDED_FROM = 5  # parameters: subsets of so many rows are seldom clean and wel
 _TRIMMED_REACH = 6.0  # in σ of the best-fitted rows, which understate the noise by about half
 _UNASKED_ROWS = range(6, 61)  # fewer cannot check a curve
 _UNASKED_PLACES = 20  # distinct inputs: with more, a spline does as well
+_SCALES = 1e-120, 1e120  # of the targets: beyond them a weight may overflow
 _UNASKED_SCALES = 1e-50, 1e50  # beyond them a squared slope may overflow
 
 
@@ -41,6 +42,10 @@ class BoundEquation:
             raise ValueError(
                 f"Too few rows: the equation has {size} parameters, so it needs more than the "
                 f"{data.n_usable} rows that there are."
+            )
+        if not _SCALES[0] < data.target_scale.scale < _SCALES[1]:
+            raise ValueError(
+                "The targets are too large or too small for an equation. Give them in other units."
             )
         rows, sources = data.sample(_SEARCHED_ROWS), np.array(list(columns.values()))
         # Powers of two, so that the inputs come back exactly.

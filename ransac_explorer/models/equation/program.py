@@ -2,17 +2,19 @@
 
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from typing import Any
 
 import numpy as np
 
 from ransac_explorer.core.arrays import Floats, Ints, Mask
 from ransac_explorer.core.equation import Equation
 from ransac_explorer.core.formula import Operation
-from ransac_explorer.core.library import LIBRARY
+from ransac_explorer.core.library import LIBRARY, Relabelling
 from ransac_explorer.core.problem import Variable
 from ransac_explorer.models.equation import kernels
 
 MAX_PARAMETERS = 40
+_MISLABELLED = 1e6  # times its sum of squares, so that such a fit is taken only if there is no other
 _CONVERGED = 1e-13  # of the sum of squares: about all that its rounding lets a step gain
 
 
@@ -109,10 +111,26 @@ class Program:
             linear, limits = linear.copy(), limits.copy()
             linear[held], limits[:, held] = False, starts[0, held]
         subsets = rows.counted if subsets is None else np.ascontiguousarray(subsets, np.int64)
-        return kernels.descend(
+        found, costs = kernels.descend(
             *self._code, rows.x, rows.y, rows.weights, subsets, np.ascontiguousarray(starts), linear, limits,
             steps, tolerance,
         )  # fmt: skip
+        for rule in self._enforced:
+            values: dict[str, Any] = dict(zip(self.parameters, found.T, strict=True)) | dict(
+                self.equation.fixed
+            )
+            costs = np.where(values[rule.lesser] > values[rule.greater], _MISLABELLED * costs, costs)
+        return found, costs
+
+    @cached_property
+    def _enforced(self) -> list[Relabelling]:
+        """A limit on the top must not be escaped by calling it the bottom, and turning the curve round."""
+        entry, known = self.equation.entry, {*self.equation.fixed, *self.equation.bounds}
+        return [
+            rule
+            for rule in (entry.relabellings if entry else ())
+            if rule.negated and known.isdisjoint(rule.negated) and known & {rule.lesser, rule.greater}
+        ]
 
     def canonical(self, parameters: Floats) -> Floats:
         """The same curve under the library's labels: peaks from left to right, the top above the bottom."""
