@@ -157,7 +157,8 @@ class _Script:
             data = f"X, y = problem.inputs, {target}"
         self.lines += ["", data]
         if problem.target_variable.log:
-            self.lines.append("# y and the predictions are logarithms to base 10.")
+            logs = "y holds" if has_equation else "y and the predictions are"
+            self.lines.append(f"# {logs} logarithms to base 10.")
         if not is_fit:
             self.lines.append(
                 "class_names = problem.target_variable.levels  # y and the predictions index these"
