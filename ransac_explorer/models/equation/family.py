@@ -25,8 +25,8 @@ _POOR_FIT = 1.0  # times the variance that the rows are said to have
 _MOST_SEARCHES, _OTHER_ROWS = 4, 0.05  # a learner searches afresh when this share of its rows is new
 _GUIDED_FROM = 5  # parameters: subsets of so many rows are seldom clean and well spread
 _TRIMMED_REACH = 6.0  # in σ of the best-fitted rows, which understate the noise by about half
-_UNASKED_ROWS = range(6, 61)  # fewer cannot check a curve
-_UNASKED_PLACES = 20  # distinct inputs: with more, a spline does as well
+_UNASKED_ROWS = range(6, 41)  # fewer cannot check a curve, and with more a spline does as well
+_UNASKED_PLACES = 20  # distinct inputs: a spline can follow detail between more of them
 _SCALES = 1e-120, 1e120  # of the targets: beyond them a weight may overflow
 _UNASKED_SCALES = 1e-50, 1e50  # beyond them a squared slope may overflow
 
