@@ -14,6 +14,8 @@ from ransac_explorer.mixture import notes
 from ransac_explorer.mixture.automatic import fit_automatic
 from ransac_explorer.mixture.conclusion import judged_by_threshold
 from ransac_explorer.mixture.results import undetermined
+from ransac_explorer.models.curve import Curve
+from ransac_explorer.prepare.angles import Wrap, unwrapped
 from ransac_explorer.result import Result
 
 __all__ = ["TrialCache", "fit"]
@@ -29,7 +31,8 @@ def fit(
     started, run = time.perf_counter(), run or Run()
     with one_blas_thread():
         asked, settings = settings, _for_typical_row(settings, problem)
-        workspace = cache.workspace(problem) if cache else Workspace(problem)
+        laid_out, wrap = unwrapped(problem, settings.wrap)
+        workspace = cache.workspace(laid_out) if cache else Workspace(laid_out)
         if settings.subset_size != AUTO and settings.subset_size > workspace.data.n_usable:
             raise ValueError(
                 f"subset_size = {settings.subset_size} is larger than the data, "
@@ -39,7 +42,7 @@ def fit(
             history = run_paper(
                 workspace, settings, run, lambda: _noise(workspace, settings.random_state, run)
             )
-            predictor, verdict = judged_by_threshold(workspace.data, history)
+            predictor, verdict = judged_by_threshold(workspace.data, history, settings.side)
         else:
             history, predictor, verdict = fit_automatic(workspace, settings, run)
         remarks = (
@@ -47,6 +50,12 @@ def fit(
             *(undetermined(predictor) if settings.model != AUTO else ()),
             *notes.on_verdict(workspace.data, history.plan, predictor, verdict, settings),
         )
+    if wrap:
+        history = replace(
+            history, rounds=tuple(replace(item, curve=_wrapped(item.curve, wrap)) for item in history.rounds)
+        )
+        predictor = replace(predictor, curve=_wrapped(predictor.curve, wrap))
+        verdict = replace(verdict, fitted=wrap.within(verdict.fitted))
     start, plan = history.start, history.plan
     if problem.errors is not None:
         plan = replace(plan, noise=chosen(asked.noise, plan.noise / problem.typical_error))
@@ -61,6 +70,10 @@ def _for_typical_row(settings: Settings, problem: Problem) -> Settings:
     if problem.errors is None or settings.noise == AUTO:
         return settings
     return replace(settings, noise=settings.noise * problem.typical_error)
+
+
+def _wrapped(curve: Curve, wrap: Wrap) -> Curve:
+    return replace(curve, target=replace(curve.target, wrap=wrap))
 
 
 def _noise(workspace: Workspace, seed: int, run: Run) -> float:

@@ -165,6 +165,8 @@ def _facts(result: Result) -> Facts:
             "threshold": plan.threshold,
             "n_trials": votes.n_trials,
             "rmse": rmse,
+            "periods": list(result.predictor.curve.periods),
+            "steps": [{"at": at, "height": height} for _, at, height in result.predictor.curve.steps],
             "coefficients": terms and [asdict(term) for term in terms],
             "settings": asked,
             "chosen": chosen,

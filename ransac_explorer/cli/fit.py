@@ -28,6 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("results (tables are .csv, .tsv or .xlsx)").add_argument
     add("--output", metavar="ROWS.csv", help="every row, with its fit, score and verdict")
     add("--inliers", metavar="ROWS.csv", help="the table without its outliers and skipped rows")
+    add("--cleaned", metavar="ROWS.csv", help="every row, with the fit in place of each flagged value")
     add("--curve", metavar="GRID.csv", help="the fit and its band on a grid")
     add("--parameters", metavar="TABLE.csv", help="each parameter, with its standard error and 95%% interval")
     add("--figure", metavar="PLOT.pdf", help="the data with its fit, as .png, .svg or .pdf")
@@ -58,7 +59,9 @@ def run(args: argparse.Namespace) -> int:
 
     settings = _settings(args)
     check_destinations(
-        args, ("output", "inliers", "curve", "parameters"), ("save_model", "save_project", "figure", "report")
+        args,
+        ("output", "inliers", "cleaned", "curve", "parameters"),
+        ("save_model", "save_project", "figure", "report"),
     )
     if args.row_label and not args.report:
         raise ValueError("--row-label has no effect without --report.")
@@ -83,6 +86,8 @@ def run(args: argparse.Namespace) -> int:
         write_columns(args.output, columns.result_columns(rows, result), args.file)
     if args.inliers:
         write_columns(args.inliers, columns.inlier_columns(rows, result), args.file)
+    if args.cleaned:
+        write_columns(args.cleaned, columns.cleaned_columns(rows, result), args.file)
     if args.curve:
         write_columns(args.curve, columns.curve_columns(result, rows), args.file)
     write_project(args, state, result, keep)

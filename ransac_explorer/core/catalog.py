@@ -55,6 +55,7 @@ FAMILIES = Catalog(
     linear="models.polynomial:LINEAR",
     polynomial="models.polynomial:POLYNOMIAL",
     spline="models.spline:SPLINE",
+    series="models.series:SERIES",
     network="models.network:NETWORK",
     equation="models.equation.family:SIMPLE_EQUATIONS",
     tree="models.wrapped:TREE",

@@ -30,6 +30,7 @@ class Parameter:
     high_open: bool = False
     takes_regressor: bool = False
     takes_equation: bool = False
+    several: bool = False  # whether it takes a sequence of its numbers too
     family: str = ""  # the only family of curves that reads it
 
     def accepts(self, value: Any) -> bool:
@@ -44,6 +45,8 @@ class Parameter:
         if isinstance(value, Real):
             right_kind = float in self.kinds or (int in self.kinds and isinstance(value, Integral))
             return right_kind and self._within_limits(float(value))
+        if self.several and (isinstance(value, list | tuple) or getattr(value, "ndim", 0) == 1):
+            return len(value) > 0 and all(isinstance(item, Real) and self.accepts(item) for item in value)
         is_regressor = hasattr(value, "fit") and hasattr(value, "predict") and not isinstance(value, type)
         return self.takes_regressor and is_regressor
 
@@ -66,6 +69,10 @@ class Parameter:
                 limits.append(f"{'<' if self.high_open else '≤'} {self.high:,.12g}")
             noun = "a number" if float in self.kinds else "a whole number"
             options.append(f"{noun} {' and '.join(limits)}".strip())
+        if self.several:
+            options.append("several of those")
+        if type(None) in self.kinds and self.words:
+            options.append("None")
         if self.takes_equation:
             options.append("an equation, by its library name or as text with '='")
         if self.takes_regressor:
@@ -77,6 +84,11 @@ class Parameter:
         word = text.strip().lower()
         if bool in self.kinds and word in ("true", "yes", "on", "false", "no", "off"):
             return word in ("true", "yes", "on")
+        if word == "none" and type(None) in self.kinds:
+            return None
+        if self.several and "," in word:
+            with suppress(ValueError):
+                return tuple(float(item) for item in word.split(","))
         for kind in (int, float):
             if kind in self.kinds:
                 with suppress(ValueError):

@@ -1,7 +1,7 @@
 """What the user asked for, `"auto"` included."""
 
 from dataclasses import dataclass
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any
 
 from ransac_explorer.core.catalog import FAMILIES, NOISE_MODELS
@@ -16,6 +16,7 @@ MODEL_WISE_ONLY = ("stop_share",)
 
 _COUNT: dict[str, Any] = {"words": (AUTO,), "kinds": (int,), "low": 1}
 _POSITIVE: dict[str, Any] = {"words": (AUTO,), "kinds": (float,), "low": 0, "low_open": True}
+_OPTIONAL: dict[str, Any] = _POSITIVE | {"kinds": (float, type(None))}
 _PROBABILITY: dict[str, Any] = {"kinds": (float,), "low": 0, "high": 1, "low_open": True, "high_open": True}
 _SHARE: dict[str, Any] = {"kinds": (float,), "low": 0, "high": 1, "low_open": True}
 
@@ -45,6 +46,20 @@ class Settings:
         "a long tail. The mixture refinement uses it.",
         words=NOISE_MODELS,
     )
+    period: Any = setting(
+        AUTO,
+        "period",
+        "The length of each cycle, in the input's units (seconds for dates). With none, no cycle is sought.",
+        several=True,
+        **_OPTIONAL,
+    )
+    outlier_side: str = setting(
+        "both",
+        "outlier side",
+        "The side of the curve on which rows may be flagged. With one side, the curve is a baseline.",
+        words=("both", "above", "below"),
+    )
+    wrap: Any = setting(AUTO, "wrap", "The full turn of a target that is an angle, such as 360.", **_OPTIONAL)
     hidden_units: Any = setting(
         AUTO, "hidden units", "The size of the final network.", high=100, family="network", **_COUNT
     )
@@ -166,6 +181,8 @@ class Settings:
     def __post_init__(self) -> None:
         check(self)
         equation_of(self.model)
+        if not isinstance(self.period, str | Real | None):  # a list could not be part of a key
+            object.__setattr__(self, "period", tuple(map(float, self.period)))
         if not isinstance(self.min_support, str | Integral) and self.min_support > 1:
             raise ValueError(
                 f"min_support must be a whole count or a share up to 1, not {self.min_support!r}."
@@ -175,7 +192,20 @@ class Settings:
     def asked_model(self) -> Any:
         """The model that the user named, or implied by giving its size; otherwise `"auto"`."""
         implied = "network" if self.hidden_units != AUTO else "polynomial" if self.degree != AUTO else AUTO
-        return chosen(self.model, implied)
+        return chosen(self.model, "series" if self.periods else implied)
+
+    @property
+    def periods(self) -> tuple[float, ...] | None:
+        """Those that were given, shortest first; None if they are to be found."""
+        if isinstance(self.period, str):
+            return None
+        given = self.period if isinstance(self.period, tuple) else [self.period] * bool(self.period)
+        return tuple(sorted(set(map(float, given))))
+
+    @property
+    def side(self) -> int:
+        """The sign of the residuals that may be flagged; 0 for both."""
+        return {"both": 0, "above": 1, "below": -1}[self.outlier_side]
 
     @property
     def paper_mode(self) -> bool:

@@ -14,6 +14,8 @@ from ransac_explorer.datasets.outliers import OUTLIER_KINDS, Frame, inject_outli
 from ransac_explorer.datasets.shapes import SHAPES
 
 TEST_POINTS = 1000
+_STUCK, _SHIFTED = (0.25, 0.29), (0.62, 0.68)  # where a sensor's runs lie, as shares of its time
+_SHIFT = 1.2
 
 
 @dataclass(frozen=True)
@@ -83,7 +85,22 @@ class Recipe:
         low, high = (np.full(self.input_count, edge) for edge in shape.domain)
         frame = Frame(low, high, *shape.target_range, high > low, scatters_inputs=shape.from_paper)
         clean = Problem.from_arrays(inputs, target)
+        if shape.runs:
+            return self._with_runs(clean, frame)
         return Sample(self, *inject_outliers(clean, self.outlier_share, self.kind, self.seed, frame))
+
+    def _with_runs(self, clean: Problem, frame: Frame) -> "Sample":
+        """The first outliers are a stuck and a shifted stretch, and the others are of the kind asked for."""
+        inputs, target, (low, high) = clean.inputs.copy(), clean.target.copy(), SHAPES[self.shape].domain
+        along = (inputs[:, 0] - low) / (high - low)
+        stuck, shifted = ((along >= first) & (along < last) for first, last in (_STUCK, _SHIFTED))
+        others, count = ~(stuck | shifted), round(self.outlier_share * self.n_rows)
+        outliers = ~others & (np.cumsum(~others) <= count)
+        target[outliers] = np.where(stuck, target[stuck.argmax()], target + _SHIFT)[outliers]
+        share = min((count - outliers.sum()) / others.sum(), self.outlier_share)
+        rest, outliers[others] = inject_outliers(clean.take(others), share, self.kind, self.seed, frame)
+        inputs[others], target[others] = rest.inputs, rest.target
+        return Sample(self, Problem.from_arrays(inputs, target), outliers)
 
     def spread_inputs(self, count: int, generator: np.random.Generator) -> Floats:
         """Points that cover the domain: evenly spaced for one input, random for several."""

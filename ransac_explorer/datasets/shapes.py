@@ -22,6 +22,7 @@ class Shape:
     target_range: tuple[float, float] = (-2.0, 2.0)
     outlier_kind: str = "uniform"
     from_paper: bool = False
+    runs: bool = False  # whether its first outliers are a stuck and a shifted stretch
 
 
 def _cusp(x: Floats) -> Floats:
@@ -52,6 +53,12 @@ def _friedman(x: Floats) -> Floats:
     return 10 * np.sin(np.pi * x[:, 0] * x[:, 1]) + 20 * (x[:, 2] - 0.5) ** 2 + 10 * x[:, 3] + 5 * x[:, 4]
 
 
+def _sensor(x: Floats) -> Floats:
+    """Days: a slow drift under a daily cycle."""
+    turns = 2 * np.pi * x[:, 0]
+    return 0.4 * np.sin(x[:, 0] / 9) + 0.8 * np.sin(turns) + 0.25 * np.cos(2 * turns)
+
+
 SHAPES = {
     "case-1": Shape("The paper's Case I", _cusp, from_paper=True),
     "case-2": Shape("The paper's Case II", _cusp, outlier_kind="far", from_paper=True),
@@ -59,6 +66,7 @@ SHAPES = {
     "sine": Shape("Sine", _sine),
     "peak": Shape("Peak", _peak),
     "step": Shape("Step", _step),
+    "sensor": Shape("Sensor series", _sensor, domain=(0.0, 42.0), target_range=(-3.0, 3.0), runs=True),
     "surface": Shape("Surface (2 inputs)", _surface, n_inputs=2),
     "friedman": Shape("Friedman #1 (5 inputs)", _friedman, 5, (0.0, 1.0), (-10.0, 40.0)),
 }

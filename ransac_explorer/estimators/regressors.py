@@ -48,6 +48,10 @@ class ConsensusRegressor(RegressorMixin, BaseEstimator):
         Why each outlier was flagged; empty for an inlier.
     noise_, threshold_ : float
         The noise level σ and the distance t, in the units of y. With `errors`, σ is the factor on them.
+    periods_ : tuple of float
+        The period of each cycle in the model, shortest first, in the input's units (seconds for dates).
+    steps_ : tuple of (float, float)
+        The time and the height of each lasting step in the model.
     n_trials_ : int
         The trials that were run.
     model_supports_ : int array of shape (n_trials_,)
@@ -76,6 +80,9 @@ class ConsensusRegressor(RegressorMixin, BaseEstimator):
 
     model: Any = Settings.model
     noise_model: str = Settings.noise_model
+    period: Any = Settings.period
+    outlier_side: str = Settings.outlier_side
+    wrap: float | str | None = Settings.wrap
     hidden_units: int | str = Settings.hidden_units
     trial_hidden_units: int | str = Settings.trial_hidden_units
     degree: int | str = Settings.degree
@@ -196,6 +203,14 @@ class ConsensusRegressor(RegressorMixin, BaseEstimator):
         target, variable = encode_target(self, y, self.predictor_.target_variable)
         rows = Problem.from_arrays(inputs, target, self.predictor_.variables, variable)
         return self.predictor_.judge(rows.inputs, rows.target)
+
+    @property
+    def periods_(self) -> tuple[float, ...]:
+        return self.predictor_.curve.periods
+
+    @property
+    def steps_(self) -> tuple[tuple[float, float], ...]:
+        return tuple((place, height) for _, place, height in self.predictor_.curve.steps)
 
     @property
     def reasons_(self) -> np.ndarray:

@@ -38,6 +38,25 @@ def inlier_columns(rows: Rows, result: Judged) -> Output:
     return Output([column.take(kept) for column in sheet.own_columns()], _table_of(rows))
 
 
+def cleaned_columns(rows: Rows, result: Result) -> Output:
+    """Every row of the source, with the fit in place of each flagged target.
+
+    `replaced` marks those rows, `original` keeps what they held, and `reason` says why.
+    """
+    sheet, outcome, variable = _Sheet(rows), result.outcome, result.problem.target_variable
+    flagged, target = outcome.flagged, sheet.fitted_columns[-1]
+    columns = sheet.own_columns()
+    place = [column.name for column in columns].index(target.name)
+    new = sheet.in_notation(target, variable, result.fitted[flagged])
+    columns[place] = _patched(columns[place], sheet.size, sheet.places[flagged], new)
+    columns += [
+        text_column("replaced", ["no", "yes"], sheet.spread(flagged, 0, np.int8)),
+        decoded("original", variable, sheet.spread(np.where(flagged, result.problem.target, np.nan))),
+        sheet.verdict_columns(outcome)[1],
+    ]
+    return Output(distinctly_named(columns), _table_of(rows))
+
+
 def sheet_places(rows: Rows) -> Ints:
     """Where each of the problem's rows is in `result_columns`."""
     return _Sheet(rows).places
@@ -121,7 +140,7 @@ class _Sheet:
 
     def own_columns(self) -> list[Column]:
         """The source's columns. A cell that was moved by hand holds the value that was fitted."""
-        columns = list(self.selected.table.columns if self.selected else self._fitted_columns)
+        columns = list(self.selected.table.columns if self.selected else self.fitted_columns)
         # The row number, or a date joined to its time, is no column of the file.
         columns += [column for column in self._changes if column not in columns]
         return [_patched(column, self.size, *self._changes.get(column, ())) for column in columns]
@@ -142,7 +161,7 @@ class _Sheet:
         return [Column("edit", "text", None, cells.scatter(list(was), texts) if was else cells)]
 
     @cached_property
-    def _fitted_columns(self) -> tuple[Column, ...]:
+    def fitted_columns(self) -> tuple[Column, ...]:
         if self.selected is not None:
             return self.selected.columns
         source = self.rows.sample.problem
@@ -155,17 +174,24 @@ class _Sheet:
         if not self.edited:
             return {}
         problem, changes = self.rows.problem, {}
-        decimal = Output((), _table_of(self.rows)).decimal
         old_values = _values(self.rows.sample.problem)
         for column, variable, now, old in zip(
-            self._fitted_columns, _variables(problem), _values(problem), old_values, strict=True
+            self.fitted_columns, _variables(problem), _values(problem), old_values, strict=True
         ):
             if len(changed := np.flatnonzero(now != np.append(old, np.nan)[self.rows.origin])):
-                new = replace(decoded("", variable, now[changed]), clock=column.clock)
-                if decimal == "," and new.kind == "number" and column.written is not None:
-                    new = replace(new, written=new.cells.str.replace(".", ",", literal=True))
-                changes[column] = self.places[changed], new
+                changes[column] = self.places[changed], self.in_notation(column, variable, now[changed])
         return changes
+
+    def in_notation(self, column: Column, variable: Variable, values: Floats) -> Column:
+        """New cells for `column`, written as the source writes its own."""
+        new = replace(decoded("", variable, values), clock=column.clock)
+        if (
+            Output((), _table_of(self.rows)).decimal == ","
+            and new.kind == "number"
+            and column.written is not None
+        ):
+            return replace(new, written=new.cells.str.replace(".", ",", literal=True))
+        return new
 
 
 def _table_of(rows: Rows) -> Table | None:

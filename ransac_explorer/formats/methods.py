@@ -22,7 +22,7 @@ ESTIMATOR_NAMES = {
 
 # Settings are stored under their documented names, which are those of the estimators' parameters.
 # An `Equation` is stored as a dict of its arguments.
-ParameterValues = dict[str, bool | int | float | str | dict[str, Any] | None]
+ParameterValues = dict[str, bool | int | float | str | dict[str, Any] | tuple[float, ...] | None]
 
 
 class PredictorForm(Protocol):

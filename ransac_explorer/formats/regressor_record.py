@@ -21,6 +21,7 @@ from ransac_explorer.formats.encoding_record import EncodingRecord
 from ransac_explorer.mixture.likelihoods.protocol import restored_likelihood
 from ransac_explorer.mixture.predictor import Predictor
 from ransac_explorer.models.curve import Curve
+from ransac_explorer.prepare.angles import Wrap
 from ransac_explorer.prepare.inputs import Domain
 from ransac_explorer.prepare.targets import TargetScale
 
@@ -72,6 +73,8 @@ class RegressorRecord(Record, frozen=True):
     tail_excuse: float | None = None
     residual_dof: float | None = None
     error_profile: ArrayRecord | None = None
+    side: int = 0
+    wrap: tuple[float, float] | None = None  # the lowest angle, and a full turn
 
 
 def stored(predictor: Predictor) -> Json:
@@ -92,6 +95,8 @@ def stored(predictor: Predictor) -> Json:
         tail_excuse=predictor.tail_excuse if predictor.tail_excuse < np.inf else None,
         residual_dof=predictor.residual_dof,
         error_profile=None if predictor.error_profile is None else ArrayRecord.of(predictor.error_profile),
+        side=predictor.side,
+        wrap=(wrap.low, wrap.turn) if (wrap := curve.target.wrap) else None,
     )
     return as_json(record)
 
@@ -99,7 +104,9 @@ def stored(predictor: Predictor) -> Json:
 def restored(content: Json) -> Predictor:
     """The reverse of `stored`. It tries the predictor out, so that damage shows now and not in use."""
     record = msgspec.convert(content, RegressorRecord)
-    scale = TargetScale(record.target_centre, record.target_scale)
+    scale = TargetScale(
+        record.target_centre, record.target_scale, Wrap(*record.wrap) if record.wrap else None
+    )
     encoding, domain = record.encoding.encoding(), record.domain.domain()
     model = record_among([kind for family in FAMILIES.items() for kind in family.records], record.model)
     predictor = Predictor(
@@ -114,6 +121,7 @@ def restored(content: Json) -> Predictor:
         tail_excuse=record.tail_excuse or np.inf,
         residual_dof=record.residual_dof,
         error_profile=record.error_profile.floats().reshape(2, -1) if record.error_profile else None,
+        side=record.side,
     )
     lowest = domain.ranges[None, :, 0]  # an equation may have no value at 0
     probe = np.where(abs(lowest) < 1e300, lowest, 0.0) + np.zeros((1, len(predictor.variables)))

@@ -97,7 +97,7 @@ def _contest(workspace: Workspace, settings: Settings, run: Run) -> tuple[Search
         )
         return [
             *consensus_starts(polls, settings, n_best),
-            *[others] * bool(len(data.repeated_values)),
+            *[others] * bool(data.repeated.any()),
             everything,
         ]
 
@@ -158,7 +158,7 @@ def _misses_detail(winner: Candidate) -> bool:
     sample = winner.sample
     # A noise level that swells around a missed peak hides it, and so does rejecting its rows.
     raw = ((sample.y - winner.fit.fitted) / winner.expectation.misfit.typical).clip(-6, 6)
-    good, continuous = winner.weights >= 0.5, ~sample.repeated
+    good, continuous = winner.weights >= 0.5, ~sample.repeated & ~sample.in_peak
     for errors, rows in (
         (winner.expectation.standardised[0], good & continuous),
         (raw, continuous),

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -68,7 +68,9 @@ class Candidate:
         self._set_weights(start.rows[sample.rows].astype(float))
         self._set_faults(
             [*usual_faults(sample), *suspected],
-            0 if suspected else 1 - np.maximum(self.weights, start.benefit_of_doubt).mean(),
+            0
+            if any(not item.essential for item in suspected)
+            else 1 - np.maximum(self.weights, start.benefit_of_doubt).mean(),
         )
         self._restart(dof)
         self.step(reweigh=False)
@@ -97,11 +99,15 @@ class Candidate:
         targets, variances = sample.y, self.variances
         if not to_mean:
             targets, variances = self.noise.working(targets, self._fitted, variances)
-        if len(sample.repeated_values):
+        if sample.has_repeated:
             targets = np.where(sample.repeated, sample.y, targets)
             variances = variances + sample.resolution**2 * sample.repeated
         precision = self.weights / variances if self.family.weighted else self.weights
-        fit = sample.learner(self.family).fit(targets, precision, self._model)
+        offsets = self._offsets(sample)
+        fit = sample.learner(self.family).fit(
+            targets - sum(offsets) if offsets else targets, precision, self._model
+        )
+        fit = replace(fit, fitted=sum(offsets, fit.fitted)) if offsets else fit
         self._model = fit.model
         self.steps += (
             Step(self.family, fit.model, self.weights, fit.fitted, self.noise.variance, sample, fit.dof),
@@ -133,6 +139,10 @@ class Candidate:
         if bar != np.inf and self.evidence < best["evidence"]:
             vars(self).update(best, gain=0.0)
         return self
+
+    def _offsets(self, sample: Sample) -> list[Floats]:
+        """What faults add to the curve. The `fit` that the rows are compared with includes them."""
+        return [found for fault in self.faults if (found := fault.offsets(sample)) is not None]
 
     def _reweigh(self) -> None:
         posterior, misfit = self.expectation.posterior(self._rates), self.expectation.misfit
@@ -233,7 +243,8 @@ class Candidate:
         """On other rows, which it first weighs by its present curve."""
         other, fit = self._copy(), self.fit
         x = sample.data.features(self.family.encoding(sample.data), sample.rows)
-        fit = Fit(fit.model, fit.model.predict(x), fit.model.variance(x), fit.dof, fit.complexity)
+        fitted = sum(self._offsets(sample), fit.model.predict(x))
+        fit = Fit(fit.model, fitted, fit.model.variance(x), fit.dof, fit.complexity)
         other.sample = sample
         other._set_noise(self.noise, fit.fitted)
         other._set_weights(np.ones(len(sample.y)))

@@ -19,12 +19,13 @@ from ransac_explorer.prepare.data import Data
 
 _MOST_RETRAININGS = 3
 _ERROR_STRETCHES = 8  # one for each standard of a usual calibration
+_RUN_SCORE = 2.0  # times the cut-off, at least: a run leaves no doubt, even of a row that is on the curve
 _NEGLIGIBLE = 1e-4  # of the rows' weight, which cannot move the curve
 _CLOSE_ENOUGH = 2e-4  # of a variance, which leaves a standard error right to four digits
 _FEWEST_IN_TAIL = 1.5  # more faulty rows than good ones, for a stretch of a long tail to be the faults'
 
 
-def judged_by_threshold(data: Data, history: History) -> tuple[Predictor, Verdict]:
+def judged_by_threshold(data: Data, history: History, side: int) -> tuple[Predictor, Verdict]:
     """The paper's rule: a row beyond t is an outlier."""
     problem, plan = data.problem, history.plan
     noise = Constant(data.target_scale.scaled_length(plan.noise) ** 2, KNOWN)
@@ -35,6 +36,7 @@ def judged_by_threshold(data: Data, history: History) -> tuple[Predictor, Verdic
         data.domain,
         noise,
         plan.threshold,
+        side=side,
         residual_dof=max(history.rounds[-1].size - history.rounds[-1].dof, 1.0),
     ).concluded()
     errors = problem.relative_errors()
@@ -52,7 +54,11 @@ def conclude(winner: Candidate) -> tuple[Candidate, Predictor, Verdict]:
     predictor = _predictor(final, excuse).concluded()
     rows = predictor.assess(problem.inputs, problem.target, problem.relative_errors())
     rows.scores[sample.copies] = _held_out_scores(final, excuse)[sample.originals]
-    predictor = replace(predictor, cutoff=_cutoff(rows.scores, data.usable & ~data.repeated, sample))
+    runs = _in_runs(final)
+    # Rows on the other side are no discoveries, and so buy none.
+    eligible = rows.scores * (predictor.side * (data.y - rows.fitted) >= 0) if predictor.side else rows.scores
+    predictor = replace(predictor, cutoff=_cutoff(eligible, data.usable & ~data.repeated & ~runs, sample))
+    rows.scores[runs] = np.maximum(rows.scores[runs], _RUN_SCORE * predictor.cutoff)
     predictor = replace(predictor, error_profile=_error_profile(data, rows.fitted))
     verdict = predictor.verdict(problem.target, rows, problem.forced)
     named = [fault for fault in final.faults if fault.reason and not fault.benign]
@@ -69,6 +75,16 @@ def _error_profile(data: Data, fitted: Floats) -> Floats | None:
     errors, rows = data.problem.relative_errors(), data.order[data.usable[data.order]]
     parts = np.array_split(rows[np.argsort(fitted[rows], kind="stable")], min(_ERROR_STRETCHES, len(rows)))
     return np.array([(fitted[part].mean(), np.mean(errors[part] ** 2) ** 0.5) for part in parts]).T
+
+
+def _in_runs(final: Candidate) -> Mask:
+    """The rows of faults that are judged as a whole."""
+    data, runs = final.sample.data, np.zeros(final.sample.data.n_rows, bool)
+    whole = [fault for fault in final.faults if fault.whole]
+    for rows in data.warped.blocks(data.n_rows) if whole else ():
+        x = data.features(data.warped, rows)
+        runs[rows] = np.any([fault.claims(data.y[rows], x) for fault in whole], axis=0)
+    return runs
 
 
 def _cutoff(scores: Floats, tested: Mask, sample: Sample) -> float:
@@ -150,7 +166,15 @@ def _predictor(final: Candidate, excuse: float) -> Predictor:
     curve = Curve(final.family.encoding(data), final.fit.model, data.target_scale)
     variables, target = data.problem.variables, data.problem.target_variable
     return Predictor(
-        variables, target, curve, data.domain, noise, None, rounding=sample.rounding, tail_excuse=excuse
+        variables,
+        target,
+        curve,
+        data.domain,
+        noise,
+        None,
+        rounding=sample.rounding,
+        tail_excuse=excuse,
+        side=sample.settings.side,
     )
 
 

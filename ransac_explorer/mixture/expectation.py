@@ -52,7 +52,7 @@ class Expectation:
         self._odds, self._densities = np.empty((2, len(faults), len(residuals)))
         for place, fault in enumerate(faults):
             self._odds[place], self._densities[place] = fault.odds(misfit), fault.density(misfit)
-        if len(sample.repeated_values):
+        if sample.has_repeated:
             self._slopes *= ~sample.repeated
             self._densities[[not fault.discrete for fault in faults]] *= ~sample.repeated
         if sample.constrained:

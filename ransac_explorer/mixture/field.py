@@ -7,6 +7,7 @@ from ransac_explorer.mixture.faults import FAULTS
 from ransac_explorer.mixture.likelihoods.constant import Constant
 from ransac_explorer.mixture.likelihoods.protocol import Likelihood
 from ransac_explorer.mixture.sample import Sample
+from ransac_explorer.models.outline import outline_of
 from ransac_explorer.models.protocol import Family
 from ransac_explorer.models.registry import family_of
 
@@ -27,7 +28,9 @@ class Field:
         self.families = sorted(able, key=lambda family: len(family.guides))
         self.racing = [family for family in self.families if family.races and len(family.guides) < 2]
         finest = (
-            item.detailed(sample.data, len(sample.y)) for item in self.families if item.name in self.offered
+            self.sizes(item, len(sample.y))[0].detailed(sample.data, len(sample.y))
+            for item in self.families
+            if item.name in self.offered
         )
         self.detailed = [size for size in finest if size]
 
@@ -44,6 +47,10 @@ class Field:
         self.first_noise = next(filter(None, (kind.first(sample) for kind in self.likelihoods)), None)
         self.suspected = [
             fault for kind in FAULTS if sample.most_outliers > 0 for fault in kind.suspected(sample)
+        ]
+        self.outline = outline_of(sample.data, settings)
+        self.outlined = [
+            fault for kind in FAULTS if sample.most_outliers > 0 for fault in kind.outlined(sample)
         ]
 
     def sizes(self, family: Family, n_inliers: float) -> list[Family]:

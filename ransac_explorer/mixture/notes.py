@@ -7,6 +7,7 @@ import numpy as np
 from ransac_explorer.consensus.history import Plan
 from ransac_explorer.core.arrays import Floats, Ints, Mask
 from ransac_explorer.core.notes import Note
+from ransac_explorer.core.periods import time_in_words
 from ransac_explorer.core.problem import Variable
 from ransac_explorer.core.settings import Settings
 from ransac_explorer.mixture.predictor import Predictor
@@ -55,6 +56,13 @@ def on_verdict(
             "Add rows, or give σ.",
         )
     yield from _on_correlation(data, verdict)
+    for column, place, height in predictor.curve.steps:
+        variable = data.problem.variables[column]
+        yield Note(
+            "step",
+            f"The level {'rises' if height > 0 else 'falls'} by {abs(height):.3g} at {variable.label} = "
+            f"{time_in_words(place, variable)} and stays there. The step is taken as real.",
+        )
 
 
 def _in_common(data: Data, verdict: Verdict, flagged: Mask) -> str:
@@ -166,6 +174,4 @@ def _between(variable: Variable, low: float, high: float) -> str:
 def _as_text(value: float, variable: Variable) -> str:
     if variable.kind == "category":
         return variable.levels[int(value)]
-    if variable.kind == "date":
-        return str(np.datetime64(round(value), "s")).replace("T", " ").removesuffix(" 00:00:00")
-    return f"{value:.6g}"
+    return time_in_words(value, variable)

@@ -12,6 +12,7 @@ from ransac_explorer.mixture.likelihoods.protocol import Likelihood
 from ransac_explorer.mixture.verdict import Verdict, normal_score, studentised_at
 from ransac_explorer.models.curve import Curve
 from ransac_explorer.models.protocol import Model
+from ransac_explorer.prepare.angles import shortest
 from ransac_explorer.prepare.inputs import Domain
 
 _FAR_DEVIATIONS = 5.0  # of one input, at which it is named as the reason
@@ -52,6 +53,7 @@ class Predictor:
     error_profile: Floats | None = (
         None  # scaled fits, and the usual relative error at each, if errors are known
     )
+    side: int = 0  # the sign of the only residuals that may be flagged, or 0
 
     @property
     def description(self) -> str:
@@ -120,7 +122,10 @@ class Predictor:
         x = warped if self.curve.encoding is encoding else self.curve.encoding.features(inputs)
         fitted, distance = model.predict(x), self.domain.distance(warped)
         variances, dof = self.likelihood.at(warped, fitted)
-        variances, residuals = variances * errors**2, y - fitted
+        variances = variances * errors**2
+        residuals: Floats = y - fitted
+        if wrap := self.curve.target.wrap:
+            residuals = shortest(residuals, wrap.turn / self.curve.target.scale)
         if self.threshold is None:
             rows: Any = slice(None) if few else (residuals**2 > 4 * variances).nonzero()[0]
             excuse = np.zeros(len(y))
@@ -153,7 +158,9 @@ class Predictor:
         fitted = self.curve.target.unscaled(rows.fitted)
         with np.errstate(over="ignore"):
             noise = np.sqrt(rows.variances) * self.curve.target.scale
-            residuals = target - fitted
+            residuals: Floats = target - fitted
+        if wrap := self.curve.target.wrap:
+            residuals = wrap.shortest(residuals)
         if len(target) and abs(target).max() > 1e300:
             residuals = np.nan_to_num(residuals)
         inliers = (
@@ -161,6 +168,9 @@ class Predictor:
             if self.threshold is None
             else abs(residuals) <= self.threshold * errors
         )
+        if self.side:
+            inliers = inliers | (self.side * residuals < 0)
+            rows = replace(rows, scores=rows.scores * (self.side * residuals >= 0))
         if forced.any():
             inliers = np.where(forced == 0, inliers, forced == FORCED_IN)
         return Verdict(

@@ -11,6 +11,7 @@ from ransac_explorer.core.parameters import AUTO, chosen
 from ransac_explorer.core.problem import FORCED_IN
 from ransac_explorer.core.run import Run
 from ransac_explorer.core.settings import Settings
+from ransac_explorer.models.baseline import peak_rows
 from ransac_explorer.models.protocol import Family, Learner
 from ransac_explorer.models.registry import family_of
 from ransac_explorer.prepare.data import Data, random_rows
@@ -54,6 +55,7 @@ class Sample:
         self.widths = np.maximum(widths, 8 * self.rounding)  # a step or two away is no outlier
         self.most_outliers = min(float(chosen(settings.outlier_fraction, 1)), _MOST_OUTLIERS)
         self.repeated_values, self.repeated = data.repeated_values, data.repeated[self.rows]
+        self.has_repeated = bool(self.repeated.any())
         self.resolution = _RESOLUTION * float(self.widths[0])
         self._bound_noise(constant=len(values) == 1)
         self._place_rows()
@@ -78,6 +80,9 @@ class Sample:
         self.remote = (self.far | distant) & self.free & (self.most_outliers > 0)
         # A flexible model would bend to a far row and so hide it. Its rivals must do without the row too.
         self.trainable = ~(self.far & self.free) | (asked != AUTO and family_of(asked).extrapolates)
+        peaks = peak_rows(data, self.settings)
+        self.in_peak = np.zeros(len(self.y), bool) if peaks is None else peaks[self.rows] & self.free
+        self.trainable &= ~self.in_peak
         strays = self.remote & self.trainable
         self.counted = 1.0 * (self.trainable & ~(strays & (strays.mean() < REGIME_SHARE)))
         self.constrained = not (self.free.all() and self.trainable.all()) or bool(self.remote.any())

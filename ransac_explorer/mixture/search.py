@@ -109,6 +109,15 @@ class Search:
         sample = self.sample
         # Local trials and least squares can hold every wiggle, so their curves start supple.
         supple = max(self.n_rows / 3 if detailed else 2.5 * self.n_rows**0.5, _STIFF_DOF)
+        if (outline := self.field.outline) and starts[-1].plain:
+            start = replace(starts[-1], name="rows near the series' outline", rows=outline.near)
+            noise = Constant(sample.held or max(outline.noise**2, sample.least))
+            dof = supple if detailed else min(supple, self.n_rows / 6)
+            if self.field.outlined:
+                yield Candidate(sample, family, start, noise, dof, self.field.outlined)
+            if not family.from_trials:
+                yield Candidate(sample, family, start, noise, dof)
+                starts = starts[-1:]
         for start in starts:
             affordable = max(np.count_nonzero(start.rows[sample.rows]) / (2 if detailed else 3), 3)
             dof = min(supple if start.votes.trials.local or start.plain else _STIFF_DOF, affordable)
@@ -119,8 +128,8 @@ class Search:
             rows[sample.rows] &= ~np.any([fault.claims(sample.y, sample.warped) for fault in faults], axis=0)
             start = replace(starts[-1], name="rows outside crowded places", rows=rows)
             yield Candidate(sample, family, start, Constant(variance), dof, faults)
-        if starts[-1].plain and (noise := self.field.first_noise):
-            yield Candidate(sample, family, starts[-1], noise, min(_STIFF_DOF, self.n_rows / 3))
+        if starts[-1].plain and (uneven := self.field.first_noise):
+            yield Candidate(sample, family, starts[-1], uneven, min(_STIFF_DOF, self.n_rows / 3))
 
     def _settle(self, entry: Candidate, bar: float, fewest: int) -> Candidate:
         return entry.settle(self._enough, bar, fewest)

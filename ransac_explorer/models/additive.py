@@ -77,7 +77,7 @@ class Additive(Model):
     def _basis(self, x: Floats) -> Floats:
         return _expand(x, self.ranges, self.n_waves)
 
-    def record(self) -> ModelRecord:
+    def record(self) -> "AdditiveRecord":
         arrays = self.ranges, self.n_waves, self.coefficients, self.covariance_root
         ranges, n_waves, coefficients, root = map(ArrayRecord.of, arrays)
         return AdditiveRecord(ranges, n_waves, coefficients, root, self.dof)

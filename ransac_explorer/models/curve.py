@@ -21,6 +21,25 @@ class Curve:
     def predict(self, inputs: Floats) -> Floats:
         return self.target.unscaled(self.scaled(inputs))
 
+    @property
+    def periods(self) -> tuple[float, ...]:
+        """Of its cycles, in the input's units, without the digits that scaling adds."""
+        lengths = (length * self.encoding.scales[feature] for feature, length in self.model.periods)
+        return tuple(float(f"{length:.10g}") for length in lengths)
+
+    @property
+    def steps(self) -> tuple[tuple[int, float, float], ...]:
+        """The input, the place along it, and the height of each lasting step."""
+        sources, centres, scales = self.encoding.sources, self.encoding.centres, self.encoding.scales
+        return tuple(
+            (
+                int(sources[feature]),
+                float(centres[feature] + place * scales[feature]),
+                height * self.target.scale,
+            )
+            for feature, place, height in self.model.jumps
+        )
+
     def scaled(self, inputs: Floats) -> Floats:
         blocks = self.encoding.blocks(len(inputs))
         parts = [self.model.predict(self.encoding.features(inputs[rows])) for rows in blocks]

@@ -32,6 +32,15 @@ class ModelRecord(Record, frozen=True, tag_field="family"):
         raise NotImplementedError
 
 
+@dataclass(frozen=True, eq=False)
+class Parts:
+    """A prediction as a sum: its trend, each of its cycles, and the effect of the inputs other than time."""
+
+    trend: Floats
+    cycles: tuple[Floats, ...] = ()
+    others: Floats | float = 0.0
+
+
 class Model(ABC):
     """A trained curve. One that `extrapolates` has a formula that still holds far from the data."""
 
@@ -48,6 +57,19 @@ class Model(ABC):
     def variance(self, x: Floats) -> Floats:
         """The variance of each prediction: how little the training rows pin the curve down there."""
         return np.zeros(x.shape[1])
+
+    def parts(self, x: Floats) -> Parts:
+        return Parts(self.predict(x))
+
+    @property
+    def periods(self) -> tuple[tuple[int, float], ...]:
+        """The feature and the period of each of its cycles."""
+        return ()
+
+    @property
+    def jumps(self) -> tuple[tuple[int, float, float], ...]:
+        """The feature, the place and the height of each of its steps."""
+        return ()
 
     def record(self) -> ModelRecord:
         raise ValueError(
@@ -163,6 +185,7 @@ class Family(ABC):
     automatic = False  # whether it competes when no model is named
     guides: tuple[str, ...] = ()  # the quicker families whose best fits it starts from
     races = True  # whether it is quick enough to start from each starting set too
+    from_trials = True  # false if no trial can follow it, so that it starts from a series' outline
     extrapolates = False  # whether its formula holds far from the data, so that far rows may train it
     weighted = True  # whether its learner takes precisions, or only each row's chance of being good
     smooth = True  # false if it can turn within a few rows, and so must be drawn finely

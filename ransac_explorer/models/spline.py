@@ -31,6 +31,11 @@ def usual_intervals(n_rows: int) -> int:
     return max(64, 4 * int(n_rows**0.5))
 
 
+def finest_doublings(n_rows: int) -> int:
+    """Those that give a knot every two rows."""
+    return max(round(log2(n_rows / 2 / usual_intervals(n_rows))), 0)
+
+
 @dataclass(frozen=True, eq=False)
 class Knots:
     """A piecewise-linear map from an input to knot positions, which spends few knots on wide gaps."""
@@ -157,7 +162,7 @@ class SplineLearner(Learner):
             y - mean,
             precision,
             self.order,
-            self._carried(previous, precision),
+            self.carried(previous, precision),
             spread,
             self.reach,
             self.passes,
@@ -171,7 +176,7 @@ class SplineLearner(Learner):
         spline = Spline(self.knots, coefficients, covariance, stiffness, dof, float(shares.max()))
         return Fit(spline, fitted, variance, dof, complexity)
 
-    def _carried(self, previous: Spline, precision: Floats) -> Floats:
+    def carried(self, previous: Spline, precision: Floats) -> Floats:
         """A stiffness for this family's knots and order that smooths as widely as `previous`'s did."""
         old, count = previous.knots.n_intervals, self.knots.n_intervals
         old_order = old + 3 - len(previous.stiffness)
@@ -230,8 +235,7 @@ class SplineFamily(Family):
         return [*variants, *finer]
 
     def detailed(self, data: Data, n_rows: int) -> Family | None:
-        doublings = max(round(log2(n_rows / 2 / usual_intervals(n_rows))), 0)  # a knot every two rows
-        return SplineFamily(doublings) if data.one_dimensional else None
+        return SplineFamily(finest_doublings(n_rows)) if data.one_dimensional else None
 
     def most_rows(self, data: Data, dof: float) -> int:
         return 50_000 if data.one_dimensional else super().most_rows(data, dof)

@@ -8,12 +8,14 @@ import numpy as np
 
 from ransac_explorer.core.arrays import Floats, Ints, Mask
 from ransac_explorer.core.problem import FORCED_IN, FORCED_OUT, Problem
+from ransac_explorer.prepare.clock import FEWEST_TIMES, Clock, stuck_runs
 from ransac_explorer.prepare.inputs import Encoding, survey
 from ransac_explorer.prepare.targets import TargetScale, repeated_values
 
 Kept = TypeVar("Kept")
 
 _MOST_KEPT = 32  # values that families have worked out: typing an equation makes a new one at each key
+_UNKNOWN: Any = object()
 _SURVEY_ROWS = 20_000
 MOST_KEPT_CELLS = 2**24  # of rows × features, 134 MB: the features of larger data are made when needed
 
@@ -49,7 +51,7 @@ class Data:
 
     def remember(self, key: Hashable, work_out: Callable[[], Kept]) -> Kept:
         """`key` must hold all that the value depends on, besides the data."""
-        if (value := self._kept.get(key)) is None:
+        if (value := self._kept.get(key, _UNKNOWN)) is _UNKNOWN:
             if len(self._kept) >= _MOST_KEPT:
                 self._kept, self._features = {}, {}
             value = self._kept[key] = work_out()
@@ -83,8 +85,52 @@ class Data:
 
     @cached_property
     def repeated(self) -> Mask:
-        """The rows that hold one, unless they are forced in."""
-        return np.isin(self.y, self.repeated_values) & (self.problem.forced != FORCED_IN)
+        """The rows that hold one or are stuck, unless they are forced in."""
+        repeated = np.isin(self.y, self.repeated_values)
+        for rows in self.stuck:
+            repeated[rows] = True
+        return repeated & (self.problem.forced != FORCED_IN)
+
+    @cached_property
+    def stuck(self) -> list[Ints]:
+        """The rows of each run in which the target stands still, in the order of time."""
+        if self.clock is None or not self.clock.strict:
+            return []
+        return [self.clock.rows[places] for places in stuck_runs(self.y[self.clock.rows])]
+
+    @cached_property
+    def clock(self) -> Clock | None:
+        """The time of a series: a date, the only input, or one that counts on evenly. Otherwise None."""
+        for feature in self._by_likeness_to_time:
+            dated, n_levels = self._is_date(feature), self.n_levels[feature]
+            ordered = 2 * n_levels > min(self.n_usable, _SURVEY_ROWS) and not self.warped.knees[feature]
+            if n_levels >= FEWEST_TIMES and (dated or ordered):
+                clock = self._clock_along(feature)
+                if clock and (dated or (clock.strict and (self.n_features == 1 or clock.regular))):
+                    return clock
+        return None
+
+    @cached_property
+    def any_clock(self) -> Clock | None:
+        """The likeliest time, for when the user says that there is one."""
+        return self.clock or self._clock_along(self._by_likeness_to_time[0])
+
+    @cached_property
+    def _by_likeness_to_time(self) -> list[int]:
+        return sorted(
+            range(self.n_features), key=lambda item: (not self._is_date(item), -self.n_levels[item])
+        )
+
+    def _is_date(self, feature: int) -> bool:
+        return self.problem.variables[self.straight.sources[feature]].kind == "date"
+
+    def _clock_along(self, feature: int) -> Clock | None:
+        rows, encoding = self.order[(self.usable & (self.far_input < 0))[self.order]], self.straight
+        values = self.problem.inputs[rows, encoding.sources[feature]].clip(-1e300, 1e300)
+        if feature or self.n_features > 1:
+            order = values.argsort(kind="stable")
+            rows, values = rows[order], values[order]
+        return Clock.along(feature, rows, (values - encoding.centres[feature]) / encoding.scales[feature])
 
     def sample(self, count: int) -> Ints:
         """At most `count` usable rows, in `order`."""

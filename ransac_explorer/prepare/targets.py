@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ransac_explorer.core.arrays import Floats, Ints
+from ransac_explorer.prepare.angles import Wrap
 
 _WILDEST = 1e30  # stays finite in float32, and when squared and weighted in float64
 _FINEST = 1e-305
@@ -34,6 +35,7 @@ class TargetScale:
 
     centre: float
     scale: float
+    wrap: Wrap | None = None
 
     @classmethod
     def of(cls, target: Floats) -> "TargetScale":
@@ -58,6 +60,8 @@ class TargetScale:
         return min(max(float(length) / self.scale, 1 / _WILDEST), 10 * _WILDEST)
 
     def unscaled(self, y: Floats) -> Floats:
+        if self.wrap:
+            return self.wrap.within(self.centre + self.scale * y)
         if self.scale < 1e100:
             return self.centre + self.scale * y
         with np.errstate(over="ignore"):

@@ -52,7 +52,7 @@ def test_a_line_rejects_the_rows_that_saturate(n_rows, draw):
     assert not inliers[shortfall > 4].any() and inliers[shortfall == 0].mean() > 0.95
 
 
-@cells((120, 500, 3000), {(3000, 2): "none flagged: a long Gaussian burst is taken for varying noise"})
+@cells((120, 500, 3000))
 def test_a_burst_is_not_wide_noise(n_rows, draw):
     x, y, errors = kinds.burst(n_rows, draw)
     result = fitted(x, y)

@@ -41,6 +41,7 @@ class Exports(QObject):
         self.menu = window.menus["File"].addMenu("&Export")
         self._add("rows", "&Rows with their verdicts…", _TABLES, Export.all_rows, "Ctrl+E")
         self._add("inliers", "&Inliers only…", _TABLES, Export.inliers)
+        self._add("cleaned", "C&leaned series…", _TABLES, Export.cleaned)
         self._add("curve", "&Curve on a grid…", _TABLES, Export.curve)
         self.menu.addSeparator()
         self._add("model", "&Model…", ("json",), Export.model)
@@ -69,7 +70,8 @@ class Exports(QObject):
         for action in self.actions.values():
             action.setEnabled(document is not None)
         classifies = document is not None and not isinstance(document.state.settings, Settings)
-        self.actions["curve"].setVisible(not classifies)
+        for name in ("cleaned", "curve"):
+            self.actions[name].setVisible(not classifies)
         self.actions["figure"].setVisible(isinstance(self._window.view, FitView))
         self.actions["inliers"].setText("Trusted rows &only…" if classifies else "Inliers &only…")
         for plot in self._window.view.findChildren(Plot):

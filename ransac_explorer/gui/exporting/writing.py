@@ -31,6 +31,11 @@ class Export:
 
         self._table(inlier_columns(self.rows, self.result), run)
 
+    def cleaned(self, run: Run) -> None:
+        from ransac_explorer.export.rows import cleaned_columns
+
+        self._table(cleaned_columns(self.rows, self.result), run)
+
     def curve(self, run: Run) -> None:
         from ransac_explorer.export.rows import curve_columns
 

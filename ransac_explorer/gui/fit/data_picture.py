@@ -1,7 +1,7 @@
 """The large plot: the rows, and the model of the moment among those it is compared with."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -72,6 +72,9 @@ def data_marks(
         if projection.grid is None
         else _curves(moment, projection, shown, colour)
     )
+    if result.predictor.curve.periods and moment.stage != TRIALS:
+        # So many turns of a bold line would hide the rows, and a thin one goes beneath them.
+        model = [replace(mark, width=1, opacity=0.45) if isinstance(mark, Line) else mark for mark in model]
     marks = [mark for mark in model if not isinstance(mark, Line) or mark.width <= 1]
     if shown.start and moment.stage in (REFINEMENT, RESULT):
         start = result.start

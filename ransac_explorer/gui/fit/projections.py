@@ -25,6 +25,7 @@ CURVE, PREDICTED, RESIDUALS, ORDER, QUANTILES, MAP, SURFACE = (
 LOG_CURVE = "log-curve"
 _ZERO_GAP = 0.8  # decades between the place of 0 and the least value above it
 _RESIDUAL_ROOM = 8.0  # residuals have no shape to squash
+_CYCLE_GRID = 20_000
 _SLICE = "slice-"
 _GRID, _FINE_GRID, _SURFACE_GRID, _SAMPLE = 400, 2000, 72, 4000
 
@@ -138,6 +139,12 @@ def _slice(result: Result, column: int) -> Projection:
 
     x_axis = axis_for(variable, x, inliers)
     grid_x = _along(variable, x, x_axis, _GRID if result.family.smooth else _FINE_GRID)
+    if (
+        result.predictor.curve.periods
+        and _FINE_GRID / 2 < len(x) <= _CYCLE_GRID
+        and variable.kind != "category"
+    ):
+        grid_x = np.unique(x)  # an even grid would beat against a quick cycle
     if problem.n_inputs > 1:
         at = grid_x.round() if variable.kind == "category" else grid_x
         y = np.interp(x, at, result.predictor.predict(inputs_at(grid_x))) + result.verdict.residuals

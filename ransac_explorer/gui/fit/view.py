@@ -25,6 +25,7 @@ from ransac_explorer.gui.fit.projections import CURVE, kinds, moves_target
 from ransac_explorer.gui.fit.replay import TRIALS, stages
 from ransac_explorer.gui.fit.results_panel import ResultsPanel
 from ransac_explorer.gui.fit.scene import Director, Request, Scene, is_being_drawn
+from ransac_explorer.gui.fit.series_panel import SeriesPanel
 from ransac_explorer.gui.panels.controls import Span
 from ransac_explorer.gui.panels.widgets import Button, Choice, Switch, column, holder, tip
 from ransac_explorer.gui.plots.plot import Plot
@@ -83,7 +84,11 @@ class FitView(Workspace):
         }
         panels = self.data_panel, self.model_panel, self.method_panel, self.coefficients
         large = self.data_plot, self.other_plot
-        self.arrange(panels, large, small, tools, (self.kind, self.show_button), summary.listing)
+        self.series = SeriesPanel(document, window.runner)
+        options = self.series.button, self.kind, self.show_button
+        self.arrange(panels, large, small, tools, options, summary.listing)
+        self.plot_row.addWidget(self.series)
+        self.series.button.toggled.connect(self._choose_large)
         self.other_plot.hide()
         self._make_tabs()
         for place, share in enumerate((10, 12, 10, 9)):
@@ -234,6 +239,7 @@ class FitView(Workspace):
 
     def display(self) -> dict[str, Any]:
         shown = {name: action.isChecked() for name, action in self.shown.items()}
+        shown["series"] = self.series.button.isChecked()
         return {**super().display(), "kind": self._kind, "tab": self.tab, "figure": self.figure, **shown}
 
     def set_display(self, display: dict[str, Any]) -> None:
@@ -244,6 +250,7 @@ class FitView(Workspace):
             self.toolbar.set_unavailable(name, "")
         self.figure = figure if isinstance(figure := display.get("figure"), dict) else {}
         self.set_tab(str(display.get("tab")))
+        self.series.button.setChecked(bool(display.get("series")))
         super().set_display(display)
 
     def show_only(self, names: Iterable[str] | None) -> None:
@@ -298,6 +305,7 @@ class FitView(Workspace):
     def _start_afresh(self) -> None:
         """New data are first seen in their usual plot."""
         self._kind, self.figure = "", {}
+        self.series.button.setChecked(False)
         self.show_all.setChecked(False)
         self.toolbar.pick("pan")
         self.timeline.set_place(None)
@@ -325,8 +333,7 @@ class FitView(Workspace):
     def _show(self, scene: Scene) -> None:
         is_new = self.scene is None or self.scene.answer is not scene.answer
         self.scene = scene
-        self.other_plot.setVisible("other" in scene.pictures)
-        self.residuals_plot.setVisible("residuals" in scene.pictures)
+        self._choose_large()
         self._breakdown_slot.setCurrentIndex(int("followed" in scene.pictures))
         for name, picture in scene.pictures.items():
             self.named_plots[name].show_picture(picture)
@@ -339,13 +346,24 @@ class FitView(Workspace):
             self.tell_of(replace(scene.answer, error="") if is_being_drawn(scene.answer) else scene.answer)
         self.drawn.emit()
 
+    def _choose_large(self) -> None:
+        """The Series panel takes the place of the large plots, and their options rest meanwhile."""
+        series = self.series.button.isChecked()
+        self.data_plot.setVisible(not series)
+        self.other_plot.setVisible(not series and self.scene is not None and "other" in self.scene.pictures)
+        self.residuals_plot.setVisible(
+            not series and self.scene is not None and "residuals" in self.scene.pictures
+        )
+        self.series.setVisible(series)
+        self.show_button.setEnabled(not series)
+        self.kind.setEnabled(not series and self.scene is not None and self.scene.answer.result is not None)
+
     def _offer_what_applies(self, scene: Scene) -> None:
         rows = scene.answer.rows
         if rows is None:
             return
         self.kind.offer({kind: short for kind, (short, _) in kinds(rows.problem.variables).items()})
         self.kind.show_value(scene.kind)
-        self.kind.setEnabled(scene.answer.result is not None)
         sprayable = scene.kind == CURVE and rows.problem.n_inputs == 1
         self.toolbar.set_unavailable(
             "spray",

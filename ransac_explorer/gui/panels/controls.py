@@ -198,7 +198,9 @@ class NumberControl(Control):
         self.auto.setChecked(automatic)
         if is_new or not self.field.isModified():
             # The chosen value is a placeholder, so it looks as provisional as it is.
-            self.field.setText("" if automatic or value is None else self._text(value))
+            self.field.setText(
+                "" if automatic or (value is None and AUTO not in self.parameter.words) else self._text(value)
+            )
             self.field.setPlaceholderText("" if chosen is None else self._text(chosen))
             self.field.setCursorPosition(0)
             self._resize()
@@ -218,6 +220,8 @@ class NumberControl(Control):
                     self.slider.setValue(self.span.position(float(number)))
 
     def _text(self, value: Any) -> str:
+        if isinstance(value, tuple):
+            return ", ".join(f"{item:.10g}" for item in value)
         if not isinstance(value, float):
             return str(value)
         is_share = int in self.parameter.kinds or (self.span and self.span.percent)
@@ -230,7 +234,7 @@ class NumberControl(Control):
         text = self.field.text().strip().replace("−", "-")
         value = self.parameter.parse(text.removesuffix("%") or AUTO)
         in_percent = self.span is not None and self.span.percent
-        if not isinstance(value, str) and (text.endswith("%") or (in_percent and value >= 1)):
+        if isinstance(value, int | float) and (text.endswith("%") or (in_percent and value >= 1)):
             value = value / 100
         self.show_value(*self._shown)
         if self.parameter.accepts(value):

@@ -4,12 +4,18 @@ from ransac_explorer.mixture.faults.burst import Burst
 from ransac_explorer.mixture.faults.clump import Clump
 from ransac_explorer.mixture.faults.dropout import Dropout
 from ransac_explorer.mixture.faults.junk import Junk, RemoteJunk
+from ransac_explorer.mixture.faults.noisy import Noisy
 from ransac_explorer.mixture.faults.protocol import Fault
 from ransac_explorer.mixture.faults.repeated import Floor, RepeatedValue
+from ransac_explorer.mixture.faults.shifted import Shifted
 from ransac_explorer.mixture.faults.spike import Spike
+from ransac_explorer.mixture.faults.stuck import Stuck
 from ransac_explorer.mixture.sample import Sample
 
-FAULTS: tuple[type[Fault], ...] = (Junk, RemoteJunk, Spike, RepeatedValue, Floor, Dropout, Burst, Clump)
+# Where several claim a row, the first gives its reason.
+FAULTS: tuple[type[Fault], ...] = (
+    Junk, RemoteJunk, Spike, Stuck, RepeatedValue, Floor, Dropout, Shifted, Burst, Noisy, Clump,
+)  # fmt: skip
 
 
 def usual_faults(sample: Sample) -> list[Fault]:

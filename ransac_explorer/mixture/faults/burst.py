@@ -43,7 +43,7 @@ class Burst(Fault):
             return ()
         # The stretch whose rejected rows most outnumber the others, each counted by how surprising it is.
         gains = rejected * -math.log(min(count / len(good), 0.5)) - (counted - rejected) * math.log(_ODDS)
-        which, first, last = _best_stretch(gains, sample.orders[features])
+        which, first, last = best_stretch(gains, sample.orders[features])
         feature, rows = int(features[which]), sample.orders[features[which], first : last + 1]
         if not _FEWEST_ROWS <= len(rows) <= len(good) / 2:
             return ()
@@ -71,7 +71,7 @@ class Burst(Fault):
 
 
 @kernel
-def _best_stretch(gains: Floats, orders: Ints) -> tuple[int, int, int]:
+def best_stretch(gains: Floats, orders: Ints) -> tuple[int, int, int]:
     """The row of `orders`, and the first and last place in it, of the run with the highest sum (Kadane)."""
     highest, best = -np.inf, (0, 0, 0)
     for which in range(len(orders)):

@@ -37,6 +37,7 @@ class Fault(ABC):
     essential: ClassVar[bool] = False  # whether even a candidate that trusts the rows keeps it
     stands_apart: ClassVar[bool] = False  # whether it could never pass for a tail of the noise
     discrete: ClassVar[bool] = False  # whether it gives chances, not densities
+    whole: ClassVar[bool] = False  # whether every row that it `claims` is flagged, however near the curve
 
     @classmethod
     def usual(cls, sample: Sample) -> Sequence[Self]:
@@ -49,11 +50,20 @@ class Fault(ABC):
         return ()
 
     @classmethod
+    def outlined(cls, sample: Sample) -> Sequence[Self]:
+        """Those that a series' outline shows. Each family starts once with them, and once without."""
+        return ()
+
+    @classmethod
     def proposals(
         cls, misfit: Misfit, densities: Floats, good: Floats, present: Sequence["Fault"]
     ) -> Sequence[Self]:
         """Those worth adding to a candidate, given its densities, chances of being `good` and faults."""
         return ()
+
+    def offsets(self, sample: Sample) -> Any:
+        """What it adds to rows that otherwise follow the curve; None if it does not work that way."""
+        return None
 
     def odds(self, misfit: Misfit) -> Any:
         return 1.0

@@ -1,0 +1,146 @@
+"""The strongest line in a series' spectrum, whatever its trend, its junk and its sampling.
+
+Times run from 0 to 1 here, so a frequency counts the cycles in the whole series.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ransac_explorer.core.arrays import Floats
+from ransac_explorer.core.kernel import kernel
+
+FEWEST_CYCLES = 3.5  # fewer are a bend of the trend
+_OCTAVES = 8  # each band's trend has this many times the blocks of the last
+_BLOCK_ROWS = 12  # the fewest whose median withstands junk
+_CLIP = 1.0  # times the upper quartile of the distances from the trend
+_MARGIN = 4.0  # nats beyond the highest of so many chance peaks
+_NEIGHBOURS, _MOST_NEIGHBOURS = 12, 200  # frequencies on each side, that give a line its background
+_BESIDE = 1.5  # cycles: a shape that drifts leaves lines this near its own
+_SPIKE = 4.0  # times the usual step between neighbours
+_LONGEST_WITH_SPIKE = 32  # rows: a month of days
+_LARGEST_GRID = 2**21
+
+
+@dataclass(frozen=True, eq=False)
+class Band:
+    """The `power` at each of some `frequencies`, and its `excess` over what chance reaches, as a ratio."""
+
+    frequencies: Floats
+    power: Floats
+    excess: Floats
+    detrended: Floats
+
+
+def without_rare_spikes(y: Floats) -> Floats:
+    """One wild row in a long cycle is a glitch, however punctual. In a short one, as December, it is not."""
+    rise, fall = y[1:-1] - y[:-2], y[1:-1] - y[2:]
+    heights = np.minimum(abs(rise), abs(fall)) * (rise * fall > 0)
+    spikes = 1 + np.flatnonzero(heights > _SPIKE * np.median(abs(rise[:: len(y) // 4000 + 1])))
+    if not 0 < len(spikes) < len(y) / _LONGEST_WITH_SPIKE:
+        return y
+    y = y.copy()
+    y[spikes] = (y[spikes - 1] + y[spikes + 1]) / 2
+    return y
+
+
+def bands(times: Floats, y: Floats, highest: float, regular: bool) -> list[Band]:
+    """Slow cycles are sought about a stiff trend, and quick ones, up to `highest`, about a supple one."""
+    found, n_blocks = [], 2
+    while True:
+        last = n_blocks * _OCTAVES * _BLOCK_ROWS > len(y) or 3 * n_blocks * _OCTAVES > highest
+        top = highest if last else 3.0 * n_blocks * _OCTAVES
+        # A regular series has a grid of its own. Otherwise a cell is an eighth of the quickest cycle.
+        cells = min((2 if last and regular else 8) * top, _LARGEST_GRID)
+        lowest = max(FEWEST_CYCLES, n_blocks / 2)
+        found.append(_band(times, detrended(times, y, n_blocks), cells, lowest, min(top, cells / 2)))
+        if last:
+            return found
+        n_blocks *= _OCTAVES
+
+
+def strongest(found: list[Band], times: Floats, known: list[float]) -> float | None:
+    """The frequency of the most powerful line that neither chance nor a `known` cycle explains."""
+    peaks = [(band.power * (band.excess > 1), band) for band in found if len(band.power)]
+    for power, band in peaks:
+        places = np.flatnonzero(power)
+        for base in known:
+            lines = band.frequencies[places]
+            power[places[abs(lines - base * np.maximum(np.round(lines / base), 1)) < _BESIDE]] = 0
+    power, band = max(peaks, key=lambda pair: pair[0].max(), default=(np.zeros(1), found[0]))
+    if not power.any():
+        return None
+    return _sharpened(times, band.detrended, float(band.frequencies[power.argmax()]))
+
+
+def stands_out(found: list[Band], frequency: float) -> bool:
+    """Whether there is a line at a frequency that was named beforehand, which needs half the power."""
+    return any((band.excess[abs(band.frequencies - frequency) <= 0.5] > 0.5).any() for band in found)
+
+
+def _band(times: Floats, values: Floats, cells: float, lowest: float, top: float) -> Band:
+    grid = np.bincount((times * cells + 0.5).astype(np.intp), values)
+    # Padding keeps a line from falling between two frequencies, which a long series can afford.
+    size = 1 << int(np.ceil(np.log2(len(grid) * (2 if len(grid) < 50_000 else 1))))
+    spectrum, spacing = np.fft.rfft(grid, size), cells / size
+    power = spectrum.real**2 + spectrum.imag**2
+    first, end = int(np.ceil(lowest / spacing)), min(int(top / spacing + 1.5), len(power))
+    excess = _excess(power, first, max(end, first), spacing, np.log(max(top, 2.0)) + _MARGIN)
+    return Band(np.arange(first, first + len(excess)) * spacing, power[first:end], excess, values)
+
+
+@kernel
+def _excess(power: Floats, first: int, end: int, spacing: float, bar: float) -> Floats:
+    """The background is the geometric mean on both sides alike, which a red spectrum does not bias."""
+    logs, out = np.zeros(len(power) + 1), np.zeros(end - first)
+    for place in range(min(len(power), end + int(_MOST_NEIGHBOURS / spacing) + 1)):
+        logs[place + 1] = logs[place] + np.log(power[place] + 1e-300)
+    for place in range(first, end):
+        if power[place] < power[place - 1] or power[place] < power[min(place + 1, len(power) - 1)]:
+            continue
+        frequency = place * spacing
+        reach = int(min(max(_NEIGHBOURS, frequency / 8), frequency - 0.5, _MOST_NEIGHBOURS) / spacing)
+        low, high, own = place - reach, min(place + reach + 1, len(power)), int(1 / spacing)
+        start, stop = max(place - own, low), min(place + own + 1, high)
+        count = max(high - stop + start - low, 1)
+        background = (logs[high] - logs[stop] + logs[start] - logs[low]) / count + np.euler_gamma
+        # A background from few frequencies is itself uncertain.
+        out[place - first] = power[place] / (bar * np.exp(background + 1.6 / np.sqrt(count * spacing)))
+    return out
+
+
+@kernel
+def detrended(times: Floats, y: Floats, n_blocks: int) -> Floats:
+    """Clipped distances from a broken line through the blocks' medians, and then through their means."""
+    edges = np.linspace(0, len(y), n_blocks + 1).astype(np.int64)
+    out, places, levels = y.copy(), np.empty(n_blocks), np.empty(n_blocks)
+    for robust in (True, False):
+        for block in range(n_blocks):
+            rows = slice(edges[block], edges[block + 1])
+            places[block] = times[rows].mean()
+            levels[block] = np.median(out[rows]) if robust else out[rows].mean()
+        block = 0
+        for row in range(len(y)):
+            while block < n_blocks - 2 and times[row] > places[block + 1]:
+                block += 1
+            along = (times[row] - places[block]) / max(places[block + 1] - places[block], 1e-300)
+            out[row] -= levels[block] + along * (levels[block + 1] - levels[block])
+        if robust:
+            limit = _CLIP * np.quantile(np.abs(out[:: len(y) // 1000 + 1]), 0.75)
+            out = np.minimum(np.maximum(out, -limit), limit)
+    return out
+
+
+@kernel
+def _sharpened(times: Floats, values: Floats, frequency: float) -> float:
+    """Newton's steps to the top of a line."""
+    for _ in range(3):
+        level = slope = bend = 0j
+        for row in range(len(times)):
+            angle = 2 * np.pi * (times[row] - 0.5)
+            term = values[row] * complex(np.cos(angle * frequency), -np.sin(angle * frequency))
+            level, slope, bend = level + term, slope - 1j * angle * term, bend - angle * angle * term
+        curvature = abs(slope) ** 2 + (level.conjugate() * bend).real
+        rise = (level.conjugate() * slope).real
+        frequency += min(max(-rise / curvature, -0.3), 0.3) if curvature < 0 else 0.2 * np.sign(rise)
+    return frequency
