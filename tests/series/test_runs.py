@@ -36,6 +36,12 @@ def test_spikes_and_runs_are_found(n_rows, period, shape, junk):
     assert [item.reason for item in stretches(result.outcome, times)] == ["stuck", "shifted"]
 
 
+def test_a_good_start_is_not_taken_for_a_settled_one():
+    times, clean = cyclic(2000, 24, 39, "two humps")
+    y, rows = spoilt(clean, 39, 0.2)
+    assert fitted(times, y).inlier_mask[rows["shifted"]].mean() < 0.1
+
+
 @pytest.mark.parametrize("cycle", [0, 5])
 @pytest.mark.parametrize("n_rows", [200, 3000])
 def test_a_step_that_lasts_is_real(n_rows, cycle):
