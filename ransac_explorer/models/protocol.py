@@ -94,10 +94,9 @@ class Model(ABC):
 
     def written(self, coefficients: tuple[Coefficient, ...], target: Variable) -> str:
         """Its formula with these values in place. Unless it says otherwise, each multiplies its name."""
-        terms = (
-            f"{item.value:+.6g}" + f" × {item.name}" * bool(place) for place, item in enumerate(coefficients)
-        )
-        total = " ".join(f"{term[0]} {term[1:]}" for term in terms).removeprefix("+ ")
+        constant, *others = coefficients
+        terms = (f" {'-' if item.value < 0 else '+'} {abs(item.value):.6g} × {item.name}" for item in others)
+        total = f"{constant.value:.6g}{''.join(terms)}"
         return f"{'log₁₀ ' * target.log}{target.name} = {total}"
 
 

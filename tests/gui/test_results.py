@@ -41,7 +41,7 @@ def write(window, text):
 
 def test_a_table_opens_on_results_with_zero_doses_at_the_edge(window, view):
     assert view.results.isVisible() and not view.supports_plot.isVisible()
-    assert view.results.counts.text() == "1 of 30 rows flagged: 1 off the curve"
+    assert view.results.counts.text().startswith("1 of 30 rows flagged: 1 off the curve  ·  constant noise")
     assert "no row removed" in view.results.terms.text()
     picture, axis = view.data_plot.picture, view.data_plot.axes["bottom"]
     assert picture.rows.x[:3].tolist() == [picture.x.zero] * 3 and picture.x.zero < picture.rows.x[3:].min()

@@ -14,6 +14,7 @@ from ransac_explorer.gui.fit.document import FitDocument
 from ransac_explorer.gui.fit.model_panel import described
 from ransac_explorer.gui.fit.parameter_sliders import ParameterSliders
 from ransac_explorer.gui.fit.read_off import ReadOff
+from ransac_explorer.gui.fit.summary import noise_words
 from ransac_explorer.gui.panels.widgets import Button, card, column, label, row, tip
 from ransac_explorer.gui.plots.axes import show_number
 from ransac_explorer.gui.runner import Lane, Runner
@@ -98,7 +99,7 @@ class ResultsPanel(QScrollArea):
         self.equation.setText((sheet.equation or sheet.formula or sheet.model)[:_MOST_LETTERS])
         self.equation.setToolTip(tip(sheet.formula[: 5 * _MOST_LETTERS]))
         self.terms.setText(_table(sheet))
-        self.counts.setText(sheet.counts)
+        self.counts.setText(f"{sheet.counts}  ·  {noise_words(result)}")
         self.warnings.setText("\n".join(sheet.warnings))
         self.warnings.setVisible(bool(sheet.warnings))
         self.sliders.show_values(result.predictor.curve.model.equation, sheet.fit.coefficients)

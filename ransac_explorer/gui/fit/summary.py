@@ -16,17 +16,22 @@ def _count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def noise_words(result: Result) -> str:
+    """For example "proportional noise 0.31"."""
+    kind = "" if result.settings.paper_mode else f"{result.predictor.likelihood.description} "
+    return f"{kind}noise {show_number(result.plan.noise, 3)}"
+
+
 def status_line(answer: Answer, workers: int) -> str:
     result: Result | None = answer.result
     if result is None:
         return "" if answer.rows is None else f"{_count(answer.rows.problem.n_rows, 'row')} · no fit"
     inliers, seconds = int(np.count_nonzero(result.inlier_mask)), result.seconds
     took = f"{seconds:.1f} s" if seconds >= 1 else f"{1000 * seconds:.0f} ms"
-    kind = "" if result.settings.paper_mode else f"{result.predictor.likelihood.description} "
     parts = [
         _count(inliers, "inlier"),
         _count(result.problem.n_rows - inliers, "outlier"),
-        f"{kind}noise {show_number(result.plan.noise, 3)}",
+        noise_words(result),
         result.predictor.description,
         f"{_count(result.votes.n_trials, 'trial')} in {took} on {_count(workers, 'core')}",
     ]
