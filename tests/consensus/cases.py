@@ -101,10 +101,12 @@ def real_table(folder, name):
 def errors_beside_boosting(x, y, reach, seed):
     """Our test RMSE and boosting's, with 30% of training targets uniform to `reach` ranges beyond y's own."""
     from sklearn.ensemble import HistGradientBoostingRegressor
+    from threadpoolctl import threadpool_limits
 
     random = np.random.default_rng(seed)
     train, test = np.split(random.permutation(len(y)), [min(int(0.7 * len(y)), 2104)])
     spoilt, junk = y[train].copy(), random.permutation(len(train))[: int(0.3 * len(train))]
     spoilt[junk] = random.uniform(y.min() - reach * np.ptp(y), y.max() + reach * np.ptp(y), len(junk))
-    boosting = HistGradientBoostingRegressor(loss="absolute_error", random_state=0).fit(x[train], spoilt)
+    with threadpool_limits(1):  # its threads spin for minutes on a busy machine
+        boosting = HistGradientBoostingRegressor(loss="absolute_error", random_state=0).fit(x[train], spoilt)
     return [rms(model.predict(x[test]) - y[test]) for model in (fitted(x[train], spoilt).predictor, boosting)]

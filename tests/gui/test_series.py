@@ -1,7 +1,11 @@
 """The Series panel, by way of its lesson, and the series' settings in the window."""
 
+from ransac_explorer.core.problem import FORCED_OUT
+from ransac_explorer.gui.exporting.exports import Exports
+from tests.gui.answering import answering
 from tests.gui.driving import press, settle, type_into, wait_until
 from tests.gui.teaching import open_lesson
+from tests.outputs.examples import read_rows
 
 
 def opened(window):
@@ -23,6 +27,20 @@ def test_a_stretch_is_zoomed_to_and_accepted_whole(window):
     settle(window)
     assert view.document.result.inlier_mask[stretch.rows].all()
     wait_until(lambda: panel.faults.count() == 1)
+
+
+def test_a_rejected_stretch_is_forced_out_and_replaced_in_the_cleaned_series(window, tmp_path):
+    view, panel = opened(window)
+    stretch = panel.scene.faults[0]
+    panel.faults.setCurrentRow(0)
+    press(window, "R")
+    settle(window)
+    result = view.document.result
+    assert (result.problem.forced[stretch.rows] == FORCED_OUT).all()
+    with answering(window, tmp_path / "cleaned.csv"):
+        window.findChild(Exports).actions["cleaned"].trigger()
+    replaced = [row["replaced"] == "yes" for row in read_rows(tmp_path / "cleaned.csv")]
+    assert replaced == (~result.inlier_mask).tolist()
 
 
 def test_folding_lays_every_row_within_one_period(window):

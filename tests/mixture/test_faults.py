@@ -45,7 +45,7 @@ def test_a_wall_is_not_noise_on_the_floor(n_rows, draw):
     assert reasons(result, wall) & {"in a burst", "in a clump"}
 
 
-@cells((30, 100, 1000), {(1000, 3): "1 of 188 such rows passes"})
+@cells((30, 100, 1000))
 def test_a_line_rejects_the_rows_that_saturate(n_rows, draw):
     x, y, shortfall = kinds.saturating(n_rows, draw)
     inliers = fitted(x, y, model="linear").inlier_mask

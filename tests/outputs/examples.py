@@ -117,6 +117,9 @@ STATES = {
     "generated": lambda folder: edited(
         State(Recipe(n_rows=200, seed=4), replace(PAPER_SETTINGS, min_support=0.1))
     ),
+    "series": lambda folder: State(
+        Recipe("sensor", 500), Settings(period=(1.0, 7.0), outlier_side="above", wrap=None)
+    ),
     "tree": lambda folder: State(Recipe("step", 80), Settings(model="tree", n_trials=10)),
     "drawn": lambda folder: State(Blank(), Settings(), Edits().add(np.column_stack(line())).force([-1], 1)),
     "labels": lambda folder: edited(file_state(labels_file(folder), ClassifierSettings(), target="kind")),

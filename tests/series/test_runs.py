@@ -5,7 +5,7 @@ import pytest
 
 from ransac_explorer.export.stretches import stretches
 from tests.consensus.cases import fitted, rms
-from tests.series.signals import cyclic, spoilt, wandering
+from tests.series.signals import SHAPES, cyclic, spoilt, wandering
 
 
 def assert_finds(flagged, bad):
@@ -34,6 +34,17 @@ def test_spikes_and_runs_are_found(n_rows, period, shape, junk):
         assert np.mean(reasons[rows[kind] & ~rows["junk"]] == kind) >= 0.9
     assert flagged[~np.any(list(rows.values()), axis=0)].mean() < 0.01
     assert [item.reason for item in stretches(result.outcome, times)] == ["stuck", "shifted"]
+
+
+@pytest.mark.xfail(reason="about 70%: among so few rows, the junk hides the cycle or blurs the jumps")
+def test_shifts_are_found_in_short_series_with_junk():
+    found = []
+    for period in (4, 7, 12, 24):
+        for draw, shape in enumerate(SHAPES):
+            times, clean = cyclic(200, period, draw, shape)
+            y, rows = spoilt(clean, draw, 0.2)
+            found.append(np.mean(~fitted(times, y).inlier_mask[rows["shifted"]]))
+    assert np.mean(found) >= 0.9
 
 
 def test_a_good_start_is_not_taken_for_a_settled_one():
