@@ -17,6 +17,9 @@ class Field:
 
     def __init__(self, sample: Sample) -> None:
         self.sample, settings = sample, sample.settings
+        sample.run.check()
+        self.outline = outline_of(sample.data, settings)
+        sample.run.check()
         asked = settings.asked_model
         offered = (
             [item for item in FAMILIES.items() if item.automatic] if asked == AUTO else [family_of(asked)]
@@ -48,7 +51,6 @@ class Field:
         self.suspected = [
             fault for kind in FAULTS if sample.most_outliers > 0 for fault in kind.suspected(sample)
         ]
-        self.outline = outline_of(sample.data, settings)
         self.outlined = [
             fault for kind in FAULTS if sample.most_outliers > 0 for fault in kind.outlined(sample)
         ]

@@ -26,6 +26,7 @@ _ROUND_ONCE_FITTED = 0.01  # the same, for a period that a fit has refined
 _LONGEST_MULTIPLE, _HARMONICS = 12, 4  # of a period: a multiple up to the second takes its place
 _MOST_STEPS = 8  # more are the series' way of moving, which the trend must follow
 _MOST_SHIFTED = 0.35  # of the rows: more are a second state of the process
+_RAYLEIGH = 4.5  # the statistic that times at random exceed once in a hundred
 _ROUNDS = 6  # of reweighting
 _NEAR = 3.0  # σ
 _MAD = 1.4826
@@ -128,14 +129,26 @@ class _Survey:
             )
         return slopes @ x
 
+    def _calendar_of(self, spikes: Floats) -> tuple[Period, ...]:
+        """Spikes alone make a cycle only if their times keep to the calendar, as Sundays and Decembers do."""
+        found, clock = [], self.clock
+        for length in (seconds / self.unit for seconds in CALENDAR.values()):
+            punctual, turns = abs(np.exp(2j * np.pi * spikes / length).sum()), clock.span / length
+            usual = length > 2 * clock.step and periodogram.FEWEST_CYCLES <= turns < 2 * punctual
+            if usual and punctual**2 > _RAYLEIGH * len(spikes):
+                found.append(self._period(length))
+        return _in_order(found)
+
     def _find_periods(self) -> tuple[tuple[Period, ...], Decomposition | None]:
         """Take the strongest line, fit its cycle, and look again in what is left."""
-        periods: tuple[Period, ...] = ()
-        model, clock, y = None, self.clock, periodogram.without_rare_spikes(self.y)
+        clock, y = self.clock, periodogram.without_spikes(self.y)
+        periods = self._calendar_of(self.times[y != self.y]) if self.variable.kind == "date" else ()
+        model = self._robust_fit(periods, self.y) if periods else None
         highest = clock.span / clock.step / 2 if clock.regular else len(self.rows) / 2
         for _ in range(_MOST_LINES):
-            left = y[self.some] - self._swing(model, self.some)
-            bands = periodogram.bands(self.shares, left, highest, clock.regular)
+            if model:
+                y = periodogram.without_spikes(self.y - self._swing(model, slice(None)))
+            bands = periodogram.bands(self.shares, y[self.some], highest, clock.regular)
             known = [clock.span / period.length for period in periods]
             if (line := periodogram.strongest(bands, self.shares, known)) is None:
                 break

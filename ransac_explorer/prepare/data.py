@@ -1,6 +1,7 @@
 """A problem made ready for fitting. Whatever does not depend on the settings is worked out here, once."""
 
 from collections.abc import Callable, Hashable
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -105,15 +106,18 @@ class Data:
             dated, n_levels = self._is_date(feature), self.n_levels[feature]
             ordered = 2 * n_levels > min(self.n_usable, _SURVEY_ROWS) and not self.warped.knees[feature]
             if n_levels >= FEWEST_TIMES and (dated or ordered):
-                clock = self._clock_along(feature)
+                clock = self._unsorted_clock(feature)
                 if clock and (dated or (clock.strict and (self.n_features == 1 or clock.regular))):
-                    return clock
+                    return self._with_rows_sorted(clock)
         return None
 
     @cached_property
     def any_clock(self) -> Clock | None:
         """The likeliest time, for when the user says that there is one."""
-        return self.clock or self._clock_along(self._by_likeness_to_time[0])
+        if self.clock:
+            return self.clock
+        clock = self._unsorted_clock(self._by_likeness_to_time[0])
+        return clock and self._with_rows_sorted(clock)
 
     @cached_property
     def _by_likeness_to_time(self) -> list[int]:
@@ -124,13 +128,24 @@ class Data:
     def _is_date(self, feature: int) -> bool:
         return self.problem.variables[self.straight.sources[feature]].kind == "date"
 
-    def _clock_along(self, feature: int) -> Clock | None:
-        rows, encoding = self.order[(self.usable & (self.far_input < 0))[self.order]], self.straight
-        values = self.problem.inputs[rows, encoding.sources[feature]].clip(-1e300, 1e300)
-        if feature or self.n_features > 1:
-            order = values.argsort(kind="stable")
-            rows, values = rows[order], values[order]
-        return Clock.along(feature, rows, (values - encoding.centres[feature]) / encoding.scales[feature])
+    @cached_property
+    def _timed_rows(self) -> Ints:
+        return self.order[(self.usable & (self.far_input < 0))[self.order]]
+
+    def _unsorted_clock(self, feature: int) -> Clock | None:
+        """Its times are in order, but not yet its rows: that costs far more, and most inputs are no time."""
+        encoding = self.straight
+        values = np.sort(self._values(feature))
+        times = (values - encoding.centres[feature]) / encoding.scales[feature]
+        return Clock.along(feature, self._timed_rows, times)
+
+    def _with_rows_sorted(self, clock: Clock) -> Clock:
+        if self.n_features == 1:
+            return clock
+        return replace(clock, rows=clock.rows[self._values(clock.feature).argsort(kind="stable")])
+
+    def _values(self, feature: int) -> Floats:
+        return self.problem.inputs[self._timed_rows, self.straight.sources[feature]].clip(-1e300, 1e300)
 
     def sample(self, count: int) -> Ints:
         """At most `count` usable rows, in `order`."""

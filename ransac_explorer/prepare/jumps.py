@@ -9,6 +9,7 @@ from ransac_explorer.core.arrays import Floats, Ints, Mask
 from ransac_explorer.core.kernel import kernel
 
 _SIDE = 7  # rows on each side of a jump that give its levels; a shorter stretch is a few spikes
+_WIDE_SIDE = 4 * _SIDE  # rows on each side that must bear it out
 _COMPANY, _AGREEING = 4, 3  # a row is no junk if, of this many on each side, so many agree with it
 _AGREES = 2.0  # deviations of the difference between neighbours
 _SMALLEST = 3.8  # the same deviations, for a jump: about 5.4σ of white noise
@@ -81,6 +82,34 @@ def _in_company(y: Floats, reach: float) -> Mask:
 
 
 @kernel
+def _middle(values: Floats) -> float:
+    """The median of a few values, odd in number, with nothing allocated."""
+    for value in values:
+        below = equal = 0
+        for other in values:
+            below += other < value
+            equal += other == value
+        if below <= len(values) // 2 < below + equal:
+            return value
+    return np.nan
+
+
+@kernel
+def _holding(kept: Floats, starts: Ints, sizes: Floats) -> Mask:
+    """Whether each new level holds, or is left by a jump back. In a long series, junk can fake one edge."""
+    out = np.empty(len(starts), np.bool_)
+    for index, at in enumerate(starts):
+        size, first, end = sizes[index], max(at - _WIDE_SIDE, 0), at + _WIDE_SIDE
+        for other in range(max(index - 1, 0), min(index + 2, len(starts))):
+            if abs(size + sizes[other]) < _CANCELS * max(abs(size), abs(sizes[other])):
+                first, end = (
+                    (max(first, starts[other]), end) if other < index else (first, min(end, starts[other]))
+                )
+        out[index] = (np.median(kept[at:end]) - np.median(kept[first:at])) / size > 0.5
+    return out
+
+
+@kernel
 def _jumps(times: Floats, y: Floats, longest_gap: float) -> tuple[Ints, Floats]:
     """For each jump, the places before and after it and whether it is sure; and its size."""
     places = np.flatnonzero(_in_company(y, _AGREES * roughness(y, 0.25, _QUARTILE)))
@@ -98,7 +127,7 @@ def _jumps(times: Floats, y: Floats, longest_gap: float) -> tuple[Ints, Floats]:
         ):
             continue
         before, after = kept[at - _SIDE : at], kept[at : at + _SIDE]
-        low, high = np.median(before), np.median(after)
+        low, high = _middle(before), _middle(after)
         size, middle = high - low, (low + high) / 2
         if abs(size) <= _DOUBTFUL * least or leap / size < _DOUBTFUL * _ABRUPT:
             continue
@@ -125,4 +154,5 @@ def _jumps(times: Floats, y: Floats, longest_gap: float) -> tuple[Ints, Floats]:
                 size,
             )
             found, latest, best = found + 1, at, merit
-    return jumps[:found], sizes[:found]
+    holding = _holding(kept, np.searchsorted(places, jumps[:found, 1]), sizes[:found])
+    return jumps[:found][holding], sizes[:found][holding]

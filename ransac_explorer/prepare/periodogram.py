@@ -17,8 +17,7 @@ _CLIP = 1.0  # times the upper quartile of the distances from the trend
 _MARGIN = 4.0  # nats beyond the highest of so many chance peaks
 _NEIGHBOURS, _MOST_NEIGHBOURS = 12, 200  # frequencies on each side, that give a line its background
 _BESIDE = 1.5  # cycles: a shape that drifts leaves lines this near its own
-_SPIKE = 4.0  # times the usual step between neighbours
-_LONGEST_WITH_SPIKE = 32  # rows: a month of days
+_SPIKE = 8.5  # times the lower quartile of the steps between neighbours: nearly 4σ of white noise
 _LARGEST_GRID = 2**21
 
 
@@ -32,13 +31,13 @@ class Band:
     detrended: Floats
 
 
-def without_rare_spikes(y: Floats) -> Floats:
-    """One wild row in a long cycle is a glitch, however punctual. In a short one, as December, it is not."""
+def without_spikes(y: Floats) -> Floats:
+    """A lone wild row is a glitch, however punctual. A cycle must show in the other rows as well."""
     rise, fall = y[1:-1] - y[:-2], y[1:-1] - y[2:]
     heights = np.minimum(abs(rise), abs(fall)) * (rise * fall > 0)
-    spikes = 1 + np.flatnonzero(heights > _SPIKE * np.median(abs(rise[:: len(y) // 4000 + 1])))
-    if not 0 < len(spikes) < len(y) / _LONGEST_WITH_SPIKE:
-        return y
+    steps = abs(rise[:: len(y) // 4000 * 2 + 1])
+    quartile = np.partition(steps, len(steps) // 4)[len(steps) // 4]
+    spikes = 1 + np.flatnonzero(heights > _SPIKE * quartile)
     y = y.copy()
     y[spikes] = (y[spikes - 1] + y[spikes + 1]) / 2
     return y

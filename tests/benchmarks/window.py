@@ -91,6 +91,7 @@ class Watch(QObject):
 
     def latency(self, act, shows=None):
         """Seconds from `act` to the painting of the state that it made."""
+        self.run_for(0.03)  # a painting that is still due must not pass for the answer
         self.paints.clear()
         start, document = time.perf_counter(), self.view.document
         act()

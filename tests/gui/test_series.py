@@ -33,7 +33,7 @@ def test_a_rejected_stretch_is_forced_out_and_replaced_in_the_cleaned_series(win
     view, panel = opened(window)
     stretch = panel.scene.faults[0]
     panel.faults.setCurrentRow(0)
-    press(window, "R")
+    press(window, "X")
     settle(window)
     result = view.document.result
     assert (result.problem.forced[stretch.rows] == FORCED_OUT).all()

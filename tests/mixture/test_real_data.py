@@ -66,9 +66,9 @@ def _behind(name, reach, figures):
     ("name", "reach"),
     [
         *((name, reach) for name in ("auto-mpg", "diabetes") for reach in (0, 1, 3)),
-        _behind("building2", 0, "0.054 against 0.051"),
+        _behind("building2", 0, "0.057 against 0.052"),
         _behind("building2", 1, "0.053 against 0.051"),
-        _behind("building2", 3, "0.052 against 0.052"),
+        _behind("building2", 3, "0.053 against 0.052"),
     ],
 )
 def test_tables_with_junk_targets_beside_boosting(data_folder, name, reach):

@@ -1,6 +1,7 @@
 """Cycles are found, named and fitted, so that clean series keep their rows."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from ransac_explorer import PointWiseRANSAC
@@ -87,3 +88,19 @@ def test_the_order_of_the_rows_plays_no_part():
     times, y = cyclic(500, 12, 0)
     order = np.random.default_rng(0).permutation(500)
     assert fitted(times[order], y[order]).fitted == pytest.approx(fitted(times, y).fitted[order])
+
+
+@pytest.mark.parametrize("every", [3, 4, 5, 7, 10, 20])
+@pytest.mark.parametrize("n_rows", [40, 100, 2000])
+def test_punctual_outliers_make_no_cycle(n_rows, every):
+    x, bad = np.linspace(0, 10, n_rows), np.arange(n_rows) % every == 0
+    result = fitted(x, 2 * x + 10 * bad + np.random.default_rng(every).normal(0, 0.2, n_rows))
+    assert not result.inlier_mask[bad].any() and result.inlier_mask[~bad].mean() > 0.95
+
+
+@pytest.mark.parametrize(("every", "flagged"), [(7, 0), (10, 28)])
+def test_spikes_that_keep_to_the_calendar_are_a_cycle(every, flagged):
+    days = np.arange(280)
+    y = 50 - 20 * (days % every == 3) + np.random.default_rng(0).normal(0, 1, 280)
+    frame = pd.DataFrame({"day": np.datetime64("2024-01-01") + days})
+    assert np.count_nonzero(~PointWiseRANSAC().fit(frame, y).inlier_mask_) == pytest.approx(flagged, abs=1)

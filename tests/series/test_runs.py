@@ -1,9 +1,15 @@
 """Faults that come in runs, steps that last, noise that wanders, one-sided outliers and angles."""
 
+from itertools import product
+
 import numpy as np
 import pytest
 
+from ransac_explorer import datasets
+from ransac_explorer.core.settings import Settings
 from ransac_explorer.export.stretches import stretches
+from ransac_explorer.models.outline import outline_of
+from ransac_explorer.prepare.data import Data
 from tests.consensus.cases import fitted, rms
 from tests.series.signals import SHAPES, cyclic, spoilt, wandering
 
@@ -36,14 +42,29 @@ def test_spikes_and_runs_are_found(n_rows, period, shape, junk):
     assert [item.reason for item in stretches(result.outcome, times)] == ["stuck", "shifted"]
 
 
-@pytest.mark.xfail(reason="about 70%: among so few rows, the junk hides the cycle or blurs the jumps")
-def test_shifts_are_found_in_short_series_with_junk():
+def missed(n_rows, period, figure):
+    reason = f"{figure}: among few rows or turns, the junk hides the cycle or blurs the jumps"
+    return pytest.param(n_rows, period, marks=pytest.mark.xfail(reason=reason))
+
+
+@pytest.mark.parametrize(
+    ("n_rows", "period"),
+    [
+        missed(200, 4, "85%"),
+        (200, 7),
+        (200, 12),
+        missed(200, 24, "75%"),
+        missed(200, 40, "55%"),
+        (500, 24),
+        missed(500, 100, "84%"),
+    ],
+)
+def test_shifts_are_found_in_short_series_with_junk(n_rows, period):
     found = []
-    for period in (4, 7, 12, 24):
-        for draw, shape in enumerate(SHAPES):
-            times, clean = cyclic(200, period, draw, shape)
-            y, rows = spoilt(clean, draw, 0.2)
-            found.append(np.mean(~fitted(times, y).inlier_mask[rows["shifted"]]))
+    for shape, draw in product(SHAPES, range(4)):
+        times, clean = cyclic(n_rows, period, draw, shape)
+        y, rows = spoilt(clean, draw, 0.2)
+        found.append(np.mean(~fitted(times, y).inlier_mask[rows["shifted"]]))
     assert np.mean(found) >= 0.9
 
 
@@ -122,3 +143,9 @@ def test_a_direction_that_crosses_its_seam(low, turn, turns):
     assert_finds(~result.predictor.judge(times[:, None], y).inliers, bad)
     assert low <= result.fitted.min() and result.fitted.max() <= low + turn
     assert fitted(times, y, wrap=None).predictor.curve.target.wrap is None
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_dense_junk_fakes_no_step(seed):
+    outline = outline_of(Data(datasets.case_1(0.4, n_rows=10_000, seed=seed).problem), Settings())
+    assert outline is None or not outline.steps

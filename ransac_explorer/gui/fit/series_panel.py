@@ -43,7 +43,7 @@ class SeriesPanel(QWidget):
         self.faults.setAccessibleName("Faults by stretch")
         self.faults.setMaximumHeight(_LIST_HEIGHT)
         self.accept = Button("Accept", hint="The stretch is real: keep its rows (A)", kind="link")
-        self.reject = Button("Reject", hint="The stretch is faulty: force its rows out (R)", kind="link")
+        self.reject = Button("Reject", hint="The stretch is faulty: force its rows out (X)", kind="link")
         self.heading = label("", "heading")
         bar = row(self.heading, self.accept, self.reject, None, self.fold, spacing=8)
         layout = column(*self.stack, self.folded, bar, self.faults, spacing=1)
@@ -55,7 +55,7 @@ class SeriesPanel(QWidget):
 
         for plot in self.stack:
             plot.box.sigXRangeChanged.connect(self._share_time)
-        for key, button, mark in (("A", self.accept, FORCED_IN), ("R", self.reject, FORCED_OUT)):
+        for key, button, mark in (("A", self.accept, FORCED_IN), ("X", self.reject, FORCED_OUT)):
             button.clicked.connect(partial(self._force, mark))
             QShortcut(QKeySequence(key), self, button.click, context=Qt.ShortcutContext.WindowShortcut)
         self.faults.currentRowChanged.connect(self._zoom)
