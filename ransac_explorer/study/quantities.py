@@ -137,10 +137,9 @@ _LISTED = (
     _setting("false_discovery_rate", 0.001, 0.003, 0.01, 0.03, 0.1),
 )
 QUANTITIES = {quantity.name: quantity for quantity in _LISTED}
-# The method is a line of the chart, and the seed changes with each run.
-QUANTITIES |= {
-    name: _setting(name) for name in _SETTINGS if name not in (*QUANTITIES, "method", "random_state")
-}
+# The method is a line of the chart, the seed changes with each run, and the others are facts of the data.
+_NOT_VARIED = ("method", "random_state", "period", "wrap")
+QUANTITIES |= {name: _setting(name) for name in _SETTINGS if name not in (*QUANTITIES, *_NOT_VARIED)}
 
 
 def quantity_named(name: str) -> Quantity:

@@ -58,7 +58,7 @@ def test_a_pool_thread_keeps_its_python_state_between_tasks(qapp):
 
 def test_no_task_outlives_its_run(window):
     def alive():
-        return sum(isinstance(item, QRunnable) for item in gc.get_objects())
+        return sum(issubclass(type(item), QRunnable) for item in gc.get_objects())
 
     before = alive()
     for _ in range(300):

@@ -50,7 +50,7 @@ def missed(n_rows, period, figure):
 @pytest.mark.parametrize(
     ("n_rows", "period"),
     [
-        missed(200, 4, "85%"),
+        (200, 4),
         (200, 7),
         (200, 12),
         missed(200, 24, "75%"),
