@@ -60,7 +60,7 @@ def test_every_quantity_can_be_swept_over_its_usual_values(name):
 
 
 def test_every_setting_is_a_quantity():
-    assert set(parameters_of(Settings)) - set(QUANTITIES) == {"method", "random_state"}
+    assert set(parameters_of(Settings)) - set(QUANTITIES) == {"method", "random_state", "period", "wrap"}
 
 
 def test_a_setting_changes_only_the_methods_that_have_it():
