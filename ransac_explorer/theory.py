@@ -27,6 +27,8 @@ _ARGUMENTS = {
     "min_support": replace(_POSITIVE, low_open=False),
 }
 
+MEDIAN_TO_SIGMA = 1.4826  # σ over the median distance of Gaussian noise from its mean
+
 
 def distance_threshold(noise: float, inlier_probability: float = 0.95) -> float:
     """t, eq. 1: the distance within which `inlier_probability` of good rows lie (one degree of freedom)."""

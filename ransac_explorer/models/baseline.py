@@ -8,6 +8,7 @@ from ransac_explorer.models import spline_kernels as kernels
 from ransac_explorer.models.outline import outline_of, trend_learner
 from ransac_explorer.prepare.data import Data, random_rows
 from ransac_explorer.prepare.jumps import roughness
+from ransac_explorer.theory import MEDIAN_TO_SIGMA
 
 _STIFFNESSES = (3, 5, 8, 12, 18, 27)  # degrees of freedom; a baseline that needs more is not told from peaks
 _KNOTS, _ROUNDS, _MOST_ROWS = 96, 25, 8000
@@ -53,7 +54,7 @@ def _excess(times: Floats, y: Floats) -> Floats | None:
             found = kernels.smooth(learner.positions, values, weights, 2, stiffness, 1e12, 1.0, 1)
             gaps = values - kernels.evaluate(learner.positions, found[0], found[1])[0]
             # Asymmetric reweighting: the rows beneath the curve say how far above it a row may lie.
-            beneath = -1.4826 * float(np.median(gaps[gaps < 0])) if (gaps < 0).any() else 0.0
+            beneath = -MEDIAN_TO_SIGMA * float(np.median(gaps[gaps < 0])) if (gaps < 0).any() else 0.0
             weights = (gaps < _ON_IT * max(beneath / 2, 1)) * (gaps > -5 * max(beneath, 1)) + 1e-9
         if beneath < _LOOSEST and np.mean(abs(gaps) < _ON_IT) >= _LEAST_SHARE:
             return y / noise - kernels.evaluate(learner.knots.locate(times), found[0], found[1])[0]

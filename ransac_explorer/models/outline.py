@@ -17,6 +17,7 @@ from ransac_explorer.prepare import periodogram
 from ransac_explorer.prepare.clock import FEWEST_TIMES, Clock
 from ransac_explorer.prepare.data import Data, random_rows
 from ransac_explorer.prepare.jumps import Jump, find_jumps, paired
+from ransac_explorer.theory import MEDIAN_TO_SIGMA
 
 _MOST_ROWS = 12_000  # enough to find a cycle by, however long the series
 _MOST_PERIODS, _MOST_LINES = 4, 6
@@ -29,7 +30,6 @@ _MOST_SHIFTED = 0.35  # of the rows: more are a second state of the process
 _RAYLEIGH = 4.5  # the statistic that times at random exceed once in a hundred
 _ROUNDS = 6  # of reweighting
 _NEAR = 3.0  # σ
-_MAD = 1.4826
 
 
 @dataclass(frozen=True)
@@ -226,8 +226,8 @@ class _Survey:
 
 def _noise(gaps: Floats) -> float:
     """σ from distances, with those of junk left out."""
-    first = _MAD * float(np.median(gaps))
-    return max(_MAD * float(np.median(gaps[gaps <= _NEAR * first])), 1e-9)
+    first = MEDIAN_TO_SIGMA * float(np.median(gaps))
+    return max(MEDIAN_TO_SIGMA * float(np.median(gaps[gaps <= _NEAR * first])), 1e-9)
 
 
 def _in_order(periods: list[Period]) -> tuple[Period, ...]:

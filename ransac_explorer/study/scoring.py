@@ -3,13 +3,13 @@
 import numpy as np
 
 from ransac_explorer.core.arrays import Floats, Mask
+from ransac_explorer.theory import MEDIAN_TO_SIGMA
 
 FAILURE = (
     "A fit has failed if it ends in an error, or if its RMS distance from the true curve is more than twice "
     "the scatter of the good rows and also more than a quarter of the curve's own standard deviation."
 )
 CUT_OFF = 2.5
-_MEDIAN_TO_SIGMA = 1.4826
 
 
 def rms(values: Floats) -> float:
@@ -22,7 +22,7 @@ def within_cut_off(residuals: Floats) -> Mask:
     The deviation is taken about zero, or a fit that is wrong by a constant would seem tight.
     """
     sizes = np.abs(residuals)
-    return sizes <= CUT_OFF * _MEDIAN_TO_SIGMA * np.median(sizes)
+    return sizes <= CUT_OFF * MEDIAN_TO_SIGMA * np.median(sizes)
 
 
 def trimmed_rmse(residuals: Floats) -> float:

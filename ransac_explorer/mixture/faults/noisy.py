@@ -11,6 +11,7 @@ from ransac_explorer.core.arrays import Floats
 from ransac_explorer.mixture.faults.burst import best_stretch
 from ransac_explorer.mixture.faults.protocol import Fault, Misfit
 from ransac_explorer.mixture.sample import Sample
+from ransac_explorer.theory import MEDIAN_TO_SIGMA
 
 _FEWEST_ROWS = 8
 _LONGEST = 0.35  # of the rows: a longer one is the process's own noise
@@ -49,7 +50,7 @@ class Noisy(Fault):
             if not _FEWEST_ROWS <= len(rows) <= _LONGEST * len(good):
                 continue
             residuals, times = misfit.residuals[rows], sample.warped[clock.feature, rows]
-            spread = 1.4826 * float(np.median(abs(residuals)))
+            spread = MEDIAN_TO_SIGMA * float(np.median(abs(residuals)))
             fault = cls(clock.feature, float(times[0]), float(times[-1]), spread)
             gain = np.log(fault.density(misfit)[rows] / densities[rows] + 1e-3) @ counted[rows]
             turning = np.mean(residuals[1:] * residuals[:-1] < 0) >= _TURNING
