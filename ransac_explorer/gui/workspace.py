@@ -10,7 +10,8 @@ from PySide6.QtWidgets import QButtonGroup, QMenu, QScrollArea, QSizePolicy, QSp
 from ransac_explorer.gui.compiling import is_compiling
 from ransac_explorer.gui.document import Answer, Document
 from ransac_explorer.gui.panels.notice import Notice
-from ransac_explorer.gui.panels.row_table import Listing, RowTable
+from ransac_explorer.gui.panels.row_pages import Listing
+from ransac_explorer.gui.panels.row_table import RowTable
 from ransac_explorer.gui.panels.timeline import Timeline
 from ransac_explorer.gui.panels.widgets import Button, card, column, holder, restyle, row, tip
 from ransac_explorer.gui.plots.marks import Text

@@ -4,7 +4,7 @@ import numpy as np
 
 from ransac_explorer.core.arrays import Floats
 from ransac_explorer.gui.document import Answer
-from ransac_explorer.gui.panels.row_table import Listing, TableColumn
+from ransac_explorer.gui.panels.row_pages import Listing, TableColumn
 
 SUSPECTS, RANK = "Suspect labels", "rank"
 

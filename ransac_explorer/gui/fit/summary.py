@@ -4,7 +4,7 @@ import numpy as np
 
 from ransac_explorer.gui.document import Answer
 from ransac_explorer.gui.fit.replay import Moment
-from ransac_explorer.gui.panels.row_table import Listing, TableColumn
+from ransac_explorer.gui.panels.row_pages import Listing, TableColumn
 from ransac_explorer.gui.plots.axes import show_number, show_value
 from ransac_explorer.result import Result
 from ransac_explorer.state.state import Rows
