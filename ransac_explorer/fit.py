@@ -2,6 +2,8 @@
 
 import time
 from dataclasses import replace
+from typing import Any
+from weakref import WeakKeyDictionary
 
 from ransac_explorer.consensus.cache import TrialCache, Workspace
 from ransac_explorer.consensus.paper import run_paper
@@ -20,6 +22,9 @@ from ransac_explorer.result import Result
 
 __all__ = ["TrialCache", "fit"]
 
+# An entry goes with its problem, so it must not refer to that problem itself.
+_unwrappings: WeakKeyDictionary[Problem, tuple[Any, Problem | None, Wrap | None]] = WeakKeyDictionary()
+
 
 def fit(
     problem: Problem, settings: Settings, run: Run | None = None, cache: TrialCache | None = None
@@ -31,7 +36,7 @@ def fit(
     started, run = time.perf_counter(), run or Run()
     with one_blas_thread():
         asked, settings = settings, _for_typical_row(settings, problem)
-        laid_out, wrap = unwrapped(problem, settings.wrap)
+        laid_out, wrap = _unwrapped(problem, settings.wrap)
         workspace = cache.workspace(laid_out) if cache else Workspace(laid_out)
         if settings.subset_size != AUTO and settings.subset_size > workspace.data.n_usable:
             raise ValueError(
@@ -63,6 +68,15 @@ def fit(
         problem, asked, history.family, plan, start.votes, start.rows, start.name, history.rounds,
         predictor, verdict, remarks, time.perf_counter() - started,
     )  # fmt: skip
+
+
+def _unwrapped(problem: Problem, asked: float | str | None) -> tuple[Problem, Wrap | None]:
+    """Looking for an angle sorts the rows, which a slider's refit must not wait for."""
+    known = _unwrappings.get(problem)
+    if known is None or known[0] != asked:
+        laid_out, wrap = unwrapped(problem, asked)
+        known = _unwrappings[problem] = asked, laid_out if wrap else None, wrap
+    return known[1] or problem, known[2]
 
 
 def _for_typical_row(settings: Settings, problem: Problem) -> Settings:
