@@ -26,6 +26,7 @@ class View(QWidget):
         self.parts: dict[str, QWidget] = {}
         self.splitters: dict[str, QSplitter] = {}  # whose sizes are remembered
         self.status = ""
+        self.figure: dict[str, Any] = {}  # the figure dialog's settings
         self.shown_parts: tuple[str, ...] | None = None
 
     def set_status(self, text: str) -> None:

@@ -241,7 +241,7 @@ def test_every_kind_of_plot_draws_every_stage(window, shape):
         "outlier-map": (result.verdict.distance, result.verdict.residuals / result.verdict.noise),
         "surface": result.problem.inputs.T,
     }
-    for kind, (short, title) in kinds(result.problem.variables).items():
+    for kind, (short, title) in kinds(result.problem).items():
         choose(view.kind, short)
         for place, colour in ((("Trials", 3), "trial"), (("Start", 0), "start"), (None, "inlier")):
             view.timeline.set_place(place)
@@ -288,7 +288,7 @@ def test_awkward_data_are_drawn_in_every_kind_of_plot(window, name):
     window.open_table(*table_from(AWKWARD[name](x, x / 9 + np.sin(x * x) / 9), "y"))
     press(window, "Ctrl+T")
     settle(window)
-    for kind in kinds(window.document.result.problem.variables):
+    for kind in kinds(window.document.result.problem):
         view.set_kind(kind)
         for show_all in (True, False):
             view.show_all.setChecked(show_all)

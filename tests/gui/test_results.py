@@ -1,5 +1,7 @@
 """The Results layout: equations, sliders, reading off, errors and the figure."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -145,3 +147,39 @@ def test_a_bound_is_typed_and_a_bad_one_changes_nothing(window, view):
     type_into(sliders.rows["top"].limits[1], "95")
     assert "lower limit" in sliders.message.text()
     assert window.document.state.settings.model.bounds == {"top": (None, 90)}
+
+
+def test_a_log_y_axis_changes_the_view_and_the_figure_but_not_the_fit(window, view):
+    result, plot = window.document.result, view.data_plot
+    choose(view.kind, "Log x and y")
+    settle(window)
+    assert window.document.result is result and plot.picture.y.kind == plot.picture.x.kind == "log"
+    for shown in (plot.view, FigureStyle(y_range=(1, 1000)).panel(plot).view):
+        assert np.diff(shown.y_pixels([1, 10, 100]), 2) == pytest.approx(0, abs=1e-9)
+    click(plot, (plot.picture.rows.x[13], 120))
+    assert window.document.selection.tolist() == [13]
+
+
+def test_another_figure_style_is_unsaved_work(window, view, tmp_path):
+    def lay_out(width):
+        dialog = QApplication.activeModalWidget()
+        dialog.sizes[0].setValue(width)
+        dialog.reject()
+
+    save_project(tmp_path / "plate.ransac", Project(window.document.state))
+    window.open_path(tmp_path / "plate.ransac")
+    settle(window)
+    view.set_tab("Results")
+    settle(window)
+    for width, is_unsaved in ((FigureStyle.width, False), (90, True)):
+        QTimer.singleShot(0, partial(lay_out, width))
+        click(view.results.figure)
+        assert ("•" in window.windowTitle()) == is_unsaved
+
+
+@pytest.mark.parametrize(("side", "sign"), [("above", 1), ("below", -1)])
+def test_the_limit_is_drawn_only_on_the_side_that_is_flagged(window, view, side, sign):
+    window.document.set(outlier_side=side)
+    settle(window)
+    marks = {mark.label: mark for mark in view.data_plot.marks}
+    assert (sign * (marks["flagged beyond here"].y[:-1] - marks["point-wise fit"].y) > 0).all()

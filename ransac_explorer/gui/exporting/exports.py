@@ -155,8 +155,10 @@ class Exports(QObject):
         if not isinstance(view, FitView) or not self._has_result(view.document):
             return
         dialog = FigureDialog(self._window, view.data_plot, FigureStyle.of(view.figure))
-        accepted, figure = dialog.exec(), dialog.figure
-        view.figure = figure.stored()
+        before, accepted, figure = dialog.figure, dialog.exec(), dialog.figure
+        if figure != before:
+            view.figure = figure.stored()
+            self._projects.refresh_mark()
         dialog.deleteLater()
         if accepted and (path := ask_destination(self._window, "Save the figure", FORMATS[::-1], "figure")):
 

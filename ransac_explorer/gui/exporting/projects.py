@@ -21,6 +21,7 @@ from ransac_explorer.formats.project import (
 from ransac_explorer.gui.document import Document
 from ransac_explorer.gui.exporting.column_dialogs import ask_columns_to_keep
 from ransac_explorer.gui.exporting.dialogs import Choice, ask_about_conflict, ask_destination, ask_to_save
+from ransac_explorer.gui.exporting.figure_style import FigureStyle
 from ransac_explorer.gui.exporting.recent import RecentFiles
 from ransac_explorer.gui.runner import Lane
 from ransac_explorer.gui.window import Window
@@ -38,13 +39,18 @@ class Attachment:
 
 @dataclass(frozen=True, eq=False)
 class Revision:
-    """All that saving would keep of a document, but for its result and how it is displayed."""
+    """All that saving would keep of a document, but for its result and how it is displayed on screen."""
 
     state: State
     attached: dict[str, tuple[Any, ...]]
+    figure: FigureStyle
 
     def same_as(self, other: "Revision | None") -> bool:
-        return other is not None and self.state.same_as(other.state) and self.attached == other.attached
+        return (
+            other is not None
+            and self.state.same_as(other.state)
+            and (self.attached, self.figure) == (other.attached, other.figure)
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,8 +100,8 @@ class Projects(QObject):
         return None if home is None else home.path
 
     def revision_of(self, document: Document) -> Revision:
-        attachments = self._attachments.get(document, {})
-        return Revision(document.state, {name: attachment.take() for name, attachment in attachments.items()})
+        attached = {name: item.take() for name, item in self._attachments.get(document, {}).items()}
+        return Revision(document.state, attached, FigureStyle.of(self._view_of(document).figure))
 
     def snapshot(self, document: Document) -> Callable[[], Project]:
         """What gives the project of the document as it is now. Call that on a worker thread."""

@@ -1,6 +1,6 @@
 """The ways to lay the rows out in the large plot."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -22,7 +22,8 @@ CURVE, PREDICTED, RESIDUALS, ORDER, QUANTILES, MAP, SURFACE = (
     "outlier-map",
     "surface",
 )
-LOG_CURVE = "log-curve"
+LOG_CURVE, LOG_Y, LOG_LOG = "log-curve", "log-y", "log-log"
+CURVES = CURVE, LOG_CURVE, LOG_Y, LOG_LOG
 _ZERO_GAP = 0.8  # decades between the place of 0 and the least value above it
 _RESIDUAL_ROOM = 8.0  # residuals have no shape to squash
 _CYCLE_GRID = 20_000
@@ -30,8 +31,9 @@ _SLICE = "slice-"
 _GRID, _FINE_GRID, _SURFACE_GRID, _SAMPLE = 400, 2000, 72, 4000
 
 
-def kinds(variables: Sequence[Variable]) -> dict[str, tuple[str, str]]:
+def kinds(problem: Problem) -> dict[str, tuple[str, str]]:
     """Those that suit these inputs, each with a short name and a title; the first is the default."""
+    variables = problem.variables
     general = {
         PREDICTED: ("Predicted", "Observed against predicted"),
         RESIDUALS: ("Residuals", "Residuals against the fit"),
@@ -40,14 +42,19 @@ def kinds(variables: Sequence[Variable]) -> dict[str, tuple[str, str]]:
         MAP: ("Outlier map", "Outlier map"),
     }
     if len(variables) == 1:
-        plain = variables[0].kind == "number" and not variables[0].log
-        logged = {LOG_CURVE: ("Log x", "Data and fit")} if plain else {}
-        return {CURVE: ("Curve", "Data and fit"), **logged, **general}
+        return curve_kinds(variables[0], problem.target_variable) | general
     surface = {SURFACE: ("Surface", "Fitted surface")} if len(variables) == 2 else {}
     names = enumerate(variable.name[:40] for variable in variables)
     return (
         general | surface | {f"{_SLICE}{k}": (f"Slice: {name}", f"Slice along {name}") for k, name in names}
     )
+
+
+def curve_kinds(across: Variable, up: Variable) -> dict[str, tuple[str, str]]:
+    """The data with its fit, on each choice of log axes that the two variables allow."""
+    x, y = (item.kind == "number" and not item.log for item in (across, up))
+    names = {CURVE: "Curve", LOG_CURVE: "Log x" * x, LOG_Y: "Log y" * y, LOG_LOG: "Log x and y" * (x and y)}
+    return {kind: (name, "Data and fit") for kind, name in names.items() if name}
 
 
 def moves_target(kind: str) -> bool:
@@ -87,10 +94,11 @@ def bulk(values: Floats) -> Mask:
 
 
 def project(result: Result, kind: str) -> Projection:
-    if kind == CURVE or kind.startswith(_SLICE):
-        return _slice(result, 0 if kind == CURVE else int(kind.removeprefix(_SLICE)))
+    if kind in CURVES:
+        return on_log_axes(_slice(result, 0), kind, result.problem.inputs[:, 0], result.problem.target)
+    if kind.startswith(_SLICE):
+        return _slice(result, int(kind.removeprefix(_SLICE)))
     makers = {
-        LOG_CURVE: _along_log_x,
         PREDICTED: _predicted,
         QUANTILES: _quantiles,
         MAP: _outlier_map,
@@ -153,9 +161,21 @@ def _slice(result: Result, column: int) -> Projection:
     return Projection(x_axis, y_axis, lambda _: places, grid=inputs_at(grid_x), grid_x=grid_x, note=note)
 
 
-def _along_log_x(result: Result) -> Projection:
-    """Only the axis changes, and not the fit, so a dose of 0 is kept. It is drawn at the edge."""
-    plain, x = _slice(result, 0), result.problem.inputs[:, 0]
+def on_log_axes(plain: Projection, kind: str, x: Floats, y: Floats) -> Projection:
+    """Only the axes change, and not the fit, so a value of 0 is kept. It is drawn at the edge."""
+    across = _along_log_x(plain, x, y) if kind in (LOG_CURVE, LOG_LOG) else plain
+    return _along_log_y(across, y) if kind in (LOG_Y, LOG_LOG) else across
+
+
+def _along_log_y(plain: Projection, y: Floats) -> Projection:
+    if not len(levels := np.log10(y[y > 0])):
+        return replace(plain, note="a log axis cannot show these values of y")
+    axis = Axis(plain.y.label, framing(levels, levels)[0], "log", plain_marks=True)
+    lost = "a y of 0 or less is an arrow on the lower edge" * (len(levels) < len(y))
+    return replace(plain, y=axis, note=plain.note or lost)
+
+
+def _along_log_x(plain: Projection, x: Floats, y: Floats) -> Projection:
     if x.min() < 0 or x.max() == 0:
         return replace(plain, note="a log axis cannot show these values of x")
     low, high = np.log10([x[x > 0].min(), x.max()])
@@ -168,9 +188,7 @@ def _along_log_x(result: Result) -> Projection:
             np.r_[0, 0, 0, grid],
         )
     axis = Axis(plain.x.label, framing(places, places)[0], "log", zero=zero)
-    return Projection(
-        axis, plain.y, lambda _: (places, result.problem.target), grid=grid[:, None], grid_x=grid_x
-    )
+    return Projection(axis, plain.y, lambda _: (places, y), grid=grid[:, None], grid_x=grid_x)
 
 
 def _band_by_fit(moment: Moment, limits: tuple[float, float]) -> tuple[Floats, Floats]:

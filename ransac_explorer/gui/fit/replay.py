@@ -39,10 +39,15 @@ class Moment:
     def fitted(self) -> Floats:
         return self.result.fitted if self.stage == RESULT else self.predict(self.result.problem.inputs)
 
+    @property
+    def flagged_sides(self) -> Mask:
+        """Whether rows are flagged below the curve, and above it."""
+        return np.array([-1, 1]) * self.result.predictor.side >= 0
+
     def band(self, inputs: Floats) -> Floats:
-        """How far it reaches below and above the curve, as two rows."""
+        """How far it reaches below and above the curve, as two rows; 0 on a side where no row is flagged."""
         if self.stage == RESULT:
-            return self.result.predictor.band(inputs)
+            return self.result.predictor.band(inputs) * self.flagged_sides[:, None]
         return np.full((2, len(inputs)), self.threshold)
 
     @property

@@ -12,7 +12,7 @@ from ransac_explorer.gui.fit.projections import Projection
 from ransac_explorer.gui.fit.replay import RESULT, Moment
 from ransac_explorer.gui.plots.axes import Axis, framing
 from ransac_explorer.gui.plots.canvas import Canvas, Mark
-from ransac_explorer.gui.plots.marks import Band, Line, Rule
+from ransac_explorer.gui.plots.marks import Band, Line, Rule, joined
 from ransac_explorer.gui.plots.plot import Picture, Placed
 from ransac_explorer.gui.plots.points import MOST_SYMBOLS
 
@@ -58,7 +58,7 @@ def with_error_bars(picture: Picture, moment: Moment, projection: Projection) ->
 
 
 def with_confidence(picture: Picture, moment: Moment, projection: Projection) -> Picture:
-    """The confidence band is the filled one, and the limit for flagging becomes a pair of lines."""
+    """The confidence band is the filled one, and the limit for flagging becomes dotted lines."""
     from ransac_explorer.mixture import reading_off  # loads numba
 
     if moment.stage != RESULT or projection.grid is None:
@@ -69,7 +69,8 @@ def with_confidence(picture: Picture, moment: Moment, projection: Projection) ->
         marks.append(Band(projection.grid_x, low, high, moment.result.settings.method, 0.2, "95% confidence"))
     for mark in picture.marks:
         if isinstance(mark, Band):
-            x, y = np.r_[mark.x, np.nan, mark.x], np.r_[mark.low, np.nan, mark.high]
+            edges = np.array([mark.low, mark.high])[moment.flagged_sides]
+            x, y = joined([mark.x] * len(edges)), joined(edges)
             marks.append(Line(x, y, "muted", 1, "dot", label="flagged beyond here"))
         else:
             marks.append(mark)

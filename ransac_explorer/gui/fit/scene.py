@@ -10,7 +10,7 @@ from ransac_explorer.core.arrays import Floats
 from ransac_explorer.gui.document import Answer
 from ransac_explorer.gui.fit import diagnostics
 from ransac_explorer.gui.fit.data_picture import Comparisons, bare_picture, data_marks, on_sheet
-from ransac_explorer.gui.fit.projections import CURVE, LOG_CURVE, Projection, kinds, project
+from ransac_explorer.gui.fit.projections import CURVE, CURVES, LOG_CURVE, Projection, kinds, project
 from ransac_explorer.gui.fit.replay import Function, Moment, Place, Replay
 from ransac_explorer.gui.fit.results_picture import residuals_under, with_confidence, with_error_bars
 from ransac_explorer.gui.fit.summary import accuracy
@@ -68,7 +68,7 @@ class Director:
                 answer.details.memo[key] = work_out()
             return answer.details.memo[key]
 
-        offered = kinds(rows.problem.variables)
+        offered = kinds(rows.problem)
         kind = request.kind if request.kind in offered else _usual_kind(result, offered)
         projection = kept(kind, lambda: project(result, kind))
         moment, other = kept("replay", lambda: Replay(result)).at(request.place), answer.details.other
@@ -106,7 +106,7 @@ class Director:
         if (
             request.results
             and other is None
-            and kind in (CURVE, LOG_CURVE)
+            and kind in CURVES
             and len(rows.ids) <= MOST_SYMBOLS
             and not answer.preview
         ):

@@ -31,7 +31,7 @@ class SeriesPanel(QWidget):
         self.document, self._lane = document, Lane(runner, self)
         self.scene: SeriesScene | None = None
         self.button = Button(
-            "Series", hint="Trend, cycles and residual, and the faults by stretch", kind="tool"
+            "Series", "series", "Trend, cycles and residual, and the faults by stretch", "tool"
         )
         self.button.setCheckable(True)
         self.stack = [

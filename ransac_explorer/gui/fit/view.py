@@ -10,7 +10,6 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu, QStackedWidget, QToolButton, QWidget
 
-from ransac_explorer.core.arrays import Floats
 from ransac_explorer.core.equation import is_equation
 from ransac_explorer.core.progress import Progress
 from ransac_explorer.core.settings import POINT_WISE, Settings
@@ -19,9 +18,10 @@ from ransac_explorer.gui.data_panel import DataPanel
 from ransac_explorer.gui.document import Answer
 from ransac_explorer.gui.fit import diagnostics, summary
 from ransac_explorer.gui.fit.document import FitDocument, opening_state
+from ransac_explorer.gui.fit.hand_tools import hand_tools, unavailable_tools
 from ransac_explorer.gui.fit.method_panel import CoefficientsPanel, MethodPanel
 from ransac_explorer.gui.fit.model_panel import ModelPanel
-from ransac_explorer.gui.fit.projections import CURVE, kinds, moves_target
+from ransac_explorer.gui.fit.projections import CURVE, kinds
 from ransac_explorer.gui.fit.replay import TRIALS, stages
 from ransac_explorer.gui.fit.results_panel import ResultsPanel
 from ransac_explorer.gui.fit.scene import Director, Request, Scene, is_being_drawn
@@ -31,7 +31,7 @@ from ransac_explorer.gui.panels.widgets import Button, Choice, Switch, column, h
 from ransac_explorer.gui.plots.plot import Plot
 from ransac_explorer.gui.plots.points import MOST_SYMBOLS, Points
 from ransac_explorer.gui.plots.row_plot import FOLLOWED, RowPlot
-from ransac_explorer.gui.plots.tools import DragPoint, DragRule, Erase, Spray
+from ransac_explorer.gui.plots.tools import DragRule
 from ransac_explorer.gui.runner import Lane
 from ransac_explorer.gui.window import Window
 from ransac_explorer.gui.workspace import PATIENCE_MILLISECONDS, Workspace
@@ -69,15 +69,10 @@ class FitView(Workspace):
         self.scene: Scene | None = None
         self._director, self._lane = Director(), Lane(window.runner, self)
         self._kind, self._opened, self._progress_due = "", 0, 0.0
-        self.figure: dict[str, Any] = {}  # the figure dialog's settings
         self._make_panels()
         self._make_plots()
         self._make_options()
-        tools = {
-            "drag": DragPoint(document, self._shifted),
-            "spray": Spray(document, self._sprayed),
-            "erase": Erase(document),
-        }
+        tools = hand_tools(document, lambda: self.scene)
         small = {
             name: self._breakdown_slot if name == "breakdown" else self.named_plots[name]
             for name in diagnostics.TITLES
@@ -362,16 +357,10 @@ class FitView(Workspace):
         rows = scene.answer.rows
         if rows is None:
             return
-        self.kind.offer({kind: short for kind, (short, _) in kinds(rows.problem.variables).items()})
+        self.kind.offer({kind: short for kind, (short, _) in kinds(rows.problem).items()})
         self.kind.show_value(scene.kind)
-        sprayable = scene.kind == CURVE and rows.problem.n_inputs == 1
-        self.toolbar.set_unavailable(
-            "spray",
-            "" if sprayable else "Points can be added to data with one input, in the plot of data and fit.",
-        )
-        self.toolbar.set_unavailable(
-            "drag", "" if moves_target(scene.kind) else "Points cannot be dragged in this plot."
-        )
+        for name, reason in unavailable_tools(scene).items():
+            self.toolbar.set_unavailable(name, reason)
         self.shown["truth"].setEnabled(rows.truth is not None)
         self.shown["truth"].setToolTip(tip("" if rows.truth else "Only generated data has a known truth."))
 
@@ -403,18 +392,3 @@ class FitView(Workspace):
     def _set_min_support(self, level: float) -> None:
         if self.scene is not None and (result := self.scene.answer.result) is not None:
             self.document.set(min_support=int(np.clip(round(level), 0, result.votes.voters.sum())))
-
-    def _shifted(self, values: Floats, dx: float, dy: float) -> Floats:
-        moved = values.copy()
-        moved[-1] += dy
-        if (
-            self.scene is not None
-            and self.scene.kind == CURVE
-            and self.data_plot.picture.x.kind != "category"
-        ):
-            moved[0] += dx
-        return moved
-
-    def _sprayed(self, x: Floats, y: Floats) -> Floats:
-        levels = self.data_plot.picture.x.levels
-        return np.column_stack([np.clip(x.round(), 0, len(levels) - 1) if levels else x, y])

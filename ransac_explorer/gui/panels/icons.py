@@ -20,6 +20,7 @@ _SHAPES = {
     "eye": '<path d="M1.5 8C4.5 2.5 11.5 2.5 14.5 8c-3 5.5-10 5.5-13 0z"/><circle cx="8" cy="8" r="1.8"/>',
     "map": '<rect x="2.5" y="2.5" width="11" height="11" rx="1.5"/>'
     '<path d="M6.2 2.5v11M9.8 2.5v11M2.5 6.2h11M2.5 9.8h11"/>',
+    "series": '<path d="M1.5 4.5c2-3.5 3 3.5 5 0s3 3.5 5 0l3-1.5M1.5 13l3-2.5 3 2 3.5-3 3.5 2"/>',
     "first": f'<path d="M4 3.5v9"/><path d="M12 4v8L6.5 8z"{_SOLID}/>',
     "last": f'<path d="M12 3.5v9"/><path d="M4 4v8l5.5-4z"{_SOLID}/>',
     "back": '<path d="M10 3.5 5.5 8l4.5 4.5"/>',

@@ -36,6 +36,7 @@ class Axis:
     whole: tuple[float, float] | None = None
     core: tuple[float, float] | None = None
     zero: float | None = None  # where a log axis shows the value 0
+    plain_marks: bool = False  # whether marks hold plain values on this log axis, which must be upright
 
     def position(self, value: float) -> float:
         """Where a value in the user's units lies; NaN if nowhere."""

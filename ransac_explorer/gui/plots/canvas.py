@@ -19,6 +19,7 @@ class Viewport:
     """The map between data and the pixels of a plot's inner area, whose origin is at the top left.
 
     Mapping here, in float64, keeps timestamps exact where a painter's or an SVG's transform would not.
+    With `log_y`, `bottom` and `top` are logarithms of the data, and a value of 0 or less lies far below.
     """
 
     left: float
@@ -27,6 +28,12 @@ class Viewport:
     top: float
     width: float
     height: float
+    log_y: bool = False
+
+    @property
+    def y_range(self) -> tuple[float, float]:
+        """The lowest and the highest value in view."""
+        return self.data(QPointF(0, self.height))[1], self.data(QPointF())[1]
 
     def x_pixels(self, x: ArrayLike) -> Floats:
         with np.errstate(all="ignore"):
@@ -34,15 +41,17 @@ class Viewport:
 
     def y_pixels(self, y: ArrayLike) -> Floats:
         with np.errstate(all="ignore"):
-            return (self.top - np.asarray(y, np.float64)) * (self.height / (self.top - self.bottom))
+            levels = np.log10(np.maximum(y, 0.0)) if self.log_y else np.asarray(y, np.float64)
+            return (self.top - levels) * (self.height / (self.top - self.bottom))
 
     def pixel(self, x: float, y: float) -> QPointF:
         return QPointF(float(self.x_pixels(x)), float(self.y_pixels(y)))
 
     def data(self, pixel: QPointF) -> tuple[float, float]:
+        level = self.top - pixel.y() / self.height * (self.top - self.bottom)
         return (
             self.left + pixel.x() / self.width * (self.right - self.left),
-            self.top - pixel.y() / self.height * (self.top - self.bottom),
+            10.0 ** min(level, 300) if self.log_y else level,
         )
 
 

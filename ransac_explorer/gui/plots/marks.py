@@ -1,5 +1,6 @@
 """Lines, bands, rules, images and text. Colours are the theme's names; text is always plain."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -21,6 +22,11 @@ def polygon(x: Floats, y: Floats) -> QPolygonF:
     corners = ndarray_from_qpolygonf(shape)
     corners[:, 0], corners[:, 1] = np.clip(x, -_FAR, _FAR), np.clip(y, -_FAR, _FAR)
     return shape
+
+
+def joined(curves: Iterable[Floats]) -> Floats:
+    """Several curves' x or y as those of one mark, with a break after each."""
+    return np.concatenate([np.empty(0), *(np.append(values, np.nan) for values in curves)])
 
 
 def _stretches(x: Floats, known: Any, width: float) -> list[Any]:

@@ -142,7 +142,8 @@ class Plot(pg.GraphicsView):
     @property
     def view(self) -> Viewport:
         (left, right), (bottom, top) = self.box.viewRange()
-        return Viewport(left, right, bottom, top, max(self.box.width(), 1), max(self.box.height(), 1))
+        size = max(self.box.width(), 1), max(self.box.height(), 1)
+        return Viewport(left, right, bottom, top, *size, self.picture.y.plain_marks)
 
     @property
     def marks(self) -> list[Mark]:
@@ -300,7 +301,7 @@ class Plot(pg.GraphicsView):
             mark.paint(canvas)
 
     def _paint_grid(self, canvas: Canvas) -> None:
-        view, colour = canvas.view, canvas.theme.colour("border", 0.4)
+        view, colour = replace(canvas.view, log_y=False), canvas.theme.colour("border", 0.4)
         if self._grid[0] != (key := (view, self.picture.x, self.picture.y, canvas.theme)):
             across = self.axes["bottom"].tickValues(view.left, view.right, view.width)
             up = self.axes["left"].tickValues(view.bottom, view.top, view.height)
@@ -336,7 +337,7 @@ class Plot(pg.GraphicsView):
             self.setToolTip(cut + self.about if at.y() < 0 else "")
             self.hover(at if inside else None)
         elif self._panning or (at - self._pressed).manhattanLength() > _CLICK_PIXELS:
-            (x0, y0), (x1, y1) = self.view.data(self._pressed), self.view.data(at)
+            (x0, y0), (x1, y1) = map(replace(self.view, log_y=False).data, (self._pressed, at))
             self._pressed, self._panning = at, True
             self.box.translateBy(x=x0 - x1, y=y0 - y1)
             self._moved_by_hand()

@@ -52,7 +52,8 @@ class RowPlot(Plot):
         (left, top), (right, bottom) = (view.data(at + QPointF(r, r)) for r in (-radius, radius))
         if edge:
             left, right = (-np.inf if left < view.left else left), (np.inf if right > view.right else right)
-            bottom, top = (-np.inf if bottom < view.bottom else bottom), (np.inf if top > view.top else top)
+            lowest, highest = view.y_range
+            bottom, top = (-np.inf if bottom < lowest else bottom), (np.inf if top > highest else top)
         near = np.flatnonzero((rows.x >= left) & (rows.x <= right) & (rows.y >= bottom) & (rows.y <= top))
         x, y = view.x_pixels(rows.x[near]), view.y_pixels(rows.y[near])
         distance = np.hypot(x.clip(0, view.width) - at.x(), y.clip(0, view.height) - at.y())
@@ -69,7 +70,7 @@ class RowPlot(Plot):
         if index is None or rows is None:
             self.overlay("_hover")
             return
-        across, up = self.box.viewRange()
+        across, up = self.box.viewRange()[0], self.view.y_range
         x, y = np.clip(rows.x[index], *across), np.clip(rows.y[index], *up)
         text = Text(self.describe(int(rows.ids[index])), x, y, size=0.92, callout=True)
         self.overlay("_hover", [Points([x], [y], "selection", size=11, hollow=True), text])

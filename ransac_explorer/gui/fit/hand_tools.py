@@ -1,0 +1,46 @@
+"""What dragging, spraying and erasing do to the rows of the Fit view."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from ransac_explorer.core.arrays import Floats
+from ransac_explorer.gui.document import Document
+from ransac_explorer.gui.fit.projections import CURVE, LOG_Y, moves_target
+from ransac_explorer.gui.fit.scene import Scene
+from ransac_explorer.gui.plots.plot import Tool
+from ransac_explorer.gui.plots.tools import DragPoint, Erase, Spray
+
+_PLAIN_X = CURVE, LOG_Y  # the plots whose x is the input itself
+
+
+def hand_tools(document: Document, shown: Callable[[], Scene | None]) -> dict[str, Tool]:
+    """`shown` gives the scene in which a tool is being used."""
+    return {
+        "drag": DragPoint(document, lambda values, dx, dy: _shifted(shown(), values, dx, dy)),
+        "spray": Spray(document, lambda x, y: _sprayed(shown(), x, y)),
+        "erase": Erase(document),
+    }
+
+
+def unavailable_tools(scene: Scene) -> dict[str, str]:
+    """Why each tool cannot be used in this scene; empty where it can."""
+    rows = scene.answer.rows
+    sprayable = scene.kind in _PLAIN_X and rows is not None and rows.problem.n_inputs == 1
+    return {
+        "spray": "Points can be added to data with one input, in the plot of data and fit." * (not sprayable),
+        "drag": "Points cannot be dragged in this plot." * (not moves_target(scene.kind)),
+    }
+
+
+def _shifted(scene: Scene | None, values: Floats, dx: float, dy: float) -> Floats:
+    moved = values.copy()
+    moved[-1] += dy
+    if scene is not None and scene.kind in _PLAIN_X and scene.pictures["data"].x.kind != "category":
+        moved[0] += dx
+    return moved
+
+
+def _sprayed(scene: Scene | None, x: Floats, y: Floats) -> Floats:
+    levels = scene.pictures["data"].x.levels if scene else ()
+    return np.column_stack([np.clip(x.round(), 0, len(levels) - 1) if levels else x, y])
