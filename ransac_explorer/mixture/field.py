@@ -7,7 +7,6 @@ from ransac_explorer.mixture.faults import FAULTS
 from ransac_explorer.mixture.likelihoods.constant import Constant
 from ransac_explorer.mixture.likelihoods.protocol import Likelihood
 from ransac_explorer.mixture.sample import Sample
-from ransac_explorer.models.outline import outline_of
 from ransac_explorer.models.protocol import Family
 from ransac_explorer.models.registry import family_of
 
@@ -17,9 +16,6 @@ class Field:
 
     def __init__(self, sample: Sample) -> None:
         self.sample, settings = sample, sample.settings
-        sample.run.check()
-        self.outline = outline_of(sample.data, settings)
-        sample.run.check()
         asked = settings.asked_model
         offered = (
             [item for item in FAMILIES.items() if item.automatic] if asked == AUTO else [family_of(asked)]

@@ -12,6 +12,7 @@ from ransac_explorer.core.problem import FORCED_IN
 from ransac_explorer.core.run import Run
 from ransac_explorer.core.settings import Settings
 from ransac_explorer.models.baseline import peak_rows
+from ransac_explorer.models.outline import outline_of
 from ransac_explorer.models.protocol import Family, Learner
 from ransac_explorer.models.registry import family_of
 from ransac_explorer.prepare.data import Data, random_rows
@@ -27,7 +28,7 @@ _CONTINUOUS_FROM = 24  # distinct values of an input
 
 
 class Sample:
-    """At most `most_rows` rows, and every row that is forced in, in the data's own order.
+    """At most `most_rows` rows, with those that are forced in or lie beside a jump, in the data's own order.
 
     `held` is the scaled noise variance if the user gave σ, and `least` the floor under an estimated one.
     Known `errors` are relative to the typical row's.
@@ -39,9 +40,13 @@ class Sample:
         self.data, self.settings, self.run = data, settings, run
         self._kept: dict[Hashable, Any] = {}
         rows = data.sample(most_rows)
-        if len(rows) < data.n_usable and data.problem.forced.any():
+        run.check()
+        self.outline = outline_of(data, settings)
+        run.check()
+        edges = self.outline.edges if self.outline else rows[:0]
+        if len(rows) < data.n_usable and (len(edges) or data.problem.forced.any()):
             wanted = data.problem.forced == FORCED_IN
-            wanted[rows] = True
+            wanted[rows] = wanted[edges] = True
             rows = data.order[wanted[data.order]]
         self.covers_all = len(rows) == data.n_usable
         values, counts = np.unique(data.y[random_rows(rows, 20_000)], return_counts=True)

@@ -109,7 +109,7 @@ class Search:
         sample = self.sample
         # Local trials and least squares can hold every wiggle, so their curves start supple.
         supple = max(self.n_rows / 3 if detailed else 2.5 * self.n_rows**0.5, _STIFF_DOF)
-        if (outline := self.field.outline) and starts[-1].plain:
+        if (outline := sample.outline) and starts[-1].plain:
             start = replace(starts[-1], name="rows near the series' outline", rows=outline.near)
             noise = Constant(sample.held or max(outline.noise**2, sample.least))
             dof = supple if detailed else min(supple, self.n_rows / 6)

@@ -5,7 +5,8 @@ import numpy as np
 from ransac_explorer.core.arrays import Floats, Mask
 from ransac_explorer.core.settings import Settings
 from ransac_explorer.models import spline_kernels as kernels
-from ransac_explorer.models.outline import outline_of, trend_learner
+from ransac_explorer.models.outline import outline_of
+from ransac_explorer.models.spline import trend_learner
 from ransac_explorer.prepare.data import Data, random_rows
 from ransac_explorer.prepare.jumps import roughness
 from ransac_explorer.theory import MEDIAN_TO_SIGMA

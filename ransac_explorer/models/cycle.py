@@ -8,12 +8,15 @@ from ransac_explorer.core.arrays import Floats, require_shape
 from ransac_explorer.core.kernel import kernel
 from ransac_explorer.core.records import ArrayRecord, Record
 from ransac_explorer.models import spline_kernels as kernels
+from ransac_explorer.models.spline import EVEN
 
 _TURNS = 3  # the shape is fitted over so many turns, and the middle one is kept: its ends then meet
 _BINS = 4  # to a knot: rows this near in phase are pooled
 _FIRST_DOF = 24.0  # supple, since a stiff start would take a sharp shape's corners for faults
 _ROWS_A_DOF = 4.0  # where there are rows enough, it starts suppler still
-_REACH = 0.7  # degrees of freedom that pool their stiffness
+# The order of the differences, the degrees of freedom that pool their stiffness, and the passes to learn it.
+_SHARP, _SMOOTH = (2, 0.7, 3), (3, EVEN, 5)
+_DISPUTED = 4.0  # standard errors, from which a round period is tried as a free one
 _LARGEST_SLIP = 0.05  # of a turn, at the ends of the series, in one step of the period
 
 
@@ -45,6 +48,17 @@ class Cycle:
     def n_knots(self) -> int:
         return len(self.coefficients) - 3
 
+    @property
+    def disputed(self) -> bool:
+        return self.slip > _DISPUTED
+
+    def with_knots(self, n_knots: int) -> "Cycle":
+        """Roughly the same shape, to go on from."""
+        if n_knots == self.n_knots:
+            return self
+        shape = self.at(np.arange(-1, n_knots + 2) % n_knots * (self.n_knots / n_knots))[0]
+        return replace(self.flat(self.period, self.origin, n_knots), coefficients=shape)
+
     def positions(self, times: Floats) -> Floats:
         return _positions(times - self.origin, 1 / self.period, self.n_knots)
 
@@ -52,18 +66,22 @@ class Cycle:
         """Its values and their variances."""
         return kernels.evaluate(positions, self.coefficients, self.covariance)
 
-    def refitted(self, positions: Floats, y: Floats, precision: Floats, spread: float) -> "Cycle":
-        """With a mean of 0 over the rows, since the level is the trend's."""
+    def refitted(
+        self, positions: Floats, y: Floats, precision: Floats, spread: float, smooth: bool
+    ) -> "Cycle":
+        """With a mean of 0 over the rows, since the level is the trend's. A `smooth` one bends evenly."""
         count, stiffness = self.n_knots, self.stiffness
+        order, reach, passes = _SMOOTH if smooth else _SHARP
         places, means, weights = _folded(positions, y, precision, count)
-        if not len(stiffness):
-            width = count / (2.9 * min(max(_FIRST_DOF, len(y) / _ROWS_A_DOF), 2.0 * count))
-            stiffness = np.full(_TURNS * count + 1, precision.sum() / count * width**4)
+        if len(stiffness) != (n_bends := _TURNS * count + 3 - order):
+            dof = _FIRST_DOF if smooth else max(_FIRST_DOF, len(y) / _ROWS_A_DOF)
+            width = count / (2.9 * min(dof, 2.0 * count))
+            stiffness = np.full(n_bends, precision.sum() / count * width ** (2 * order))
         coefficients, covariance, stiffness, shares, complexity = kernels.smooth(
-            places, means, weights, 2, stiffness, spread, _REACH, 2
+            places, means, weights, order, stiffness, spread, reach, passes
         )
         middle, dof = slice(count, 2 * count + 3), float(shares[count : 2 * count].sum())
-        complexity = max(complexity / _TURNS, 0.0) + dof / (1 + 1.5 * _REACH)
+        complexity = max(complexity / _TURNS, 0.0) + dof / (1 + 1.5 * reach)
         return Cycle(
             self.period, self.origin, coefficients[middle], covariance[middle], stiffness, dof, complexity
         )

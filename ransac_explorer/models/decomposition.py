@@ -1,5 +1,6 @@
 """A series as a sum: a trend, lasting steps, cycles that may grow with the level, and other inputs."""
 
+from copy import copy
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -21,13 +22,17 @@ _FIRST_SWEEPS = 3  # over the parts, when there is no earlier fit to go on from
 
 @dataclass(frozen=True)
 class Period:
-    """A cycle to fit: its `length` in the scaled input, whether that is `free` to move, and its `words`."""
+    """A cycle to fit: its `length` in the scaled input, whether that is `free` to move, and its `words`.
+
+    Unless it is `smooth`, its shape may have corners.
+    """
 
     length: float
     origin: float
     n_knots: int
     free: bool
     words: str = ""
+    smooth: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -179,12 +184,9 @@ class DecompositionLearner(Learner):
             return self.untrained(precision, self.trend.knots.n_intervals / 4)
         cycles = []
         for period in self.periods:
-            same = (
-                cycle
-                for cycle in previous.cycles
-                if cycle.n_knots == period.n_knots and abs(cycle.period / period.length - 1) < 0.05
-            )
+            same = (cycle for cycle in previous.cycles if abs(cycle.period / period.length - 1) < 0.05)
             cycle = next(same, None) or Cycle.flat(period.length, period.origin, period.n_knots)
+            cycle = cycle.with_knots(period.n_knots)
             cycles.append(
                 cycle if period.free else replace(cycle, period=period.length, origin=period.origin)
             )
@@ -193,13 +195,15 @@ class DecompositionLearner(Learner):
         return replace(previous, cycles=tuple(cycles), words=words, steps=self.steps, heights=heights)
 
     def _started(self, model: Decomposition, y: Floats, precision: Floats) -> Decomposition:
-        """The parts share out the targets at their first stiffness, before any learns its own."""
-        stiffness = model.trend.stiffness if model.trend.knots is self.trend.knots else None
+        """The parts share out the targets before the trend learns its stiffness, or it would take all."""
+        unlearning = copy(self)
+        unlearning.trend = copy(self.trend)
+        unlearning.trend.passes = 1
+        stiffness = self.trend.carried(model.trend, precision)
         for _ in range(_FIRST_SWEEPS - 1):
-            fitted = self._sweep(model, y, precision).model
+            fitted = unlearning._sweep(model, y, precision).model
             assert isinstance(fitted, Decomposition)
-            trend = fitted.trend if stiffness is None else replace(fitted.trend, stiffness=stiffness)
-            model = replace(fitted, trend=trend)
+            model = replace(fitted, trend=replace(fitted.trend, stiffness=stiffness))
         return model
 
     def _sweep(self, model: Decomposition, y: Floats, precision: Floats) -> Fit:
@@ -224,7 +228,8 @@ class DecompositionLearner(Learner):
             if len(cycle.stiffness):
                 cycle = cycle.retimed(self.times, places, residuals, weights, period.free)
                 places = cycle.positions(self.times) if period.free else places
-            cycle = replace(cycle.refitted(places, residuals + shape, weights, spread), slip=cycle.slip)
+            refitted = cycle.refitted(places, residuals + shape, weights, spread, period.smooth)
+            cycle = replace(refitted, slip=cycle.slip)
             values, own = cycle.at(places)
             residuals += shape - values
             variance = _joined(variance, own * gain**2, precision)

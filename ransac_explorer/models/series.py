@@ -15,14 +15,20 @@ from ransac_explorer.models.decomposition import (
     DecompositionRecord,
     Period,
 )
-from ransac_explorer.models.outline import outline_of, trend_learner
+from ransac_explorer.models.outline import outline_of
 from ransac_explorer.models.polynomial import LINEAR
 from ransac_explorer.models.protocol import Family, Fit, Learner, Trial, spare_rows
-from ransac_explorer.models.spline import EVEN, MAX_INTERVALS, SMOOTH, finest_doublings, usual_intervals
+from ransac_explorer.models.spline import (
+    EVEN,
+    MAX_INTERVALS,
+    SMOOTH,
+    finest_doublings,
+    trend_learner,
+    usual_intervals,
+)
 from ransac_explorer.prepare.data import Data
 from ransac_explorer.prepare.inputs import Encoding
 
-_DISPUTED = 4.0  # standard errors, from which a round period is tried as a free one
 _PRICE_OF_DIGITS = 3.0  # nats: a free period is known to about a twentieth of its line's width
 _BENDS = 6.0  # degrees of freedom, from which the trend's kind of stiffness matters
 
@@ -84,7 +90,7 @@ class SeriesFamily(Family):
         assert isinstance(model, Decomposition)
         for place, (period, cycle) in enumerate(zip(self.periods, model.cycles, strict=True)):
             before, after = self.periods[:place], self.periods[place + 1 :]
-            if not self.given and cycle.slip > _DISPUTED:
+            if not self.given and cycle.disputed:
                 found.append(replace(self, periods=(*before, replace(period, free=True), *after)))
             # A week can hold its days' cycle too, but they are better told apart.
             nested = any(abs((other.length / period.length + 0.5) % 1 - 0.5) < 1e-6 for other in after)

@@ -187,6 +187,10 @@ class SplineLearner(Learner):
         return widths ** (2 * self.order) * precision.sum() / count
 
 
+def trend_learner(times: Floats, n_intervals: int, reach: float = SMOOTH) -> SplineLearner:
+    return SplineLearner(times[None], Knots.covering(times, n_intervals), reach)
+
+
 @dataclass(frozen=True)
 class SplineFamily(Family):
     """One spline, whose knots are doubled `doublings` times; with several inputs, a sum of one for each."""

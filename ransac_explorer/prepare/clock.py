@@ -1,23 +1,16 @@
-"""Which input, if any, orders the rows as time does, and the runs in which a sensor was stuck."""
+"""Which input, if any, orders the rows as time does."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from ransac_explorer.core.arrays import Floats, Ints, Mask
-from ransac_explorer.core.kernel import kernel
+from ransac_explorer.core.arrays import Floats, Ints
+from ransac_explorer.core.problem import Problem
+from ransac_explorer.prepare.inputs import Survey
 
 FEWEST_TIMES = 24  # fewer show neither a cycle nor a run
 _DISTINCT = 0.9  # of the rows: with more ties, neighbours are replicates and have no order
 _ON_GRID = 0.6  # of the gaps, that equal the usual one when a logger wrote the rows
-_LONGEST_BREAK = 6  # rows of junk that may interrupt a stuck run
-_FEWEST_STUCK, _LONGEST = 6, 0.5  # rows; and the share of them beyond which a run is the usual state
-_SURPRISE = 12.0  # nats, beyond the choice of its place, by which a stuck run must defy chance
-_LIMIT = 0.005  # of the rows: a value with fewer beyond it is a floor or a ceiling, where runs are natural
-_WAVERS, _NEAR = 3, 0.05  # so many breaks in a run, within this share of the targets' spread, are no junk
-_NEARING = 0.5  # of the other neighbours' distance from the value, within which the last few must come
-_ONE_SIDED = 0.85  # of the neighbours, which leaves room for junk
-_ELSEWHERE = 4.0  # times its run's rows: a value held this often in all is a state of rest
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,9 +27,40 @@ class Clock:
     regular: bool
     strict: bool
 
-    @classmethod
-    def along(cls, feature: int, rows: Ints, times: Floats) -> "Clock | None":
-        """`rows` and `times` are in order already."""
+    @property
+    def span(self) -> float:
+        return float(self.times[-1] - self.times[0])
+
+
+class Clocks:
+    """The features that might be the time of some `rows`, which are in the order of the first input."""
+
+    def __init__(self, problem: Problem, survey: Survey, rows: Ints) -> None:
+        self._problem, self._survey, self._rows = problem, survey, rows
+        self._dated = [problem.variables[source].kind == "date" for source in survey.straight.sources]
+        self._ranked = sorted(
+            range(len(self._dated)), key=lambda feature: (not self._dated[feature], -survey.n_levels[feature])
+        )
+
+    def evident(self, n_surveyed: int) -> Clock | None:
+        for feature in self._ranked:
+            n_levels, dated = self._survey.n_levels[feature], self._dated[feature]
+            ordered = 2 * n_levels > n_surveyed and not self._survey.domain.encoding.knees[feature]
+            worth_a_look = n_levels >= FEWEST_TIMES and (dated or ordered)
+            if worth_a_look and (clock := self._along(feature, trusted=dated)):
+                return clock
+        return None
+
+    def likeliest(self) -> Clock | None:
+        return self._along(self._ranked[0], trusted=True)
+
+    def _along(self, feature: int, trusted: bool) -> Clock | None:
+        """Unless `trusted`, the values must be distinct, and beside other inputs must count on evenly."""
+        encoding, alone = self._survey.straight, len(self._ranked) == 1
+        values = self._problem.inputs[self._rows, encoding.sources[feature]].clip(-1e300, 1e300)
+        times = ((values if alone else np.sort(values)) - encoding.centres[feature]) / encoding.scales[
+            feature
+        ]
         gaps = np.diff(times)
         apart = gaps[gaps > 0]
         if len(apart) < 3:
@@ -45,71 +69,11 @@ class Clock:
         usual = float(np.partition(some, len(some) // 2)[len(some) // 2])
         # Times that were written with few digits are a little off their grid.
         on_grid = abs(apart - usual) < 0.1 * usual
-        regular = np.count_nonzero(on_grid) >= _ON_GRID * len(apart)
-        step = float(apart[on_grid].mean()) if regular else usual
-        return cls(feature, rows, times, step, bool(regular), len(apart) >= _DISTINCT * len(gaps))
-
-    @property
-    def span(self) -> float:
-        return float(self.times[-1] - self.times[0])
-
-
-def stuck_runs(y: Floats) -> list[Ints]:
-    """The places in each run of one value that is too long for chance, given how often neighbours tie."""
-    firsts, ties = _chains(y)
-    counts = np.bincount(firsts)
-    found: list[Ints] = []
-    for first in np.flatnonzero(counts >= _FEWEST_STUCK).tolist():
-        count = int(counts[first])
-        places = first + np.flatnonzero(firsts[first : first + count * (_LONGEST_BREAK + 1)] == first)
-        reach, last = max(count, FEWEST_TIMES), places[-1] + 1
-        if last - first > _LONGEST * len(y):
-            continue
-        around = np.r_[max(first - reach, 0) : first, last : min(last + reach, len(y))]
-        chance = (ties[around].sum() + 1) / (len(around) + 2)
-        if chance > 0.5 or count < (last - first) / 2:
-            continue
-        surprising = -(count - 1) * np.log(chance) > np.log(len(y)) + _SURPRISE
-        if surprising and not (_is_rest(y, y[first], count) or _is_calm(y, first, last)):
-            found.append(places)
-    return found
-
-
-def _is_calm(y: Floats, first: int, last: int) -> bool:
-    """Whether the readings only waver about the value, or come to rest at it gradually from one side."""
-    gaps = abs(y[first:last] - y[first])
-    spread = np.ptp(np.quantile(y[:: len(y) // 2000 + 1], [0.05, 0.95]))
-    if np.count_nonzero(gaps) >= _WAVERS and np.median(gaps[gaps > 0]) < _NEAR * spread:
-        return True
-    sides = [side - y[first] for side in (y[:first][::-1][:FEWEST_TIMES], y[last:][:FEWEST_TIMES])]
-    above = np.mean(np.concatenate(sides) > 0)
-    nearing = [
-        np.median(abs(side[:3])) <= _NEARING * np.quantile(abs(side[3:]), 0.25)
-        for side in sides
-        if len(side) > 3
-    ]
-    return bool(max(above, 1 - above) >= _ONE_SIDED and all(nearing))
-
-
-def _is_rest(y: Floats, value: float, count: int) -> bool:
-    """Whether the readings return to the value at other times, as they do to a dry hour's."""
-    beyond = min(np.count_nonzero(y < value), np.count_nonzero(y > value))
-    below, above = y[y < value].max(initial=-np.inf), y[y > value].min(initial=np.inf)
-    # Among rounded targets every value recurs, so it is compared with those next to it.
-    usual = max(np.count_nonzero(y == below), np.count_nonzero(y == above))
-    held = np.count_nonzero(y == value)
-    return bool(
-        held > count + _FEWEST_STUCK if beyond <= _LIMIT * len(y) else held > _ELSEWHERE * (count + usual)
-    )
-
-
-@kernel
-def _chains(y: Floats) -> tuple[Ints, Mask]:
-    """The first place of each row's chain of equal values, and whether it goes on from an earlier row."""
-    firsts, ties = np.arange(len(y)), np.zeros(len(y), np.bool_)
-    for place in range(1, len(y)):
-        for back in range(1, min(_LONGEST_BREAK + 1, place) + 1):
-            if y[place - back] == y[place]:
-                firsts[place], ties[place] = firsts[place - back], True
-                break
-    return firsts, ties
+        regular = bool(np.count_nonzero(on_grid) >= _ON_GRID * len(apart))
+        strict = len(apart) >= _DISTINCT * len(gaps)
+        if not (trusted or (strict and (alone or regular))):
+            return None
+        rows = self._rows if alone else self._rows[values.argsort(kind="stable")]
+        return Clock(
+            feature, rows, times, float(apart[on_grid].mean()) if regular else usual, regular, strict
+        )

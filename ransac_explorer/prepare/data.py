@@ -1,7 +1,6 @@
 """A problem made ready for fitting. Whatever does not depend on the settings is worked out here, once."""
 
 from collections.abc import Callable, Hashable
-from dataclasses import replace
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -9,8 +8,9 @@ import numpy as np
 
 from ransac_explorer.core.arrays import Floats, Ints, Mask
 from ransac_explorer.core.problem import FORCED_IN, FORCED_OUT, Problem
-from ransac_explorer.prepare.clock import FEWEST_TIMES, Clock, stuck_runs
+from ransac_explorer.prepare.clock import Clock, Clocks
 from ransac_explorer.prepare.inputs import Encoding, survey
+from ransac_explorer.prepare.stuck import stuck_runs
 from ransac_explorer.prepare.targets import TargetScale, repeated_values
 
 Kept = TypeVar("Kept")
@@ -34,7 +34,7 @@ class Data:
                 f"Too few rows: a fit needs at least 3, and there are {n_usable} samples to fit."
             )
         sample = self.sample(_SURVEY_ROWS)
-        found = survey(problem.inputs, problem.target, problem.variables, sample)
+        self._survey = found = survey(problem.inputs, problem.target, problem.variables, sample)
         self.straight, self.domain, self.n_levels = found.straight, found.domain, found.n_levels
         self.warped = self.domain.encoding
         self.n_features = len(self.n_levels)
@@ -102,50 +102,18 @@ class Data:
     @cached_property
     def clock(self) -> Clock | None:
         """The time of a series: a date, the only input, or one that counts on evenly. Otherwise None."""
-        for feature in self._by_likeness_to_time:
-            dated, n_levels = self._is_date(feature), self.n_levels[feature]
-            ordered = 2 * n_levels > min(self.n_usable, _SURVEY_ROWS) and not self.warped.knees[feature]
-            if n_levels >= FEWEST_TIMES and (dated or ordered):
-                clock = self._unsorted_clock(feature)
-                if clock and (dated or (clock.strict and (self.n_features == 1 or clock.regular))):
-                    return self._with_rows_sorted(clock)
-        return None
+        return self._clocks.evident(min(self.n_usable, _SURVEY_ROWS))
 
     @cached_property
     def any_clock(self) -> Clock | None:
         """The likeliest time, for when the user says that there is one."""
-        if self.clock:
-            return self.clock
-        clock = self._unsorted_clock(self._by_likeness_to_time[0])
-        return clock and self._with_rows_sorted(clock)
+        return self.clock or self._clocks.likeliest()
 
     @cached_property
-    def _by_likeness_to_time(self) -> list[int]:
-        return sorted(
-            range(self.n_features), key=lambda item: (not self._is_date(item), -self.n_levels[item])
+    def _clocks(self) -> Clocks:
+        return Clocks(
+            self.problem, self._survey, self.order[(self.usable & (self.far_input < 0))[self.order]]
         )
-
-    def _is_date(self, feature: int) -> bool:
-        return self.problem.variables[self.straight.sources[feature]].kind == "date"
-
-    @cached_property
-    def _timed_rows(self) -> Ints:
-        return self.order[(self.usable & (self.far_input < 0))[self.order]]
-
-    def _unsorted_clock(self, feature: int) -> Clock | None:
-        """Its times are in order, but not yet its rows: that costs far more, and most inputs are no time."""
-        encoding = self.straight
-        values = np.sort(self._values(feature))
-        times = (values - encoding.centres[feature]) / encoding.scales[feature]
-        return Clock.along(feature, self._timed_rows, times)
-
-    def _with_rows_sorted(self, clock: Clock) -> Clock:
-        if self.n_features == 1:
-            return clock
-        return replace(clock, rows=clock.rows[self._values(clock.feature).argsort(kind="stable")])
-
-    def _values(self, feature: int) -> Floats:
-        return self.problem.inputs[self._timed_rows, self.straight.sources[feature]].clip(-1e300, 1e300)
 
     def sample(self, count: int) -> Ints:
         """At most `count` usable rows, in `order`."""

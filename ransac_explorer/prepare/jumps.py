@@ -5,19 +5,23 @@ from itertools import pairwise
 
 import numpy as np
 
-from ransac_explorer.core.arrays import Floats, Ints, Mask
-from ransac_explorer.core.kernel import kernel
+from ransac_explorer.core.arrays import Floats, Ints
+from ransac_explorer.core.kernel import inner, kernel
 
 _SIDE = 7  # rows on each side of a jump that give its levels; a shorter stretch is a few spikes
-_WIDE_SIDE = 4 * _SIDE  # rows on each side that must bear it out
+_WIDE_SIDE = 5 * _SIDE  # rows on each side that may bear it out
 _COMPANY, _AGREEING = 4, 3  # a row is no junk if, of this many on each side, so many agree with it
 _AGREES = 2.0  # deviations of the difference between neighbours
-_SMALLEST = 3.8  # the same deviations, for a jump: about 5.4σ of white noise
-_WANDERS = 1.4  # times what white noise would give, which chance seldom reaches
-_DOUBTFUL, _MOST_ASTRAY = 0.65, 3  # the share of a sure jump, and the rows astray, that junk may leave
+_SMALLEST = 3.8  # the same deviations, for a jump of strength 1: about 5.4σ of white noise
+_ABRUPT = 0.5  # of such a jump, that must come between two neighbours; a steep slope has none
+_WEAKEST = 0.65  # strength of a jump that a full one, which cancels it, can vouch for
 _OVERSTATED = 1.5  # a few dozen rows can make the noise seem so much larger
-_ABRUPT = 0.5  # of a jump, that must come between two neighbours; a steep slope has none
-_LONGEST_GAP = 12.0  # usual steps: across a longer one, any trend looks like a jump
+_DRIFT = 1 / 6  # of a jump, by which the level may move beside it
+_MARGIN = 3.0  # nats, beyond the choice of its place, by which a jump must defy the noise and the junk
+_PRICE_OF_LEVEL = 3.0  # nats more against the junk, which could have agreed at any level
+_WILD = 10.0  # times a jump: junk that spreads wider is as dense near it as this
+_LEAST_JUNK = 0.02  # of the rows
+_LONGEST_GAP = 12.0  # usual steps: across a longer one any trend looks like a jump, so it is weak
 _CANCELS = 0.35  # of a jump, by which the way back may differ
 _LONGEST_STRETCH = 0.3  # of the rows: a longer one is as likely the true level as the rest
 _QUARTILE = 0.3186  # the lower quartile of a Gaussian's distance from its mean, in deviations
@@ -26,133 +30,138 @@ _MEDIAN = 0.6745
 
 @dataclass(frozen=True)
 class Jump:
-    """The level changes by `size` between two places."""
+    """The level changes by `size` between two places. From a `strength` of 1, it needs no other's word."""
 
     before: int
     after: int
     size: float
-    sure: bool
+    strength: float
 
 
 def find_jumps(times: Floats, y: Floats, step: float) -> list[Jump]:
-    places, sizes = _jumps(times, y, _LONGEST_GAP * step)
-    pairs = zip(places.tolist(), sizes.tolist(), strict=True)
-    return [Jump(before, after, size, bool(sure)) for (before, after, sure), size in pairs]
+    found = _jumps(times, y, _LONGEST_GAP * step).tolist()
+    return [Jump(int(before), int(after), size, strength) for before, after, size, strength in found]
 
 
 def paired(jumps: list[Jump], n_rows: int) -> tuple[list[tuple[Jump, Jump]], list[Jump]]:
-    """The jumps that cancel, two by two; and those that last. A sure jump vouches for a doubtful way back."""
+    """The jumps that cancel, two by two; and those that last."""
     pairs: list[tuple[Jump, Jump]] = []
-    left = [jump for jump in jumps if jump.sure]
-    for doubtful in ([], [jump for jump in jumps if not jump.sure]):
+    left = [jump for jump in jumps if jump.strength >= 1]
+    for weak in ([], [jump for jump in jumps if jump.strength < 1]):
         # The shortest stretches are matched first, since the gap between two cancels as well.
-        left = sorted(left + doubtful, key=lambda jump: jump.after)
+        left = sorted(left + weak, key=lambda jump: jump.after)
         found = [(away, back) for away, back in pairwise(left) if _cancel(away, back, n_rows)]
         taken: set[Jump] = set()
         for pair in sorted(found, key=lambda pair: pair[1].after - pair[0].after):
             if taken.isdisjoint(pair):
                 pairs.append(pair)
                 taken.update(pair)
-        left = [jump for jump in left if jump.sure and jump not in taken]
+        left = [jump for jump in left if jump.strength >= 1 and jump not in taken]
     return pairs, left
 
 
 def _cancel(away: Jump, back: Jump, n_rows: int) -> bool:
     alike = abs(away.size + back.size) < _CANCELS * max(abs(away.size), abs(back.size))
-    return alike and (away.sure or back.sure) and back.after - away.before <= _LONGEST_STRETCH * n_rows
+    strong = away.strength + back.strength >= 1 + _WEAKEST
+    return alike and strong and back.after - away.before <= _LONGEST_STRETCH * n_rows
 
 
 @kernel
 def roughness(y: Floats, share: float, deviations: float) -> float:
     """The deviation of the difference between neighbours, from a quantile that lies so many from 0."""
-    gaps = np.abs(y[1:] - y[:-1])[:: len(y) // 4000 + 1]
+    stride = len(y) // 4000 + 1
+    gaps = np.abs(y[1::stride] - y[:-1:stride])
     gaps = gaps[gaps > 0]
     return np.quantile(gaps, share) / deviations if len(gaps) else 0.0
 
 
 @kernel
-def _in_company(y: Floats, reach: float) -> Mask:
-    out = np.empty(len(y), np.bool_)
-    for place in range(len(y)):
-        count = -1
-        for other in range(max(place - _COMPANY, 0), min(place + _COMPANY + 1, len(y))):
-            count += abs(y[other] - y[place]) <= reach
-        out[place] = count >= _AGREEING
-    return out
+def _in_company(y: Floats, reach: float) -> Ints:
+    counts = np.zeros(len(y), np.int8)
+    for lag in range(1, _COMPANY + 1):
+        earlier, later = y[:-lag], y[lag:]
+        for own in (counts[:-lag], counts[lag:]):
+            for place in range(len(own)):
+                own[place] += abs(later[place] - earlier[place]) <= reach
+    return np.flatnonzero(counts >= _AGREEING)
 
 
-@kernel
-def _middle(values: Floats) -> float:
-    """The median of a few values, odd in number, with nothing allocated."""
-    for value in values:
+@inner
+def _middle(values: Floats, first: int) -> float:
+    """The median of one side's values, with nothing allocated."""
+    for one in range(first, first + _SIDE):
         below = equal = 0
-        for other in values:
-            below += other < value
-            equal += other == value
-        if below <= len(values) // 2 < below + equal:
-            return value
+        for other in range(first, first + _SIDE):
+            below += values[other] < values[one]
+            equal += values[other] == values[one]
+        if below <= _SIDE // 2 < below + equal:
+            return values[one]
     return np.nan
 
 
-@kernel
-def _holding(kept: Floats, starts: Ints, sizes: Floats) -> Mask:
-    """Whether each new level holds, or is left by a jump back. In a long series, junk can fake one edge."""
-    out = np.empty(len(starts), np.bool_)
-    for index, at in enumerate(starts):
-        size, first, end = sizes[index], max(at - _WIDE_SIDE, 0), at + _WIDE_SIDE
-        for other in range(max(index - 1, 0), min(index + 2, len(starts))):
-            if abs(size + sizes[other]) < _CANCELS * max(abs(size), abs(sizes[other])):
-                first, end = (
-                    (max(first, starts[other]), end) if other < index else (first, min(end, starts[other]))
-                )
-        out[index] = (np.median(kept[at:end]) - np.median(kept[first:at])) / size > 0.5
-    return out
+@inner
+def _support(y: Floats, first: int, step: int, own: float, other: float, noise: float, junk: float) -> float:
+    """The most nats by which the rows from `first` on favour their `own` level, when any may be junk.
+
+    `junk` is its density times its odds. So junk that happens to agree, among the curve's rows, gains none.
+    """
+    width = max(noise, _DRIFT * abs(own - other))
+    floor, total, most = junk * width * np.sqrt(2 * np.pi), 0.0, 0.0
+    for place in range(first, min(max(first + step * _WIDE_SIDE, -1), len(y)), step):
+        near, far = (y[place] - own) / width, (y[place] - other) / width
+        total += np.log((np.exp(-0.5 * near * near) + floor) / (np.exp(-0.5 * far * far) + floor))
+        most = max(most, total)
+    return most
 
 
 @kernel
-def _jumps(times: Floats, y: Floats, longest_gap: float) -> tuple[Ints, Floats]:
-    """For each jump, the places before and after it and whether it is sure; and its size."""
-    places = np.flatnonzero(_in_company(y, _AGREES * roughness(y, 0.25, _QUARTILE)))
-    kept, found, latest, best = y[places], 0, -_SIDE, 0.0
-    jumps, sizes = np.empty((len(kept) // _SIDE + 1, 3), np.int64), np.empty(len(kept) // _SIDE + 1)
-    # Noise that wanders parts the two sides further than it parts neighbours.
-    rough, strides = roughness(kept, 0.5, _MEDIAN), kept[::_SIDE]
+def _jumps(times: Floats, y: Floats, longest_gap: float) -> Floats:
+    """A row of the fields of each `Jump`."""
+    # Junk inflates the first estimate, and the rows that it leaves give a better one.
+    rough = roughness(y, 0.25, _QUARTILE)
+    rough = min(rough, roughness(y[_in_company(y, _AGREES * rough)], 0.5, _MEDIAN))
+    places = _in_company(y, _AGREES * rough)
+    kept, jumps = y[places], np.empty((len(places) // _SIDE + 1, 4))
+    rough = roughness(kept, 0.5, _MEDIAN)
+    if len(kept) < 2 * _SIDE or rough == 0:
+        return jumps[:0]
+    # Noise that wanders parts the two sides further than it parts neighbours. It gains `drift` at each row.
+    strides = kept[::_SIDE]
     wander = roughness(strides[1:] - strides[:-1], 0.5, _MEDIAN) / 3**0.5
-    least = _SMALLEST * (wander if wander > _WANDERS * rough else rough)
+    drift = max(wander**2 - rough**2, 0) / (2 * _SIDE / 3 - 1)
+    least = _SMALLEST * max(rough, wander / (1 + 2 / len(strides) ** 0.5))  # less what chance may add
+    bar = np.log(len(y)) + _MARGIN
+    found, latest, best = 0, -_SIDE, 0.0
     for at in range(_SIDE, len(kept) - _SIDE + 1):
-        leap = kept[at] - kept[at - 1]
-        if (
-            abs(leap) <= _DOUBTFUL * _ABRUPT * least
-            or times[places[at]] - times[places[at - 1]] > longest_gap
-        ):
+        before, after, leap = places[at - 1], places[at], kept[at] - kept[at - 1]
+        if abs(leap) <= _WEAKEST * _ABRUPT * least:
             continue
-        before, after = kept[at - _SIDE : at], kept[at : at + _SIDE]
-        low, high = _middle(before), _middle(after)
-        size, middle = high - low, (low + high) / 2
-        if abs(size) <= _DOUBTFUL * least or leap / size < _DOUBTFUL * _ABRUPT:
+        low, high = _middle(kept, at - _SIDE), _middle(kept, at)
+        size, between = high - low, drift * (after - before - 1)
+        # Where the noise wanders the two neighbours measure a jump best, and elsewhere the two medians do.
+        of_medians = rough**2 * np.pi / (2 * _SIDE) + drift * 2 * _SIDE / 3
+        surprise = max(leap**2 / (rough**2 + between), size**2 / (of_medians + between)) / 2
+        if surprise <= bar or abs(size) <= _WEAKEST * least or leap / size < _WEAKEST * _ABRUPT:
             continue
-        # Each side keeps to its own level, the nearest rows above all.
-        astray = ((before - middle) * size >= 0).sum() + ((after - middle) * size <= 0).sum()
-        nearest = max(np.abs(before[-2:] - low).max(), np.abs(after[:2] - high).max())
-        local = (
-            _SMALLEST * roughness(kept[max(at - 3 * _SIDE, 0) : at + 3 * _SIDE], 0.5, _MEDIAN) / _OVERSTATED
+        local = roughness(kept[max(at - 3 * _SIDE, 0) : at + 3 * _SIDE], 0.5, _MEDIAN) / _OVERSTATED
+        strength = min(abs(size) / max(least, _SMALLEST * local), leap / size / _ABRUPT)
+        if times[after] - times[before] > longest_gap:
+            strength = min(strength, _WEAKEST)
+        # Junk is judged nearby, since in a rough stretch the rows that agree are a lucky few.
+        first, end = max(before - _WIDE_SIDE, 0), min(after + _WIDE_SIDE, len(y))
+        odds = max(
+            (end - first) / (np.searchsorted(places, end) - np.searchsorted(places, first)) - 1, _LEAST_JUNK
         )
-        sure = (
-            astray <= 1
-            and nearest < abs(size) / 2
-            and abs(size) > max(least, local)
-            and leap / size >= _ABRUPT
-        )
-        merit = _SIDE * sure - astray + min(leap / size, 1.0)
+        junk, noise = odds / min(np.ptp(y[first:end]), _WILD * abs(size)), max(rough, local) / 2**0.5
+        ahead = _support(y, after, 1, high, low, noise, junk)
+        behind = _support(y, before, -1, low, high, noise, junk)
         rival = at - latest < _SIDE
-        if astray <= _MOST_ASTRAY and not (rival and merit <= best):
+        if (
+            strength >= _WEAKEST
+            and min(ahead, behind) > bar + _PRICE_OF_LEVEL
+            and not (rival and strength <= best)
+        ):
             found -= rival
-            jumps[found, 0], jumps[found, 1], jumps[found, 2], sizes[found] = (
-                places[at - 1],
-                places[at],
-                sure,
-                size,
-            )
-            found, latest, best = found + 1, at, merit
-    holding = _holding(kept, np.searchsorted(places, jumps[:found, 1]), sizes[:found])
-    return jumps[:found][holding], sizes[:found][holding]
+            jumps[found, 0], jumps[found, 1], jumps[found, 2], jumps[found, 3] = before, after, size, strength
+            found, latest, best = found + 1, at, strength
+    return jumps[:found]

@@ -16,8 +16,11 @@ _BLOCK_ROWS = 12  # the fewest whose median withstands junk
 _CLIP = 1.0  # times the upper quartile of the distances from the trend
 _MARGIN = 4.0  # nats beyond the highest of so many chance peaks
 _NEIGHBOURS, _MOST_NEIGHBOURS = 12, 200  # frequencies on each side, that give a line its background
+_LARGE_SHARE = 0.2  # of the variance about a straight trend
 _BESIDE = 1.5  # cycles: a shape that drifts leaves lines this near its own
 _SPIKE = 8.5  # times the lower quartile of the steps between neighbours: nearly 4σ of white noise
+_HARMONICS = (1, 1, 4, 12, 24)  # that each step of sharpening a line takes in
+_HARMONIC_POWER = 3.0  # times that of white noise, for one to count
 _LARGEST_GRID = 2**21
 
 
@@ -69,12 +72,14 @@ def strongest(found: list[Band], times: Floats, known: list[float]) -> float | N
     power, band = max(peaks, key=lambda pair: pair[0].max(), default=(np.zeros(1), found[0]))
     if not power.any():
         return None
-    return _sharpened(times, band.detrended, float(band.frequencies[power.argmax()]))
+    highest = float(found[-1].frequencies.max(initial=0))
+    return _sharpened(times, band.detrended, float(band.frequencies[power.argmax()]), highest)
 
 
-def stands_out(found: list[Band], frequency: float) -> bool:
-    """Whether there is a line at a frequency that was named beforehand, which needs half the power."""
-    return any((band.excess[abs(band.frequencies - frequency) <= 0.5] > 0.5).any() for band in found)
+def stands_out(found: list[Band], frequency: float, named: bool = True) -> bool:
+    """Whether there is a line at a frequency. One that was `named` beforehand needs half the power."""
+    bar = 0.5 if named else 1.0
+    return any((band.excess[abs(band.frequencies - frequency) <= 0.5] > bar).any() for band in found)
 
 
 def _band(times: Floats, values: Floats, cells: float, lowest: float, top: float) -> Band:
@@ -84,13 +89,20 @@ def _band(times: Floats, values: Floats, cells: float, lowest: float, top: float
     spectrum, spacing = np.fft.rfft(grid, size), cells / size
     power = spectrum.real**2 + spectrum.imag**2
     first, end = int(np.ceil(lowest / spacing)), min(int(top / spacing + 1.5), len(power))
-    excess = _excess(power, first, max(end, first), spacing, np.log(max(top, 2.0)) + _MARGIN)
+    bar = np.log(max(top, 2.0)) + _MARGIN
+    # A slow line's own skirts are most of its background, so one that holds much of the variance passes too.
+    white = float(values @ values)
+    plain = white * max(_LARGE_SHARE * len(values) / 2, bar) if lowest == FEWEST_CYCLES else np.inf
+    excess = _excess(power, first, max(end, first), spacing, bar, plain)
     return Band(np.arange(first, first + len(excess)) * spacing, power[first:end], excess, values)
 
 
 @kernel
-def _excess(power: Floats, first: int, end: int, spacing: float, bar: float) -> Floats:
-    """The background is the geometric mean on both sides alike, which a red spectrum does not bias."""
+def _excess(power: Floats, first: int, end: int, spacing: float, bar: float, plain: float) -> Floats:
+    """The background is the geometric mean on both sides alike, which a red spectrum does not bias.
+
+    A power of `plain` is enough on any background.
+    """
     logs, out = np.zeros(len(power) + 1), np.zeros(end - first)
     for place in range(min(len(power), end + int(_MOST_NEIGHBOURS / spacing) + 1)):
         logs[place + 1] = logs[place] + np.log(power[place] + 1e-300)
@@ -104,7 +116,9 @@ def _excess(power: Floats, first: int, end: int, spacing: float, bar: float) -> 
         count = max(high - stop + start - low, 1)
         background = (logs[high] - logs[stop] + logs[start] - logs[low]) / count + np.euler_gamma
         # A background from few frequencies is itself uncertain.
-        out[place - first] = power[place] / (bar * np.exp(background + 1.6 / np.sqrt(count * spacing)))
+        out[place - first] = power[place] / min(
+            bar * np.exp(background + 1.6 / np.sqrt(count * spacing)), plain
+        )
     return out
 
 
@@ -131,15 +145,25 @@ def detrended(times: Floats, y: Floats, n_blocks: int) -> Floats:
 
 
 @kernel
-def _sharpened(times: Floats, values: Floats, frequency: float) -> float:
-    """Newton's steps to the top of a line."""
-    for _ in range(3):
-        level = slope = bend = 0j
+def _sharpened(times: Floats, values: Floats, frequency: float, highest: float) -> float:
+    """Newton's steps to the top of a line and then of its harmonics, which place a sharp shape better."""
+    bar = _HARMONIC_POWER * (values * values).sum()
+    for most in _HARMONICS:
+        count = max(min(most, int(highest / frequency)), 1)
+        levels, slopes, bends = np.zeros((3, count), np.complex128)
         for row in range(len(times)):
             angle = 2 * np.pi * (times[row] - 0.5)
-            term = values[row] * complex(np.cos(angle * frequency), -np.sin(angle * frequency))
-            level, slope, bend = level + term, slope - 1j * angle * term, bend - angle * angle * term
-        curvature = abs(slope) ** 2 + (level.conjugate() * bend).real
-        rise = (level.conjugate() * slope).real
-        frequency += min(max(-rise / curvature, -0.3), 0.3) if curvature < 0 else 0.2 * np.sign(rise)
+            term, turn = complex(values[row]), complex(np.cos(angle * frequency), -np.sin(angle * frequency))
+            for k in range(count):
+                term *= turn
+                levels[k] += term
+                slopes[k] += angle * term
+                bends[k] += angle * angle * term
+        rise = curvature = 0.0
+        for k in range(count):
+            if k == 0 or abs(levels[k]) ** 2 > bar:
+                rise += (k + 1) * (levels[k].conjugate() * slopes[k]).imag
+                curvature += (k + 1) ** 2 * (abs(slopes[k]) ** 2 - (levels[k].conjugate() * bends[k]).real)
+        step = min(max(-rise / curvature, -0.3), 0.3) if curvature < 0 else 0.2 * np.sign(rise)
+        frequency += min(max(step, -0.3 / count), 0.3 / count)
     return frequency

@@ -14,6 +14,12 @@ from tests.series.signals import cyclic, office, wandering
 CASES = [
     (200, 4, "sine", False),
     (200, 7, "square", False),
+    (200, 7, "two humps", False),  # its second harmonic is the stronger, and falls between the rows
+    (200, 40, "two humps", False),
+    (1000, 9.3, "square", False),
+    (1000, 200, "sine", False),
+    (5000, 1000, "sine", False),
+    (16_000, 72.03, "sine", False),
     (500, 12, "sine", True),
     (1000, 4.37, "sine", False),
     (1000, 100, "square", False),

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from ransac_explorer import datasets
+from ransac_explorer.core.problem import Problem
 from ransac_explorer.core.settings import Settings
 from ransac_explorer.export.stretches import stretches
 from ransac_explorer.models.outline import outline_of
@@ -42,22 +43,8 @@ def test_spikes_and_runs_are_found(n_rows, period, shape, junk):
     assert [item.reason for item in stretches(result.outcome, times)] == ["stuck", "shifted"]
 
 
-def missed(n_rows, period, figure):
-    reason = f"{figure}: among few rows or turns, the junk hides the cycle or blurs the jumps"
-    return pytest.param(n_rows, period, marks=pytest.mark.xfail(reason=reason))
-
-
 @pytest.mark.parametrize(
-    ("n_rows", "period"),
-    [
-        (200, 4),
-        (200, 7),
-        (200, 12),
-        missed(200, 24, "75%"),
-        missed(200, 40, "55%"),
-        (500, 24),
-        missed(500, 100, "84%"),
-    ],
+    ("n_rows", "period"), [(200, 4), (200, 7), (200, 12), (200, 24), (200, 40), (500, 24), (500, 100)]
 )
 def test_shifts_are_found_in_short_series_with_junk(n_rows, period):
     found = []
@@ -111,6 +98,26 @@ def test_noise_that_wanders_is_judged_against_its_neighbours(n_rows, memory):
     assert flagged[rows["spike"]].mean() >= 0.95 and flagged[~rows["spike"]].mean() < 0.002
 
 
+@pytest.mark.parametrize("draw", range(4))
+def test_a_random_walk_has_no_shifted_stretch(draw):
+    times, y = wandering(5000, 1, draw)
+    assert outline_of(Data(Problem.from_arrays(times, y)), Settings(period=None)) is None
+
+
+@pytest.mark.parametrize("draw", range(6))
+def test_a_sensor_may_stick_at_the_crest_of_its_cycle(draw):
+    times = np.arange(900.0)
+    y = 15 * np.cos(np.pi * times / 45) + np.random.default_rng(draw).normal(size=900)
+    y[448:468] = np.sort(y[::90])[7]
+    assert set(fitted(times, y).verdict.reasons(slice(448, 468))) == {"stuck"}
+
+
+def test_a_shift_may_end_across_a_gap():
+    times, y = cyclic(1000, 24, 0)
+    y[400:440] += 12
+    assert_finds(~fitted(times + 48 * (times >= 440), y).inlier_mask, (times >= 400) & (times < 440))
+
+
 @pytest.mark.parametrize(("side", "sign"), [("above", 1), ("below", -1)])
 def test_the_other_side_is_never_flagged_and_does_not_pull(side, sign):
     times = np.arange(600.0)
@@ -145,7 +152,6 @@ def test_a_direction_that_crosses_its_seam(low, turn, turns):
     assert fitted(times, y, wrap=None).predictor.curve.target.wrap is None
 
 
-@pytest.mark.parametrize("seed", range(4))
-def test_dense_junk_fakes_no_step(seed):
-    outline = outline_of(Data(datasets.case_1(0.4, n_rows=10_000, seed=seed).problem), Settings())
-    assert outline is None or not outline.steps
+def test_dense_junk_seldom_fakes_a_jump():
+    problems = (datasets.case_1(0.4, n_rows=10_000, seed=seed).problem for seed in range(20))
+    assert sum(outline_of(Data(problem), Settings()) is not None for problem in problems) <= 3

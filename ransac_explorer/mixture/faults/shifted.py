@@ -10,7 +10,6 @@ import numpy as np
 from ransac_explorer.core.arrays import Floats
 from ransac_explorer.mixture.faults.protocol import Fault, Misfit
 from ransac_explorer.mixture.sample import Sample
-from ransac_explorer.models.outline import outline_of
 
 _PRICE = 6.0  # nats, for its size, and because such stretches are rare
 
@@ -32,7 +31,7 @@ class Shifted(Fault):
 
     @classmethod
     def outlined(cls, sample: Sample) -> Sequence[Self]:
-        data, outline = sample.data, outline_of(sample.data, sample.settings)
+        data, outline = sample.data, sample.outline
         if not outline or not outline.shifts or data.any_clock is None:
             return ()
         feature = data.any_clock.feature
@@ -60,9 +59,7 @@ class Shifted(Fault):
         return replace(self, sizes=self.sizes + weights @ misfit.residuals / (weights.sum(axis=1) + 1))
 
     def price(self, sample: Sample, count: float) -> float:
-        """A sample has its share of a stretch's rows to earn with, so it pays that share."""
-        share = 1.0 if sample.covers_all else len(sample.y) / sample.data.n_usable
-        return share * len(self.sizes) * (_PRICE + 2 * math.log(len(sample.y)))
+        return len(self.sizes) * (_PRICE + 2 * math.log(sample.data.n_usable))
 
     def claims(self, y: Floats, features: Floats) -> Any:
         inside = np.zeros(len(y), bool)
