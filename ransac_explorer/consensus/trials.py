@@ -81,13 +81,12 @@ class Trials:
         data, design = self.data, self.design
         self.starts, self.width = np.zeros(1, np.int64), data.n_rows
         if not data.one_dimensional:
-            self._pool = data.order[eligible[data.order]] if design.automatic else eligible.nonzero()[0]
+            self._pool = data.in_order(eligible) if design.automatic else eligible.nonzero()[0]
             self._edges = np.array([[0, len(self._pool)]])
             return
-        in_order = eligible[data.order]
-        self._pool = data.order[in_order]
+        self._pool = data.in_order(eligible)
         if design.window_rows is None:
-            values = data.problem.inputs[self._pool, data.straight.sources[0]]
+            values = data.problem.inputs[:, data.straight.sources[0]].take(self._pool)
             shares = np.arange(design.n_buckets + 1) / design.n_buckets
             self.bucket_edges = values[0] * (1 - shares) + values[-1] * shares
             self._edges = np.array([[0, *values.searchsorted(self.bucket_edges[1:-1]), len(values)]])
@@ -96,9 +95,11 @@ class Trials:
         # Half overlaps, and the end windows twice, give every row about the same number of trials.
         steps = np.arange(-1, 2 * data.n_rows // self.width + 1) * self.width // 2
         self.starts = steps.clip(0, data.n_rows - self.width)
-        before = np.concatenate([[0], np.cumsum(in_order)])
-        first = before[self.starts].clip(0, len(self._pool) - design.subset_size)
-        last = np.maximum(before[self.starts + self.width], first + design.subset_size)
+        ends = np.array([self.starts, self.starts + self.width])
+        if len(self._pool) < data.n_rows:
+            ends = np.flatnonzero(eligible[data.order]).searchsorted(ends)
+        first = ends[0].clip(0, len(self._pool) - design.subset_size)
+        last = np.maximum(ends[1], first + design.subset_size)
         self._edges = np.column_stack([first, (first + last) // 2, last])
 
     @property

@@ -17,6 +17,9 @@ _OPTIONS: dict[str, Any] = {
     "nogil": True,
     "fastmath": {"reassoc", "contract", "arcp", "nsz"},
     "error_model": "numpy",
+    # Otherwise the process that compiles a kernel calls another copy of its callees than those that load the
+    # cache, and the two round differently.
+    "forceinline": True,
 }
 
 
@@ -59,12 +62,6 @@ def kernel(function: Function) -> Function:
 
 
 def inner(function: Function) -> Function:
-    """Compile a function that only kernels call; leaving out its Python entry point compiles faster.
-
-    It is always inlined. Otherwise the process that compiles a kernel calls another copy of it than those
-    that load the cache, and the two round differently.
-    """
-    options: dict[str, Any] = _OPTIONS | dict.fromkeys(
-        ("forceinline", "no_cpython_wrapper", "no_cfunc_wrapper"), True
-    )
+    """Compile a function that only kernels call; leaving out its Python entry point compiles faster."""
+    options: dict[str, Any] = _OPTIONS | dict.fromkeys(("no_cpython_wrapper", "no_cfunc_wrapper"), True)
     return cast(Function, numba.njit(**options)(function))

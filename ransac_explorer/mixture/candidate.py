@@ -1,15 +1,15 @@
 """A candidate is a curve × a likelihood × fault components, fitted by expectation-maximisation."""
 
 from collections.abc import Sequence
-from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from ransac_explorer.consensus.starts import Start
 from ransac_explorer.core.arrays import Floats
 from ransac_explorer.mixture.evidence import evidence
-from ransac_explorer.mixture.expectation import FITTED, HELD_OUT, Expectation, Training
+from ransac_explorer.mixture.expectation import HELD_OUT, Expectation, Training
 from ransac_explorer.mixture.faults import usual_faults
 from ransac_explorer.mixture.faults.protocol import Fault
 from ransac_explorer.mixture.likelihoods.protocol import Likelihood, Residuals
@@ -23,8 +23,7 @@ _FIRST_SHARE = 0.1  # of the rows, that newly admitted faults are expected to ho
 _DISPUTABLE = 8.0  # σ: another noise model might yet explain a rejected row this near
 
 
-@dataclass(frozen=True, eq=False)
-class Step:
+class Step(NamedTuple):
     """One round: what it was trained on, and what came of it."""
 
     family: Family
@@ -45,9 +44,9 @@ class Candidate:
 
     expectation: Expectation
     densities: Floats
-    counts: Floats
     weights: Floats
-    _n_good: float
+    n_good: float
+    _n_noise: float
     _rates: Floats
     _model: Model | None
 
@@ -82,7 +81,7 @@ class Candidate:
 
     @property
     def outlier_share(self) -> float:
-        return 1 - float(self.weights.sum()) / len(self.weights)
+        return 1 - self.n_good / len(self.weights)
 
     @property
     def trusting(self) -> bool:
@@ -115,8 +114,8 @@ class Candidate:
         self.expectation = Expectation(
             sample, Training(fit, targets, precision, self.noise, self.variances), self.faults
         )
-        self.densities, self.counts = self.expectation.densities(self._rates)
-        score = evidence(self.expectation, self.densities, self.family, self.counts.tolist(), self._n_good)
+        self.densities, log_likelihood, counts = self.expectation.densities(self._rates)
+        score = evidence(self.expectation, log_likelihood, self.family, counts.tolist(), self.n_good)
         self.evidence, self.gain = score, score - self.evidence
         if reweigh:
             self._reweigh()
@@ -146,30 +145,36 @@ class Candidate:
 
     def _reweigh(self) -> None:
         posterior, misfit = self.expectation.posterior(self._rates), self.expectation.misfit
-        if (n_good := float(posterior.good.sum())) >= 2:
-            self.noise_weights, self.weights, self._n_good = posterior.noise, posterior.good, n_good
-            self._rates = posterior.rates
-            pairs = zip(self.faults, posterior.faults, strict=True)
-            self.faults = tuple([fault.learnt(misfit, chances, posterior.good) for fault, chances in pairs])
+        if posterior.n_good >= 2:
+            self.noise_weights, self._n_noise, self.weights, self.n_good, chances, self._rates = posterior
+            self.faults = tuple(
+                [
+                    fault.learnt(misfit, chances[place], self.weights)
+                    for place, fault in enumerate(self.faults)
+                ]
+            )
 
     def _learn_noise(self) -> None:
         residuals = self.residuals()
         self._set_noise(
-            self.noise.learnt(residuals) if residuals.total > 0.5 else self.noise, self.fit.fitted
+            self.noise.learnt(residuals) if residuals.total > 0.5 else self.noise, residuals.fitted
         )
 
     def residuals(self, lenient: bool = False) -> Residuals:
         """`lenient` ones give half a weight to each rejected row that is near the curve."""
         sample, expectation, weights = self.sample, self.expectation, self.noise_weights
-        standardised, good = expectation.standardised[HELD_OUT], self.weights
+        total, good, fit = self._n_noise, self.weights, expectation.training.fit
         if lenient:
-            near = (abs(standardised) < _DISPUTABLE) & ~sample.repeated & sample.trainable
-            weights, good = np.maximum(weights, 0.5 * near), np.maximum(good, 0.5 * near)
-        values, dof = standardised * expectation.deviations[FITTED], max(self._n_good - self.fit.dof, 1.0)
-        variances = expectation.training.variances
+            near = (abs(expectation.standardised[HELD_OUT]) < _DISPUTABLE) & sample.trainable
+            least = 0.5 * sample.unrepeated * near
+            weights, good = np.maximum(weights, least), np.maximum(good, least)
+            total = float(weights.sum())
+        values, variances = expectation.shrunk, expectation.training.variances
         if sample.errors is not None:  # the noise model describes a row of typical error
             values, variances = values / sample.errors, variances / sample.errors**2
-        return Residuals(sample, self.fit.fitted, values, variances, weights, float(weights.sum()), good, dof)
+        return Residuals(
+            sample, fit.fitted, values, variances, weights, total, good, max(self.n_good - fit.dof, 1.0)
+        )
 
     def _set_noise(self, noise: Likelihood, fitted: Floats) -> None:
         sample, self.noise, self._fitted = self.sample, noise, fitted
@@ -181,7 +186,8 @@ class Candidate:
     def _set_weights(self, weights: Floats) -> None:
         weights = np.maximum(weights * self.sample.trainable, ~self.sample.free)
         self.weights = weights if weights.sum() >= 2 else np.ones(len(weights))
-        self.noise_weights, self._n_good = self.weights * ~self.sample.repeated, float(self.weights.sum())
+        self.noise_weights = self.weights * self.sample.unrepeated
+        self.n_good, self._n_noise = float(self.weights.sum()), float(self.noise_weights.sum())
 
     def _set_faults(self, faults: Sequence[Fault], share: float) -> None:
         """Those that are new are expected to hold `share` of the rows between them."""
@@ -201,8 +207,8 @@ class Candidate:
         self._model = self.sample.learner(self.family).untrained(self.weights / self.variances, dof)
 
     def _copy(self) -> "Candidate":
-        other = copy(self)
-        other.evidence, other.gain = -np.inf, np.inf
+        other = object.__new__(Candidate)
+        vars(other).update(vars(self), evidence=-np.inf, gain=np.inf)
         return other
 
     def with_family(self, family: Family) -> "Candidate":

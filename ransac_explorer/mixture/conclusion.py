@@ -72,7 +72,7 @@ def _error_profile(data: Data, fitted: Floats) -> Floats | None:
     """The mean fit and the root-mean-square relative error, in each of a few stretches of the fit."""
     if data.problem.errors is None:
         return None
-    errors, rows = data.problem.relative_errors(), data.order[data.usable[data.order]]
+    errors, rows = data.problem.relative_errors(), data.in_order(data.usable)
     parts = np.array_split(rows[np.argsort(fitted[rows], kind="stable")], min(_ERROR_STRETCHES, len(rows)))
     return np.array([(fitted[part].mean(), np.mean(errors[part] ** 2) ** 0.5) for part in parts]).T
 

@@ -3,9 +3,6 @@
 import math
 from collections.abc import Sequence
 
-import numpy as np
-
-from ransac_explorer.core.arrays import Floats
 from ransac_explorer.mixture.expectation import Expectation
 from ransac_explorer.models.protocol import Family
 
@@ -18,7 +15,7 @@ _PRICE_OF_JUNK, _COMMON_JUNK = 0.8, 0.12
 
 
 def evidence(
-    expectation: Expectation, densities: Floats, family: Family, counts: Sequence[float], n_good: float
+    expectation: Expectation, log_likelihood: float, family: Family, counts: Sequence[float], n_good: float
 ) -> float:
     """In nats: the log likelihood, less the price of the curve, the noise and the faults.
 
@@ -36,5 +33,5 @@ def evidence(
         junk += count * (not fault.stands_apart)
     price -= _IMAGINED_GOOD_ROWS * math.log1p(-min(faulty, n_rows) / (n_rows + 1))
     price -= _PRICE_OF_JUNK * _COMMON_JUNK * n_rows * math.expm1(-junk / (_COMMON_JUNK * n_rows))
-    total = float(np.log(densities) @ sample.counted - price)
+    total = log_likelihood - price
     return total if math.isfinite(total) else -1e300

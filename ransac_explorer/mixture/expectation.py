@@ -1,7 +1,8 @@
 """The expectation step: each component's odds and density in each row, for one curve."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,8 +17,7 @@ _PASSES = 3  # over the rates and the noise level, for each training of the curv
 FITTED, HELD_OUT = 0, 1
 
 
-@dataclass(frozen=True, eq=False)
-class Training:
+class Training(NamedTuple):
     """A curve, with what it was trained on: working `targets`, and the `noise` and its `variances`."""
 
     fit: Fit
@@ -27,40 +27,55 @@ class Training:
     variances: Floats
 
 
-@dataclass(frozen=True, eq=False)
-class Posterior:
+class Posterior(NamedTuple):
     """Each row's chance of being noise about the curve, of being good, and of having each fault."""
 
     noise: Floats
+    n_noise: float
     good: Floats
+    n_good: float
     faults: Floats
     rates: Floats
 
 
 class Expectation:
-    """`deviations`, `standardised` residuals and `deviates` each have two rows: `FITTED` and `HELD_OUT`."""
+    """`deviations`, `standardised` residuals and `deviates` each have two rows: `FITTED` and `HELD_OUT`.
+
+    `shrunk` are the held-out residuals, less the part that the curve's own variance explains.
+    """
 
     def __init__(self, sample: Sample, training: Training, faults: Sequence[Fault]) -> None:
         self.sample, self.training, self.faults = sample, training, faults
-        fit, noise = training.fit, training.noise
-        residuals, self.deviations, self.standardised = kernels.hold_out(
-            sample.y, training.targets, fit.fitted, fit.variance, training.precision, training.variances
+        fit, targets, precision, noise, variances = training
+        found = kernels.hold_out(sample.y, targets, fit.fitted, fit.variance, precision, variances)
+        self.shrunk, self.deviations, self._slopes, self.standardised = (
+            found[1],
+            found[2:4],
+            found[4:6],
+            found[6:],
         )
-        self.misfit = misfit = Misfit(sample, residuals, self.deviations[FITTED], fit.fitted, noise)
-        self.deviates, slopes = noise.deviates(self.standardised, fit.fitted)
-        self._slopes = slopes / self.deviations
-        self._odds, self._densities = np.empty((2, len(faults), len(residuals)))
+        self.misfit = misfit = Misfit(sample, found[0], found[2], fit.fitted, noise, noise.variance**0.5)
+        self.deviates = self.standardised
+        if not noise.gaussian:
+            self.deviates, slopes = noise.deviates(self.standardised, fit.fitted)
+            self._slopes *= slopes
+        self._odds, self._densities = (
+            np.empty((len(faults), len(targets))),
+            np.empty((len(faults), len(targets))),
+        )
         for place, fault in enumerate(faults):
             self._odds[place], self._densities[place] = fault.odds(misfit), fault.density(misfit)
         if sample.has_repeated:
-            self._slopes *= ~sample.repeated
-            self._densities[[not fault.discrete for fault in faults]] *= ~sample.repeated
+            self._slopes *= sample.unrepeated
+            for place, fault in enumerate(faults):
+                if not fault.discrete:
+                    self._densities[place] *= sample.unrepeated
         if sample.constrained:
             self._slopes *= sample.trainable
             self._odds *= sample.free
 
-    def densities(self, rates: Floats) -> tuple[Floats, Floats]:
-        """The mixture's density in each row, and how many rows each fault holds."""
+    def densities(self, rates: Floats) -> tuple[Floats, float, Floats]:
+        """The mixture's density in each row, its log likelihood, and how many rows each fault holds."""
         return kernels.densities(
             self.deviates[FITTED],
             self._slopes[FITTED],
@@ -77,12 +92,16 @@ class Expectation:
         rejected stretch, it can grow back in.
         """
         sample = self.sample
-        kinds = np.array(
-            [(fault.most_rate if fault.has_rate else 0, fault.benign) for fault in self.faults], float
-        ).reshape(-1, 2)
         least = -1.0 if sample.held else sample.least / self.training.noise.variance
         found = kernels.expect(
-            self.deviates[HELD_OUT], self._slopes[HELD_OUT], self._odds, self._densities, rates, kinds,
-            sample.counted, sample.most_outliers, least, _PASSES,
+            self.deviates[HELD_OUT], self._slopes[HELD_OUT], self._odds, self._densities, rates,
+            _kinds(*map(type, self.faults)), sample.counted, sample.most_outliers, least, _PASSES,
         )  # fmt: skip
         return Posterior(*found)
+
+
+@lru_cache(maxsize=256)
+def _kinds(*kinds: type[Fault]) -> Floats:
+    return np.array([(kind.most_rate if kind.has_rate else 0, kind.benign) for kind in kinds], float).reshape(
+        -1, 2
+    )

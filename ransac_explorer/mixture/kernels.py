@@ -24,25 +24,27 @@ def _bell(square: float) -> float:
 @kernel
 def hold_out(
     y: Floats, targets: Floats, fitted: Floats, uncertainty: Floats, precision: Floats, variances: Floats
-) -> tuple[Floats, Floats, Floats]:
-    """Each row's residual had the curve been trained without it; then the deviations and the residuals over
-    them, each as two rows: as fitted, and held out.
+) -> Floats:
+    """Eight rows. The first is each row's residual had the curve been trained without it, and the second that
+    shrunk to the noise's own deviation. Then come the deviations, their inverses and the residuals over them,
+    each as fitted and held out.
     """
-    residuals, deviations, standardised = np.empty(len(y)), np.empty((2, len(y))), np.empty((2, len(y)))
+    out = np.empty((8, len(y)))
     for row in range(len(y)):
         stretch = 1 / max(1 - precision[row] * uncertainty[row], 1e-6)
         own, held = np.sqrt(variances[row]), np.sqrt(variances[row] + uncertainty[row] * stretch)
-        residuals[row] = y[row] - fitted[row] + (targets[row] - fitted[row]) * (stretch - 1)
-        deviations[0, row], deviations[1, row] = own, held
-        standardised[0, row], standardised[1, row] = (y[row] - fitted[row]) / own, residuals[row] / held
-    return residuals, deviations, standardised
+        residual = y[row] - fitted[row] + (targets[row] - fitted[row]) * (stretch - 1)
+        out[0, row], out[1, row], out[2, row], out[3, row] = residual, residual / held * own, own, held
+        out[4, row], out[5, row] = 1 / own, 1 / held
+        out[6, row], out[7, row] = (y[row] - fitted[row]) / own, residual / held
+    return out
 
 
 @kernel
 def densities(
     deviates: Floats, slopes: Floats, odds: Floats, faulty: Floats, rates: Floats, counted: Floats
-) -> tuple[Floats, Floats]:
-    """The mixture's density in each row, and how many of the `counted` rows each fault holds.
+) -> tuple[Floats, float, Floats]:
+    """The mixture's density in each row; over the `counted` rows, its log likelihood and each fault's count.
 
     `slopes` are the deviates' by the target; 0 rules the curve out.
     """
@@ -60,7 +62,15 @@ def densities(
         counts[fault] = rates[fault] * count
     for row in range(len(out)):
         out[row] = max(out[row] / total[row], 1e-300)
-    return out, counts
+    # A running product needs a logarithm only now and then.
+    logarithm, product = 0.0, 1.0
+    for row in range(len(out)):
+        density = out[row] if counted[row] else 1.0
+        if not 1e-100 < product * density < 1e100:
+            logarithm, product = logarithm + np.log(product) + np.log(density), 1.0
+        else:
+            product *= density
+    return out, logarithm + np.log(product), counts
 
 
 @kernel
@@ -75,8 +85,9 @@ def expect(
     most_faulty: float,
     least_rescale: float,
     passes: int,
-) -> tuple[Floats, Floats, Floats, Floats]:
-    """Each row's chance of being noise about the curve, and of being good; of each fault; and new rates.
+) -> tuple[Floats, float, Floats, float, Floats, Floats]:
+    """Each row's chance of being noise about the curve, and of being good, each with its sum; the chances of
+    each fault; and new rates.
 
     `kinds` has each fault's highest rate (0 if it is fixed), and whether it is benign. Between passes the
     rates are learnt, and so is a factor on the noise variance unless `least_rescale` is negative.
@@ -125,4 +136,4 @@ def expect(
             shrink = most_faulty * (1 - share + 1e-3) / (share * (1 - most_faulty + 1e-3))
             for fault in range(n_faults):
                 learnt[fault] *= shrink if held[fault] else 1.0
-    return noise, good, posteriors, learnt
+    return noise, noise.sum(), good, good.sum(), posteriors, learnt

@@ -66,7 +66,7 @@ class Moves:
 
     def _sizes(self, entry: Candidate, bar: float) -> Branches:
         if entry.evidence + entry.family.growth * entry.fit.dof > bar:
-            n_inliers, sample = float(entry.weights.sum()), self.sample
+            n_inliers, sample = entry.n_good, self.sample
             for size in filter(
                 self._is_new, entry.family.successors(entry.fit, sample.data, sample.settings, n_inliers)
             ):

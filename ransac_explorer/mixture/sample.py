@@ -47,7 +47,7 @@ class Sample:
         if len(rows) < data.n_usable and (len(edges) or data.problem.forced.any()):
             wanted = data.problem.forced == FORCED_IN
             wanted[rows] = wanted[edges] = True
-            rows = data.order[wanted[data.order]]
+            rows = data.in_order(wanted)
         self.covers_all = len(rows) == data.n_usable
         values, counts = np.unique(data.y[random_rows(rows, 20_000)], return_counts=True)
         self.rounding = rounding_step(values, counts)
@@ -60,6 +60,7 @@ class Sample:
         self.widths = np.maximum(widths, 8 * self.rounding)  # a step or two away is no outlier
         self.most_outliers = min(float(chosen(settings.outlier_fraction, 1)), _MOST_OUTLIERS)
         self.repeated_values, self.repeated = data.repeated_values, data.repeated[self.rows]
+        self.unrepeated = 1.0 - self.repeated
         self.has_repeated = bool(self.repeated.any())
         self.resolution = _RESOLUTION * float(self.widths[0])
         self._bound_noise(constant=len(values) == 1)
@@ -112,15 +113,20 @@ class Sample:
         sizes = np.sort(abs(self.y - self.zero))
         return sizes[sizes > 1e-12 * abs(self.zero) + 1e-30]
 
-    @property
+    @cached_property
     def smallest(self) -> float:
         return float(self._sizes[0]) if len(self._sizes) else 1.0
+
+    @cached_property
+    def side(self) -> float:
+        """The sign of most targets."""
+        return 1.0 if 2 * np.count_nonzero(self.y >= self.zero) >= len(self.y) else -1.0
 
     @cached_property
     def on_ratio_scale(self) -> bool:
         """Whether the targets keep to one side of 0, and differ enough in size for their noise to."""
         sizes, y = self._sizes, self.y
-        one_sided = min(np.mean(y < self.zero), np.mean(y > self.zero)) <= 0.1
+        one_sided = min(np.count_nonzero(y < self.zero), np.count_nonzero(y > self.zero)) <= 0.1 * len(y)
         return bool(
             one_sided and len(sizes) > 3 and sizes[-1 - len(sizes) // 20] > 1.5 * sizes[len(sizes) // 20]
         )

@@ -1,6 +1,6 @@
 """The contest. It decides only which candidates get time; the evidence alone decides which one wins."""
 
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import cycle, islice
 
@@ -57,7 +57,7 @@ class Search:
     def _take_over(self, family: Family, starts: list[Start]) -> None:
         """Give `family` the rows, the noise and the faults that have done best so far."""
         guide, bar = best_of(self._finished), self._bar(family)
-        sizes = self.field.sizes(family, float(guide.weights.sum()))
+        sizes = self.field.sizes(family, guide.n_good)
         if not sizes or (family in self.field.racing and guide.family.name == family.name):
             return
         # A family that can bend further may keep the rows that its guide had to reject.
@@ -191,8 +191,12 @@ def _unsettled(runner: Candidate) -> Candidate:
 
 def _twins(one: Candidate, other: Candidate) -> bool:
     """Whether two candidates are on their way to the same answer."""
-    parts: list[Hashable] = [(item.family, item.noise.description, len(item.faults)) for item in (one, other)]
-    if one is other or parts[0] != parts[1] or not 0.6 < one.noise.variance / other.noise.variance < 1 / 0.6:
+    if (
+        one is other
+        or len(one.faults) != len(other.faults)
+        or not 0.6 < one.noise.variance / other.noise.variance < 1 / 0.6
+        or (one.family, one.noise.description) != (other.family, other.noise.description)
+    ):
         return False
     gaps = one.fit.fitted - other.fit.fitted
     return bool(np.count_nonzero(gaps * gaps > one.variances) <= len(gaps) // 100)

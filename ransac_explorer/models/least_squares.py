@@ -24,8 +24,8 @@ def weighted_moments(y: Floats, precision: Floats) -> tuple[float, float]:
     return weighted / total, np.sqrt(squares / count + count / total)
 
 
-@kernel
-def centred(basis: Floats, precision: Floats) -> tuple[Floats, Floats, Floats]:
+@inner
+def _centred(basis: Floats, precision: Floats) -> tuple[Floats, Floats, Floats]:
     """Each term but the first less its weighted mean; those means; and its mean square in the rows fitted."""
     out, centres, widths = np.empty(basis.shape), np.zeros(len(basis)), np.empty(len(basis))
     total, count = precision.sum(), (precision > 0).sum()
@@ -91,6 +91,41 @@ def solve_ridge(
         for other in range(n_terms):
             own[other] += root[term, other] ** 2
     return coefficients, root, 1 - own * ridge, fitted, variance
+
+
+@kernel
+def regress(
+    terms: Floats, y: Floats, precision: Floats, n_inputs: int, switched: bool
+) -> tuple[Floats, Floats, Floats, Floats, float, float]:
+    """Least squares on `terms`, of which the first is 1: the coefficients, a root of their covariance, and
+    the other fields of a `Fit`. Terms that may be `switched` off cost no more than they gain.
+    """
+    mean, spread = weighted_moments(y, precision)
+    # Centred on the rows that count, which may be a tiny corner of the inputs.
+    basis, centres, widths = _centred(terms, precision)
+    # A prior too wide to bias anything keeps collinear inputs and empty categories solvable.
+    prior = widths / (1e4 * spread) ** 2
+    coefficients, root, determined, fitted, variance = solve_ridge(basis, y - mean, precision, prior)
+    complexity = shift = 0.0
+    for term in range(len(basis)):
+        information = own = 0.0
+        for row in range(len(y)):
+            information += basis[term, row] ** 2 * precision[row]
+        for other in range(len(basis)):
+            own += root[other, term] ** 2
+        # A term's price is set by a realistic prior: the inputs together can span the targets.
+        price = 0.5 * np.log1p(information / widths[term] * spread**2 / n_inputs) + 0.5
+        if switched and term:
+            price = min(price, 0.5 * coefficients[term] ** 2 / own + 1)
+        complexity += price * (determined[term] > 0.1)
+        shift += coefficients[term] * centres[term]
+    coefficients[0] += mean - shift
+    for line in range(len(basis)):
+        for term in range(1, len(basis)):
+            root[line, 0] -= root[line, term] * centres[term]
+    for row in range(len(y)):
+        fitted[row] += mean
+    return coefficients, root, fitted, variance, determined.sum(), complexity
 
 
 @kernel

@@ -17,12 +17,10 @@ from ransac_explorer.core.settings import Settings
 from ransac_explorer.core.sheet import Coefficient
 from ransac_explorer.models.least_squares import (
     MAX_TERMS,
-    centred,
     combine,
+    regress,
     row_blocks,
-    solve_ridge,
     variances,
-    weighted_moments,
 )
 from ransac_explorer.models.protocol import (
     Family,
@@ -82,10 +80,6 @@ class Polynomial(Model):
     coefficients: Floats
     covariance_root: Floats
     extrapolates = has_parameters = True
-
-    def __post_init__(self) -> None:
-        require_shape(self.coefficients, (len(self.terms),))
-        require_shape(self.covariance_root, (len(self.terms),) * 2)
 
     @property
     def terms(self) -> tuple[Term, ...]:
@@ -176,7 +170,12 @@ class PolynomialRecord(ModelRecord, frozen=True, tag="polynomial"):
 
     def model(self, n_features: int) -> Polynomial:
         require_shape(np.array(self.curved), (n_features,))
-        return Polynomial(self.curved, self.degree, self.coefficients.floats(), self.covariance_root.floats())
+        model = Polynomial(
+            self.curved, self.degree, self.coefficients.floats(), self.covariance_root.floats()
+        )
+        require_shape(model.coefficients, (len(model.terms),))
+        require_shape(model.covariance_root, (len(model.terms),) * 2)
+        return model
 
 
 class PolynomialLearner(Learner):
@@ -185,24 +184,10 @@ class PolynomialLearner(Learner):
         self.basis = expand(x, terms_of(curved, degree))
 
     def fit(self, y: Floats, precision: Floats, previous: Model | None) -> Fit:
-        mean, spread = weighted_moments(y, precision)
-        # Centred on the rows that count, which may be a tiny corner of the inputs.
-        basis, centres, widths = centred(self.basis, precision)
-        # A prior too wide to bias anything keeps collinear inputs and empty categories solvable.
-        prior = widths / (1e4 * spread) ** 2
-        y = y - mean
-        coefficients, root, determined, fitted, variance = solve_ridge(basis, y, precision, prior)
-        # A term's price is set by a realistic prior: the inputs together can span the targets.
-        information = np.square(basis) @ precision / widths
-        prices = (0.5 * np.log1p(information * (spread**2 / len(self.curved))) + 0.5) * (determined > 0.1)
-        if self.degree == 1 and len(prices) > 2:
-            # Rival families can switch an idle input off, so a line pays no more for one than it gains.
-            gains = 0.5 * coefficients**2 / np.einsum("ij,ij->j", root, root)
-            prices[1:] = np.minimum(prices, gains + 1)[1:]
-        coefficients[0] += mean - coefficients @ centres
-        root[:, 0] -= root @ centres
-        model = Polynomial(self.curved, self.degree, coefficients, root)
-        return Fit(model, fitted + mean, variance, sum(determined.tolist()), sum(prices.tolist()))
+        # Rival families can switch an idle input off, so a line pays no more for one than it gains.
+        switched = self.degree == 1 and len(self.basis) > 2
+        found = regress(self.basis, y, precision, len(self.curved), switched)
+        return Fit(Polynomial(self.curved, self.degree, *found[:2]), *found[2:])
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """A penalised spline in one input, whose stiffness follows the data: loose at a peak, firm beside it."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from math import log2
 
 import numpy as np
@@ -64,9 +65,9 @@ class Knots:
         lengths = np.concatenate([[0], np.cumsum(np.minimum(gaps, longest))])[corners]
         return cls(distinct[corners], lengths * (n_intervals / lengths[-1]))
 
-    @property
+    @cached_property
     def n_intervals(self) -> int:
-        return round(self.positions[-1])
+        return round(float(self.positions[-1]))
 
     def locate(self, values: Floats) -> Floats:
         slope = self.positions[-1] / (self.places[-1] - self.places[0])
@@ -86,10 +87,6 @@ class Spline(Model):
     stiffness: Floats
     dof: float
     tightest: float
-
-    def __post_init__(self) -> None:
-        require_shape(self.coefficients, (max(len(self.coefficients), 4),))
-        require_shape(self.covariance, (len(self.coefficients), 4))
 
     @property
     def description(self) -> str:
@@ -127,14 +124,10 @@ class SplineRecord(ModelRecord, frozen=True, tag="spline"):
     def model(self, n_features: int) -> Spline:
         require_shape(np.empty(n_features), (1,))
         knots = Knots(self.knot_places.floats(), self.knot_positions.floats())
-        return Spline(
-            knots,
-            self.coefficients.floats(),
-            self.covariance.floats(),
-            np.empty(0),
-            self.degrees_of_freedom,
-            0.0,
-        )
+        coefficients, covariance = self.coefficients.floats(), self.covariance.floats()
+        require_shape(coefficients, (max(len(coefficients), 4),))
+        require_shape(covariance, (len(coefficients), 4))
+        return Spline(knots, coefficients, covariance, np.empty(0), self.degrees_of_freedom, 0.0)
 
 
 class SplineLearner(Learner):
@@ -156,24 +149,12 @@ class SplineLearner(Learner):
     def fit(self, y: Floats, precision: Floats, previous: Model | None) -> Fit:
         if not isinstance(previous, Spline):
             previous = self.untrained(precision, self.knots.n_intervals / 4)
-        mean, spread = weighted_moments(y, precision)
-        coefficients, covariance, stiffness, shares, complexity = kernels.smooth(
-            self.positions,
-            y - mean,
-            precision,
-            self.order,
-            self.carried(previous, precision),
-            spread,
-            self.reach,
+        stiffness = self.carried(previous, precision)
+        coefficients, covariance, stiffness, tightest, fitted, variance, dof, complexity = kernels.fit(
+            self.positions, y, precision, *weighted_moments(y, precision), self.order, stiffness, self.reach,
             self.passes,
-        )
-        coefficients += mean
-        dof = float(shares.sum()) + self.order
-        fitted, variance = kernels.evaluate(self.positions, coefficients, covariance)
-        complexity += 1 + (dof - self.order) / (
-            1 + 1.5 * self.reach
-        )  # each stiffness that is learnt is a parameter too
-        spline = Spline(self.knots, coefficients, covariance, stiffness, dof, float(shares.max()))
+        )  # fmt: skip
+        spline = Spline(self.knots, coefficients, covariance, stiffness, dof, tightest)
         return Fit(spline, fitted, variance, dof, complexity)
 
     def carried(self, previous: Spline, precision: Floats) -> Floats:

@@ -61,6 +61,14 @@ def _accumulate(positions: Floats, y: Floats, precision: Floats, n_intervals: in
 
 
 @inner
+def _multiplied(logarithm: float, product: float, factor: float) -> tuple[float, float]:
+    """A running product that needs a logarithm only now and then."""
+    if 1e-100 < product * factor < 1e100:
+        return logarithm, product * factor
+    return logarithm + np.log(product) + np.log(factor), 1.0
+
+
+@inner
 def _solve(
     system: Floats, stencil: Floats, stiffness: Floats, ridge: float, coefficients: Floats, covariance: Floats
 ) -> float:
@@ -75,10 +83,10 @@ def _solve(
         for j in range(4):
             for k in range(4 - j):
                 band[i + j, k] += stiffness[i] * stencil[j] * stencil[j + k]
-    log_determinant = 0.0
+    log_determinant, product = 0.0, 1.0
     for i in range(size):
         pivot = max(band[i, 0], ridge)
-        log_determinant += np.log(pivot)
+        log_determinant, product = _multiplied(log_determinant, product, pivot)
         band[i, 0] = inverse = 1 / pivot
         for k in range(1, 4):
             factor = band[i, k] * inverse
@@ -98,7 +106,7 @@ def _solve(
         coefficients[i] = b1
         covariance[i, 0], covariance[i, 1], covariance[i, 2], covariance[i, 3] = s00, s01, s02, s03
         s11, s12, s13, s22, s23, s33 = s00, s01, s02, s11, s12, s22
-    return log_determinant
+    return log_determinant + np.log(product)
 
 
 @inner
@@ -153,6 +161,7 @@ def smooth(
     complexity = 0.0
     for index in range(passes):
         complexity = 0.5 * _solve(system, stencil, learned, ridge, coefficients, covariance) + free
+        logarithm, product = 0.0, 1.0
         for i in range(n_bends):
             bend = doubt = 0.0
             for j in range(4):
@@ -162,9 +171,34 @@ def smooth(
                     doubt += 2 * stencil[j] * stencil[j + k] * covariance[i + j, k]
             bends[i], shares[i] = bend * bend, min(max(1 - learned[i] * doubt, 1e-9), 1.0)
             if index == passes - 1:
-                complexity += 0.5 * (learned[i] * bends[i] - np.log(learned[i]))
+                complexity += 0.5 * learned[i] * bends[i]
+                logarithm, product = _multiplied(logarithm, product, learned[i])
+        complexity -= 0.5 * (logarithm + np.log(product))
         _learn_stiffness(bends, shares, reach, stiffest, learned)
     return coefficients[:size], covariance[:size], learned, shares, complexity
+
+
+@kernel
+def fit(
+    positions: Floats,
+    y: Floats,
+    precision: Floats,
+    mean: float,
+    spread: float,
+    order: int,
+    stiffness: Floats,
+    reach: float,
+    passes: int,
+) -> tuple[Floats, Floats, Floats, float, Floats, Floats, float, float]:
+    """As `smooth`, about a `mean`, with the tightest bend's share; then the other fields of a `Fit`."""
+    coefficients, covariance, learned, shares, complexity = smooth(
+        positions, y - mean, precision, order, stiffness, spread, reach, passes
+    )
+    coefficients += mean
+    fitted, variance = evaluate(positions, coefficients, covariance)
+    # Each stiffness that is learnt is a parameter too.
+    complexity += 1 + shares.sum() / (1 + 1.5 * reach)
+    return coefficients, covariance, learned, shares.max(), fitted, variance, shares.sum() + order, complexity
 
 
 @kernel

@@ -1,7 +1,7 @@
 """A problem made ready for fitting. Whatever does not depend on the settings is worked out here, once."""
 
 from collections.abc import Callable, Hashable
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, TypeVar
 
 import numpy as np
@@ -111,13 +111,15 @@ class Data:
 
     @cached_property
     def _clocks(self) -> Clocks:
-        return Clocks(
-            self.problem, self._survey, self.order[(self.usable & (self.far_input < 0))[self.order]]
-        )
+        return Clocks(self.problem, self._survey, self.in_order(self.usable & (self.far_input < 0)))
 
     def sample(self, count: int) -> Ints:
         """At most `count` usable rows, in `order`."""
-        return random_rows(self.order[self.usable[self.order]], count)
+        return random_rows(self.in_order(self.usable), count)
+
+    def in_order(self, wanted: Mask) -> Ints:
+        """The `wanted` rows. The result may be shared: do not change it."""
+        return self.order if wanted.all() else self.order[wanted[self.order]]
 
     @cached_property
     def unscaled(self) -> Encoding:
@@ -160,7 +162,12 @@ def random_rows(rows: Ints, count: int) -> Ints:
     """At most `count` of `rows`, in their order, and the same ones every time."""
     if len(rows) <= count:
         return rows
-    return rows[np.sort(np.random.default_rng(0).choice(len(rows), count, replace=False, shuffle=False))]
+    return rows[_random_places(len(rows), count)]
+
+
+@lru_cache(maxsize=16)
+def _random_places(total: int, count: int) -> Ints:
+    return np.sort(np.random.default_rng(0).choice(total, count, replace=False, shuffle=False))
 
 
 def sorted_rows(keys: list[Any]) -> Ints:

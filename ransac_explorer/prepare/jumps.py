@@ -152,7 +152,7 @@ def _jumps(times: Floats, y: Floats, longest_gap: float) -> Floats:
         odds = max(
             (end - first) / (np.searchsorted(places, end) - np.searchsorted(places, first)) - 1, _LEAST_JUNK
         )
-        junk, noise = odds / min(np.ptp(y[first:end]), _WILD * abs(size)), max(rough, local) / 2**0.5
+        junk, noise = odds / min(float(np.ptp(y[first:end])), _WILD * abs(size)), max(rough, local) / 2**0.5
         ahead = _support(y, after, 1, high, low, noise, junk)
         behind = _support(y, before, -1, low, high, noise, junk)
         rival = at - latest < _SIDE

@@ -21,7 +21,7 @@ _BESIDE = 1.5  # cycles: a shape that drifts leaves lines this near its own
 _SPIKE = 8.5  # times the lower quartile of the steps between neighbours: nearly 4σ of white noise
 _HARMONICS = (1, 1, 4, 12, 24)  # that each step of sharpening a line takes in
 _HARMONIC_POWER = 3.0  # times that of white noise, for one to count
-_LARGEST_GRID = 2**21
+_AMPLE_GRID, _LARGEST_GRID = 2**18 - 2, 2**21 - 2  # with both ends, each fills a power of two
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,8 +52,9 @@ def bands(times: Floats, y: Floats, highest: float, regular: bool) -> list[Band]
     while True:
         last = n_blocks * _OCTAVES * _BLOCK_ROWS > len(y) or 3 * n_blocks * _OCTAVES > highest
         top = highest if last else 3.0 * n_blocks * _OCTAVES
-        # A regular series has a grid of its own. Otherwise a cell is an eighth of the quickest cycle.
-        cells = min((2 if last and regular else 8) * top, _LARGEST_GRID)
+        # A regular series has a grid of its own. Otherwise a cell is an eighth of the quickest cycle, or
+        # up to half of it where that would be slow.
+        cells = min(2 * top if last and regular else max(min(8 * top, _AMPLE_GRID), 2 * top), _LARGEST_GRID)
         lowest = max(FEWEST_CYCLES, n_blocks / 2)
         found.append(_band(times, detrended(times, y, n_blocks), cells, lowest, min(top, cells / 2)))
         if last:
@@ -83,35 +84,39 @@ def stands_out(found: list[Band], frequency: float, named: bool = True) -> bool:
 
 
 def _band(times: Floats, values: Floats, cells: float, lowest: float, top: float) -> Band:
+    from scipy.fft import rfft  # slow to import; unlike numpy's, it keeps its plans
+
     grid = np.bincount((times * cells + 0.5).astype(np.intp), values)
     # Padding keeps a line from falling between two frequencies, which a long series can afford.
     size = 1 << int(np.ceil(np.log2(len(grid) * (2 if len(grid) < 50_000 else 1))))
-    spectrum, spacing = np.fft.rfft(grid, size), cells / size
+    spectrum, spacing = rfft(grid, size), cells / size
     power = spectrum.real**2 + spectrum.imag**2
     first, end = int(np.ceil(lowest / spacing)), min(int(top / spacing + 1.5), len(power))
     bar = np.log(max(top, 2.0)) + _MARGIN
     # A slow line's own skirts are most of its background, so one that holds much of the variance passes too.
     white = float(values @ values)
     plain = white * max(_LARGE_SHARE * len(values) / 2, bar) if lowest == FEWEST_CYCLES else np.inf
-    excess = _excess(power, first, max(end, first), spacing, bar, plain)
+    logs = np.zeros(min(len(power), end + int(_MOST_NEIGHBOURS / spacing) + 1) + 1)
+    np.log(power[: len(logs) - 1] + 1e-300).cumsum(out=logs[1:])
+    excess = _excess(power, logs, first, max(end, first), spacing, bar, plain)
     return Band(np.arange(first, first + len(excess)) * spacing, power[first:end], excess, values)
 
 
 @kernel
-def _excess(power: Floats, first: int, end: int, spacing: float, bar: float, plain: float) -> Floats:
+def _excess(
+    power: Floats, logs: Floats, first: int, end: int, spacing: float, bar: float, plain: float
+) -> Floats:
     """The background is the geometric mean on both sides alike, which a red spectrum does not bias.
 
-    A power of `plain` is enough on any background.
+    `logs` are the running sums of log `power`. A power of `plain` is enough on any background.
     """
-    logs, out = np.zeros(len(power) + 1), np.zeros(end - first)
-    for place in range(min(len(power), end + int(_MOST_NEIGHBOURS / spacing) + 1)):
-        logs[place + 1] = logs[place] + np.log(power[place] + 1e-300)
+    out = np.zeros(end - first)
     for place in range(first, end):
         if power[place] < power[place - 1] or power[place] < power[min(place + 1, len(power) - 1)]:
             continue
         frequency = place * spacing
         reach = int(min(max(_NEIGHBOURS, frequency / 8), frequency - 0.5, _MOST_NEIGHBOURS) / spacing)
-        low, high, own = place - reach, min(place + reach + 1, len(power)), int(1 / spacing)
+        low, high, own = place - reach, min(place + reach + 1, len(logs) - 1), int(1 / spacing)
         start, stop = max(place - own, low), min(place + own + 1, high)
         count = max(high - stop + start - low, 1)
         background = (logs[high] - logs[stop] + logs[start] - logs[low]) / count + np.euler_gamma

@@ -1,12 +1,13 @@
 """Junk: targets that have nothing to do with the curve, spread flatly, as in the paper's eq. 3."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 
-from ransac_explorer.core.arrays import Floats
+from ransac_explorer.core.arrays import Floats, Ints
+from ransac_explorer.core.kernel import kernel
 from ransac_explorer.mixture.faults.protocol import Fault, Misfit
 from ransac_explorer.mixture.sample import Sample
 
@@ -25,15 +26,13 @@ class Junk(Fault):
         return [cls(np.full(len(sample.widths), 1 / len(sample.widths)))]
 
     def density(self, misfit: Misfit) -> Any:
-        sample = misfit.sample
-        shells = sample.shells if len(self.shares) > 1 else 0
-        return self.shares[shells] / np.maximum(sample.widths[shells], _NARROWEST * misfit.sigmas)
+        return _densities(self.shares, misfit.sample.shells, misfit.sample.widths, misfit.sigmas)
 
     def learnt(self, misfit: Misfit, posterior: Floats, good: Floats) -> Self:
         if len(misfit.sample.widths) == len(self.shares) == 1:
             return self
         counts = np.bincount(misfit.sample.shells, posterior, len(misfit.sample.widths)) + _IMAGINED
-        return replace(self, shares=counts / counts.sum())
+        return type(self)(counts / counts.sum())
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,3 +50,12 @@ class RemoteJunk(Junk):
 
     def price(self, sample: Sample, count: float) -> float:
         return 0.0
+
+
+@kernel
+def _densities(shares: Floats, shells: Ints, widths: Floats, sigmas: Floats) -> Floats:
+    out = np.empty(len(sigmas))
+    for row in range(len(out)):
+        shell = shells[row] if len(shares) > 1 else 0
+        out[row] = shares[shell] / max(widths[shell], _NARROWEST * sigmas[row])
+    return out

@@ -3,28 +3,22 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 from ransac_explorer.core.arrays import Floats
 from ransac_explorer.mixture.likelihoods.protocol import Likelihood
 from ransac_explorer.mixture.sample import Sample
 
 
-@dataclass(frozen=True, eq=False)
-class Misfit:
-    """A curve's held-out residuals on a sample's rows, and the noise that they are measured against."""
+class Misfit(NamedTuple):
+    """A curve's held-out residuals on a sample's rows, and the noise's σ: in each row, and `typical`."""
 
     sample: Sample
     residuals: Floats
     sigmas: Floats
     fitted: Floats
     noise: Likelihood
-
-    @property
-    def typical(self) -> float:
-        """The overall σ."""
-        return float(self.noise.variance**0.5)
+    typical: float
 
 
 class Fault(ABC):

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -61,9 +61,8 @@ class LogNormal(Likelihood):
 
     @classmethod
     def _for(cls, sample: Sample) -> Self:
-        side = 1.0 if np.median(sample.y) >= sample.zero else -1.0
         variance = math.expm1(_FIRST_SPREAD**2)
-        return cls(variance, price=_PRICE, zero=sample.zero, side=side, floor=sample.smallest / 2)
+        return cls(variance, price=_PRICE, zero=sample.zero, side=sample.side, floor=sample.smallest / 2)
 
     @classmethod
     def first(cls, sample: Sample) -> Self | None:
@@ -84,10 +83,10 @@ class LogNormal(Likelihood):
         mean = float(weights @ (levels * levels)) / total
         variance, dof = residuals.level(mean * math.expm1(square))
         spread = max(math.log1p(variance / mean) ** 0.5, 1e-150)
-        return replace(self, variance=variance, dof=dof, mean=mean, spread=spread)
+        return type(self)(variance, dof, self.price, self.zero, self.side, self.floor, mean, spread)
 
     def _levels(self, fitted: Floats) -> Floats:
-        return np.hypot(fitted - self.zero, self.floor)
+        return np.sqrt((fitted - self.zero) ** 2 + self.floor**2)
 
     def record(self) -> NoiseRecord:
         return LogNormalRecord(

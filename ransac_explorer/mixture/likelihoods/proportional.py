@@ -7,13 +7,14 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from ransac_explorer.core.arrays import Floats
+from ransac_explorer.core.kernel import kernel
 from ransac_explorer.mixture.likelihoods.protocol import Likelihood, NoiseRecord, Residuals, averaged_over
 from ransac_explorer.mixture.sample import Sample
 
-# The floor is tried at these places between the smallest target and the largest fit, on a log scale.
+# The floor is tried at so many places between the smallest target and the largest fit, on a log scale.
 # Most of the prior is on the lowest, which is as good as no floor.
-_FLOOR_PLACES = np.linspace(0, 1, 8)[:, None]
-_FLOOR_PRIOR = np.log([0.75, *[0.25 / 7] * 7])
+_FLOORS = 8
+_FLOOR_PRIOR = np.log([0.75, *[0.25 / (_FLOORS - 1)] * (_FLOORS - 1)])
 _PRICE = 1.0  # even noise keeps a tie
 _FIRST_SCATTER = 0.3  # of each target: wide, so that the first round rejects little
 
@@ -59,15 +60,14 @@ class Proportional(Likelihood):
 
     def learnt(self, residuals: Residuals) -> Self:
         weights, total = residuals.weights, residuals.total
-        levels = abs(residuals.fitted - self.zero) ** self.power
-        lowest, mean = (residuals.sample.smallest / 2) ** self.power, float(levels @ weights) / total
-        floors = lowest * max(mean / lowest, 1) ** _FLOOR_PLACES
-        variances = levels + floors
-        squares = (1 / variances) @ (weights * residuals.values**2) + 1e-300
+        lowest = (residuals.sample.smallest / 2) ** self.power
+        mean, floors, variances, squares = _tried(
+            residuals.fitted, residuals.values, weights, self.zero, self.power, lowest
+        )
         best, price = averaged_over(
             (np.log(variances) @ weights + total * np.log(squares)) / -2, _FLOOR_PRIOR
         )
-        floor = float(floors[best, 0])
+        floor = float(floors[best])
         variance, dof = residuals.level(float(squares[best]) * (mean + floor) / total)
         return type(self)(variance, dof, price + _PRICE, self.zero, floor, mean + floor)
 
@@ -75,4 +75,32 @@ class Proportional(Likelihood):
         return self.record_type(self.variance, self.dof, self.zero, self.floor, self.mean)
 
     def relative(self, features: Floats, fitted: Floats) -> Any:
-        return (abs(fitted - self.zero) ** self.power + self.floor) / self.mean
+        return _levels(fitted, self.zero, self.power, self.floor, self.mean)
+
+
+@kernel
+def _levels(fitted: Floats, zero: float, power: int, floor: float, mean: float) -> Floats:
+    out = np.empty(len(fitted))
+    for row in range(len(out)):
+        size = abs(fitted[row] - zero)
+        out[row] = ((size * size if power == 2 else size) + floor) / mean
+    return out
+
+
+@kernel
+def _tried(
+    fitted: Floats, values: Floats, weights: Floats, zero: float, power: int, lowest: float
+) -> tuple[float, Floats, Floats, Floats]:
+    """The mean level; and for each floor, its value, each row's variance and the weighted sum of squares."""
+    levels, mean = _levels(fitted, zero, power, 0.0, 1.0), 0.0
+    for row in range(len(levels)):
+        mean += levels[row] * weights[row]
+    mean /= weights.sum()
+    floors, variances, squares = np.empty(_FLOORS), np.empty((_FLOORS, len(levels))), np.empty(_FLOORS)
+    for place in range(_FLOORS):
+        floor, total = lowest * max(mean / lowest, 1.0) ** (place / (_FLOORS - 1)), 1e-300
+        for row in range(len(levels)):
+            variances[place, row] = levels[row] + floor
+            total += weights[row] * values[row] * values[row] / (levels[row] + floor)
+        floors[place], squares[place] = floor, total
+    return mean, floors, variances, squares

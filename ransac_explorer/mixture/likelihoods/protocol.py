@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -15,8 +15,7 @@ from ransac_explorer.mixture.sample import Sample
 KNOWN = 1e12  # the degrees of freedom of a variance that was given
 
 
-@dataclass(frozen=True, eq=False)
-class Residuals:
+class Residuals(NamedTuple):
     """What a curve leaves unexplained, on a sample's rows.
 
     `values` are held-out residuals, shrunk by the part that the curve's own variance explains, and
@@ -80,7 +79,9 @@ class Likelihood:
 
     def learnt(self, residuals: Residuals) -> Self:
         """The maximisation step."""
-        return type(self)(*residuals.level(float(residuals.weights @ residuals.values**2) / residuals.total))
+        return type(self)(
+            *residuals.level(_weighted_squares(residuals.values, residuals.weights) / residuals.total)
+        )
 
     def record(self) -> NoiseRecord:
         return self.record_type(self.variance, self.dof)
@@ -104,8 +105,11 @@ class Likelihood:
     def log_likelihood(self, residuals: Residuals) -> float:
         """Of the weighed residuals, less its price."""
         variances = self.at(residuals.sample.warped, residuals.fitted)[0]
-        deviates, slopes = self.deviates(residuals.values / np.sqrt(variances), residuals.fitted)
-        return -float(residuals.weights @ (deviates**2 + np.log(variances / slopes**2))) / 2 - self.price
+        deviations = np.sqrt(variances)
+        deviates, slopes = self.deviates(residuals.values / deviations, residuals.fitted)
+        logarithms = np.log(deviations / slopes)
+        spread = residuals.weights @ logarithms if logarithms.ndim else residuals.total * logarithms
+        return -_weighted_squares(deviates, residuals.weights) / 2 - float(spread) - self.price
 
     def residuals_at(self, deviates: Any, fitted: Floats) -> Any:
         """The inverse of `deviates`."""
@@ -123,3 +127,11 @@ def averaged_over(log_likelihoods: Floats, log_prior: Floats) -> tuple[int, floa
     joint = log_likelihoods + log_prior
     best = int(joint.argmax())
     return best, float(log_likelihoods[best] - joint[best] - np.log(np.exp(joint - joint[best]).sum()))
+
+
+@kernel
+def _weighted_squares(values: Floats, weights: Floats) -> float:
+    total = 0.0
+    for row in range(len(values)):
+        total += weights[row] * values[row] * values[row]
+    return total

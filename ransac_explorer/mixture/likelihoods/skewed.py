@@ -109,8 +109,8 @@ class Skewed(Likelihood):
     def _gaussian(self, residuals: Residuals) -> Residuals:
         """A level is learnt from the deviates, or a few rows in the tail would decide it."""
         sigmas = np.sqrt(residuals.variances)
-        return replace(
-            residuals, values=self.deviates(residuals.values / sigmas, residuals.fitted)[0] * sigmas
+        return residuals._replace(
+            values=self.deviates(residuals.values / sigmas, residuals.fitted)[0] * sigmas
         )
 
     def _shaped(self, residuals: Residuals, level: Likelihood) -> Self:
