@@ -74,6 +74,7 @@ class Candidate:
         self._restart(dof)
         self.step(reweigh=False)
         self._restart(dof)  # what it learnt of its own suppleness rested on a guessed noise
+        self.evidence = -np.inf  # the next step trains on the same rows, and must not pass for rest
 
     @property
     def fit(self) -> Fit:

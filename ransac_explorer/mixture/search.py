@@ -114,9 +114,9 @@ class Search:
             noise = Constant(sample.held or max(outline.noise**2, sample.least))
             dof = supple if detailed else min(supple, self.n_rows / 6)
             if self.field.outlined:
-                yield _unsettled(Candidate(sample, family, start, noise, dof, self.field.outlined))
+                yield Candidate(sample, family, start, noise, dof, self.field.outlined)
             if not family.from_trials:
-                yield _unsettled(Candidate(sample, family, start, noise, dof))
+                yield Candidate(sample, family, start, noise, dof)
                 starts = starts[-1:]
         for start in starts:
             affordable = max(np.count_nonzero(start.rows[sample.rows]) / (2 if detailed else 3), 3)
@@ -181,12 +181,6 @@ class Search:
 
     def _rank(self, entry: Candidate, margin: float) -> tuple[bool, float]:
         return self.field.admits_noise(entry), entry.evidence + margin
-
-
-def _unsettled(runner: Candidate) -> Candidate:
-    """From a start with the right noise a second step only repeats the first, which would pass for rest."""
-    runner.evidence = -np.inf
-    return runner
 
 
 def _twins(one: Candidate, other: Candidate) -> bool:

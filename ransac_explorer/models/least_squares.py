@@ -6,6 +6,8 @@ from ransac_explorer.core.arrays import Floats
 from ransac_explorer.core.kernel import inner, kernel
 
 MAX_TERMS = 1000
+UNDEFINED = 1e30  # scaled: stands for no value, where the engine needs a number
+_UNCHECKED = 0.03  # of 1 − leverage, below which a curve passes through a row wherever that lies
 _ROW_BLOCK = 16_384
 
 
@@ -128,18 +130,66 @@ def regress(
     return coefficients, root, fitted, variance, determined.sum(), complexity
 
 
-@kernel
-def covariance_root(jacobian: Floats, precision: Floats) -> Floats:
-    """A root R of the covariance RᵀR. A parameter that the rows do not determine gets a vast variance."""
-    size = len(jacobian)
-    curvature, least = np.zeros((size, size)), np.empty(size)
+@inner
+def _covariance_root(jacobian: Floats, precision: Floats) -> Floats:
+    """A root R of the covariance RᵀR. A parameter that the rows do not determine gets a vast variance.
+
+    By Gram-Schmidt, since the normal equations lose all their digits where two terms nearly cancel.
+    """
+    size, n_rows = jacobian.shape
+    root, columns = np.eye(size), np.empty((size, n_rows))
     for i in range(size):
-        for j in range(i + 1):
-            for row in range(len(precision)):
-                if precision[row] > 0:
-                    curvature[i, j] += jacobian[i, row] * precision[row] * jacobian[j, row]
-        least[i] = 1e-14 * curvature[i, i] + 1e-200
-    return _inverse_root(curvature, least)
+        whole = left = 0.0
+        for row in range(n_rows):
+            columns[i, row] = jacobian[i, row] * np.sqrt(precision[row]) if precision[row] > 0 else 0.0
+            whole += columns[i, row] ** 2
+        for j in range(i):
+            shared = 0.0
+            for row in range(n_rows):
+                shared += columns[i, row] * columns[j, row]
+            for row in range(n_rows):
+                columns[i, row] -= shared * columns[j, row]
+            for k in range(j + 1):
+                root[i, k] -= shared * root[j, k]
+        for row in range(n_rows):
+            left += columns[i, row] ** 2
+        scale = 1 / np.sqrt(left + 1e-20 * whole + 1e-200)
+        for row in range(n_rows):
+            columns[i, row] *= scale
+        for k in range(i + 1):
+            root[i, k] *= scale
+    return root
+
+
+@kernel
+def assess(
+    jacobian: Floats, values: Floats, centre: float, scale: float, y: Floats, precision: Floats
+) -> tuple[Floats, Floats, Floats, float, float]:
+    """For a curve with these `values` and slopes, in units of its own: a root of its parameters' covariance,
+    and the other fields of a `Fit`.
+    """
+    size, jacobian = len(jacobian), jacobian / scale
+    root, fitted, variance = _covariance_root(jacobian, precision), np.empty(len(y)), np.zeros(len(y))
+    spread = np.empty(len(y))
+    for i in range(size):
+        spread[:] = 0.0
+        for k in range(i + 1):
+            for row in range(len(y)):
+                spread[row] += root[i, k] * jacobian[k, row]
+        for row in range(len(y)):
+            variance[row] += spread[row] ** 2
+    # As for a polynomial's terms, the prior lets the parameters together span the targets.
+    information = precision.sum() * weighted_moments(y, precision)[1] ** 2
+    complexity = size * (0.5 * np.log1p(information / max(size, 1)) + 0.5)
+    for row in range(len(y)):
+        value = (values[row] - centre) / scale
+        fitted[row] = max(value, -UNDEFINED) if value < UNDEFINED else UNDEFINED
+        variance[row] = variance[row] if variance[row] < UNDEFINED else UNDEFINED
+        # A pole or a sharp turn can be tuned to catch any one row, and must pay for that tuning.
+        checked = 1 - precision[row] * variance[row]
+        if checked < _UNCHECKED:
+            complexity -= 0.5 * np.log(max(checked / _UNCHECKED, 1e-6))
+    return root, fitted, variance, float(size), complexity
 
 
 def combine(coefficients: Floats, basis: Floats) -> Floats:

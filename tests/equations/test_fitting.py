@@ -152,3 +152,23 @@ def test_suggest_ranks_the_true_equation_with_the_best():
         y = example_curve(name, 24) + np.random.default_rng(0).normal(0, 0.01, 24)
         ranked = PointWiseRANSAC().fit(x, y).suggest()
         assert name in [item.name for item in ranked[:3]] and ranked[-1].behind > 10
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_no_pole_is_tuned_to_catch_a_junk_row(seed):
+    random, x = np.random.default_rng(seed), np.linspace(-3, 2, 40)
+    truth = (130 + 150 * x + 58 * x**2 + 7.5 * x**3) / (1 + 0.97 * x + 0.4 * x**2 + 0.05 * x**3)
+    y = truth + random.normal(size=40)
+    y[3:-3:4] = random.uniform(0, 150, 9)
+    text = "y = (a + b*x + c*x^2 + d*x^3) / (1 + e*x + f*x^2 + g*x^3)"
+    assert abs(PointWiseRANSAC(model=text).fit(x[:, None], y).predict(x[:, None]) - truth).max() < 6
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_least_squares_owes_nothing_to_the_start(seed):
+    x = np.linspace(10, 370, 150)
+    y = (1.7 - 0.14 * x + 2.6e-3 * x**2) / (1 - 1.7e-3 * x + 2.2e-5 * x**2)
+    y += np.random.default_rng(seed).normal(0, 0.16, 150)
+    text = "y = (a + b*x + c*x^2) / (1 + d*x + e*x^2)"
+    model = PointWiseRANSAC(model=text, noise_model="constant", outlier_fraction=0).fit(x[:, None], y)
+    assert model.noise_ == pytest.approx(np.linalg.norm(y - model.predict(x[:, None])) / 145**0.5, rel=1e-3)

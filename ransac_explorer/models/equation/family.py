@@ -11,8 +11,8 @@ from ransac_explorer.core.run import Run
 from ransac_explorer.core.settings import Settings
 from ransac_explorer.models.equation.model import EquationRecord, FittedEquation, Units
 from ransac_explorer.models.equation.program import WeightedRows, input_columns, program_of
-from ransac_explorer.models.equation.starts import is_hard, kept_count, search
-from ransac_explorer.models.least_squares import covariance_root, variances, weighted_moments
+from ransac_explorer.models.equation.starts import kept_count, search
+from ransac_explorer.models.least_squares import UNDEFINED, assess
 from ransac_explorer.models.protocol import Family, Fit, Learner, Model, Trial, TrialModel, spare_rows
 from ransac_explorer.prepare.data import Data
 from ransac_explorer.prepare.inputs import Encoding
@@ -20,7 +20,6 @@ from ransac_explorer.prepare.inputs import Encoding
 _SEARCHED_ROWS = 2000
 _TRIAL_STEPS, _TRIAL_TOLERANCE, _STEPS = 5, 1e-3, 200
 _WILD = 20.0  # scaled: a target so far out would decide least squares alone
-_UNDEFINED = 1e30  # scaled: stands for no value, where the engine needs a number
 _POOR_FIT = 1.0  # times the variance that the rows are said to have
 _MOST_SEARCHES, _OTHER_ROWS = 4, 0.05  # a learner searches afresh when this share of its rows is new
 _GUIDED_FROM = 5  # parameters: subsets of so many rows are seldom clean and well spread
@@ -59,7 +58,7 @@ class BoundEquation:
 
     def weighted(self, inputs: Floats, y: Floats, precision: Floats | float) -> WeightedRows:
         target = self.units.target
-        weights = np.zeros(len(y)) + precision / target.scale / target.scale
+        weights = np.full(len(y), target.scale**-2) * precision
         return WeightedRows(inputs, target.unscaled(y), weights)
 
     @cached_property
@@ -96,27 +95,21 @@ class EquationLearner(Learner):
         rows = self.bound.weighted(self.inputs, y, precision)
         if isinstance(previous, FittedEquation) and previous.program.equation == program.equation:
             # Other rows may have led it into a poor minimum, so the sampled starts stay in the running.
-            found, costs = program.descend(rows, np.vstack([previous.values, self.starts]), 0)
+            found, costs = program.descend(rows, np.concatenate([previous.values[None], self.starts]), 0)
         else:
             found, costs = program.descend(rows, self.starts, _TRIAL_STEPS, None, _TRIAL_TOLERANCE)
             if costs.min() > _POOR_FIT * rows.counted.size and self._search_if_new(rows):
                 found, costs = program.descend(rows, self.starts, _TRIAL_STEPS, None, _TRIAL_TOLERANCE)
         values = program.canonical(program.descend(rows, found[costs.argmin()][None], _STEPS)[0][0])
         fitted, jacobian = program.linearised(values, self.inputs)
-        jacobian /= units.target.scale
-        root = covariance_root(jacobian, precision)
-        fitted = np.fmin(units.target.scaled(fitted), _UNDEFINED)
-        # As for a polynomial's terms, the prior lets the parameters together span the targets.
-        information = precision.sum() * weighted_moments(y, precision)[1] ** 2
-        price = 0.5 * np.log1p(information / max(len(values), 1)) + 0.5
-        model, variance = FittedEquation(program, units, values, root, rows), variances(root, jacobian)
-        return Fit(model, fitted, np.fmin(variance, _UNDEFINED), len(values), len(values) * float(price))
+        assessed = assess(jacobian, fitted, units.target.centre, units.target.scale, y, precision)
+        return Fit(FittedEquation(program, units, values, assessed[0], rows), *assessed[1:])
 
     def _search_if_new(self, rows: WeightedRows) -> bool:
-        """Junk can hide the true minimum of a hard equation from a search on all the rows."""
+        """Junk can hide the true minimum from a search on all the rows."""
         members = rows.weights > 0.1 * np.median(rows.weights[rows.counted[0]])
         if (
-            is_hard(self.bound.program)
+            not self.bound.program.linear.all()
             and len(self._searched) <= _MOST_SEARCHES
             and all(np.mean(members != earlier) > _OTHER_ROWS for earlier in self._searched)
         ):
@@ -149,7 +142,7 @@ class TrialEquation(TrialModel):
 
     def predict_trials(self, weights: Floats, prepared: Floats) -> Floats:
         values = self.bound.program.values(weights, prepared)
-        return np.fmin(self.bound.units.target.scaled(values), _UNDEFINED)
+        return np.fmin(self.bound.units.target.scaled(values), UNDEFINED)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """One interpreter runs every equation, on blocks of rows, so that a new one needs no compiling.
 
-A program has a row for each operation: its code, its two operands, and whether it depends on a parameter.
+A program has a row for each operation: its code, its two operands, and what it depends on.
 Derivatives are carried backwards, which costs the same for any number of parameters.
 """
 
@@ -19,6 +19,7 @@ OPERATIONS = (
     NUMBER, INPUT, PARAMETER, ADD, SUBTRACT, MULTIPLY, DIVIDE, POWER, MIN, MAX, NEGATIVE,
     EXP, LOG, LOG10, SQRT, ABS, SIN, COS, TAN, ATAN, TANH, ERF,
 ) = range(len(OPERATIONS))  # fmt: skip
+FIXED, FITTED, LINEAR = range(3)  # it depends on no parameter, on some, or on one that enters linearly
 _BLOCK = 64  # rows, so that every operation's values stay in the first cache
 _RIDGE = 1e-14  # of each curvature: above its rounding, so that a redundant parameter is still solvable
 _FIRST_DAMPING, _MOST_DAMPING = 1e-3, 1e8
@@ -27,8 +28,6 @@ _WORTH_SOLVING = 1e-3  # of the sum of squares: a smaller gain from the linear p
 
 @inner
 def _function(code: int, a: float, b: float) -> float:
-    if code == EXP:
-        return math.exp(a)
     if code == POWER:
         return a**b
     if code == MIN:
@@ -55,10 +54,8 @@ def _function(code: int, a: float, b: float) -> float:
 @inner
 def _slopes(code: int, a: float, b: float, value: float) -> tuple[float, float]:
     """Of a function's `value`, by each operand."""
-    if code == EXP:
-        return value, 0.0
     if code == POWER:
-        return (b * value / a if a != 0 else 1.0 * (b == 1)), (value * np.log(a) if a > 0 else 0.0)
+        return (b * value / a if a != 0 else 1.0 * (b == 1)), 0.0  # the exponent is never fitted
     if code in (MIN, MAX):
         return 1.0 * (value == a), 1.0 * (value != a)
     if code in (LOG, LOG10):
@@ -80,11 +77,14 @@ def _slopes(code: int, a: float, b: float, value: float) -> tuple[float, float]:
 
 @inner
 def _forward(
-    program: Ints, numbers: Floats, parameters: Floats, x: Floats, rows: Ints, values: Floats
+    program: Ints, numbers: Floats, parameters: Floats, x: Floats, rows: Ints, values: Floats, least: int
 ) -> None:
+    """The `values` of operations that depend on less than `least` are there already."""
     count = len(rows)
     for place in range(len(program)):
         code, first, second = program[place, 0], np.uint64(program[place, 1]), np.uint64(program[place, 2])
+        if program[place, 3] < least:
+            continue
         if code in (NUMBER, PARAMETER):
             value = numbers[place] if code == NUMBER else parameters[first]
             for row in range(count):
@@ -105,6 +105,9 @@ def _forward(
         elif code == NEGATIVE:
             for row in range(count):
                 values[place, row] = -values[first, row]
+        elif code == EXP:
+            for row in range(count):
+                values[place, row] = math.exp(values[first, row])
         else:
             for row in range(count):
                 values[place, row] = _function(code, values[first, row], values[second, row])
@@ -117,14 +120,16 @@ def _finite(value: float) -> float:
 
 
 @inner
-def _backward(program: Ints, count: int, values: Floats, adjoints: Floats, jacobian: Floats) -> None:
+def _backward(
+    program: Ints, count: int, values: Floats, adjoints: Floats, jacobian: Floats, least: int
+) -> None:
     for place in range(len(program)):
         for row in range(count):
             adjoints[place, row] = 1.0 if place == len(program) - 1 else 0.0
     for place in range(len(program) - 1, -1, -1):
         code, first, second = program[place, 0], np.uint64(program[place, 1]), np.uint64(program[place, 2])
         own = np.uint64(place)
-        if not program[place, 3]:
+        if program[place, 3] < least:
             continue
         if code == PARAMETER:
             for row in range(count):
@@ -141,6 +146,9 @@ def _backward(program: Ints, count: int, values: Floats, adjoints: Floats, jacob
             for row in range(count):
                 adjoints[first, row] += _finite(adjoints[own, row] * values[second, row])
                 adjoints[second, row] += _finite(adjoints[own, row] * values[first, row])
+        elif code == EXP:
+            for row in range(count):
+                adjoints[first, row] += _finite(adjoints[own, row] * values[own, row])
         elif code == DIVIDE:
             for row in range(count):
                 share = _finite(adjoints[own, row] / values[second, row])
@@ -165,11 +173,11 @@ def evaluate(
     for index in range(len(parameters)):
         for first in range(0, n_rows, _BLOCK):
             count = min(_BLOCK, n_rows - first)
-            _forward(program, numbers, parameters[index], x, rows[first : first + count], values)
+            _forward(program, numbers, parameters[index], x, rows[first : first + count], values, FIXED)
             for row in range(count):
                 out[index, first + row] = values[len(program) - 1, row]
             if slopes:
-                _backward(program, count, values, adjoints, jacobian)
+                _backward(program, count, values, adjoints, jacobian, FITTED)
                 for parameter in range(size):
                     for row in range(count):
                         whole[parameter, first + row] = jacobian[parameter, row]
@@ -235,13 +243,13 @@ def descend(
         rows, best = subsets[index % len(subsets)], found[index]
         for i in range(size):
             trial[i] = best[i]
-        damping, done, projected = _FIRST_DAMPING, 0, False
+        damping, done, stale = _FIRST_DAMPING, 0, FIXED
         while True:
             system.fill(0.0)
             for first in range(0, len(rows), _BLOCK):
                 block = rows[first : first + _BLOCK]
-                _forward(program, numbers, trial, x, block, values)
-                _backward(program, len(block), values, adjoints, jacobian)
+                _forward(program, numbers, trial, x, block, values, stale if len(rows) <= _BLOCK else FIXED)
+                _backward(program, len(block), values, adjoints, jacobian, FITTED if steps else LINEAR)
                 for row in range(len(block)):
                     jacobian[size, row] = y[block[row]] - values[len(program) - 1, row]
                     weighted[row] = weights[block[row]]
@@ -252,14 +260,14 @@ def descend(
                             total += jacobian[i, row] * weighted[row] * jacobian[j, row]
                         system[i, j] += total
             cost = system[size, size]
-            if not projected and cost < np.inf:
+            if stale != LINEAR and cost < np.inf:
                 gain = _solve(system, linear, linear, 0.0, lower, step)
                 if gain > _WORTH_SOLVING * cost:
                     for i in range(size):
                         trial[i] += step[i]
                     # Where nearly all of the sum cancels, what is left has to be measured.
                     if steps or not gain < (1 - 1e-9) * cost:
-                        projected = True
+                        stale = LINEAR
                         continue
                     cost -= gain
             if cost < costs[index]:
@@ -279,5 +287,5 @@ def descend(
             _solve(kept, moving, linear, damping, lower, step)
             for i in range(size):
                 trial[i] = min(max(best[i] + step[i], limits[0, i]), limits[1, i])
-            done, projected = done + 1, False
+            done, stale = done + 1, FITTED
     return found, costs

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -46,15 +47,39 @@ class Program:
 
     @cached_property
     def _code(self) -> tuple[Ints, Floats]:
-        operations = [*self.operations, *[("log10", len(self.operations) - 1)] * self.log_target]
-        code, numbers = np.zeros((len(operations), 4), np.int64), np.zeros(len(operations))
-        for place, (kind, *operands) in enumerate(operations):
+        code: list[tuple[int, int, int, int]] = []
+        numbers: dict[int, float] = {}
+
+        def emit(kind: str, first: int, second: int | None = None, depends: int | None = None) -> int:
+            second = first if second is None else second
+            depends = max(code[first][3], code[second][3]) if depends is None else depends
+            code.append((kernels.OPERATIONS.index(kind), first, second, depends))
+            return len(code) - 1
+
+        places: list[int] = []
+        for kind, *operands in self.operations:
             if kind == "number":
-                numbers[place] = operands[0]
+                numbers[len(code)] = operands[0]
+                emit(kind, 0, depends=kernels.FIXED)
+            elif kind == "input":
+                emit(kind, operands[0], depends=kernels.FIXED)
+            elif kind == "parameter":
+                emit(
+                    kind, operands[0], depends=kernels.LINEAR if self.linear[operands[0]] else kernels.FITTED
+                )
+            # A general power costs as much as twenty products, and its slope needs a logarithm as well.
+            elif kind == "^" and (power := numbers.get(places[operands[1]])) in (2, 3):
+                square = emit("*", base := places[operands[0]])
+                if power == 3:
+                    emit("*", square, base)
+            elif kind == "^" and code[places[operands[1]]][3] != kernels.FIXED:
+                emit("exp", emit("*", emit("log", places[operands[0]]), places[operands[1]]))
             else:
-                varies = kind == "parameter" or (kind != "input" and code[operands, 3].any())
-                code[place] = kernels.OPERATIONS.index(kind), operands[0], operands[-1], varies
-        return code, numbers
+                emit(kind, places[operands[0]], places[operands[-1]])
+            places.append(len(code) - 1)
+        if self.log_target:
+            emit("log10", places[-1])
+        return np.array(code), np.array([numbers.get(place, 0.0) for place in range(len(code))], float)
 
     @cached_property
     def limits(self) -> Floats:
@@ -134,18 +159,23 @@ class Program:
 
     def canonical(self, parameters: Floats) -> Floats:
         """The same curve under the library's labels: peaks from left to right, the top above the bottom."""
-        entry, values = self.equation.entry, dict(zip(self.parameters, parameters.tolist(), strict=True))
-        rules = entry.relabellings if entry else ()
-        for rule in rules * len(rules):
-            pairs = ((rule.lesser, rule.greater), *rule.swapped)
-            names = {*rule.negated, *(name for pair in pairs for name in pair)}
-            if names.isdisjoint({*self.equation.fixed, *self.equation.bounds}) and (
-                values[rule.lesser] > values[rule.greater]
-            ):
+        values = dict(zip(self.parameters, parameters.tolist(), strict=True))
+        for rule in self._relabellings * len(self._relabellings):
+            if values[rule.lesser] > values[rule.greater]:
                 values |= {name: -values[name] for name in rule.negated}
-                for one, other in pairs:
+                for one, other in ((rule.lesser, rule.greater), *rule.swapped):
                     values[one], values[other] = values[other], values[one]
         return np.array(list(values.values()))
+
+    @cached_property
+    def _relabellings(self) -> list[Relabelling]:
+        """Those that touch no parameter that is fixed or bounded."""
+        entry, known = self.equation.entry, {*self.equation.fixed, *self.equation.bounds}
+        return [
+            rule
+            for rule in (entry.relabellings if entry else ())
+            if known.isdisjoint((rule.lesser, rule.greater, *rule.negated, *chain(*rule.swapped)))
+        ]
 
 
 @dataclass(frozen=True, eq=False)
