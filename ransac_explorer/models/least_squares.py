@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ransac_explorer.core.arrays import Floats
+from ransac_explorer.core.arrays import Floats, Mask
 from ransac_explorer.core.kernel import inner, kernel
 
 MAX_TERMS = 1000
@@ -163,7 +163,7 @@ def _covariance_root(jacobian: Floats, precision: Floats) -> Floats:
 
 @kernel
 def assess(
-    jacobian: Floats, values: Floats, centre: float, scale: float, y: Floats, precision: Floats
+    jacobian: Floats, values: Floats, centre: float, scale: float, y: Floats, precision: Floats, between: Mask
 ) -> tuple[Floats, Floats, Floats, float, float]:
     """For a curve with these `values` and slopes, in units of its own: a root of its parameters' covariance,
     and the other fields of a `Fit`.
@@ -185,9 +185,9 @@ def assess(
         value = (values[row] - centre) / scale
         fitted[row] = max(value, -UNDEFINED) if value < UNDEFINED else UNDEFINED
         variance[row] = variance[row] if variance[row] < UNDEFINED else UNDEFINED
-        # A pole or a sharp turn can be tuned to catch any one row, and must pay for that tuning.
+        # A pole or a sharp turn can be tuned to catch any row `between` others, and must pay for that tuning.
         checked = 1 - precision[row] * variance[row]
-        if checked < _UNCHECKED:
+        if between[row] and checked < _UNCHECKED:
             complexity -= 0.5 * np.log(max(checked / _UNCHECKED, 1e-6))
     return root, fitted, variance, float(size), complexity
 

@@ -87,6 +87,7 @@ class BoundEquation:
 class EquationLearner(Learner):
     def __init__(self, bound: BoundEquation, x: Floats) -> None:
         self.bound, self.inputs, self.starts = bound, bound.units.inputs(x), bound.starts
+        self._between = ((x > x.min(axis=1)[:, None]) & (x < x.max(axis=1)[:, None])).all(axis=0)
         self._searched: list[Mask] = [np.ones(x.shape[1], bool)]
 
     @np.errstate(all="ignore")
@@ -102,7 +103,9 @@ class EquationLearner(Learner):
                 found, costs = program.descend(rows, self.starts, _TRIAL_STEPS, None, _TRIAL_TOLERANCE)
         values = program.canonical(program.descend(rows, found[costs.argmin()][None], _STEPS)[0][0])
         fitted, jacobian = program.linearised(values, self.inputs)
-        assessed = assess(jacobian, fitted, units.target.centre, units.target.scale, y, precision)
+        assessed = assess(
+            jacobian, fitted, units.target.centre, units.target.scale, y, precision, self._between
+        )
         return Fit(FittedEquation(program, units, values, assessed[0], rows), *assessed[1:])
 
     def _search_if_new(self, rows: WeightedRows) -> bool:
