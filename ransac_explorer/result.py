@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -71,8 +71,11 @@ class Result:
     def sheet(self) -> Sheet:
         """It takes a fit to every row, so it is worked out only when it is asked for."""
         from ransac_explorer.mixture.results import results_sheet
+        from ransac_explorer.prepare.data import Data
 
         data, dof = self.votes.trials.data, self.rounds[-1].dof
+        if len(self.verdict.cells):  # the engine saw those rows as forced out
+            data = Data(replace(data.problem, forced=self.problem.forced))
         return results_sheet(data, self.family, self.predictor, self.verdict, dof)
 
     def suggestions(self, run: Run) -> list[Suggestion]:
@@ -97,39 +100,62 @@ class Result:
     def outcome(self) -> Outcome:
         if self.saved is not None:
             return self.saved
-        verdict, target, flagged = self.verdict, self.problem.target_variable, ~self.inlier_mask
-        with np.errstate(over="ignore"):
-            residuals = 10.0**self.problem.target - 10.0**verdict.fitted if target.log else verdict.residuals
-        return Outcome(
-            labels=labels_of(flagged),
-            scores=verdict.score,
-            expected=verdict.fitted,
-            reasons=Reasons.of(flagged, verdict.reasons(flagged).tolist()),
-            verdicts=("inlier", "outlier"),
-            notes=self.notes,
-            columns={
-                "fit": OutcomeColumn(verdict.fitted, target),
-                "residual": OutcomeColumn(residuals),
-                "outlier_score": OutcomeColumn(verdict.score),
-                "support": OutcomeColumn(self.votes.point_supports),
-            },
-            facts=_facts(self),
-        )
+        labels, supports = labels_of(~self.inlier_mask), self.votes.point_supports
+        return regression_outcome(self.problem, self.verdict, labels, supports, self.notes, _facts(self))
 
     def with_verdicts(self, predictor: Predictor, labels: Ints, scores: Floats, expected: Floats) -> Result:
-        problem = self.problem
-        verdict = replace(
-            predictor.judge(problem.inputs, problem.target),
-            fitted=expected,
-            residuals=problem.target - expected,
-            score=scores,
-            inliers=labels != FLAGGED,
-            forced=problem.forced,
-        )
+        verdict = predictor.restored_verdict(self.problem, labels != FLAGGED, scores, expected)
         return replace(self, predictor=predictor, verdict=verdict)
 
     def with_outcome(self, outcome: Outcome) -> Result:
         return replace(self, notes=outcome.notes, saved=outcome)
+
+
+def regression_outcome(
+    problem: Problem, verdict: Verdict, labels: Ints, supports: Ints, notes: tuple[Note, ...], facts: Facts
+) -> Outcome:
+    target, rejected = problem.target_variable, ~verdict.inliers
+    with np.errstate(over="ignore"):
+        residuals = 10.0**problem.target - 10.0**verdict.fitted if target.log else verdict.residuals
+    return Outcome(
+        labels=labels,
+        scores=verdict.score,
+        expected=verdict.fitted,
+        reasons=Reasons.of(rejected, verdict.reasons(rejected).tolist()),
+        verdicts=("inlier", "outlier"),
+        notes=notes,
+        columns={
+            "fit": OutcomeColumn(verdict.fitted, target),
+            "residual": OutcomeColumn(residuals),
+            "outlier_score": OutcomeColumn(verdict.score),
+            "support": OutcomeColumn(supports),
+        },
+        facts=facts,
+    )
+
+
+def asked_settings(settings: Settings) -> dict[str, Any]:
+    asked = {name: getattr(settings, name) for name in parameters_of(settings)}
+    return asked | {"model": repr(settings.model)} if isinstance(settings.model, Equation) else asked
+
+
+def settings_in_force(settings: Settings, chosen: dict[str, Any]) -> dict[str, Any]:
+    """The value of each setting that had an effect, where it was given or is among those `chosen`."""
+    unused = MODEL_WISE_ONLY if settings.method == POINT_WISE else POINT_WISE_ONLY
+    used = {
+        name: chosen.get(name, value)
+        for name, value in asked_settings(settings).items()
+        if name not in unused
+    }
+    return {
+        name: value for name, value in used.items() if value is not None and str(value) not in (AUTO, "()")
+    }
+
+
+def flagging_rule(settings: Settings, threshold: str) -> str:
+    if settings.paper_mode:
+        return f"more than {threshold} from the curve"
+    return f"at a false-discovery rate of {100 * settings.false_discovery_rate:g}% (Benjamini-Hochberg)"
 
 
 def _facts(result: Result) -> Facts:
@@ -140,11 +166,6 @@ def _facts(result: Result) -> Facts:
     rmse = float(np.hypot.reduce(residuals / math.sqrt(n_inliers))) if n_inliers else math.nan
     scale = " (log₁₀)" * result.problem.target_variable.log
     chosen = asdict(plan)
-    unused = MODEL_WISE_ONLY if settings.method == POINT_WISE else POINT_WISE_ONLY
-    asked = {name: getattr(settings, name) for name in parameters_of(settings)}
-    if isinstance(settings.model, Equation):
-        asked["model"] = repr(settings.model)
-    used = {name: chosen.get(name, value) for name, value in asked.items() if name not in unused}
     return Facts(
         headline={
             "model": model,
@@ -155,7 +176,7 @@ def _facts(result: Result) -> Facts:
             f"counted within {votes.threshold:.4g}; seed {settings.random_state}",
         },
         method=_method(result),
-        used={name: value for name, value in used.items() if value not in (None, AUTO)},
+        used=settings_in_force(settings, chosen),
         values={
             "method": settings.method,
             "model": model,
@@ -168,7 +189,7 @@ def _facts(result: Result) -> Facts:
             "periods": list(result.predictor.curve.periods),
             "steps": [{"at": at, "height": height} for _, at, height in result.predictor.curve.steps],
             "coefficients": terms and [asdict(term) for term in terms],
-            "settings": asked,
+            "settings": asked_settings(settings),
             "chosen": chosen,
             "seconds": result.seconds,
         },
@@ -180,16 +201,16 @@ def _method(result: Result) -> tuple[str, ...]:
     support = f" and a minimum support of {plan.min_support:,}" if settings.method == POINT_WISE else ""
     if settings.paper_mode:
         refined = "by refitting the rows within the threshold"
-        rule = f"more than {plan.threshold:.4g} from the curve"
     else:
         refined = f"under a mixture of faults and {result.predictor.likelihood.description} noise"
-        rule = f"at a false-discovery rate of {100 * settings.false_discovery_rate:g}% (Benjamini-Hochberg)"
+    rule = flagging_rule(settings, f"{plan.threshold:.4g}")
     return (
         f"{settings.method.capitalize()} RANSAC (El-Melegy 2014) ran {counted(votes.n_trials, 'trial')} on "
         f"subsets of {plan.subset_size} rows, with a threshold of {votes.threshold:.4g}{support}.",
         f"The starting set ({result.start_name}) held {counted(int(result.start.sum()), 'row')}.",
         f"It was refined {refined}, for {counted(len(result.rounds), 'round')}.",
         f"The final model ({result.predictor.description}) had a noise level of {_noise_in_words(result)}.",
+        *(str(note) for note in result.notes if note.code in ("incomplete-rows", "contradictory-inputs")),
         f"Rows were flagged {rule}: {flagged_share(~result.inlier_mask)}.",
     )
 

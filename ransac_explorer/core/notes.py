@@ -1,5 +1,9 @@
 """A note: a sentence for people, with a code for programs."""
 
+from collections.abc import Sequence
+
+_NAMED = 6
+
 
 class Note(str):
     """Logic reads `code` and never the wording. Codes are stored in projects, so they do not change."""
@@ -18,3 +22,11 @@ class Note(str):
 def counted(number: int, noun: str) -> str:
     """For example "1 row" or "1,200 rows"."""
     return f"{number:,} {noun}{'s' * int(number != 1)}"
+
+
+def listed(names: Sequence[str]) -> str:
+    """For example "'a', 'b' and 4 more"."""
+    *first, last = [f"'{name[:40]}'" for name in names[:_NAMED]] or ["no column"]
+    if len(names) > _NAMED:
+        first, last = [*first, last], f"{len(names) - _NAMED:,} more"
+    return f"{', '.join(first)} and {last}" if first else last

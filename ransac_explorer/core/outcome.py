@@ -11,12 +11,12 @@ from ransac_explorer.core.arrays import Floats, Ints, Mask
 from ransac_explorer.core.notes import Note
 from ransac_explorer.core.problem import Problem, Variable
 
-FLAGGED = -1
+FLAGGED, UNJUDGED = -1, -2
 
 
 @dataclass(frozen=True, eq=False)
 class Reasons:
-    """Why each row is flagged, as `codes` into a few `texts`. Code 0 is the empty text of any other row."""
+    """Why a row is not accepted, as `codes` into `texts`. Code 0 is the empty text of any other row."""
 
     texts: tuple[str, ...]
     codes: Ints
@@ -60,8 +60,9 @@ class Facts:
 class Outcome:
     """Arrays have one entry for each of the problem's rows.
 
-    A row's label is its structure, from 0, or `FLAGGED`. A higher score is more suspect and, among equal
-    scores, so is a lower `tiebreak`. `expected` is what the target should have been: the fit, or the
+    A row's label is its structure, from 0, or `FLAGGED`, or `UNJUDGED` if its group has no fit.
+    A higher score is more suspect and, among equal scores, so is a lower `tiebreak`.
+    `expected` is what the target should have been: the fit, or the
     suggested class. `verdicts` are the words for an accepted and for a flagged row. `columns` are exported
     by name and in order, before the verdict and its reason.
     """
@@ -79,6 +80,15 @@ class Outcome:
     @cached_property
     def flagged(self) -> Mask:
         return self.labels == FLAGGED
+
+    @cached_property
+    def accepted(self) -> Mask:
+        return self.labels >= 0
+
+    @cached_property
+    def verdict_codes(self) -> Ints:
+        """0 for an accepted row, 1 for a flagged one and 2 for one that was not judged."""
+        return np.maximum(-self.labels, 0).astype(np.int8)
 
     @cached_property
     def ranking(self) -> Ints:

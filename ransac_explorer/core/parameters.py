@@ -31,9 +31,12 @@ class Parameter:
     takes_regressor: bool = False
     takes_equation: bool = False
     several: bool = False  # whether it takes a sequence of its numbers too
+    takes_names: bool = False  # whether it takes any number of names, and nothing else
     family: str = ""  # the only family of curves that reads it
 
     def accepts(self, value: Any) -> bool:
+        if self.takes_names:
+            return isinstance(value, str | list | tuple) and all(isinstance(name, str) for name in value)
         if self.takes_equation and is_equation(value):
             return True
         if isinstance(value, str):
@@ -73,6 +76,8 @@ class Parameter:
             options.append("several of those")
         if type(None) in self.kinds and self.words:
             options.append("None")
+        if self.takes_names:
+            options.append("a list of names")
         if self.takes_equation:
             options.append("an equation, by its library name or as text with '='")
         if self.takes_regressor:
@@ -81,6 +86,8 @@ class Parameter:
 
     def parse(self, text: str) -> Any:
         """The value that typed `text` stands for; what is no value stays text, for `check` to refuse."""
+        if self.takes_names:
+            return tuple(filter(None, map(str.strip, text.split(","))))
         word = text.strip().lower()
         if bool in self.kinds and word in ("true", "yes", "on", "false", "no", "off"):
             return word in ("true", "yes", "on")

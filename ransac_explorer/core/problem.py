@@ -40,6 +40,8 @@ class Problem:
 
     `forced` holds `FORCED_IN`, `FORCED_OUT` or 0 for each row. A classifier's target is a category.
     `errors` holds each target's standard deviation, up to one common factor, where those are known.
+    `missing` marks the inputs that have no value, if any: they hold a stand-in, which a fit replaces.
+    `group` is the place of the input, a category, whose levels each get a fit of their own.
     """
 
     inputs: Floats
@@ -48,6 +50,8 @@ class Problem:
     target_variable: Variable
     forced: Ints
     errors: Floats | None = None
+    missing: Mask | None = None
+    group: int | None = None
 
     @classmethod
     def from_arrays(
@@ -58,6 +62,8 @@ class Problem:
         target_variable: Variable | None = None,
         forced: ArrayLike | None = None,
         errors: ArrayLike | None = None,
+        missing: ArrayLike | None = None,
+        group: int | None = None,
     ) -> "Problem":
         """Copy and check the arrays; a `ValueError` names the first bad row and column."""
         x = np.array(inputs, dtype=np.float64, order="C")
@@ -72,12 +78,15 @@ class Problem:
             names = ["x"] if x.shape[1] == 1 else [f"x{column + 1}" for column in range(x.shape[1])]
             variables = tuple(Variable(name) for name in names)
         target_variable = target_variable or Variable("y")
+        gaps = None if missing is None or not np.any(missing) else np.array(missing, bool).reshape(x.shape)
+        if gaps is not None:
+            _put_stand_ins(x, gaps)
         require_finite(x, variables)
         require_finite(y[:, None], (target_variable,))
         marks = np.zeros(len(y), np.int8) if forced is None else np.array(forced, np.int8)
         if marks.shape != y.shape:
             raise ValueError(f"forced needs one value for each of the {len(y)} rows.")
-        return cls(x, y, variables, target_variable, marks, _checked_errors(errors, len(y)))
+        return cls(x, y, variables, target_variable, marks, _checked_errors(errors, len(y)), gaps, group)
 
     @cached_property
     def typical_error(self) -> float:
@@ -98,12 +107,29 @@ class Problem:
     def n_inputs(self) -> int:
         return self.inputs.shape[1]
 
+    @property
+    def gaps(self) -> Mask:
+        """`missing`, as an array even if no input is."""
+        return np.broadcast_to(False, self.inputs.shape) if self.missing is None else self.missing
+
+    @property
+    def incomplete(self) -> Mask:
+        """The rows that lack an input."""
+        return np.asarray(self.gaps.any(axis=1))
+
     def take(self, rows: Ints | Mask) -> "Problem":
         """The same problem on some of its rows."""
         errors = None if self.errors is None else self.errors[rows]
-        return replace(
-            self, inputs=self.inputs[rows], target=self.target[rows], forced=self.forced[rows], errors=errors
-        )
+        missing = self.missing[rows] if self.missing is not None and self.missing[rows].any() else None
+        inputs, target, forced = self.inputs[rows], self.target[rows], self.forced[rows]
+        return replace(self, inputs=inputs, target=target, forced=forced, errors=errors, missing=missing)
+
+
+def _put_stand_ins(inputs: Floats, missing: Mask) -> None:
+    """A middle value of its column, which suits a category as well as a number."""
+    for column in np.flatnonzero(missing.any(axis=0)):
+        known = inputs[~missing[:, column], column]
+        inputs[missing[:, column], column] = np.quantile(known, 0.5, method="lower") if len(known) else 0.0
 
 
 def _checked_errors(errors: ArrayLike | None, n_rows: int) -> Floats | None:

@@ -39,6 +39,12 @@ class Settings:
         takes_regressor=True,
         takes_equation=True,
     )
+    shared: Any = setting(
+        (),
+        "shared parameters",
+        "With groups, the parameters of an equation or a line that have one value in all of them.",
+        takes_names=True,
+    )
     noise_model: str = setting(
         AUTO,
         "noise model",
@@ -181,6 +187,8 @@ class Settings:
     def __post_init__(self) -> None:
         check(self)
         equation_of(self.model)
+        names = [self.shared] if isinstance(self.shared, str) else self.shared
+        object.__setattr__(self, "shared", tuple(dict.fromkeys(names)))
         if not isinstance(self.period, str | Real | None):  # a list could not be part of a key
             object.__setattr__(self, "period", tuple(map(float, self.period)))
         if not isinstance(self.min_support, str | Integral) and self.min_support > 1:

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from ransac_explorer.core.notes import counted
 
 _STATISTICS = {"r_squared": "R²", "rmse": "RMSE", "dof": "degrees of freedom", "aicc": "AICc"}
+_SIGNIFICANCE = 0.05
+ALL_GROUPS = "(shared)"
 
 
 @dataclass(frozen=True)
@@ -31,10 +33,47 @@ class Estimates:
 
 
 @dataclass(frozen=True)
+class GroupSummary:
+    """One group's line of a sheet. `failure` says why it has no fit, if it has none."""
+
+    name: str
+    n_rows: int
+    n_flagged: int = 0
+    model: str = ""
+    noise: float = math.nan
+    r_squared: float = math.nan
+    failure: str = ""
+
+
+@dataclass(frozen=True)
+class SharingTest:
+    """The extra-sum-of-squares F test of one value for all the groups against a value for each."""
+
+    names: tuple[str, ...]
+    statistic: float
+    dof: tuple[float, float]
+    p_value: float
+
+    @property
+    def justified(self) -> bool:
+        return self.p_value >= _SIGNIFICANCE
+
+    @property
+    def text(self) -> str:
+        p = "p < 0.0001" if self.p_value < 1e-4 else f"p = {self.p_value:.2g}"
+        dof = ", ".join(shown(round(value, 1), 7) for value in self.dof)
+        finding = "consistent with" if self.justified else "against"
+        return (
+            f"The data are {finding} sharing {', '.join(self.names)}: F({dof}) = {self.statistic:.3g}, {p}."
+        )
+
+
+@dataclass(frozen=True)
 class Sheet:
     """`fit` is over the inliers, and `all_rows` is the same model with no row removed, where one was.
 
     `equation` has the parameters' names, and `formula` their values. `reasons` counts the flagged rows.
+    With `groups`, the statistics are over all of them.
     """
 
     model: str
@@ -44,6 +83,8 @@ class Sheet:
     all_rows: Estimates | None
     reasons: dict[str, int]
     warnings: tuple[str, ...]
+    groups: tuple[GroupSummary, ...] = ()
+    sharing: SharingTest | None = None
 
     @property
     def counts(self) -> str:
@@ -61,7 +102,32 @@ class Sheet:
             for item in self.fit.coefficients
         ]
         header = ("term", "coefficient", "standard error", "95% interval", *["no row removed"] * bool(others))
+        if self.groups:
+            names = (ALL_GROUPS if item.group is None else item.group for item in self.fit.coefficients)
+            header, body = ("group", *header), [(name, *line) for name, line in zip(names, body, strict=True)]
         return [header, *body] if body else []
+
+    def group_table(self) -> list[tuple[str, ...]]:
+        """A header and a row for each group; empty if there are none."""
+        body = [
+            (item.name, f"{item.n_rows:,}", "", "", "", f"no fit: {item.failure}")
+            if item.failure
+            else (
+                item.name,
+                f"{item.n_rows:,}",
+                f"{item.n_flagged:,}",
+                shown(item.noise, 4),
+                shown(item.r_squared, 5),
+                item.model,
+            )
+            for item in self.groups
+        ]
+        return [("group", "rows", "flagged", "σ", "R²", "model"), *body] if body else []
+
+    def tables(self) -> list[list[tuple[str, ...]]]:
+        return [
+            table for table in (self.parameter_table(), self.group_table(), self.statistics_table()) if table
+        ]
 
     def statistics_table(self) -> list[tuple[str, ...]]:
         fits = {"inliers": self.fit} | ({"no row removed": self.all_rows} if self.all_rows else {})
@@ -75,7 +141,8 @@ class Sheet:
         """The lines between the model's name and the counts."""
         parts = (
             [self.formula] * bool(self.formula),
-            *map(aligned, (self.parameter_table(), self.statistics_table())),
+            *map(aligned, self.tables()),
+            [self.sharing.text] if self.sharing else [],
         )
         return [line for part in parts if part for line in ("", *part)]
 

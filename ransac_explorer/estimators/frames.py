@@ -5,12 +5,14 @@ also be a `Problem`, for its inputs and what they stand for.
 """
 
 from dataclasses import replace
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
 from ransac_explorer.core.arrays import Floats
+from ransac_explorer.core.notes import listed
 from ransac_explorer.core.problem import Problem, Variable, require_finite
 from ransac_explorer.tables.memory import table_of
 from ransac_explorer.tables.selection import Encoded, Selection, encode, select
@@ -20,21 +22,45 @@ from ransac_explorer.tables.table import Table
 _AS_NUMBERS: dict[str, Any] = {"dtype": np.float64, "ensure_all_finite": False}
 
 
-def learn_inputs(estimator: Any, X: Any, min_rows: int = 1) -> tuple[Floats, tuple[Variable, ...] | None]:
-    """The inputs and variables for `Problem.from_arrays`. Sets `n_features_in_` and `feature_names_in_`."""
+def learn_inputs(
+    estimator: Any, X: Any, min_rows: int = 1, group: int | None = None
+) -> tuple[Floats, tuple[Variable, ...] | None]:
+    """The inputs and variables for `Problem.from_arrays`. Sets `n_features_in_` and `feature_names_in_`.
+
+    The column at `group` becomes categories, whatever it holds.
+    """
     vars(estimator).pop("_picks_columns_by_name", None)
     X, variables = (X.inputs, X.variables) if isinstance(X, Problem) else (X, None)
-    if _is_plain(X, 2) and len(X) >= min_rows:  # scikit-learn's checks would add a third to a small fit
+    has_categories = group is not None and (variables is None or variables[group].kind != "category")
+    # scikit-learn's checks would add a third to a small fit.
+    if _is_plain(X, 2) and len(X) >= min_rows and not has_categories:
         vars(estimator).pop("feature_names_in_", None)
         estimator.n_features_in_ = X.shape[1]
         return X, variables
-    if not (_is_frame(X) or _holds(X, "M")):
+    if not (_is_frame(X) or _holds(X, "M") or has_categories):
         return validate_data(estimator, _numeric(X, "X"), ensure_min_samples=min_rows, **_AS_NUMBERS), None
     validate_data(estimator, X, skip_check_array=True)
     table = _own_columns(X)
-    selected = select(table, Selection(table.row_number.name, table.names))
+    levels = None if group is None else table.names[group]
+    selected = select(table, Selection(table.row_number.name, table.names, group=levels))
     _require_complete(selected)
     return selected.problem.inputs, selected.problem.variables
+
+
+def group_place(X: Any, group: str | int | None) -> int | None:
+    """The position in `X` of the column that `group` names, or numbers from 0. A problem knows its own."""
+    if group is None:
+        return X.group if isinstance(X, Problem) else None
+    names = [item.name for item in X.variables] if isinstance(X, Problem) else list(getattr(X, "columns", ()))
+    count = len(names) or (np.shape(X)[1] if np.ndim(X) == 2 else 0)
+    if isinstance(group, str) and group in names:
+        return names.index(group)
+    if isinstance(group, Integral) and not isinstance(group, bool) and -count <= group < count:
+        return int(group) % count
+    known = f"one of {listed([str(name) for name in names])}, or " * bool(names)
+    raise ValueError(
+        f"group must be a column of X: {known}a position from 0 to {max(count - 1, 0)}, not {group!r}."
+    )
 
 
 def encode_inputs(estimator: Any, X: Any, variables: tuple[Variable, ...] | None = None) -> Floats:
@@ -45,7 +71,7 @@ def encode_inputs(estimator: Any, X: Any, variables: tuple[Variable, ...] | None
     if isinstance(X, Problem):
         if X.variables != variables:
             raise ValueError("X is a problem with other inputs than those that were fitted.")
-        return X.inputs
+        return X.inputs if X.missing is None else estimator.predictor_.completed(X.inputs, X.missing)
     if isinstance(X, Table):
         return _encoded(X, variables)
     if hasattr(estimator, "_picks_columns_by_name") and _is_frame(X):
@@ -109,7 +135,7 @@ def _own_columns(X: Any) -> Table:
     """The table of `X` without a frame's index, which scikit-learn never counts as a feature."""
     if np.ndim(X) != 2:
         raise ValueError("X must have one row for each sample. For a single input, use X.reshape(-1, 1).")
-    table = table_of(X)
+    table = table_of(np.array(X, object) if isinstance(X, list | tuple) else X)
     return Table(table.columns[-np.shape(X)[1] :], table.lines)
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import warnings
 from dataclasses import dataclass
+from functools import partial
 from numbers import Integral
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
@@ -14,21 +15,29 @@ from sklearn.utils.validation import check_is_fitted
 
 from ransac_explorer.core.arrays import Floats
 from ransac_explorer.core.equation import is_equation
+from ransac_explorer.core.notes import listed
 from ransac_explorer.core.problem import Problem
 from ransac_explorer.core.run import threaded_run
 from ransac_explorer.core.settings import MODEL_WISE, POINT_WISE, Settings
-from ransac_explorer.core.sheet import Sheet
-from ransac_explorer.estimators.frames import encode_inputs, encode_target, learn_inputs
+from ransac_explorer.core.sheet import GroupSummary, SharingTest, Sheet
+from ransac_explorer.estimators.frames import encode_inputs, encode_target, group_place, learn_inputs
 from ransac_explorer.estimators.parameters import checked_marks, documented, settings_given
-from ransac_explorer.fit import fit
+from ransac_explorer.groups.driver import fit_problem
+from ransac_explorer.groups.predictor import GroupedPredictor, for_each_group
+from ransac_explorer.groups.result import GroupedResult
 from ransac_explorer.mixture import reading_off
+from ransac_explorer.mixture.predictor import Predictor
 
 if TYPE_CHECKING:
     from ransac_explorer.mixture.verdict import Verdict
     from ransac_explorer.models.equation.ranking import Suggestion
 
 _documented = documented(
-    Settings, "n_jobs : int, default=-1", "    Threads to use. The result does not depend on it."
+    Settings,
+    "group : str or int, default=None",
+    "    A column of X, by name or by position from 0. Each of its levels gets a fit of its own.",
+    "n_jobs : int, default=-1",
+    "    Cores to use. The result does not depend on it.",
 )
 
 
@@ -71,6 +80,11 @@ class ConsensusRegressor(RegressorMixin, BaseEstimator):
         `r_squared`, `rmse`, `dof` and `aicc`, over the inliers.
     intercept_, coef_ : float, array
         The values of a line or a polynomial.
+    groups_ : dict
+        With `group`: by each group's name, its `n_rows`, `n_flagged`, `model`, `noise`, `r_squared` and
+        `failure`. Each coefficient then names its `group`, and `noise_` is that of the middle group.
+    sharing_test_ : SharingTest or None
+        With `shared`: the F test's `statistic`, `dof` and `p_value`, and whether sharing is `justified`.
     result_ : Result
         The whole run, with every trial.
     """
@@ -79,6 +93,8 @@ class ConsensusRegressor(RegressorMixin, BaseEstimator):
     _saved_sheet = None  # a loaded model's
 
     model: Any = Settings.model
+    group: str | int | None = None
+    shared: Any = Settings.shared
     noise_model: str = Settings.noise_model
     period: Any = Settings.period
     outlier_side: str = Settings.outlier_side
@@ -111,20 +127,27 @@ class ConsensusRegressor(RegressorMixin, BaseEstimator):
         each row's standard deviation up to one common factor, which is `noise`: 1 makes them absolute.
         """
         settings, run = self._settings(), threaded_run(self.n_jobs)
-        inputs, variables = learn_inputs(self, X, min_rows=2)
+        group, missing = group_place(X, self.group), X.missing if isinstance(X, Problem) else None
+        inputs, variables = learn_inputs(self, X, 2, group)
         target, target_variable = encode_target(self, y)
         if isinstance(X, Problem) and y is X.target:  # an equation has to know of a log scale
             target_variable = X.target_variable if is_equation(self.model) else target_variable
         problem = Problem.from_arrays(
-            inputs, target, variables, target_variable, checked_marks(forced), errors
+            inputs, target, variables, target_variable, checked_marks(forced), errors, missing, group
         )
-        result = fit(problem, settings, run)
-        self.result_ = result
-        self.predictor_ = result.predictor
-        self.plan_ = result.plan
+        result = fit_problem(problem, settings, run)
+        self.result_: Any = result
+        self.predictor_: Any = result.predictor
         self.notes_ = result.notes
         self.inlier_mask_ = result.inlier_mask
         self.outlier_score_ = result.verdict.score
+        if isinstance(result, GroupedResult):  # each group has a plan, trials and rounds of its own
+            self.noise_, self.threshold_, self.n_trials_ = result.noise, result.threshold, result.n_trials
+            self.point_supports_ = result.point_supports
+            for name in ("plan_", "model_supports_", "refinement_history_"):
+                self.__dict__.pop(name, None)
+            return self
+        self.plan_ = result.plan
         self.noise_ = result.plan.noise
         self.threshold_ = result.plan.threshold
         self.n_trials_ = result.votes.n_trials
@@ -156,19 +179,21 @@ class ConsensusRegressor(RegressorMixin, BaseEstimator):
     ) -> tuple[Floats, Floats]:
         """The lower and upper ends, for the curve ("confidence") or for a new good row ("prediction")."""
         inputs = encode_inputs(self, X)
-        lower, upper = reading_off.interval(self.predictor_, inputs, level, kind)
+        lower, upper = for_each_group(
+            self.predictor_, inputs, partial(reading_off.interval, level=level, kind=kind), 2
+        )
         return self._in_target_units(lower), self._in_target_units(upper)
 
     def invert(
-        self, y: ArrayLike, level: float = 0.95, kind: str = "prediction"
+        self, y: ArrayLike, level: float = 0.95, kind: str = "prediction", group: Any = None
     ) -> tuple[Floats, Floats, Floats]:
         """The input at which the curve is `y`, and its interval's lower and upper ends, each shaped as `y`.
 
         They are NaN where the curve does not reach `y`, or does so more than once. By default `y` is one new
         measurement, with its own noise; with `kind="confidence"` it is exact. Far outside the data, it warns.
+        A model with groups needs the name of the `group` whose curve is read.
         """
-        check_is_fitted(self, "predictor_")
-        predictor, values = self.predictor_, np.asarray(y, np.float64)
+        predictor, values = self._one_curve(group), np.asarray(y, np.float64)
         with np.errstate(all="ignore"):
             wanted = np.log10(values) if predictor.target_variable.log else values
             found = np.array(reading_off.invert(predictor, wanted.ravel(), level, kind))
@@ -177,6 +202,11 @@ class ConsensusRegressor(RegressorMixin, BaseEstimator):
             x, lower, upper = (10.0**found if predictor.variables[0].log else found).reshape(3, *values.shape)
         return x, lower, upper
 
+    def contributions(self, X: ArrayLike) -> Floats:
+        """What each input adds to the fit of a typical row, of shape (n_samples, n_features)."""
+        inputs = encode_inputs(self, X)
+        return self.predictor_.contributions(inputs)
+
     def summary(self) -> str:
         """The results sheet as text."""
         return self.sheet_.text()
@@ -184,6 +214,10 @@ class ConsensusRegressor(RegressorMixin, BaseEstimator):
     def suggest(self) -> list[Suggestion]:
         """The library's equations, the best first, as fitted to the inliers. Each has a `name`."""
         check_is_fitted(self, "result_")
+        if isinstance(self.result_, GroupedResult):
+            raise ValueError(
+                "Equations are ranked on one curve. Fit the rows of one group to get a suggestion."
+            )
         return self.result_.suggestions(threaded_run(self.n_jobs))
 
     @property
@@ -197,20 +231,28 @@ class ConsensusRegressor(RegressorMixin, BaseEstimator):
     def statistics_(self) -> dict[str, float]:
         return dict(self.sheet_.fit.statistics)
 
+    @property
+    def groups_(self) -> dict[str, GroupSummary]:
+        return {item.name: item for item in self.sheet_.groups}
+
+    @property
+    def sharing_test_(self) -> SharingTest | None:
+        return self.sheet_.sharing
+
     def judge(self, X: ArrayLike, y: ArrayLike) -> Verdict:
         """The verdict on new rows, with no refit: `inliers`, `score`, `residuals` and `reasons()`."""
         inputs = encode_inputs(self, X)
         target, variable = encode_target(self, y, self.predictor_.target_variable)
         rows = Problem.from_arrays(inputs, target, self.predictor_.variables, variable)
-        return self.predictor_.judge(rows.inputs, rows.target)
+        return self.predictor_.judge(rows.inputs, rows.target, X.missing if isinstance(X, Problem) else None)
 
     @property
     def periods_(self) -> tuple[float, ...]:
-        return self.predictor_.curve.periods
+        return self._curve.periods
 
     @property
     def steps_(self) -> tuple[tuple[float, float], ...]:
-        return tuple((place, height) for _, place, height in self.predictor_.curve.steps)
+        return tuple((place, height) for _, place, height in self._curve.steps)
 
     @property
     def reasons_(self) -> np.ndarray:
@@ -229,9 +271,26 @@ class ConsensusRegressor(RegressorMixin, BaseEstimator):
         return self._coefficient_values()[1:]
 
     def _coefficient_values(self) -> Floats:
-        if self.coefficients_ is None or self.predictor_.curve.model.equation:
+        if self.coefficients_ is None or self._curve.model.equation:
             raise AttributeError(f"This model ({self.predictor_.description}) has no linear coefficients.")
         return np.array([term.value for term in self.coefficients_])
+
+    @property
+    def _curve(self) -> Any:
+        if isinstance(self.predictor_, GroupedPredictor):
+            raise AttributeError("Each group has a curve of its own. See coefficients_ and groups_.")
+        return self.predictor_.curve
+
+    def _one_curve(self, group: Any) -> Predictor:
+        check_is_fitted(self, "predictor_")
+        if not isinstance(self.predictor_, GroupedPredictor):
+            if group is not None:
+                raise ValueError("group is given, but this model has no groups.")
+            return self.predictor_
+        members = self.predictor_.fitted_members
+        if (found := members.get(str(group)) or members.get(str(group).removesuffix(".0"))) is None:
+            raise ValueError(f"group must be one of {listed(list(members))}, not {group!r}.")
+        return found
 
     def _settings(self) -> Settings:
         if not isinstance(self.n_jobs, Integral | None):

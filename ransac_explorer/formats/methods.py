@@ -22,7 +22,7 @@ ESTIMATOR_NAMES = {
 
 # Settings are stored under their documented names, which are those of the estimators' parameters.
 # An `Equation` is stored as a dict of its arguments.
-ParameterValues = dict[str, bool | int | float | str | dict[str, Any] | tuple[float, ...] | None]
+ParameterValues = dict[str, bool | int | float | str | dict[str, Any] | tuple[float | str, ...] | None]
 
 
 class PredictorForm(Protocol):
@@ -44,9 +44,9 @@ def regresses(method: str) -> bool:
 def predictor_form(method: str) -> PredictorForm:
     if not regresses(method):
         return classifier_record
-    from ransac_explorer.formats import regressor_record  # only now, since it loads numba
+    from ransac_explorer.formats import grouped_record  # only now, since it loads numba
 
-    return regressor_record
+    return grouped_record
 
 
 def stored_if_possible(method: str, predictor: Any) -> Json | None:

@@ -18,7 +18,7 @@ from ransac_explorer.formats.methods import (
     stored_values,
 )
 from ransac_explorer.formats.sheet_record import SheetRecord
-from ransac_explorer.formats.stored import Format
+from ransac_explorer.formats.stored import Format, unchanged
 from ransac_explorer.tables.table import Table
 
 MAX_BYTES = 500_000_000
@@ -39,7 +39,7 @@ def _from_version_1(old: Json) -> Json:
     return old | {"predictor": predictor_form(old["method"]).from_version_1(old["predictor"])}
 
 
-FORMAT = Format("model", ModelRecord, (_from_version_1,))
+FORMAT = Format("model", ModelRecord, (_from_version_1, unchanged))
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +61,8 @@ class SavedModel:
     def of(cls, predictor: Any, settings: Any, sheet: Sheet | None = None) -> "SavedModel":
         values = parameter_values(settings)
         del values["method"]
+        if group := getattr(predictor, "group_variable", None):
+            values["group"] = group.name
         return cls(settings.method, predictor, values, sheet=sheet)
 
     def variables_in(self, table: Table) -> tuple[Variable, ...]:

@@ -26,7 +26,7 @@ from ransac_explorer.formats.methods import (
 from ransac_explorer.formats.pin_record import PinRecord, SavedPin
 from ransac_explorer.formats.saved_answer import AnswerRecord, SavedAnswer
 from ransac_explorer.formats.state_record import EditsRecord, SourceRecord, source_record
-from ransac_explorer.formats.stored import Format
+from ransac_explorer.formats.stored import Format, unchanged
 from ransac_explorer.state.sharing import narrowed
 from ransac_explorer.state.state import State, TableSource
 
@@ -63,7 +63,7 @@ def _from_version_1(old: Json) -> Json:
     return old | {"answer": answer, "display": extras.get("display", {}), "lesson": extras.get("lesson")}
 
 
-FORMAT = Format("project", ProjectRecord, (_from_version_1,))
+FORMAT = Format("project", ProjectRecord, (_from_version_1, unchanged))
 
 
 @dataclass(frozen=True, eq=False)

@@ -18,6 +18,7 @@ from ransac_explorer.core.records import (
     variables_of,
 )
 from ransac_explorer.formats.encoding_record import EncodingRecord
+from ransac_explorer.formats.relations_record import RelationsRecord
 from ransac_explorer.mixture.likelihoods.protocol import restored_likelihood
 from ransac_explorer.mixture.predictor import Predictor
 from ransac_explorer.models.curve import Curve
@@ -75,6 +76,7 @@ class RegressorRecord(Record, frozen=True):
     error_profile: ArrayRecord | None = None
     side: int = 0
     wrap: tuple[float, float] | None = None  # the lowest angle, and a full turn
+    relations: RelationsRecord | None = None
 
 
 def stored(predictor: Predictor) -> Json:
@@ -97,6 +99,7 @@ def stored(predictor: Predictor) -> Json:
         error_profile=None if predictor.error_profile is None else ArrayRecord.of(predictor.error_profile),
         side=predictor.side,
         wrap=(wrap.low, wrap.turn) if (wrap := curve.target.wrap) else None,
+        relations=RelationsRecord.of(predictor.relations) if predictor.relations else None,
     )
     return as_json(record)
 
@@ -122,6 +125,7 @@ def restored(content: Json) -> Predictor:
         residual_dof=record.residual_dof,
         error_profile=record.error_profile.floats().reshape(2, -1) if record.error_profile else None,
         side=record.side,
+        relations=record.relations.relations() if record.relations else None,
     )
     lowest = domain.ranges[None, :, 0]  # an equation may have no value at 0
     probe = np.where(abs(lowest) < 1e300, lowest, 0.0) + np.zeros((1, len(predictor.variables)))

@@ -146,11 +146,11 @@ class SavedAnswer:
         return shown.with_outcome(self._laid_over(shown.outcome))
 
     def _agrees_with(self, fresh: Outcome) -> bool:
-        tolerance = 1e-9 * np.median(abs(self.expected - np.median(self.expected)))
+        tolerance = 1e-9 * np.nanmedian(abs(self.expected - np.nanmedian(self.expected)))
         return (
             np.array_equal(fresh.labels, self.labels)
-            and np.allclose(fresh.expected, self.expected, 1e-14, tolerance)
-            and np.allclose(fresh.scores, self.scores, 1e-4, 1e-4)
+            and np.allclose(fresh.expected, self.expected, 1e-14, tolerance, equal_nan=True)
+            and np.allclose(fresh.scores, self.scores, 1e-4, 1e-4, equal_nan=True)
             and (
                 self.reasons is None
                 or np.array_equal(fresh.reasons[fresh.flagged], self.reasons[fresh.flagged])

@@ -3,7 +3,7 @@
 import math
 
 from ransac_explorer.core.records import Record
-from ransac_explorer.core.sheet import Coefficient, Estimates, Sheet
+from ransac_explorer.core.sheet import Coefficient, Estimates, GroupSummary, SharingTest, Sheet
 
 
 class CoefficientRecord(Record, frozen=True):
@@ -45,6 +45,40 @@ class EstimatesRecord(Record, frozen=True):
         return Estimates(self.rows, tuple(item.coefficient() for item in self.coefficients), numbers)
 
 
+class GroupRecord(Record, frozen=True):
+    name: str
+    rows: int
+    flagged: int
+    model: str
+    noise: float | None
+    r_squared: float | None
+    failure: str
+
+    @classmethod
+    def of(cls, item: GroupSummary) -> "GroupRecord":
+        noise, r_squared = _stored(item.noise), _stored(item.r_squared)
+        return cls(item.name, item.n_rows, item.n_flagged, item.model, noise, r_squared, item.failure)
+
+    def summary(self) -> GroupSummary:
+        noise, r_squared = _restored(self.noise, math.nan), _restored(self.r_squared, math.nan)
+        return GroupSummary(self.name, self.rows, self.flagged, self.model, noise, r_squared, self.failure)
+
+
+class SharingRecord(Record, frozen=True):
+    names: tuple[str, ...]
+    statistic: float | None
+    dof: tuple[float, float | None]
+    p_value: float
+
+    @classmethod
+    def of(cls, test: SharingTest) -> "SharingRecord":
+        return cls(test.names, _stored(test.statistic), (test.dof[0], _stored(test.dof[1])), test.p_value)
+
+    def test(self) -> SharingTest:
+        dof = self.dof[0], _restored(self.dof[1], math.inf)
+        return SharingTest(self.names, _restored(self.statistic, math.inf), dof, self.p_value)
+
+
 class SheetRecord(Record, frozen=True):
     model: str
     equation: str
@@ -53,6 +87,8 @@ class SheetRecord(Record, frozen=True):
     all_rows: EstimatesRecord | None
     reasons: dict[str, int]
     warnings: tuple[str, ...]
+    groups: tuple[GroupRecord, ...] = ()
+    sharing: SharingRecord | None = None
 
     @classmethod
     def of(cls, sheet: Sheet) -> "SheetRecord":
@@ -60,11 +96,31 @@ class SheetRecord(Record, frozen=True):
             EstimatesRecord.of(sheet.fit),
             EstimatesRecord.of(sheet.all_rows) if sheet.all_rows else None,
         )
-        return cls(sheet.model, sheet.equation, sheet.formula, fit, plain, sheet.reasons, sheet.warnings)
+        groups, test = (
+            tuple(map(GroupRecord.of, sheet.groups)),
+            SharingRecord.of(sheet.sharing) if sheet.sharing else None,
+        )
+        return cls(
+            sheet.model,
+            sheet.equation,
+            sheet.formula,
+            fit,
+            plain,
+            sheet.reasons,
+            sheet.warnings,
+            groups,
+            test,
+        )
 
     def sheet(self) -> Sheet:
         fit, plain = self.fit.estimates(), self.all_rows.estimates() if self.all_rows else None
-        return Sheet(self.model, self.equation, self.formula, fit, plain, self.reasons, self.warnings)
+        groups, test = (
+            tuple(item.summary() for item in self.groups),
+            self.sharing.test() if self.sharing else None,
+        )
+        return Sheet(
+            self.model, self.equation, self.formula, fit, plain, self.reasons, self.warnings, groups, test
+        )
 
 
 def _stored(value: float) -> float | None:

@@ -16,6 +16,11 @@ from ransac_explorer.core.records import Json, Record, as_json
 Content = TypeVar("Content", bound=Record)
 
 
+def unchanged(old: Json) -> Json:
+    """The migration to a version that only adds what an older program must not pass over."""
+    return old
+
+
 class FormatError(ValueError):
     """A stored file cannot be used; the message says why."""
 

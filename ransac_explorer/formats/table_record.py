@@ -27,6 +27,8 @@ class SelectionRecord(Record, frozen=True):
     rows: tuple[int, int] | None = None
     classify: bool = False
     errors: str | None = None
+    group: str | None = None
+    incomplete: bool = False
 
     @classmethod
     def of(cls, selection: Selection) -> "SelectionRecord":
@@ -37,6 +39,8 @@ class SelectionRecord(Record, frozen=True):
             selection.rows,
             selection.classify,
             selection.errors,
+            selection.group,
+            selection.incomplete,
         )
 
     def selection(self) -> Selection:
@@ -47,6 +51,8 @@ class SelectionRecord(Record, frozen=True):
             rows=self.rows,
             classify=self.classify,
             errors=self.errors,
+            group=self.group,
+            incomplete=self.incomplete,
         )
 
 

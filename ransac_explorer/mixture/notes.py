@@ -6,9 +6,9 @@ import numpy as np
 
 from ransac_explorer.consensus.history import Plan
 from ransac_explorer.core.arrays import Floats, Ints, Mask
-from ransac_explorer.core.notes import Note
+from ransac_explorer.core.notes import Note, counted
 from ransac_explorer.core.periods import time_in_words
-from ransac_explorer.core.problem import Variable
+from ransac_explorer.core.problem import Problem, Variable
 from ransac_explorer.core.settings import Settings
 from ransac_explorer.mixture.predictor import Predictor
 from ransac_explorer.mixture.verdict import Verdict, studentised_at
@@ -62,6 +62,21 @@ def on_verdict(
             "step",
             f"The level {'rises' if height > 0 else 'falls'} by {abs(height):.3g} at {variable.label} = "
             f"{time_in_words(place, variable)} and stays there. The step is taken as real.",
+        )
+
+
+def on_inputs(problem: Problem, verdict: Verdict) -> Iterator[Note]:
+    if count := len(np.unique(verdict.cells.rows)):
+        yield Note(
+            "contradictory-inputs",
+            f"In {counted(count, 'row')}, the inputs contradict one another. Such a row is flagged and left "
+            "out of the fit, and its reason names the cell.",
+        )
+    if problem.missing is not None:
+        yield Note(
+            "incomplete-rows",
+            f"An input is missing in {counted(int(problem.incomplete.sum()), 'row')}. Such a row is "
+            "judged by its other inputs, with a wider band.",
         )
 
 

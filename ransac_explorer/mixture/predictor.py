@@ -6,14 +6,16 @@ from typing import Any
 import numpy as np
 
 from ransac_explorer.core.arrays import Floats, Ints, Mask
-from ransac_explorer.core.problem import FORCED_IN, Variable
+from ransac_explorer.core.problem import FORCED_IN, Problem, Variable
 from ransac_explorer.core.sheet import Coefficient
 from ransac_explorer.mixture.likelihoods.protocol import Likelihood
 from ransac_explorer.mixture.verdict import Verdict, normal_score, studentised_at
 from ransac_explorer.models.curve import Curve
 from ransac_explorer.models.protocol import Model
 from ransac_explorer.prepare.angles import shortest
+from ransac_explorer.prepare.contributions import contributions
 from ransac_explorer.prepare.inputs import Domain
+from ransac_explorer.prepare.relations import Relations
 
 _FAR_DEVIATIONS = 5.0  # of one input, at which it is named as the reason
 _MOST_UNCERTAINTY = 400.0  # scaled: a deviation well beyond the targets' central range
@@ -54,6 +56,7 @@ class Predictor:
         None  # scaled fits, and the usual relative error at each, if errors are known
     )
     side: int = 0  # the sign of the only residuals that may be flagged, or 0
+    relations: Relations | None = None  # among several inputs
 
     @property
     def description(self) -> str:
@@ -64,12 +67,15 @@ class Predictor:
 
     def extrapolation(self, inputs: Floats) -> str:
         """Words for the rows that lie well outside the inputs that were fitted; empty if none does."""
-        count = int(np.count_nonzero(self.domain.beyond(inputs) > _EXTRAPOLATING))
-        rows = f"{count:,} of {len(inputs):,} rows"
-        return (
-            f"The model extrapolates in {rows}, which lie far outside the inputs that it was fitted to."
-            * (count > 0)
-        )
+        return extrapolation_words(self.extrapolates_at(inputs))
+
+    def extrapolates_at(self, inputs: Floats) -> Mask:
+        return self.domain.beyond(inputs) > _EXTRAPOLATING
+
+    def contributions(self, inputs: Floats) -> Floats:
+        """Rows × inputs: what each input adds to the fit, on the way to the row from a typical one."""
+        typical = self.domain.typical_row(self.variables)
+        return contributions(self.curve.scaled, typical, inputs, self.variables) * self.curve.target.scale
 
     def noise(self, inputs: Floats) -> Floats:
         """σ at each row."""
@@ -102,9 +108,61 @@ class Predictor:
             else bounded + self.domain.beyond(inputs) ** 2 * np.maximum(noise_variance, 1)
         )
 
-    def judge(self, inputs: Floats, target: Floats) -> Verdict:
+    @property
+    def fillable_inputs(self) -> list[int]:
+        """The places of those that a new row may lack."""
+        return list(range(len(self.variables))) if self.relations else []
+
+    def completed(self, inputs: Floats, missing: Mask | None) -> Floats:
+        """With what the rest of its row suggests in the place of each `missing` input."""
+        if missing is None or not missing.any():
+            return inputs
+        if self.relations is None:
+            raise ValueError(
+                "This model cannot fill in a missing input. Fit it again, with default settings."
+            )
+        return self.relations.completed(inputs, missing)
+
+    def added_noise(self, completed: Floats, missing: Mask) -> Floats:
+        """The standard deviation by which each row's fit may err, for want of its missing inputs."""
+        if self.relations is None:
+            return np.zeros(len(completed))
+        return (
+            np.sqrt(self.relations.added_variance(self.curve.scaled, completed, missing))
+            * self.curve.target.scale
+        )
+
+    def judge(self, inputs: Floats, target: Floats, missing: Mask | None = None) -> Verdict:
         """The verdict on new rows, each judged alone, at the cut-off that the fit arrived at."""
-        return self.verdict(target, self.assess(inputs, target), np.zeros(len(target), np.int8))
+        inputs, errors, free = (
+            self.completed(inputs, missing),
+            np.ones(len(target)),
+            np.zeros(len(target), np.int8),
+        )
+        if missing is not None:
+            errors = np.hypot(1, self.added_noise(inputs, missing) / self.noise(inputs))
+        verdict = self.verdict(target, self.assess(inputs, target, errors), free, errors)
+        if self.relations is None:
+            return verdict
+        gaps = np.zeros(inputs.shape, bool) if missing is None else missing
+        return verdict.with_cells(self.relations.suspect_cells(inputs, gaps, free != 0))
+
+    def restored_verdict(self, problem: Problem, inliers: Mask, scores: Floats, fitted: Floats) -> Verdict:
+        """A verdict that was saved, with the rest worked out again."""
+        fresh = self.judge(problem.inputs, problem.target, problem.missing)
+        residuals = problem.target - fitted
+        return replace(
+            fresh, fitted=fitted, residuals=residuals, score=scores, inliers=inliers, forced=problem.forced
+        )
+
+    def for_errors_times(self, factor: float) -> "Predictor":
+        """The same model, with a row whose error is `factor` times the typical one taken as typical."""
+        return replace(
+            self,
+            likelihood=replace(self.likelihood, variance=self.likelihood.variance * factor**2),
+            threshold=self.threshold and self.threshold * factor,
+            error_profile=None if self.error_profile is None else self.error_profile / np.c_[[1, factor]],
+        )
 
     def assess(self, inputs: Floats, target: Floats, errors: Floats | None = None) -> Assessment:
         """For rows that the curve was not trained on. `errors` are relative to the typical row's."""
@@ -210,6 +268,12 @@ class Predictor:
             if self.error_profile is None
             else np.interp(fitted, self.error_profile[0], self.error_profile[1])
         )
+
+
+def extrapolation_words(outside: Mask) -> str:
+    rows = f"{np.count_nonzero(outside):,} of {len(outside):,} rows"
+    words = f"The model extrapolates in {rows}, which lie far outside the inputs that it was fitted to."
+    return words if outside.any() else ""
 
 
 def bounded_uncertainty(uncertainty: Floats, noise_variance: Any) -> Floats:

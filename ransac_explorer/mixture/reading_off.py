@@ -38,6 +38,20 @@ def interval(predictor: Predictor, inputs: Floats, level: float, kind: str) -> t
     return curve.target.unscaled(fitted - below), curve.target.unscaled(fitted + above)
 
 
+def fit_with_interval(
+    predictor: Predictor, given: Floats, level: float, kind: str
+) -> tuple[Floats, Floats, Floats]:
+    """A NaN is a missing input: it is filled in from the rest of its row, and widens the interval."""
+    inputs = predictor.completed(given, missing := np.isnan(given))
+    fitted, (lower, upper) = predictor.predict(inputs), interval(predictor, inputs, level, kind)
+    added = predictor.reach(level) * predictor.added_noise(inputs, missing)
+    lower, upper = (
+        np.where(added > 0, fitted + way * np.hypot(end - fitted, added), end)
+        for way, end in ((-1, lower), (1, upper))
+    )
+    return fitted, lower, upper
+
+
 def extrapolated(predictor: Predictor, inputs: Floats) -> Mask:
     return predictor.domain.beyond(inputs) > 0
 

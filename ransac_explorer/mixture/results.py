@@ -29,7 +29,7 @@ def results_sheet(data: Data, family: Family, predictor: Predictor, verdict: Ver
         formula=model.written(terms, predictor.target_variable) if terms else "",
         fit=Estimates(int(np.count_nonzero(kept)), terms, numbers),
         all_rows=None if kept[data.usable].all() else _on_all_rows(data, family, predictor, verdict.noise),
-        reasons=dict(Counter(verdict.reasons(~kept).tolist()).most_common()),
+        reasons=dict(Counter(verdict.reasons(~kept, naming_cells=False).tolist()).most_common()),
         warnings=tuple(map(str, undetermined(predictor))),
     )
 

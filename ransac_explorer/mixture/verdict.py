@@ -1,12 +1,13 @@
 """Which rows are outliers, how surely, and why."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ransac_explorer.core.arrays import Floats, Ints, Mask
+from ransac_explorer.core.cells import CONTRADICTORY, SuspectCells
 from ransac_explorer.core.problem import FORCED_OUT, Variable
 
 
@@ -16,6 +17,7 @@ class Verdict:
 
     `score` is in standard deviations. `distance` is the robust distance among the inputs, and
     `far_input` the input that a row is far out in, or −1. `faults` pairs a reason with the rows it is for.
+    `cells` are those that the rest of their row contradicts.
     """
 
     variables: tuple[Variable, ...]
@@ -28,14 +30,25 @@ class Verdict:
     far_input: Ints
     forced: Ints
     faults: tuple[tuple[str, Ints], ...] = ()
+    cells: SuspectCells = field(default_factory=SuspectCells)
 
-    def reasons(self, rows: Any = slice(None)) -> NDArray[np.object_]:
+    def with_cells(self, cells: SuspectCells) -> "Verdict":
+        """Their rows are flagged, wherever the target lies."""
+        inliers, score = self.inliers.copy(), self.score.copy()
+        inliers[cells.rows] = False
+        np.maximum.at(score, cells.rows, cells.scores)
+        return replace(self, inliers=inliers, score=score, cells=cells)
+
+    def reasons(self, rows: Any = slice(None), naming_cells: bool = True) -> NDArray[np.object_]:
         """Why each row is an outlier; empty for an inlier."""
         texts = ["", "forced out", "off the curve", *(f"far out in {item.name}" for item in self.variables)]
-        codes = 3 + self.far_input
+        codes = 3 + self.far_input.astype(np.int32)
         for reason, claimed in reversed(self.faults):
             codes[claimed] = len(texts)
             texts.append(reason)
+        for row, reason in self.cells.reasons(self.variables).items():
+            codes[row] = len(texts)
+            texts.append(reason if naming_cells else CONTRADICTORY)
         codes = np.where(self.forced[rows] == FORCED_OUT, 1, codes[rows])
         return np.array(texts, dtype=object)[np.where(self.inliers[rows], 0, codes)]
 

@@ -84,6 +84,18 @@ class Domain:
             widths = np.maximum(low - inputs, inputs - high) / (high - low)
         return np.fmax(widths, 0).max(axis=1).clip(max=_WILDEST)
 
+    def typical_row(self, variables: tuple[Variable, ...]) -> Floats:
+        """The centre of each number, NaN if it never varied, and the commonest of each category."""
+        encoding, row = self.encoding, np.full(len(variables), np.nan)
+        numbers, values = encoding.levels < 0, encoding.centres
+        warped = encoding.pivots + encoding.knees * np.sinh(values * (encoding.knees > 0))
+        row[encoding.sources[numbers]] = np.where(encoding.knees > 0, warped, values)[numbers]
+        for column, variable in enumerate(variables):
+            if variable.kind == "category":  # the commonest has no feature of its own
+                others = encoding.levels[encoding.sources == column]
+                row[column] = np.setdiff1d(np.arange(len(others) + 1), others)[0]
+        return row
+
     def distance(self, features: Floats) -> Floats:
         """Robust Mahalanobis distance, from `encoding`'s features."""
         white = self.whitener @ features

@@ -91,13 +91,17 @@ class Edits:
             inputs[at], target[at] = self.values[moved, :-1], self.values[moved, -1]
             ids = np.concatenate([ids, self.placed[drawn]])
             origin = np.concatenate([origin, np.full(len(drawn), -1)])
-        forced = np.concatenate([problem.forced, np.zeros(len(ids) - problem.n_rows, np.int8)])
+        n_drawn = len(ids) - problem.n_rows
+        forced = np.concatenate([problem.forced, np.zeros(n_drawn, np.int8)])
         for chosen, mark in ((self.forced_in, FORCED_IN), (self.forced_out, FORCED_OUT)):
             forced[np.isin(ids, chosen)] = mark
         errors = problem.errors
         if errors is not None:  # a drawn point is as precise as the typical row
-            errors = np.append(errors, np.full(len(ids) - problem.n_rows, problem.typical_error))
-        edited = replace(problem, inputs=inputs, target=target, forced=forced, errors=errors)
+            errors = np.append(errors, np.full(n_drawn, problem.typical_error))
+        missing = problem.missing
+        if missing is not None:  # a moved row still lacks the inputs that its move left alone
+            missing = np.pad(missing & (inputs[: problem.n_rows] == problem.inputs), ((0, n_drawn), (0, 0)))
+        edited = replace(problem, inputs=inputs, target=target, forced=forced, errors=errors, missing=missing)
         if not len(self.erased):
             return edited, ids, origin
         kept = ~np.isin(ids, self.erased)

@@ -1,12 +1,11 @@
 """Which of a table's columns leave with a project or a report: those used, and those asked for by name."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import replace
 
+from ransac_explorer.core.notes import listed
 from ransac_explorer.state.state import State, TableSource
 from ransac_explorer.tables.table import Table
-
-_NAMED = 6
 
 
 def used_columns(source: TableSource) -> tuple[str, ...]:
@@ -58,10 +57,3 @@ def contents(state: State, keep: Collection[str] = ()) -> str:
     file = ", and the name of their file" if table.source else ""
     rest = f" It leaves out {listed(left_out)}." if left_out else ""
     return f"It holds all {table.n_rows:,} rows of {listed(held)}{file}.{rest}"
-
-
-def listed(names: Sequence[str]) -> str:
-    *first, last = [f"'{name[:40]}'" for name in names[:_NAMED]] or ["no column"]
-    if len(names) > _NAMED:
-        first, last = [*first, last], f"{len(names) - _NAMED:,} more"
-    return f"{', '.join(first)} and {last}" if first else last

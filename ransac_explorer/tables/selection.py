@@ -1,19 +1,20 @@
 """From a table and a choice of columns to the numbers that are fitted."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from ransac_explorer.core.arrays import Floats, Ints
+from ransac_explorer.core.arrays import Floats, Ints, Mask
 from ransac_explorer.core.problem import MAX_INPUTS, Problem, Variable
 from ransac_explorer.tables.categories import match_levels, plain
 from ransac_explorer.tables.options import NUMBER_ADVICE
 from ransac_explorer.tables.roles import default_inputs, guess_target
+from ransac_explorer.tables.stacking import series_column
 from ransac_explorer.tables.table import Column, Table
 
-MAX_CATEGORIES = 1000
+MAX_CATEGORIES, MAX_GROUPS = 1000, 100_000
 OUTSIDE_RANGE = "outside the chosen rows"
 
 
@@ -22,6 +23,7 @@ class Selection:
     """Columns by name. `log` names those on a log₁₀ scale; `rows` is the first and last kept, from 1.
 
     With `classify`, the target's values are classes. `errors` names the targets' standard deviations.
+    Each level of `group` gets a fit of its own. With `incomplete`, a row that lacks some inputs is kept.
     """
 
     target: str
@@ -30,11 +32,18 @@ class Selection:
     rows: tuple[int, int] | None = None
     classify: bool = False
     errors: str | None = None
+    group: str | None = None
+    incomplete: bool = False
 
     @property
     def names(self) -> tuple[str, ...]:
         """Every column that is used."""
-        return (*self.inputs, self.target, *([self.errors] if self.errors else []))
+        return (*self.problem_inputs, self.target, *([self.errors] if self.errors else []))
+
+    @property
+    def problem_inputs(self) -> tuple[str, ...]:
+        """The group is one of a problem's inputs: the last, unless `inputs` gives it a place."""
+        return self.inputs if self.group is None or self.group in self.inputs else (*self.inputs, self.group)
 
     def describe(self) -> str:
         """For example "'y' against log₁₀ 'x', rows 5 to 90"."""
@@ -42,13 +51,14 @@ class Selection:
             f"log₁₀ '{name}'" if name in self.log else f"'{name}'" for name in (self.target, *self.inputs)
         ]
         rows = f", rows {self.rows[0]:,} to {self.rows[1]:,}" if self.rows else ""
+        group = f", for each '{self.group}'" if self.group else ""
         errors = f", with errors from '{self.errors}'" if self.errors else ""
-        return f"{names[0]} against {', '.join(names[1:])}{errors}{rows}"
+        return f"{names[0]} against {', '.join(names[1:])}{group}{errors}{rows}"
 
 
 @dataclass(frozen=True, eq=False)
 class Encoded:
-    """The complete rows of some columns as numbers; `rows[i]` is the table row of `values[i]`.
+    """The usable rows of some columns as numbers; `rows[i]` is the table row of `values[i]`.
 
     `faults` holds, for each table row, the index of the first column that made it skipped, -1 for a
     row that is used, or -2 for one outside the chosen range.
@@ -139,59 +149,95 @@ def choose(
     rows: tuple[int, int] | None = None,
     classify: bool | None = False,
     errors: str | int | None = None,
+    group: str | int | None = None,
 ) -> Selection:
     """Fill in what is not given. Columns are names or numbers from 1.
 
     With `classify=None`, a text target means classification.
     """
-    given = None if inputs is None else list(dict.fromkeys(table.column(key) for key in inputs))
-    known = None if errors is None else table.column(errors)
-    others = without(table, [known]) if known else table
+    known, levels = (None if key is None else table.column(key) for key in (errors, group))
+    if levels is None and inputs is None and not classify:
+        levels = series_column(table)
+    given = (
+        None if inputs is None else [c for c in dict.fromkeys(map(table.column, inputs)) if c is not levels]
+    )
+    others = without(table, [known, levels]) if known or levels else table
     if target is not None:
         target_column = table.column(target)
     else:
         target_column = guess_target(without(others, given) if given else others, classify)
-    return Selection(
+    selection = Selection(
         target_column.name,
         tuple(column.name for column in (default_inputs(others, target_column) if given is None else given)),
         tuple(dict.fromkeys(table.column(key).name for key in log)),
         rows,
         target_column.kind == "text" if classify is None else classify,
         known.name if known else None,
+        levels.name if levels else None,
     )
+    return replace(selection, incomplete=has_gaps(table, selection))
 
 
-def without(table: Table, columns: Sequence[Column]) -> Table:
-    return Table(tuple(column for column in table.columns if column not in columns), table.lines)
+def has_gaps(table: Table, selection: Selection) -> bool:
+    """Whether some row lacks an input that its other inputs could make up for."""
+    inputs = [table.column(name) for name in selection.inputs if name != selection.group]
+    lacking = any(column.missing for column in inputs if column.kind != "date")
+    return lacking and len(inputs) > 1 and not selection.classify
+
+
+def without(table: Table, columns: Sequence[Column | None]) -> Table:
+    return Table(
+        tuple(column for column in table.columns if column not in columns), table.lines, options=table.options
+    )
 
 
 def select(table: Table, selection: Selection) -> Selected:
     """The problem that `selection` poses. Raises `AmbiguityError` or another `ValueError`."""
-    columns = tuple(table.column(name) for name in (*selection.inputs, selection.target))
+    columns = tuple(table.column(name) for name in (*selection.problem_inputs, selection.target))
     _check(table, selection, columns)
-    variables = [_variable(column, column.name in selection.log) for column in columns]
+    group = None if selection.group is None else selection.problem_inputs.index(selection.group)
+    variables = [
+        _classes(column, MAX_GROUPS) if place == group else _variable(column, column.name in selection.log)
+        for place, column in enumerate(columns)
+    ]
     if selection.classify:
         variables[-1] = _classes(columns[-1])
-    encoded = _encode(table, columns, tuple(variables), selection.rows)
+    inputs = [place for place in range(len(columns) - 1) if place != group]
+    optional = inputs if selection.incomplete and not selection.classify else []
+    encoded = _encode(table, columns, tuple(variables), selection.rows, optional)
     if not len(encoded.rows):
         raise ValueError(f"No row has a value in every chosen column: {encoded.summary(1)}")
     values = encoded.values
     for index, variable in enumerate(variables):
         if variable.kind == "category":  # A category seen only in skipped rows cannot be fitted.
-            present, values[:, index] = np.unique(values[:, index], return_inverse=True)
+            known = ~np.isnan(values[:, index])
+            present, values[known, index] = np.unique(values[known, index], return_inverse=True)
             levels = tuple(variable.levels[int(code)] for code in present)
             variables[index] = Variable(variable.name, "category", levels)
     errors = _errors(table, selection, encoded.rows)
+    missing = np.isnan(values[:, :-1]) if optional else None
+    if missing is not None and (empty := missing.all(axis=0)).any():
+        raise ValueError(
+            f"The input '{columns[empty.argmax()].name}' has no value in the rows that are used."
+        )
     problem = Problem.from_arrays(
-        values[:, :-1], values[:, -1], tuple(variables[:-1]), variables[-1], errors=errors
+        values[:, :-1], values[:, -1], tuple(variables[:-1]), variables[-1], None, errors, missing, group
     )
     return Selected(
         table, columns, tuple(variables), values, encoded.rows, encoded.faults, selection, problem
     )
 
 
-def encode(table: Table, variables: Sequence[Variable], rows: tuple[int, int] | None = None) -> Encoded:
-    """The columns named by a fitted model's `variables`, in that model's own encoding."""
+def encode(
+    table: Table,
+    variables: Sequence[Variable],
+    rows: tuple[int, int] | None = None,
+    optional: Sequence[int] = (),
+) -> Encoded:
+    """The columns named by a fitted model's `variables`, in that model's own encoding.
+
+    A row may lack some of the `optional` ones, but not all of them. Its `values` are NaN there.
+    """
     columns = []
     for variable in variables:
         column = table.find(variable.name)
@@ -212,7 +258,7 @@ def encode(table: Table, variables: Sequence[Variable], rows: tuple[int, int] | 
         if variable.unit and column.unit not in ("", variable.unit):
             raise ValueError(f"The model needs '{column.name}' in {variable.unit}, not in {column.unit}.")
         columns.append(column)
-    return _encode(table, tuple(columns), tuple(variables), rows)
+    return _encode(table, tuple(columns), tuple(variables), rows, optional)
 
 
 def _errors(table: Table, selection: Selection, rows: Ints) -> Floats | None:
@@ -220,7 +266,7 @@ def _errors(table: Table, selection: Selection, rows: Ints) -> Floats | None:
     if selection.errors is None or selection.classify:
         return None
     column = table.column(selection.errors)
-    if column.kind != "number" or column.name in (selection.target, *selection.inputs):
+    if column.kind != "number" or column.name in (selection.target, *selection.problem_inputs):
         raise ValueError(f"The errors need a number column of their own, which '{column.name}' is not.")
     column.require_settled()
     errors = column.values[rows]
@@ -238,6 +284,13 @@ def _errors(table: Table, selection: Selection, rows: Ints) -> Floats | None:
 
 def _check(table: Table, selection: Selection, columns: tuple[Column, ...]) -> None:
     *inputs, target = columns
+    if selection.group is not None:
+        if selection.classify or selection.group in (selection.target, *selection.log):
+            raise ValueError(
+                f"'{selection.group}' cannot be the group: that takes a curve to fit, and a column that is "
+                "neither the target nor on a log scale."
+            )
+        inputs.remove(table.column(selection.group))
     if not 1 <= len(inputs) <= MAX_INPUTS:
         raise ValueError(f"{len(inputs)} inputs are chosen; a fit takes from 1 to {MAX_INPUTS}.")
     if target in inputs:
@@ -261,29 +314,35 @@ def _variable(column: Column, log: bool) -> Variable:
     return Variable(column.name, column.kind, log=log, unit=column.unit)
 
 
-def _classes(column: Column) -> Variable:
+def _classes(column: Column, most: int = MAX_CATEGORIES) -> Variable:
     is_text = column.kind == "text"
     distinct = (
         np.arange(column.n_categories) if is_text else np.unique(column.values[~np.isnan(column.values)])
     )
-    if len(distinct) > MAX_CATEGORIES:
+    if len(distinct) > most:
         raise ValueError(
             f"Column '{column.name}' has {len(distinct):,} different values; "
-            f"a column of categories can have {MAX_CATEGORIES:,}."
+            f"a column of categories can have {most:,}."
         )
     return Variable(column.name, "category", tuple(column.show(value) for value in distinct.tolist()))
 
 
 def _encode(
-    table: Table, columns: tuple[Column, ...], variables: tuple[Variable, ...], rows: tuple[int, int] | None
+    table: Table,
+    columns: tuple[Column, ...],
+    variables: tuple[Variable, ...],
+    rows: tuple[int, int] | None,
+    optional: Sequence[int] = (),
 ) -> Encoded:
     first, last = rows or (1, table.n_rows)
     if rows and not (1 <= first <= last and first <= table.n_rows):
         raise ValueError(f"Rows {first} to {last} are not a range within the table's {table.n_rows:,} rows.")
     faults = np.full(table.n_rows, -1, np.int16)
     numbers = [_numbers(column, variable) for column, variable in zip(columns, variables, strict=True)]
+    rescued = np.any([np.isfinite(numbers[index]) for index in optional], axis=0)
     for index in reversed(range(len(columns))):
-        faults[~np.isfinite(numbers[index])] = index
+        unusable = ~np.isfinite(numbers[index])
+        faults[unusable & ~(rescued & _is_gap(columns[index])) if index in optional else unusable] = index
     faults[table.misshapen] = 0
     faults[: first - 1] = faults[last:] = -2
     used = np.flatnonzero(faults == -1)
@@ -291,6 +350,13 @@ def _encode(
     for index, column_values in enumerate(numbers):
         np.take(column_values, used, out=values[index], mode="clip")
     return Encoded(table, columns, variables, values.T, used, faults)
+
+
+def _is_gap(column: Column) -> Mask:
+    """A stray word such as "<0.1" says something that a guess would ignore, and a time cannot be guessed."""
+    gaps = np.isnan(column.values) & (column.kind != "date")
+    gaps[column.strays] = False
+    return gaps
 
 
 def _numbers(column: Column, variable: Variable) -> Floats:

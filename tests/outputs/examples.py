@@ -12,7 +12,7 @@ from ransac_explorer.classify.settings import ClassifierSettings
 from ransac_explorer.core.settings import PAPER_SETTINGS, Settings
 from ransac_explorer.datasets.classes import ClassRecipe
 from ransac_explorer.datasets.regression import Recipe
-from ransac_explorer.fit import fit
+from ransac_explorer.groups.driver import fit_problem
 from ransac_explorer.state.edits import Edits
 from ransac_explorer.state.state import Blank, State, TableSource
 from ransac_explorer.tables.memory import table_from
@@ -55,9 +55,10 @@ def mixed_file(folder):
     return path
 
 
-def file_state(path, settings=None, edits=None, **choice):
+def file_state(path, settings=None, edits=None, incomplete=False, **choice):
     table = read_table(path)
     selection = choose(table, classify=isinstance(settings, ClassifierSettings), **choice)
+    selection = replace(selection, incomplete=incomplete)
     return State(TableSource(table, selection), settings or Settings(), edits or Edits())
 
 
@@ -73,7 +74,9 @@ def hand_edits(state):
 def solve(state):
     """The state's rows and result, as the window has them."""
     rows = state.rows()
-    return rows, (fit if isinstance(state.settings, Settings) else classify)(rows.problem, state.settings)
+    return rows, (fit_problem if isinstance(state.settings, Settings) else classify)(
+        rows.problem, state.settings
+    )
 
 
 def read_rows(path):
@@ -101,6 +104,18 @@ def _pasted(folder):
     return State(TableSource(table, selection, "Pasted"), Settings(model="linear"))
 
 
+def _with_gaps(folder):
+    mixed_frame().assign(dose=lambda frame: frame.dose.mask(frame.index % 9 == 4)).to_csv(
+        folder / "gaps.csv", index=False
+    )
+    return file_state(folder / "gaps.csv", Settings(model="linear"), incomplete=True, target="level")
+
+
+def _grouped(folder):
+    settings = Settings(model="linear", shared=("dose",))
+    return edited(file_state(mixed_file(folder), settings, incomplete=True, target="level", group="site"))
+
+
 # One of each kind of source, with each kind of setting; each is called with a folder for its files.
 STATES = {
     "file": lambda folder: file_state(line_file(folder)),
@@ -112,6 +127,8 @@ STATES = {
             mixed_file(folder), Settings(random_state=7), target="level", log=["dose", "level"], rows=(1, 80)
         )
     ),
+    "gaps": _with_gaps,
+    "groups": _grouped,
     "pasted": _pasted,
     "edited paste": lambda folder: edited(_pasted(folder)),
     "generated": lambda folder: edited(

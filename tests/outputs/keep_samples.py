@@ -15,7 +15,7 @@ from ransac_explorer.state.state import State, TableSource
 from tests.outputs.examples import STATES, judgement, solve
 
 SAMPLES = Path(__file__).parent / "samples"
-PROJECTS = ("mixed file", "generated", "drawn", "labels", "generated labels")
+PROJECTS = ("mixed file", "generated", "drawn", "labels", "generated labels", "gaps", "groups")
 MODELS = {
     "network": STATES["generated"],
     "linear": STATES["pasted"],
@@ -29,6 +29,7 @@ MODELS = {
         )
         for name in ("proportional", "counts", "varying", "skewed")
     },
+    "groups": STATES["groups"],
     "linear classifier": STATES["labels"],
     "kernel classifier": STATES["generated labels"],
 }

@@ -64,7 +64,7 @@ def test_fit_prints_the_result_and_keeps_notes_apart(run):
 def test_fit_as_json(run):
     facts = json.loads(run("fit mixed.csv --target level --inputs 2,3,dose --model linear --json").out)
     assert facts["outlier_rows"] == list(range(1, 90, 15)) and facts["outlier_lines"][0] == 2
-    assert [facts[key] for key in ("rows", "inliers", "outliers", "skipped")] == [90, 83, 6, 1]
+    assert [facts[key] for key in ("rows", "inliers", "outliers", "skipped")] == [90, 84, 6, 0]
     assert {term["name"]: term["value"] for term in facts["coefficients"]}["dose"] == pytest.approx(
         2, abs=0.05
     )
@@ -78,7 +78,8 @@ def test_each_parameter_is_a_flag_and_gives_the_estimators_answer(run, tmp_path,
     model = kind(
         model="network", noise=0.2, n_trials=70, early_stop=False, refinement="threshold", random_state=5
     )
-    flags = " ".join(f"--{name.replace('_', '-')} {value}" for name, value in model.get_params().items())
+    given = {name: value for name, value in model.get_params().items() if name not in ("group", "shared")}
+    flags = " ".join(f"--{name.replace('_', '-')} {value}" for name, value in given.items())
     assert run(f"fit line.csv --method {method} {flags} --output rows.csv").status == 0
     rows, (X, y) = read_rows(tmp_path / "rows.csv"), line()
     assert [float(row["fit"]) for row in rows] == model.fit(X, y).predict(X).tolist()
@@ -117,10 +118,14 @@ def test_predict_matches_columns_by_name_and_skips_what_it_cannot_use(run, tmp_p
     out = read_rows(tmp_path / "out.csv")
     assert [row["fit"] for row in out] == [row["fit"] for row in fitted] + [""]
     assert (
-        list(out[0]) == ["dose", "when", "site", "fit"]
-        and "2 rows skipped" in done.err
-        and "moon" in done.err
+        list(out[0]) == ["dose", "when", "site", "fit"] and "1 row skipped" in done.err and "moon" in done.err
     )
+    run("predict m.json new.csv --output out.csv --interval prediction")
+    widths = [
+        float(row["fit_upper"]) - float(row["fit_lower"]) for row in read_rows(tmp_path / "out.csv")[1:3]
+    ]
+    assert widths[1] > 5 * widths[0]  # the third row has no dose
+    assert "2 rows skipped" in run("predict m.json new.csv --output out.csv --complete-rows").err
 
 
 def test_predict_with_a_model_fitted_to_arrays(run, tmp_path):

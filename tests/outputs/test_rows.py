@@ -14,7 +14,8 @@ from ransac_explorer.classify.settings import ClassifierSettings
 from ransac_explorer.core.run import Run, Stopped
 from ransac_explorer.core.settings import Settings
 from ransac_explorer.export import workbook
-from ransac_explorer.export.rows import curve_columns, inlier_columns, result_columns
+from ransac_explorer.export.curves import curve_columns
+from ransac_explorer.export.rows import inlier_columns, result_columns
 from ransac_explorer.export.writer import write_columns
 from ransac_explorer.state.edits import Edits
 from ransac_explorer.state.state import Blank, State

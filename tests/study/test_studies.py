@@ -60,7 +60,13 @@ def test_every_quantity_can_be_swept_over_its_usual_values(name):
 
 
 def test_every_setting_is_a_quantity():
-    assert set(parameters_of(Settings)) - set(QUANTITIES) == {"method", "random_state", "period", "wrap"}
+    assert set(parameters_of(Settings)) - set(QUANTITIES) == {
+        "method",
+        "random_state",
+        "period",
+        "wrap",
+        "shared",
+    }
 
 
 def test_a_setting_changes_only_the_methods_that_have_it():

@@ -1,0 +1,1 @@
+"""A fit for each level of a column, built on the one driver."""
