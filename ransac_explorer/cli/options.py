@@ -23,6 +23,7 @@ def add_settings(parser: argparse.ArgumentParser, defaults: Any, leave_out: Coll
             continue
         typed = replace(parameter, takes_regressor=False)
         text = f"{typed.help} Takes {typed.expected}; the default is {getattr(defaults, name)}."
+        text = f"{typed.help} Put commas between their names." if typed.takes_names else text
         switch: dict[str, Any] = {"nargs": "?", "const": True} if bool in typed.kinds else {}
         group.add_argument(
             flag_of(name),
@@ -51,19 +52,24 @@ def add_jobs(parser: argparse.ArgumentParser) -> None:
         type=int,
         default=-1,
         metavar="COUNT",
-        help="Threads to use; -1, the default, is one for each core. The result does not depend on it.",
+        help="Cores to use; -1, the default, is all of them. The result does not depend on it.",
     )
 
 
-def check_destinations(args: argparse.Namespace, tables: Collection[str], others: Collection[str]) -> None:
-    """Check the flags that name files to write, so that a mistake costs no waiting and leaves no file."""
+def check_destinations(
+    args: argparse.Namespace, tables: Collection[str], others: Collection[str], *sources: Any
+) -> None:
+    """Check the flags that name files to write, so that a mistake costs no waiting and leaves no file.
+
+    Neither FILE nor any other of the `sources` may be written.
+    """
     from ransac_explorer.core.atomic import check_destination
     from ransac_explorer.export.writer import check_table_destination
 
     seen: dict[Path, str] = {}
     for name in (*tables, *others):
         if path := getattr(args, name):
-            (check_table_destination if name in tables else check_destination)(path, args.file)
+            (check_table_destination if name in tables else check_destination)(path, args.file, *sources)
             if (other := seen.setdefault(Path(path).resolve(), name)) != name:
                 raise ValueError(f"{flag_of(other)} and {flag_of(name)} name the same file.")
 

@@ -18,6 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--invert", action="store_true", help="read the input off the target's column instead"
     )
+    parser.add_argument("--complete-rows", action="store_true", help="skip each row that lacks an input")
     parser.add_argument(
         "--interval",
         choices=("confidence", "prediction"),
@@ -26,6 +27,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    import numpy as np
+
+    from ransac_explorer.core.notes import counted
     from ransac_explorer.export.results import read_off_columns
     from ransac_explorer.export.rows import prediction_columns
     from ransac_explorer.export.writer import check_table_destination, write_columns
@@ -40,11 +44,17 @@ def run(args: argparse.Namespace) -> int:
         raise ValueError("--invert and --interval need a fitted curve, and this model is a classifier.")
     if args.invert:
         return _invert(args, model, table)
-    encoded = encode(table, model.variables_in(table))
+    fills = regresses(model.method) and not args.complete_rows
+    encoded = encode(table, model.variables_in(table), None, model.predictor.fillable_inputs if fills else ())
     if not len(encoded.rows):
         raise ValueError(f"No row has every input that the model needs: {encoded.summary(1)}")
     if len(encoded.skipped):
         print(encoded.summary(), file=sys.stderr)
+    if lacking := int(np.isnan(encoded.values).any(axis=1).sum()):
+        print(
+            f"An input is missing in {counted(lacking, 'row')}, whose fit rests on the others.",
+            file=sys.stderr,
+        )
     if regresses(model.method) and (words := model.predictor.extrapolation(encoded.values)):
         print(words, file=sys.stderr)
     columns = (
@@ -54,19 +64,23 @@ def run(args: argparse.Namespace) -> int:
     )
     write_columns(args.output, columns, args.file, args.model)
     target = model.predictor.target_variable.name
-    print(f"Predicted '{target}' for {len(encoded.rows):,} of {table.n_rows:,} rows.")
+    found = table.n_rows - columns[len(table.columns)].missing
+    print(f"Predicted '{target}' for {found:,} of {table.n_rows:,} rows.")
     return 0
 
 
 def _invert(args: argparse.Namespace, model: Any, table: Any) -> int:
-    from ransac_explorer.export.results import read_off_columns
+    from ransac_explorer.export.results import read_off_columns, read_off_input
     from ransac_explorer.export.writer import write_columns
     from ransac_explorer.tables.selection import encode
 
     predictor, target = model.predictor, model.predictor.target_variable
     if len(table.columns) == 1 and not model.named_inputs:
         target = replace(target, name=table.names[0])
-    encoded = encode(table, [target])
+    answer, group = read_off_input(predictor), getattr(predictor, "group_variable", None)
+    encoded = encode(
+        table, [target if item is answer else item for item in predictor.variables if item in (answer, group)]
+    )
     if not len(encoded.rows):
         raise ValueError(f"No row has a value to read off: {encoded.summary(1)}")
     if len(encoded.skipped):
@@ -76,5 +90,5 @@ def _invert(args: argparse.Namespace, model: Any, table: Any) -> int:
     found = table.n_rows - columns[len(table.columns)].missing
     if found < len(encoded.rows):
         print("A value that the curve never reaches, or reaches twice, is left empty.", file=sys.stderr)
-    print(f"Read off '{predictor.variables[0].name}' for {found:,} of {table.n_rows:,} rows.")
+    print(f"Read off '{answer.name}' for {found:,} of {table.n_rows:,} rows.")
     return 0

@@ -3,7 +3,7 @@
 import argparse
 import re
 import sys
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import TYPE_CHECKING
 
 from ransac_explorer.tables.options import DATE_ORDERS, MAX_ROWS, SEPARATORS, ReadOptions
@@ -34,6 +34,7 @@ def add_reading_flags(parser: argparse.ArgumentParser) -> None:
     add("--text-columns", metavar="COL,COL", help="number columns to treat as categories")
     add("--number-columns", metavar="COL,COL", help="text columns to treat as numbers")
     add("--across", action=argparse.BooleanOptionalAction, help="whether each series is a row")
+    add("--stack", metavar="COL,COL", help="columns of replicates or series, to be put one under another")
 
 
 def add_selection_arguments(parser: argparse.ArgumentParser) -> None:
@@ -49,38 +50,64 @@ def add_selection_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def table_from_arguments(args: argparse.Namespace) -> "Table":
+def table_from_arguments(args: argparse.Namespace, base: ReadOptions | None = None) -> "Table":
     """Read FILE, and say on standard error what was left out of it."""
-    table = read_quietly(args)
+    table = read_quietly(args, base)
     for note in table.reading.notes:
         print(note, file=sys.stderr)
     return table
 
 
-def read_quietly(args: argparse.Namespace) -> "Table":
+def read_quietly(args: argparse.Namespace, base: ReadOptions | None = None) -> "Table":
+    """The flags that were typed take the place of the options in `base`."""
     from ransac_explorer.tables.reader import read_table
+    from ransac_explorer.tables.stacking import stacked
 
     options = {item.name: getattr(args, item.name) for item in fields(ReadOptions)}
     for name in ("text_columns", "number_columns"):
         options[name] = options[name].split(",") if options[name] else ()
-    return read_table(args.file, **options)
+    options["stack"], base = (), base or ReadOptions()  # its columns can be named only once they are read
+    kept = replace(base, stack=()) if args.stack else base
+    table = read_table(args.file, **kept.given() | ReadOptions(**options).given())
+    return stacked(table, split_columns(table, args.stack)) if args.stack else table
 
 
 def selected_from_arguments(args: argparse.Namespace, classify: bool = False) -> "Selected":
     """Read FILE and apply the flags. The columns chosen and the rows skipped go to standard error."""
-    from ransac_explorer.tables.roles import target_is_a_guess
+    from ransac_explorer.tables.roles import left_out, left_out_in_words, target_is_a_guess
     from ransac_explorer.tables.selection import choose, select, without
+    from ransac_explorer.tables.stacking import stackable
 
     table = table_from_arguments(args)
     inputs = None if args.inputs is None else split_columns(table, args.inputs)
-    errors = getattr(args, "errors", None)
-    others = table if errors is None else without(table, [table.column(errors)])
+    errors, group = getattr(args, "errors", None), getattr(args, "group", None)
+    roles = [table.column(key) for key in (errors, group) if key is not None]
+    others = without(table, roles) if roles else table
     if args.target is None and target_is_a_guess(others, [table.column(key) for key in inputs or ()]):
-        raise ValueError(f"Choose the column to predict with --target. The columns are {table.listing()}.")
+        places = ",".join(str(table.names.index(name) + 1) for name in stackable(table))
+        advice = f" If columns {places} are replicates or series, give --stack {places}." * bool(
+            places and not classify
+        )
+        raise ValueError(
+            f"Choose the column to predict with --target. The columns are {table.listing()}.{advice}"
+        )
     log = split_columns(table, args.log) if args.log else ()
-    selection = choose(table, args.target, inputs, log, _row_range(args.rows, table.n_rows), classify, errors)
-    selected = select(table, selection)
-    print(f"Using {selection.describe()}. {selected.summary()}".rstrip(), file=sys.stderr)
+    selection = choose(
+        table, args.target, inputs, log, _row_range(args.rows, table.n_rows), classify, errors, group
+    )
+    if getattr(args, "complete_rows", False):
+        selection = replace(selection, incomplete=False)
+    selected = announced(select(table, selection))
+    reasons = left_out(others, table.column(selection.target)) if inputs is None else {}
+    if words := left_out_in_words(
+        {name: why for name, why in reasons.items() if name not in selection.names}
+    ):
+        print(words, file=sys.stderr)
+    return selected
+
+
+def announced(selected: "Selected") -> "Selected":
+    print(f"Using {selected.selection.describe()}. {selected.summary()}".rstrip(), file=sys.stderr)
     return selected
 
 

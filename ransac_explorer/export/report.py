@@ -61,7 +61,8 @@ def report_html(
             "<h2>Results</h2>",
             *(f"<p>{escape(text)}</p>" for text in (sheet.equation, sheet.formula) if text),
         ]
-        parts += [_table(table) for table in (sheet.parameter_table(), sheet.statistics_table()) if table]
+        parts += map(_table, sheet.tables())
+        parts += [f"<p>{escape(sheet.sharing.text)}</p>"] if sheet.sharing else []
         parts += [
             f"<p>{escape(text)}</p>" for text in (sheet.counts, *sheet.warnings) if text not in outcome.notes
         ]
@@ -80,7 +81,15 @@ def _settings(result: Judged) -> Iterable[Sequence[str]]:
     for name, parameter in parameters_of(settings).items():
         if (used := in_force.get(name)) is not None:
             label = f"{parameter.label} {parameter.symbol}".strip()
-            yield label, str(getattr(settings, name)), f"{used:.6g}" if isinstance(used, float) else str(used)
+            yield (
+                label,
+                _in_words(getattr(settings, name)),
+                f"{used:.6g}" if isinstance(used, float) else _in_words(used),
+            )
+
+
+def _in_words(value: object) -> str:
+    return ", ".join(map(str, value)) if isinstance(value, tuple) else str(value)
 
 
 def _flagged(rows: Rows, result: Judged, row_label: str) -> list[str]:

@@ -14,13 +14,12 @@ from ransac_explorer.core.arrays import Floats, Ints
 from ransac_explorer.core.outcome import Judged, Outcome, OutcomeColumn
 from ransac_explorer.core.problem import Problem, Variable
 from ransac_explorer.export.writer import Output
+from ransac_explorer.groups.result import GroupedResult
 from ransac_explorer.result import Result
 from ransac_explorer.state.state import Rows
 from ransac_explorer.tables.selection import Encoded, Selected
 from ransac_explorer.tables.table import Column, Table, distinctly_named
 from ransac_explorer.tables.written import CellType, CodedText
-
-LINE_POINTS, SURFACE_POINTS, SLICE_POINTS = 501, 51, 101
 
 
 def result_columns(rows: Rows, result: Judged) -> Output:
@@ -28,33 +27,37 @@ def result_columns(rows: Rows, result: Judged) -> Output:
     sheet, outcome = _Sheet(rows), result.outcome
     found = [sheet.column(name, column) for name, column in outcome.columns.items()]
     found += sheet.verdict_columns(outcome)
-    return Output(distinctly_named([*sheet.own_columns(), *found, *sheet.edit_column()]), _table_of(rows))
+    return Output(distinctly_named([*sheet.own_columns(), *found, *sheet.edit_column()]), source_table(rows))
 
 
 def inlier_columns(rows: Rows, result: Judged) -> Output:
     """The source's own columns, for the rows that were accepted."""
     sheet = _Sheet(rows)
-    kept = sheet.places[~result.outcome.flagged]
-    return Output([column.take(kept) for column in sheet.own_columns()], _table_of(rows))
+    kept = sheet.places[result.outcome.accepted]
+    return Output([column.take(kept) for column in sheet.own_columns()], source_table(rows))
 
 
-def cleaned_columns(rows: Rows, result: Result) -> Output:
+def blanked_columns(rows: Rows, result: Judged) -> Output:
+    """Every row of the source, with an empty target unless it was accepted."""
+    sheet = _Sheet(rows)
+    places = np.setdiff1d(np.arange(sheet.size), sheet.places[result.outcome.accepted])
+    return Output(sheet.with_targets(places, np.full(len(places), np.nan)), source_table(rows))
+
+
+def cleaned_columns(rows: Rows, result: Result | GroupedResult) -> Output:
     """Every row of the source, with the fit in place of each flagged target.
 
     `replaced` marks those rows, `original` keeps what they held, and `reason` says why.
     """
     sheet, outcome, variable = _Sheet(rows), result.outcome, result.problem.target_variable
-    flagged, target = outcome.flagged, sheet.fitted_columns[-1]
-    columns = sheet.own_columns()
-    place = [column.name for column in columns].index(target.name)
-    new = sheet.in_notation(target, variable, result.fitted[flagged])
-    columns[place] = _patched(columns[place], sheet.size, sheet.places[flagged], new)
+    flagged = outcome.flagged
+    columns = sheet.with_targets(sheet.places[flagged], result.fitted[flagged])
     columns += [
         text_column("replaced", ["no", "yes"], sheet.spread(flagged, 0, np.int8)),
         decoded("original", variable, sheet.spread(np.where(flagged, result.problem.target, np.nan))),
         sheet.verdict_columns(outcome)[1],
     ]
-    return Output(distinctly_named(columns), _table_of(rows))
+    return Output(distinctly_named(columns), source_table(rows))
 
 
 def sheet_places(rows: Rows) -> Ints:
@@ -63,39 +66,16 @@ def sheet_places(rows: Rows) -> Ints:
 
 
 def prediction_columns(encoded: Encoded, predictor: Any) -> Output:
-    """A table's own columns, then `fit`, which is empty where an input is unusable."""
+    """A table's own columns, then `fit`, which is empty for a row that was skipped."""
     fitted = np.full(encoded.table.n_rows, np.nan)
     if len(encoded.rows):
-        fitted[encoded.rows] = predictor.predict(np.ascontiguousarray(encoded.values))
+        inputs = np.ascontiguousarray(encoded.values)
+        missing = np.isnan(inputs)
+        fitted[encoded.rows] = predictor.predict(
+            predictor.completed(inputs, missing) if missing.any() else inputs
+        )
     columns = [*encoded.table.columns, decoded("fit", predictor.target_variable, fitted)]
     return Output(distinctly_named(columns), encoded.table)
-
-
-def curve_columns(result: Result, rows: Rows | None = None) -> Output:
-    """The fit and its band over the inliers' range, in the notation of the file that `rows` came from.
-
-    One or two inputs get a full grid. With more, each input is varied in turn while the rest stay typical.
-    """
-    problem, predictor = result.problem, result.predictor
-    seen = problem.inputs[result.inlier_mask] if result.inlier_mask.any() else problem.inputs
-    count = {1: LINE_POINTS, 2: SURFACE_POINTS}.get(problem.n_inputs, SLICE_POINTS)
-    pairs = list(zip(problem.variables, seen.T, strict=True))
-    axes = [_steps(variable, values, count) for variable, values in pairs]
-    columns = []
-    if problem.n_inputs <= 2:
-        grid = np.column_stack([axis.ravel() for axis in np.meshgrid(*axes, indexing="ij")])
-    else:
-        varied = np.repeat(np.arange(len(axes)), [len(axis) for axis in axes])
-        grid = np.tile([_typical(variable, values) for variable, values in pairs], (len(varied), 1))
-        grid[np.arange(len(varied)), varied] = np.concatenate(axes)
-        columns.append(text_column("varied", [variable.name for variable in problem.variables], varied))
-    columns += [
-        decoded(item.name, item, values) for item, values in zip(problem.variables, grid.T, strict=True)
-    ]
-    centre, (below, above) = predictor.predict(grid), predictor.band(grid)
-    curves = {"fit": centre, "lower": centre - below, "upper": centre + above}
-    columns += [decoded(name, problem.target_variable, values) for name, values in curves.items()]
-    return Output(distinctly_named(columns), _table_of(rows) if rows else None)
 
 
 class _Sheet:
@@ -132,7 +112,7 @@ class _Sheet:
         if self.selected is not None and len(unused := np.flatnonzero(self.selected.faults != -1)):
             why[unused] = [texts.setdefault(text, len(texts)) for text in self.selected.reasons()[unused]]
         why[self.erased] = texts.setdefault("erased by hand", len(texts))
-        verdicts = self.spread(outcome.flagged, 2, np.int8)
+        verdicts = self.spread(outcome.verdict_codes, 2, np.int8)
         return [
             text_column("verdict", [*outcome.verdicts, "skipped"], verdicts),
             text_column("reason", texts, why),
@@ -143,7 +123,16 @@ class _Sheet:
         columns = list(self.selected.table.columns if self.selected else self.fitted_columns)
         # The row number, or a date joined to its time, is no column of the file.
         columns += [column for column in self._changes if column not in columns]
-        return [_patched(column, self.size, *self._changes.get(column, ())) for column in columns]
+        return [patched(column, self.size, *self._changes.get(column, ())) for column in columns]
+
+    def with_targets(self, places: Ints, values: Floats) -> list[Column]:
+        """`own_columns`, with these values in the target's."""
+        target = self.fitted_columns[-1]
+        new = self.in_notation(target, self.rows.problem.target_variable, values)
+        return [
+            patched(item, self.size, places, new) if item.name == target.name else item
+            for item in self.own_columns()
+        ]
 
     def edit_column(self) -> list[Column]:
         """What was done to each row by hand, with the text that a moved cell had."""
@@ -186,7 +175,7 @@ class _Sheet:
         """New cells for `column`, written as the source writes its own."""
         new = replace(decoded("", variable, values), clock=column.clock)
         if (
-            Output((), _table_of(self.rows)).decimal == ","
+            Output((), source_table(self.rows)).decimal == ","
             and new.kind == "number"
             and column.written is not None
         ):
@@ -194,7 +183,7 @@ class _Sheet:
         return new
 
 
-def _table_of(rows: Rows) -> Table | None:
+def source_table(rows: Rows) -> Table | None:
     return rows.sample.table if isinstance(rows.sample, Selected) else None
 
 
@@ -222,7 +211,7 @@ def decoded(name: str, variable: Variable, values: Floats) -> Column:
         return Column(name, variable.kind, np.ascontiguousarray(10.0**values if variable.log else values))
 
 
-def _patched(column: Column, size: int, places: Ints | None = None, new: Column | None = None) -> Column:
+def patched(column: Column, size: int, places: Ints | None = None, new: Column | None = None) -> Column:
     """`column`, lengthened to `size` rows, with the `new` cells at `places`."""
     if new is None and size == len(column):
         return column
@@ -239,15 +228,3 @@ def _patched(column: Column, size: int, places: Ints | None = None, new: Column 
         if values is not None:
             values[places] = np.nan if new.parsed is None else new.parsed
     return replace(column, parsed=values, written=cells, cell_types=types)
-
-
-def _steps(variable: Variable, values: Floats, count: int) -> Floats:
-    if variable.kind == "category":
-        return np.arange(len(variable.levels), dtype=np.float64)
-    return np.unique(np.linspace(values.min(), values.max(), count))
-
-
-def _typical(variable: Variable, values: Floats) -> float:
-    return float(
-        np.bincount(values.astype(int)).argmax() if variable.kind == "category" else np.median(values)
-    )

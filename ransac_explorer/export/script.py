@@ -56,7 +56,9 @@ def _file_holds(source: TableSource, shown: Selected, run: Run | None) -> bool:
         now = select(read_table(path, run=run, **source.table.options.given()), source.selection)
     except (ValueError, OSError):
         return False
-    same_numbers = np.array_equal(now.rows, shown.rows) and np.array_equal(now.values, shown.values)
+    same_numbers = np.array_equal(now.rows, shown.rows) and np.array_equal(
+        now.values, shown.values, equal_nan=True
+    )
     errors: Any = now.problem.errors, shown.problem.errors
     return same_numbers and np.array_equal(*errors) and now.variables == shown.variables
 
@@ -118,7 +120,9 @@ class _Script:
         self._uses_numpy, text = True, io.StringIO()
         marks = [problem.forced] if problem.forced.any() else []
         errors = [] if problem.errors is None else [problem.errors]
-        for row in np.column_stack([problem.inputs, problem.target, *marks, *errors]).tolist():
+        for row in np.column_stack(
+            [np.where(problem.gaps, np.nan, problem.inputs), problem.target, *marks, *errors]
+        ).tolist():
             text.write(" ".join([repr(value).removesuffix(".0") for value in row]) + "\n")
         variables = (*problem.variables, problem.target_variable)
         described = [f"{self.use(type(item))}({', '.join(_changed(item))})" for item in variables]
@@ -126,6 +130,8 @@ class _Script:
         arguments = [f"data[:, :{count}]", f"data[:, {count}]", "inputs", "target"]
         arguments += [f"data[:, {count + 1}]"] * len(marks)
         arguments += ["errors=data[:, -1]"] * len(errors)
+        arguments += [f"missing=np.isnan(data[:, :{count}])"] * (problem.missing is not None)
+        arguments += [f"group={problem.group}"] * (problem.group is not None)
         self.lines += [
             f"inputs = ({described[0]},)" if count == 1 else f"inputs = {_call('', described[:-1], 9)}",
             f"target = {described[-1]}",
@@ -145,6 +151,8 @@ class _Script:
         )
         estimator = self.use(ESTIMATOR_NAMES[settings.method])
         arguments = [text for text in _changed(settings) if text.partition("=")[0] in names]
+        if problem.group is not None:
+            arguments.append(f"group={problem.variables[problem.group].name!r}")
         arguments += ["random_state=0"] * (settings.random_state == 0)
         target = "problem.target" if is_fit else "problem.target.astype(int)"
         if isinstance(getattr(settings, "model", None), Equation):
@@ -153,6 +161,8 @@ class _Script:
             data = "X, y = problem, problem.target  # unlike an array, a problem knows its columns' names"
         elif any(variable.kind == "category" for variable in problem.variables):
             data = f"X, y = problem, {target}  # unlike an array, a problem knows its categories"
+        elif problem.missing is not None:
+            data = f"X, y = problem, {target}  # unlike an array, a problem knows which inputs are missing"
         else:
             data = f"X, y = problem.inputs, {target}"
         self.lines += ["", data]

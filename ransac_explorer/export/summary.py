@@ -9,8 +9,8 @@ import numpy as np
 
 from ransac_explorer import __version__
 from ransac_explorer.core.notes import counted
-from ransac_explorer.core.outcome import Judged, Outcome
-from ransac_explorer.core.problem import FORCED_IN, FORCED_OUT
+from ransac_explorer.core.outcome import UNJUDGED, Judged, Outcome
+from ransac_explorer.core.problem import FORCED_IN, FORCED_OUT, Problem, Variable
 from ransac_explorer.core.sheet import Sheet, aligned
 from ransac_explorer.state.state import Rows
 
@@ -22,9 +22,10 @@ def plain_values(rows: Rows, outcome: Outcome) -> dict[str, Any]:
     problem, table = rows.problem, rows.sample.table
     values = {
         "target": problem.target_variable.name,
-        "inputs": [variable.name for variable in problem.variables],
+        "inputs": [variable.name for variable in _inputs(problem)],
+        **({} if problem.group is None else {"group": problem.variables[problem.group].name}),
         "rows": table.n_rows,
-        "skipped": table.n_rows - problem.n_rows,
+        "skipped": table.n_rows - int(np.count_nonzero(outcome.labels != UNJUDGED)),
         **outcome.facts.values,
         "notes": outcome.notes,
         "note_codes": [note.code for note in outcome.notes],
@@ -68,14 +69,14 @@ def plain_text(
 
 def headline(rows: Rows, outcome: Outcome) -> dict[str, str]:
     """The few figures that describe an outcome."""
-    facts, skipped = outcome.facts.headline, _unused(rows)
+    facts, skipped = outcome.facts.headline, _unused(rows) + np.count_nonzero(outcome.labels == UNJUDGED)
     return facts | {"rows": f"{facts['rows']}, {skipped:,} skipped"} if skipped else facts
 
 
 def methods_paragraph(rows: Rows, result: Judged) -> str:
     """What was done, in enough detail for a paper."""
     problem = rows.problem
-    inputs = ", ".join(f"“{variable.label}”" for variable in problem.variables)
+    inputs = ", ".join(f"“{variable.label}”" for variable in _inputs(problem))
     subject = (
         f"“{problem.target_variable.label}” was modelled from {inputs} on {counted(problem.n_rows, 'row')}"
     )
@@ -83,6 +84,10 @@ def methods_paragraph(rows: Rows, result: Judged) -> str:
     if _unused(rows):
         sentences.append(f"Left out for a missing value or by range: {counted(_unused(rows), 'row')}.")
     return " ".join([*sentences, *_hand_work(rows), *result.outcome.facts.method])
+
+
+def _inputs(problem: Problem) -> list[Variable]:
+    return [variable for place, variable in enumerate(problem.variables) if place != problem.group]
 
 
 def _hand_work(rows: Rows) -> list[str]:

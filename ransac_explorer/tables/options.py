@@ -9,6 +9,22 @@ MAX_COLUMNS = 5_000
 MAX_UNPACKED_BYTES = 1_000_000_000
 MAX_SHEET_CELLS = 50_000_000
 
+TABLE_SUFFIXES = (
+    ".csv",
+    ".tsv",
+    ".txt",
+    ".dat",
+    ".data",
+    ".xlsx",
+    ".xls",
+    ".ods",
+    ".npy",
+    ".ply",
+    ".jdx",
+    ".dx",
+    ".lvm",
+)
+
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|", "space": " "}
 DECIMALS = {"point": ".", "comma": ","}
 DATE_ORDERS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
@@ -39,7 +55,8 @@ class ReadOptions:
 
     Lines count from 1. `header_line=0` says that there are no column names. `text_columns` names
     columns to be read as categories although they hold numbers, and `number_columns` the reverse.
-    `across` says whether each series is a row.
+    `across` says whether each series is a row. `stack` names columns of replicates or series, to be put
+    one under another.
     """
 
     sheet: str | int | None = None
@@ -53,6 +70,7 @@ class ReadOptions:
     text_columns: tuple[str, ...] = ()
     number_columns: tuple[str, ...] = ()
     across: bool | None = None
+    stack: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         if self.separator is not None:
@@ -74,8 +92,8 @@ class ReadOptions:
                 raise ValueError(f"{name} must be a whole number ≥ {least}, not {line!r}.")
         if self.header_line and self.first_line and self.first_line <= self.header_line:
             raise ValueError("first_line must come after header_line.")
-        object.__setattr__(self, "text_columns", tuple(self.text_columns))
-        object.__setattr__(self, "number_columns", tuple(self.number_columns))
+        for name in ("text_columns", "number_columns", "stack"):
+            object.__setattr__(self, name, tuple(getattr(self, name)))
 
     def given(self) -> dict[str, Any]:
         """The options that were set, as JSON-safe keywords for `read_table` or this class."""

@@ -20,6 +20,7 @@ from ransac_explorer.tables.reading.content import Content, load
 from ransac_explorer.tables.reading.grid import Cells
 from ransac_explorer.tables.reading.signatures import format_of, is_jcamp
 from ransac_explorer.tables.reading.text import TextFile
+from ransac_explorer.tables.stacking import Layout, stacked
 from ransac_explorer.tables.table import Column, Table
 
 _HEAD_BYTES = 4096
@@ -29,8 +30,8 @@ def read_table(path: str | os.PathLike[str], *, run: Run | None = None, **option
     """Read a text table, a workbook, a .npy array, a PLY cloud or JCAMP-DX spectra, whatever the extension.
 
     The keywords correct the reader's guesses: `sheet`, `encoding`, `separator`, `decimal`, `date_order`,
-    `header_line`, `first_line`, `last_line`, `across`, `text_columns` and `number_columns` (see
-    `ReadOptions`). A file that holds no table raises `ValueError` naming the cause.
+    `header_line`, `first_line`, `last_line`, `across`, `text_columns`, `number_columns` and `stack`
+    (see `ReadOptions`). A file that holds no table raises `ValueError` naming the cause.
     """
     asked, path = ReadOptions(**options), Path(path).expanduser()
     if path.suffix.lower() == ".ransac":
@@ -42,7 +43,11 @@ def read_bytes(data: Content, options: ReadOptions, run: Run | None = None, titl
     """Read a file's contents or pasted text; `title` names it in a message."""
     try:
         run = run or Run()
-        return _with_given_kinds(_unwrapped(_read(data, options, run), options, run), options)
+        table = _with_given_kinds(_unwrapped(_read(data, options, run), options, run), options)
+        if not options.stack:
+            return table
+        table = stacked(replace(table, options=replace(options, stack=())), options.stack)
+        return _with_given_kinds(table, table.options)
     except ValueError as error:
         raise ValueError(f"Cannot read {title}. {error}") from None
 
@@ -78,12 +83,22 @@ def first_lines(content: Path | bytes, options: ReadOptions) -> tuple[str, ...]:
 
 def _with_given_kinds(table: Table, options: ReadOptions) -> Table:
     conventions, given = Conventions(), {}
-    for column in map(table.column, options.text_columns):
+    # A stacked table has some columns only before it is stacked, and others only after.
+    absent = (
+        {*options.stack, *Layout.of([str(key) for key in options.stack]).names} - set(table.names)
+        if options.stack
+        else ()
+    )
+    as_text, as_numbers = (
+        [table.column(key) for key in keys if key not in absent]
+        for keys in (options.text_columns, options.number_columns)
+    )
+    for column in as_text:
         if column.kind != "text":
             given[column] = replace(
                 text_column(column.name, column.cells, conventions), cell_types=column.cell_types
             )
-    for column in map(table.column, options.number_columns):
+    for column in as_numbers:
         given[column] = as_values(column, table) if column.kind == "text" else column
         if given[column].kind == "text":
             raise ValueError(f"Column '{column.name}' holds no numbers.")

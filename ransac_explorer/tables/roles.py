@@ -2,12 +2,15 @@
 
 import re
 from collections.abc import Callable, Sequence
-from functools import wraps
+from functools import partial, wraps
+from typing import TypeVar
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from ransac_explorer.core.arrays import Floats
+from ransac_explorer.core.notes import listed
+from ransac_explorer.tables.hints import Hint, could_group, hint_of
 from ransac_explorer.tables.table import BLOCK, MOST_DEFAULT_CATEGORIES, TIME, Column, Table
 
 _LABEL_NAME = re.compile(
@@ -31,19 +34,27 @@ _FIRST_RESULTS = (
     ["fit", "fit_lower"],
     ["inverse", "inverse_lower"],
 )
+_MOST_FILLED_CATEGORIES, _ROWS_IN_FILLED_CATEGORY = 200, 10
+_LEAST_COVERAGE = 0.7  # of the target's rows, for a column to be an input unasked
+_BESIDE_THE_POINT = {Hint.ERRORS: "it is named like an error", Hint.REPLICATE: "it numbers the replicates"}
+
+Answer = TypeVar("Answer")
 
 
-def _remembered(test: Callable[[Column], bool]) -> Callable[[Column], bool]:
+def _remembered(test: Callable[[Column], Answer]) -> Callable[[Column], Answer]:
     """The window asks again at each change of columns, and must not wait for a pass over the rows."""
-    answers: WeakKeyDictionary[Column, bool] = WeakKeyDictionary()
+    answers: WeakKeyDictionary[Column, Answer] = WeakKeyDictionary()
 
     @wraps(test)
-    def answer(column: Column) -> bool:
+    def answer(column: Column) -> Answer:
         if column not in answers:
             answers[column] = test(column)
         return answers[column]
 
     return answer
+
+
+hint = _remembered(hint_of)
 
 
 @_remembered
@@ -59,9 +70,9 @@ def is_label(column: Column) -> bool:
     named_so = _LABEL_NAME.fullmatch(column.name) is not None
     present = len(column) - column.missing
     if column.kind == "text":
-        return column.name != BLOCK and column.n_categories > min(
-            MOST_DEFAULT_CATEGORIES, max(2, present / 2)
-        )
+        few = min(MOST_DEFAULT_CATEGORIES, max(2, present / 2))
+        well_filled = min(_MOST_FILLED_CATEGORIES, present / _ROWS_IN_FILLED_CATEGORY)
+        return column.name != BLOCK and column.n_categories > max(few, well_filled)
     if column.kind == "date":
         return False
     if column.name.lower() in ("rownames", "row.names"):
@@ -75,6 +86,12 @@ def is_label(column: Column) -> bool:
     if column.unit or _QUANTITY_NAME.fullmatch(column.name):
         return False
     return _counts(values)
+
+
+def row_label(table: Table) -> Column | None:
+    """The first column that gives each row a name, and not merely its number."""
+    labels = (column for column in table.columns if is_label(column) and hint(column) is None)
+    return next((column for column in labels if column.kind == "text" or not _counts(column.values)), None)
 
 
 def _counts(values: Floats) -> bool:
@@ -129,7 +146,7 @@ def target_is_a_guess(table: Table, inputs: Sequence[Column] = ()) -> bool:
     open_columns = [
         c for c in usable_columns(table) if c not in inputs and (c.name, c.kind) != (BLOCK, "text")
     ]
-    return len(open_columns) > (1 if inputs else 2)
+    return len(open_columns) > (1 if inputs else 2) and not table.options.stack
 
 
 def guess_target(table: Table, classify: bool | None = False) -> Column:
@@ -143,7 +160,8 @@ def guess_target(table: Table, classify: bool | None = False) -> Column:
         second = table.columns[1]  # Even if it never varies.
         if second.kind == "number" and not varies(second):
             return second
-    for pool in (usable, candidates(table), table.columns):
+    measures = [c for c in usable if hint(c) is None] if len(usable) > 2 else []
+    for pool in (measures, usable, candidates(table), table.columns):
         numbers = [c for c in pool if c.kind == "number" and c.missing < table.n_rows]
         if [c.name.lower() for c in numbers] == ["y", "x"]:
             return numbers[0]
@@ -156,14 +174,56 @@ def guess_target(table: Table, classify: bool | None = False) -> Column:
 
 def default_inputs(table: Table, target: Column) -> Sequence[Column]:
     """Every other usable column that has most of the target's rows; else a counter, else the row number."""
-    wanted = ~np.isnan(target.values)
-
-    def coverage(column: Column) -> float:
-        return 1.0 if not column.missing else 1 - np.isnan(column.values[wanted]).sum() / max(1, wanted.sum())
-
+    coverage = partial(_coverage, target)
     others = [c for c in usable_columns(table) if c is not target and target not in table.joined.get(c, ())]
-    full = [column for column in others if coverage(column) >= 0.7]
+    others = [column for column in others if hint(column) not in _BESIDE_THE_POINT] or others
+    full = [column for column in others if coverage(column) >= _LEAST_COVERAGE]
     if table.reading.found.across and full and (np.diff(full[0].values) > 0).all():
         return full[:1]  # The heading is the axis of every series under it.
     counters = [c for c in candidates(table) if c is not target and c.kind == "number" and coverage(c) > 0]
     return full or [c for c in others if coverage(c) > 0] or counters[:1] or [table.row_number]
+
+
+def _coverage(target: Column, column: Column) -> float:
+    if not column.missing:
+        return 1.0
+    wanted = ~np.isnan(target.values)
+    return 1 - np.isnan(column.values[wanted]).sum() / max(1, wanted.sum())
+
+
+def left_out(table: Table, target: Column) -> dict[str, str]:
+    """Why each column that is no default input is not one, by its name."""
+    inputs, results = default_inputs(table, target), result_columns_in(table)
+    taken = {part for column in (*inputs, target) for part in table.joined.get(column, (column,))}
+    return {
+        column.name: "it comes from an export" if column in results else _objection(column, target)
+        for column in table.columns
+        if column not in taken
+    }
+
+
+def _objection(column: Column, target: Column) -> str:
+    if column.missing == len(column):
+        return "it is empty"
+    if not varies(column):
+        return "it has one value"
+    if is_label(column):
+        if column.kind == "text" and could_group(column):
+            return f"it has {column.n_categories:,} categories: too many for an input, but not for groups"
+        return "it names the rows" if column.kind == "text" else "it numbers the rows"
+    if (found := hint(column)) in _BESIDE_THE_POINT:
+        return _BESIDE_THE_POINT[found]
+    if (share := _coverage(target, column)) < _LEAST_COVERAGE:
+        return f"it is missing in {1 - share:.0%} of the rows"
+    return "it is another series, or counts the samples"
+
+
+def left_out_in_words(reasons: dict[str, str]) -> str:
+    """For example "Left out: 'id' (it names the rows)."; empty if nothing is."""
+    names: dict[str, list[str]] = {}
+    for name, reason in reasons.items():
+        names.setdefault(reason, []).append(name)
+    parts = [
+        f"{listed(some)} ({reason.replace('it ', 'each ', len(some) > 1)})" for reason, some in names.items()
+    ]
+    return f"Left out: {'; '.join(parts)}." if parts else ""

@@ -2,6 +2,7 @@ import argparse
 import json
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -57,7 +58,9 @@ def test_the_default_columns(read, names, target, inputs):
 
 def test_skipped_rows_are_kept_with_their_reasons(read):
     table = read(SITES)
-    selected = select(table, choose(table, "Y", log=[2], rows=(1, 5)))
+    selection = choose(table, "Y", log=[2], rows=(1, 5))
+    assert select(table, selection).rows.tolist() == [0, 3, 4]
+    selected = select(table, replace(selection, incomplete=False))
     assert selected.rows.tolist() == [0, 4] and selected.problem.variables[1].levels == ("b",)
     np.testing.assert_allclose(selected.problem.inputs[:, 0], np.log10([1.5, 5.5]))
     assert selected.reasons().tolist() == [
@@ -105,7 +108,9 @@ def test_numbers_as_classes_keep_their_order(read):
         ({"target": "y", "inputs": ["y"]}, "cannot be an input too"),
         ({"log": ["site"]}, "cannot have a log scale"),
         ({"rows": (9, 12)}, "6 rows"),
-        ({"rows": (3, 4)}, "No row has a value"),
+        ({"rows": (3, 3)}, "No row has a value"),
+        ({"rows": (3, 4)}, "'dose, mg' has no value"),
+        ({"target": "y", "group": "y"}, "cannot be the group"),
     ],
 )
 def test_a_bad_choice_names_its_cause(read, asked, cause):
@@ -144,11 +149,11 @@ def test_the_flags(read, capsys):
         return table_options.selected_from_arguments(parser.parse_args([path, *flags])).selection
 
     assert chosen("--inputs", "dose, mg,site", "--rows", "2:") == Selection(
-        "y", ("dose, mg", "site"), (), (2, 6)
+        "y", ("dose, mg", "site"), (), (2, 6), incomplete=True
     )
-    assert "'y' against 'dose, mg', 'site', rows 2 to 6. 2 rows skipped" in capsys.readouterr().err
+    assert "'y' against 'dose, mg', 'site', rows 2 to 6. 1 row skipped" in capsys.readouterr().err
     assert chosen("--target", "4", "--inputs", "1-2", "--log", "y") == Selection(
-        "y", ("id", "dose, mg"), ("y",)
+        "y", ("id", "dose, mg"), ("y",), incomplete=True
     )
     with pytest.raises(ValueError, match=r"--target.*2 'dose, mg'"):
         chosen()
