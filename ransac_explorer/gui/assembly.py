@@ -5,7 +5,7 @@ from functools import partial
 
 from PySide6.QtCore import Qt
 
-from ransac_explorer.gui import exporting, importing, lessons, study, tuning
+from ransac_explorer.gui import exporting, importing, lessons, many_files, overview, study, tuning
 from ransac_explorer.gui.fit.view import FitView
 from ransac_explorer.gui.menus import Menus
 from ransac_explorer.gui.view import View
@@ -41,7 +41,7 @@ def build_window(workers: int | None = None) -> Window:
     window.show_view("Fit").document.settled.connect(
         partial(_import_views, window), Qt.ConnectionType.SingleShotConnection
     )
-    for feature in (importing, exporting, study, tuning, lessons):
+    for feature in (importing, exporting, overview, many_files, study, tuning, lessons):
         feature.install(window)
     window.menus["File"].addSeparator()
     window.add_action("File", "&Quit", window.close, "Ctrl+Q")

@@ -237,7 +237,8 @@ class Document(QObject):
     def _work(self, state: State, settle: Callable[[Any], Any] | None, run: Run) -> Answer:
         compiling.watch()
         rows = self._rows.of(state)
-        if rows.problem.n_rows > PREVIEW_FROM_ROWS:
+        # A sample would leave each group too few rows.
+        if rows.problem.n_rows > PREVIEW_FROM_ROWS and rows.problem.group is None:
             sample = rows.thinned
             preview = self._answer(Answer(state, sample, preview=True), None, replace(run, progress=None))
             if not preview.error:

@@ -37,7 +37,7 @@ def explore(X: Any = None, y: Any = None) -> "Window | None":
 
 
 def _content(X: Any, y: Any) -> Any:
-    """None, a path, or a table with its selection."""
+    """None, a path, or the arguments of `Window.open_table`."""
     if isinstance(X, str | os.PathLike):
         if y is None:
             return _existing(X)
@@ -47,8 +47,10 @@ def _content(X: Any, y: Any) -> Any:
     if X is None:
         return None
     from ransac_explorer.tables.memory import table_from
+    from ransac_explorer.tables.roles import target_is_a_guess
 
-    return table_from(X, y)
+    table, selection = table_from(X, y)
+    return table, selection, "", y is None and target_is_a_guess(table)
 
 
 def _open(content: Any, window: "Window") -> None:

@@ -1,6 +1,6 @@
 """The main window: it holds the views, and what the other parts of the program plug into."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -39,6 +39,8 @@ class Window(QMainWindow):
     view_built = Signal(object)
     document_changed = Signal()  # the current view's state, or which view is current
     open_requested = Signal()
+    files_requested = Signal(list)  # several paths, or a folder, to be analysed alike
+    table_opened = Signal(bool)  # whether its columns' roles are only a guess
     lesson_requested = Signal(str)
     escaped = Signal()
     closed = Signal()
@@ -161,12 +163,18 @@ class Window(QMainWindow):
         return all(guard(document) for guard in self.guards)
 
     def open_path(self, path: str | Path) -> None:
-        """Open a table or a project in the background."""
+        """Open a table, a project or a folder of tables, in the background."""
         self.banner.clear()
         self.status.clearMessage()  # which would hide the new fit's summary
         any(opener(Path(path)) for opener in reversed(self.openers))
 
-    def open_table(self, table: Table, selection: Selection, name: str = "") -> bool:
+    def open_paths(self, paths: Sequence[str | Path]) -> None:
+        if len(paths) == 1:
+            self.open_path(paths[0])
+        else:
+            self.files_requested.emit(list(map(Path, paths)))
+
+    def open_table(self, table: Table, selection: Selection, name: str = "", is_guess: bool = False) -> bool:
         """Show the table in the view that suits it, with every setting automatic; False if declined."""
         view = self.view_named("Classify" if selection.classify else "Fit")
         if not self.may_discard(view.document):
@@ -174,6 +182,7 @@ class Window(QMainWindow):
         self.banner.clear()
         view.open_table(TableSource(table, selection, name))
         self.show_view(view.name)
+        self.table_opened.emit(is_guess)
         return True
 
     def stop(self) -> None:

@@ -13,8 +13,9 @@ import pandas as pd
 from ransac_explorer import PointWiseRANSAC, datasets, load_model, read_table, save_model
 from ransac_explorer.core.run import threaded_run
 from ransac_explorer.core.settings import PAPER_SETTINGS, Settings
+from ransac_explorer.export.curves import curve_columns
 from ransac_explorer.export.report import report_html
-from ransac_explorer.export.rows import curve_columns, inlier_columns, result_columns
+from ransac_explorer.export.rows import inlier_columns, result_columns
 from ransac_explorer.export.script import python_script
 from ransac_explorer.export.writer import write_columns
 from ransac_explorer.fit import fit

@@ -17,13 +17,14 @@ from PySide6.QtWidgets import (
     QFileDialog,
     QHeaderView,
     QLineEdit,
+    QListView,
     QMessageBox,
     QSlider,
     QTableView,
     QToolButton,
 )
 
-from ransac_explorer.fit import fit
+from ransac_explorer.groups.driver import fit_problem
 from ransac_explorer.gui.plots.plot import Plot
 from tests.gui.driving import choose, click, drag, hover, press, scroll, settle, slide, type_into, wait_until
 
@@ -59,6 +60,8 @@ def write_tables(folder):
         "curve.csv": {"x": x, "<i>y": y},
         "dated.csv": {"day": days, "level": y},
         "wide.csv": {"site": ["north", "south", "east"] * 30, "a": x, "b": noise.round(3), "y": y},
+        "replicates.csv": {"dose": x[:30], "Rep1": y[:30], "Rep2": y[:30] + noise[30:60], "sd": 1 + x[:30]},
+        "gaps.csv": {"run": np.arange(90) // 22, "a": x, "b": ["", "1", "2.5", "4", "3"] * 18, "y": y},
         "classes.csv": {"a": x, "b": y, "kind": np.where(x + noise > 4, "high", "low")},
         "long.csv": {"x": long, "y": long + generator.standard_t(2, len(long))},
         "short.csv": {"x": [1], "y": [2]},
@@ -136,7 +139,7 @@ class RandomUser:
         at, rows = self.spot(plot), plot.picture.rows
         if rows is not None and len(rows.ids) and self.random.random() < 0.5:
             row, view = self.random.randrange(len(rows.ids)), plot.view
-            if view.left < rows.x[row] < view.right and view.bottom < rows.y[row] < view.top:
+            if view.left < rows.x[row] < view.right and 0 < view.y_pixels(rows.y[row]) < view.height:
                 at = plot.position_of(rows.x[row], rows.y[row])
         gesture = self.random.choice(("click", "drag", "drag", "loop", "hover", "scroll", "double-click"))
         self.log.append(f"{gesture} on {plot.picture.title}")
@@ -210,12 +213,12 @@ class RandomUser:
             self.trigger_one_of(action.menu()) if action.menu() else action.trigger()
 
     def use_table(self):
-        if table := self.any_of(self.random.choice((QTableView, QHeaderView))):
+        if table := self.any_of(self.random.choice((QTableView, QHeaderView, QListView))):
             click(table, QPoint(self.random.randrange(table.width()), min(table.height() // 2, 30)))
 
     def open_file(self):
         self.log.append((path := self.any_file()).name)
-        self.window.open_path(path)
+        self.window.open_paths([path, *[self.any_file()] * (self.random.random() < 0.2)])
 
     def any_file(self):
         return self.random.choice(sorted(path for path in self.folder.iterdir() if path.is_file()))
@@ -270,7 +273,7 @@ class RandomUser:
         assert document.is_settled and not document.fitting
         if view.name == "Fit" and (result := document.result) is not None:
             assert view.scene.answer is document.answer and view.scene.request.place == view.timeline.place
-            fresh = fit(document.state.rows().problem, document.state.settings)
+            fresh = fit_problem(document.state.rows().problem, document.state.settings)
             np.testing.assert_array_equal(result.inlier_mask, fresh.inlier_mask)
             np.testing.assert_array_equal(result.fitted, fresh.fitted)
             self.checked += 1

@@ -10,9 +10,9 @@ import pytest
 from PySide6.QtCore import QRunnable
 from PySide6.QtGui import QGuiApplication
 
-from ransac_explorer import fit as driver
 from ransac_explorer.core.settings import PAPER_SETTINGS
 from ransac_explorer.datasets import Recipe
+from ransac_explorer.groups import driver
 from ransac_explorer.gui.plots.points import Points
 from ransac_explorer.gui.runner import Lane, PoolExecutor
 from ransac_explorer.state.state import State

@@ -3,9 +3,10 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QLayout, QListWidget, QListWidgetItem, QWidget
 
+from ransac_explorer.core.notes import listed
 from ransac_explorer.gui.panels.widgets import Button, Choice, column, label, row
 from ransac_explorer.gui.theme import themes
-from ransac_explorer.state.sharing import contents, listed, unused_columns, used_columns
+from ransac_explorer.state.sharing import contents, unused_columns, used_columns
 from ransac_explorer.state.state import State
 
 _WIDTH = 420

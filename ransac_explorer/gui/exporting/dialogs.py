@@ -25,8 +25,10 @@ _KINDS = {
 }
 
 
-def ask_destination(window: Window, title: str, suffixes: tuple[str, ...], what: str = "") -> Path | None:
-    """Ask for a file name, suggesting the data's own folder, and its name joined to `what`."""
+def ask_destination(
+    window: Window, title: str, suffixes: tuple[str, ...], what: str = "", named: bool = True
+) -> Path | None:
+    """Ask for a file name. It suggests the data's own folder and `what`, after the data's name if `named`."""
     state = None if window.document is None else window.document.state
     dialog = QFileDialog(window, title, str(_folder(window, state)))
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
@@ -35,7 +37,7 @@ def ask_destination(window: Window, title: str, suffixes: tuple[str, ...], what:
     dialog.setDefaultSuffix(suffixes[0])
     dialog.filterSelected.connect(lambda chosen: dialog.setDefaultSuffix(filters[chosen]))
     name = window.view.name if state is None else re.sub(r"\.[A-Za-z]\w{1,5}$", "", state.source.title)
-    stem = re.sub(r"\W+", "-", re.sub("['’]", "", f"{name[:80]} {what[:40].lower()}")).strip("-")
+    stem = re.sub(r"\W+", "-", re.sub("['’]", "", f"{name[:80] * named} {what[:40].lower()}")).strip("-")
     dialog.selectFile(f"{stem}.{suffixes[0]}")
     path = Path(dialog.selectedFiles()[0]) if dialog.exec() else None
     dialog.deleteLater()

@@ -25,6 +25,7 @@ from ransac_explorer.gui.fit.view import FitView
 from ransac_explorer.gui.plots.plot import Plot
 from ransac_explorer.gui.runner import Job, Work
 from ransac_explorer.gui.window import Window
+from ransac_explorer.state.state import TableSource
 
 _TABLES = ("csv", "xlsx", "tsv")
 
@@ -39,10 +40,15 @@ class Exports(QObject):
         self.actions: dict[str, QAction] = {}
         window.menus["File"].addSeparator()
         self.menu = window.menus["File"].addMenu("&Export")
-        self._add("rows", "&Rows with their verdicts…", _TABLES, Export.all_rows, "Ctrl+E")
-        self._add("inliers", "&Inliers only…", _TABLES, Export.inliers)
-        self._add("cleaned", "C&leaned series…", _TABLES, Export.cleaned)
-        self._add("curve", "&Curve on a grid…", _TABLES, Export.curve)
+        self._add_table("rows", "&Rows with their verdicts…", "Ctrl+E")
+        self._add_table("inliers", "&Inliers only…")
+        self._add_table("cleaned", "C&leaned series…")
+        self._add_table("curve", "&Curve on a grid…")
+        self._add("parameters", "Param&eters…", _TABLES, Export.parameters)
+        self.wide = self.menu.addAction("Stacked columns side &by side again")
+        self.wide.setCheckable(True)
+        self.wide.setChecked(True)
+        self.menu.aboutToShow.connect(self._offer_shape)
         self.menu.addSeparator()
         self._add("model", "&Model…", ("json",), Export.model)
         self._add("script", "Python &script…", ("py",), Export.script)
@@ -65,12 +71,19 @@ class Exports(QObject):
         self.actions[name] = self._window.add_action(None, text, slot, *keys)
         self.menu.addAction(self.actions[name])
 
+    def _add_table(self, kind: str, text: str, *keys: str) -> None:
+        self._add(kind, text, _TABLES, lambda export, run: export.table(kind, run), *keys)
+
+    def _offer_shape(self) -> None:
+        source = self._window.document and self._window.document.state.source
+        self.wide.setVisible(isinstance(source, TableSource) and bool(source.table.options.stack))
+
     def _follow_view(self) -> None:
         document = self._window.document
         for action in self.actions.values():
             action.setEnabled(document is not None)
         classifies = document is not None and not isinstance(document.state.settings, Settings)
-        for name in ("cleaned", "curve"):
+        for name in ("cleaned", "curve", "parameters"):
             self.actions[name].setVisible(not classifies)
         self.actions["figure"].setVisible(isinstance(self._window.view, FitView))
         self.actions["inliers"].setText("Trusted rows &only…" if classifies else "Inliers &only…")
@@ -88,9 +101,10 @@ class Exports(QObject):
 
         def start(answer: Answer) -> None:
             assert answer.rows is not None
-            self._write(
-                path, prepare(Export(answer.state, answer.rows, answer.result, path, self._sources()))
+            export = Export(
+                answer.state, answer.rows, answer.result, path, self._sources(), self.wide.isChecked()
             )
+            self._write(path, prepare(export))
 
         self._when_settled(document, start)
 

@@ -12,6 +12,7 @@ from PySide6.QtWidgets import (
     QFormLayout,
     QLabel,
     QLineEdit,
+    QScrollArea,
     QWidget,
 )
 
@@ -21,6 +22,7 @@ from ransac_explorer.gui.panels.widgets import Choice, column, holder, label, ro
 from ransac_explorer.gui.plots.plot import Plot
 
 _PREVIEW, _FORM_WIDTH, _PAUSE_MILLISECONDS = QSize(600, 460), 370, 60
+_MOST_LAYERS, _LAYERS_HEIGHT = 8, 220
 _ARROWS = 36  # pixels of a spin box
 
 
@@ -84,8 +86,13 @@ class FigureDialog(QDialog):
             form.addRow(f"{name} range", row(low, label("to"), high))
         form.addRow(self.greyscale)
         form.addRow(label("Layers, and their names in the legend", "heading"))
+        layers = form if len(self.layers) <= _MOST_LAYERS else QFormLayout()
         for tick, field in self.layers.values():
-            form.addRow(tick, field)
+            layers.addRow(tick, field)
+        if layers is not form:  # a layer for each group would make the dialog taller than the screen
+            form.addRow(area := QScrollArea(widgetResizable=True))
+            area.setWidget(holder(layers))
+            area.setFixedHeight(_LAYERS_HEIGHT)
         made = holder(form)
         made.setMinimumWidth(_FORM_WIDTH)
         return made

@@ -20,26 +20,23 @@ class Export:
     result: Any
     path: Path
     sources: tuple[Path | None, ...]
+    wide: bool = False  # whether a stacked table's rows go back to the shape of its file
 
-    def all_rows(self, run: Run) -> None:
-        from ransac_explorer.export.rows import result_columns
+    def table(self, kind: str, run: Run) -> None:
+        from ransac_explorer.export.tables import table_of_result
+        from ransac_explorer.export.writer import write_columns
 
-        self._table(result_columns(self.rows, self.result), run)
+        write_columns(
+            self.path, table_of_result(kind, self.rows, self.result, self.wide), *self.sources, run=run
+        )
 
-    def inliers(self, run: Run) -> None:
-        from ransac_explorer.export.rows import inlier_columns
+    def parameters(self, run: Run) -> None:
+        from ransac_explorer.export.results import parameter_columns
+        from ransac_explorer.export.rows import source_table
+        from ransac_explorer.export.writer import write_columns
 
-        self._table(inlier_columns(self.rows, self.result), run)
-
-    def cleaned(self, run: Run) -> None:
-        from ransac_explorer.export.rows import cleaned_columns
-
-        self._table(cleaned_columns(self.rows, self.result), run)
-
-    def curve(self, run: Run) -> None:
-        from ransac_explorer.export.rows import curve_columns
-
-        self._table(curve_columns(self.result, self.rows), run)
+        columns = parameter_columns({self.state.source.title: self.result.sheet}, source_table(self.rows))
+        write_columns(self.path, columns, *self.sources, run=run)
 
     def model(self, run: Run) -> None:
         result = self.result
@@ -62,8 +59,3 @@ class Export:
         page = report_html(self.state.source.title, self.rows, self.result, plots, row_label)
         run.check()
         write_text(self.path, page, *self.sources)
-
-    def _table(self, columns: Any, run: Run) -> None:
-        from ransac_explorer.export.writer import write_columns
-
-        write_columns(self.path, columns, *self.sources, run=run)

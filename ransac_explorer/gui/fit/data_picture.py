@@ -96,10 +96,10 @@ def data_marks(
         drawn = result.votes.subset(moment.index)
         marks.append(Points(x[drawn], y[drawn], "paper", "diamond", 13))
         marks.append(Points(x[drawn], y[drawn], "ink", "diamond", 9, edge=True, label="drawn"))
-    return [*marks, *_forced(x, y, result.problem.forced)], x, y
+    return [*marks, *forced_marks(x, y, result.problem.forced)], x, y
 
 
-def _forced(x: Floats, y: Floats, forced: Any) -> list[Mark]:
+def forced_marks(x: Floats, y: Floats, forced: Any) -> list[Mark]:
     looks: Mapping[int, tuple[str, str]] = {
         FORCED_IN: ("square", "forced in"),
         FORCED_OUT: ("down", "forced out"),

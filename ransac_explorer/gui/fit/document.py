@@ -1,17 +1,25 @@
 """The Fit view's document, and the settings that it starts from."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, TypeVar
 
+from PySide6.QtCore import Signal
+
+from ransac_explorer.core.equation import equation_of
 from ransac_explorer.core.run import Run
 from ransac_explorer.core.settings import MODEL_WISE, PAPER_SETTINGS, POINT_WISE
 from ransac_explorer.datasets import Recipe
+from ransac_explorer.groups.result import GroupedResult
 from ransac_explorer.gui.document import Answer, Document
 from ransac_explorer.result import Result
-from ransac_explorer.state.state import Rows, State
+from ransac_explorer.state.state import Rows, State, TableSource
+
+Kept = TypeVar("Kept")
 
 # The paper's σ is half the data's real scatter, and would flag many good rows in the first picture.
 OPENING_SETTINGS = replace(PAPER_SETTINGS, noise=0.12, n_trials=169)
+ONE_CURVE = "This works on one curve. Set the group to none to use it."
 
 
 def opening_state() -> State:
@@ -25,22 +33,80 @@ class Details:
     other: Result | None = None
     memo: dict[Any, Any] = field(default_factory=dict)
 
+    def kept(self, key: Any, work_out: Callable[[], Kept]) -> Kept:
+        if key not in self.memo:
+            self.memo[key] = work_out()
+        return self.memo[key]
+
 
 class FitDocument(Document):
-    of_the_model = ("model", "degree", "hidden_units", "trial_hidden_units")
+    """`focus` names the group that the plots and panels attend to, or is None."""
+
+    focus_changed = Signal()
+
+    of_the_model = ("model", "shared", "degree", "hidden_units", "trial_hidden_units")
     in_target_units = ("noise", "span")
     in_input_units = ("min_distance",)
-    cache: Any = None  # the engine's TrialCache, made on a worker thread since it imports numba
+    focus: str | None = None
+    # The engine's, made on a worker thread since they import numba.
+    cache: Any = None
+    _group_cache: Any = None
 
-    def solve(self, state: State, rows: Rows, run: Run) -> Result:
-        from ransac_explorer.fit import TrialCache, fit
+    @property
+    def single(self) -> Result | None:
+        """The result, unless it is one for each group."""
+        return single(self.result)
 
-        self.cache = self.cache or TrialCache()
-        return fit(rows.problem, state.settings, run, self.cache)
+    def set_focus(self, name: str | None) -> None:
+        if name != self.focus:
+            self.focus = name
+            self.focus_changed.emit()
+
+    def change(self, **fields: Any) -> None:
+        state = replace(self.state, **fields)
+        if _group_of(state) != _group_of(self.state):
+            self.set_focus(None)
+        super().change(**fields | {"settings": _with_valid_sharing(state).settings})
+
+    def open(self, state: State, settle: Callable[[Any], Any] | None = None, undoable: bool = True) -> None:
+        self.set_focus(None)
+        super().open(_with_valid_sharing(state), settle, undoable)
+
+    def solve(self, state: State, rows: Rows, run: Run) -> Result | GroupedResult:
+        from ransac_explorer.fit import TrialCache
+        from ransac_explorer.groups.driver import fit_problem
+        from ransac_explorer.groups.fits import GroupCache
+
+        self.cache, self._group_cache = self.cache or TrialCache(), self._group_cache or GroupCache()
+        return fit_problem(rows.problem, state.settings, run, self.cache, self._group_cache)
 
     def describe(self, answer: Answer, run: Run) -> Details:
-        if not answer.state.both or answer.rows is None:
+        if isinstance(answer.result, GroupedResult):
+            _ = answer.result.outcome  # gathering thousands of groups is no work for the window's thread
+        if not answer.state.both or answer.rows is None or single(answer.result) is None:
             return Details()
         settings = answer.state.settings
         other = replace(settings, method=POINT_WISE if settings.method == MODEL_WISE else MODEL_WISE)
-        return Details(self.solve(replace(answer.state, settings=other), answer.rows, run))
+        return Details(single(self.solve(replace(answer.state, settings=other), answer.rows, run)))
+
+
+def single(result: Any) -> Result | None:
+    return result if isinstance(result, Result) else None
+
+
+def _group_of(state: State) -> str | None:
+    return state.source.selection.group if isinstance(state.source, TableSource) else None
+
+
+def _with_valid_sharing(state: State) -> State:
+    """A parameter is no longer shared once the groups, or the model that had it, are gone."""
+    settings, names = state.settings, []
+    if settings.shared and _group_of(state) is not None:
+        if equation := equation_of(settings.model):
+            names = list(equation.formula.names)
+        elif settings.asked_model == "linear":
+            selection = state.source.selection
+            names = [f"log₁₀ {name}" if name in selection.log else name for name in selection.inputs]
+            names += ["intercept", *["slope"] * (len(names) == 1)]
+    shared = tuple(name for name in settings.shared if name in names)
+    return state if shared == settings.shared else replace(state, settings=replace(settings, shared=shared))

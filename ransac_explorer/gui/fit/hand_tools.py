@@ -25,11 +25,16 @@ def hand_tools(document: Document, shown: Callable[[], Scene | None]) -> dict[st
 
 def unavailable_tools(scene: Scene) -> dict[str, str]:
     """Why each tool cannot be used in this scene; empty where it can."""
-    rows = scene.answer.rows
-    sprayable = scene.kind in _PLAIN_X and rows is not None and rows.problem.n_inputs == 1
+    rows, tiled = scene.answer.rows, scene.request.panels is not None and scene.run is None
+    grouped = rows is not None and rows.problem.group is not None
+    spray = ""
+    if tiled or scene.kind not in _PLAIN_X or rows is None or rows.problem.n_inputs != 1 + grouped:
+        spray = "Points can be added to data with one input, in the plot of data and fit."
+    elif grouped and scene.group is None:
+        spray = "Choose the group to add points to."
     return {
-        "spray": "Points can be added to data with one input, in the plot of data and fit." * (not sprayable),
-        "drag": "Points cannot be dragged in this plot." * (not moves_target(scene.kind)),
+        "spray": spray,
+        "drag": "Points cannot be dragged in this plot." * (tiled or not moves_target(scene.kind)),
     }
 
 
@@ -43,4 +48,5 @@ def _shifted(scene: Scene | None, values: Floats, dx: float, dy: float) -> Float
 
 def _sprayed(scene: Scene | None, x: Floats, y: Floats) -> Floats:
     levels = scene.pictures["data"].x.levels if scene else ()
-    return np.column_stack([np.clip(x.round(), 0, len(levels) - 1) if levels else x, y])
+    group = [np.full(len(x), scene.group.level)] if scene and scene.group else []
+    return np.column_stack([np.clip(x.round(), 0, len(levels) - 1) if levels else x, *group, y])

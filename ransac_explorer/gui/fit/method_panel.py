@@ -9,6 +9,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QWidget
 
 from ransac_explorer.core.parameters import AUTO, parameters_of
+from ransac_explorer.core.problem import Variable
 from ransac_explorer.core.settings import (
     MODEL_WISE,
     MODEL_WISE_ONLY,
@@ -17,8 +18,9 @@ from ransac_explorer.core.settings import (
     POINT_WISE_ONLY,
     Settings,
 )
+from ransac_explorer.groups.result import GroupedResult
 from ransac_explorer.gui.fit.diagnostics import most_votes
-from ransac_explorer.gui.fit.document import FitDocument
+from ransac_explorer.gui.fit.document import FitDocument, single
 from ransac_explorer.gui.fit.summary import derived_values
 from ransac_explorer.gui.panels.controls import Form, Span
 from ransac_explorer.gui.panels.widgets import Button, Fold, Switch, column, label, row, styled, tip
@@ -90,7 +92,7 @@ class MethodPanel(QFrame):
         )
         captions = {"model": {"svm": "SVM"}}
         self.form = Form(
-            Settings, document.set, self, document, _SPANS, captions, omit=("method", "refinement")
+            Settings, document.set, self, document, _SPANS, captions, omit=("method", "refinement", "shared")
         )
         controls = self.form.controls
         self.derived = label(" \n ", "muted", wrap=True)
@@ -116,7 +118,7 @@ class MethodPanel(QFrame):
 
     def refresh(self) -> None:
         state, answer = self.document.state, self.document.answer
-        result: Result | None = answer.result if answer else None
+        result = single(answer and answer.result)
         self.mode.show_value(PAPER if state.settings.paper_mode else AUTOMATIC)
         self.method.show_value(BOTH if state.both else state.settings.method)
         chosen = {}
@@ -125,6 +127,10 @@ class MethodPanel(QFrame):
             if not self.document.in_gesture:
                 self._scale_sliders(result)
         self.derived.setText(" \n " if result is None else derived_values(result))
+        if answer is not None and isinstance(answer.result, GroupedResult):
+            self.derived.setText("A value that you give holds in every group. Each chooses the rest itself.")
+            if not self.document.in_gesture:
+                self._scale_noise(answer.result.noise, answer.result.problem.target_variable)
         self.form.show(state.settings, chosen, unavailable(state, result))
 
     def _scale_sliders(self, result: Result) -> None:
@@ -133,10 +139,17 @@ class MethodPanel(QFrame):
         most_rows = min(problem.n_rows, max(30, 4 * problem.n_inputs, plan.subset_size))
         controls["subset_size"].span = Span(1, max(most_rows, 2), 1)
         controls["min_support"].span = Span(0, most_votes(result), 1)
-        span, data = controls["noise"].span, (self.document.opened, problem.target_variable)
-        if span is None or self._scaled_for != data or not span.low <= plan.noise <= span.high:
-            middle = 10.0 ** round(float(np.clip(np.log10(plan.noise), -250, 250)))
-            controls["noise"].span, self._scaled_for = Span(middle / 20, middle * 20, log=True), data
+        self._scale_noise(plan.noise, problem.target_variable)
+
+    def _scale_noise(self, noise: float, target: Variable) -> None:
+        control, data = self.form.controls["noise"], (self.document.opened, target)
+        if (
+            control.span is None
+            or self._scaled_for != data
+            or not control.span.low <= noise <= control.span.high
+        ):
+            middle = 10.0 ** round(float(np.clip(np.log10(noise), -250, 250)))
+            control.span, self._scaled_for = Span(middle / 20, middle * 20, log=True), data
 
     def _set_mode(self, mode: str) -> None:
         """Each mode takes up where it was left on these data, and otherwise starts with nothing set."""
@@ -184,7 +197,7 @@ class CoefficientsPanel(QFrame):
 
     def refresh(self) -> None:
         answer = self.document.answer
-        terms = answer.result.predictor.coefficients if answer and answer.result else None
+        terms = answer.result.predictor.coefficients if answer and single(answer.result) else None
         lines = [
             f"<tr><td>{html.escape(term.name[:60])}</td><td align='right'><nobr>{show_number(term.value, 5)}"
             f"</nobr></td><td><nobr>&nbsp;± {show_number(term.standard_error, 2)}</nobr></td></tr>"

@@ -124,7 +124,7 @@ def _typical_band(moment: Moment) -> Floats:
     return np.median(moment.band(_sample(moment.result.problem.inputs)), axis=1)
 
 
-def _along(variable: Variable, values: Floats, axis: Axis, count: int) -> Floats:
+def places_along(variable: Variable, values: Floats, axis: Axis, count: int) -> Floats:
     """Places for a curve: many within the frame, and a few out to the farthest rows."""
     if variable.kind == "category":
         return (np.arange(len(variable.levels))[:, None] + [-0.35, 0.35]).ravel()
@@ -146,7 +146,7 @@ def _slice(result: Result, column: int) -> Projection:
         return inputs
 
     x_axis = axis_for(variable, x, inliers)
-    grid_x = _along(variable, x, x_axis, _GRID if result.family.smooth else _FINE_GRID)
+    grid_x = places_along(variable, x, x_axis, _GRID if result.family.smooth else _FINE_GRID)
     if (
         result.predictor.curve.periods
         and _FINE_GRID / 2 < len(x) <= _CYCLE_GRID

@@ -14,6 +14,7 @@ from ransac_explorer.gui.fit.document import FitDocument
 from ransac_explorer.gui.fit.model_panel import described
 from ransac_explorer.gui.fit.parameter_sliders import ParameterSliders
 from ransac_explorer.gui.fit.read_off import ReadOff
+from ransac_explorer.gui.fit.row_account import RowAccount
 from ransac_explorer.gui.fit.summary import noise_words
 from ransac_explorer.gui.panels.widgets import Button, card, column, label, row, tip
 from ransac_explorer.gui.plots.axes import show_number
@@ -43,6 +44,7 @@ class ResultsPanel(QScrollArea):
         self.terms.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.warnings, self.refusal = label(kind="problem", wrap=True), label(kind="problem", wrap=True)
         self.sliders, self.read_off = ParameterSliders(document), ReadOff(runner)
+        self.account = RowAccount(document, runner)
         self.copy = Button("copy", hint="Copy the results sheet as text.", kind="link")
         self.figure = Button("Figure…", hint="Lay out the large plot for print, and save it.", kind="link")
         self.suggest = Button("Suggest", hint=_SUGGEST, kind="link")
@@ -54,7 +56,15 @@ class ResultsPanel(QScrollArea):
             *self.suggestions,
             spacing=0,
         )
-        parts = self.equation, self.terms, self.counts, self.warnings, self.sliders, self.read_off
+        parts = (
+            self.equation,
+            self.account,
+            self.terms,
+            self.counts,
+            self.warnings,
+            self.sliders,
+            self.read_off,
+        )
         self.setWidget(card(heading, *parts, others, None, spacing=7))
         self.copy.clicked.connect(self._copy)
         self.suggest.clicked.connect(self._suggest)
@@ -142,7 +152,10 @@ def _table(sheet: Sheet) -> str:
     muted = themes.current.colour("muted").name()
     fits = [sheet.fit, *([sheet.all_rows] if sheet.all_rows else [])]
     columns = [{item.name: _cell(item, muted) for item in fit.coefficients[:_MOST_TERMS]} for fit in fits]
-    lines = [[html.escape(name[:40]), *(cells.get(name, "") for cells in columns)] for name in columns[0]]
+    lines = [
+        [f"{html.escape(name[:40])}&nbsp;", *(cells.get(name, "") for cells in columns)]
+        for name in columns[0]
+    ]
     if (more := len(sheet.fit.coefficients) - _MOST_TERMS) > 0:
         lines.append([f"and {more:,} more"])
     for name, caption in (("r_squared", "R²"), ("rmse", "RMSE"), ("aicc", "AICc")):
@@ -158,4 +171,4 @@ def _cell(item: Coefficient, muted: str) -> str:
         return f"{show_number(item.value, 5)} <span style='color:{muted}'>fixed</span>"
     ends = f"{show_number(item.lower, 4)} to {show_number(item.upper, 4)}"
     value = f"<b>{show_number(item.value, 5)}</b> ± {show_number(item.standard_error, 2)}"
-    return f"{value}<br><span style='color:{muted}'>{ends}</span>"
+    return f"{value}<br><span style='color:{muted}'>{ends}</span>".replace("e−0", "e−")

@@ -1,49 +1,22 @@
 """What the plots add for a user's own result: error bars, the confidence band, and the residuals."""
 
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
-from PySide6.QtCore import QLineF, QPointF
 
 from ransac_explorer.core.arrays import Floats
 from ransac_explorer.gui.fit.data_picture import classed_points, marker_size
 from ransac_explorer.gui.fit.projections import Projection
 from ransac_explorer.gui.fit.replay import RESULT, Moment
 from ransac_explorer.gui.plots.axes import Axis, framing
-from ransac_explorer.gui.plots.canvas import Canvas, Mark
+from ransac_explorer.gui.plots.canvas import Mark
+from ransac_explorer.gui.plots.error_bars import ErrorBars
 from ransac_explorer.gui.plots.marks import Band, Line, Rule, joined
 from ransac_explorer.gui.plots.plot import Picture, Placed
-from ransac_explorer.gui.plots.points import MOST_SYMBOLS
+from ransac_explorer.gui.plots.points import MOST_SYMBOLS, Points
 
-_CAP, _FAR = 2.5, 1e5  # pixels
 _RESIDUAL_ROOM = 8.0  # residuals have no shape to squash
-
-
-@dataclass(frozen=True, eq=False)
-class ErrorBars:
-    x: Floats
-    y: Floats
-    errors: Floats
-    colour: str = "muted"
-    label: str = "± error"
-
-    def paint(self, canvas: Canvas) -> None:
-        view = canvas.view
-        pixels = (
-            view.x_pixels(self.x),
-            view.y_pixels(self.y - self.errors),
-            view.y_pixels(self.y + self.errors),
-        )
-        self._draw(canvas, np.clip(pixels, -_FAR, _FAR).T.tolist())
-
-    def swatch(self, canvas: Canvas, centre: QPointF) -> None:
-        self._draw(canvas, [[centre.x(), centre.y() - 2 * _CAP, centre.y() + 2 * _CAP]])
-
-    def _draw(self, canvas: Canvas, bars: list[list[float]]) -> None:
-        canvas.painter.setPen(canvas.pen(self.colour))
-        caps = [QLineF(x - _CAP, end, x + _CAP, end) for x, *ends in bars for end in ends]
-        canvas.painter.drawLines([*caps, *(QLineF(x, low, x, high) for x, low, high in bars)])
 
 
 def with_error_bars(picture: Picture, moment: Moment, projection: Projection) -> Picture:
@@ -55,6 +28,60 @@ def with_error_bars(picture: Picture, moment: Moment, projection: Projection) ->
     if rows is not None and projection.grid is not None and len(errors) <= MOST_SYMBOLS:
         marks.insert(0, ErrorBars(rows.x, rows.y, errors))
     return replace(picture, marks=marks)
+
+
+def with_input_faults(picture: Picture, moment: Moment) -> Picture:
+    """Rings on the rows whose verdict the band does not explain."""
+    result, rows = moment.result, picture.rows
+    if moment.stage != RESULT or rows is None:
+        return picture
+    size, blamed, rings = marker_size(len(rows.x)), result.verdict.cells.rows, []
+    if result.problem.missing is not None:
+        lacking = result.problem.incomplete
+        rings.append(
+            Points(
+                rows.x[lacking],
+                rows.y[lacking],
+                "muted",
+                size=size + 3,
+                opacity=0.6,
+                hollow=True,
+                label="lacks an input: a wider band",
+            )
+        )
+    if len(blamed):
+        rings.append(
+            Points(
+                rows.x[blamed],
+                rows.y[blamed],
+                "outlier",
+                "square",
+                size + 5,
+                hollow=True,
+                label="inputs contradict",
+            )
+        )
+    return replace(picture, marks=[*picture.marks, *rings])
+
+
+def as_means(picture: Picture, moment: Moment) -> Picture:
+    """The inliers at each x as one point with a bar. Outliers stay as they are, and count in no mean."""
+    if moment.stage != RESULT or picture.rows is None:
+        return picture
+    x, y, deviations = replicate_means(picture.rows.x[moment.members], picture.rows.y[moment.members])
+    means = Points(x, y, "inlier", size=marker_size(len(x)), edge=True, label="mean")
+    bars = [ErrorBars(x, y, deviations, colour="inlier", label="± SD")] * (len(x) <= MOST_SYMBOLS)
+    marks = [
+        means if mark.label == "inlier" else mark for mark in picture.marks if not isinstance(mark, ErrorBars)
+    ]
+    return replace(picture, marks=[*bars, *marks])
+
+
+def replicate_means(x: Floats, y: Floats) -> tuple[Floats, Floats, Floats]:
+    """Each distinct x, with the mean and the standard deviation of its y, which is 0 for a lone one."""
+    places, which, counts = np.unique(x, return_inverse=True, return_counts=True)
+    means = np.bincount(which, y) / counts
+    return places, means, np.sqrt(np.bincount(which, (y - means[which]) ** 2) / np.maximum(counts - 1, 1))
 
 
 def with_confidence(picture: Picture, moment: Moment, projection: Projection) -> Picture:

@@ -1,25 +1,34 @@
 """From an answer and a place on the timeline to every picture of the Fit view. Runs on a worker thread."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from ransac_explorer.core.arrays import Floats
+from ransac_explorer.core.run import Run
+from ransac_explorer.groups.result import Group, GroupedResult
 from ransac_explorer.gui.document import Answer
 from ransac_explorer.gui.fit import diagnostics
 from ransac_explorer.gui.fit.data_picture import Comparisons, bare_picture, data_marks, on_sheet
+from ransac_explorer.gui.fit.document import Details
+from ransac_explorer.gui.fit.group_pictures import GroupLayout, group_kinds, residuals_together, together
 from ransac_explorer.gui.fit.projections import CURVE, CURVES, LOG_CURVE, Projection, kinds, project
 from ransac_explorer.gui.fit.replay import Function, Moment, Place, Replay
-from ransac_explorer.gui.fit.results_picture import residuals_under, with_confidence, with_error_bars
+from ransac_explorer.gui.fit.results_picture import (
+    as_means,
+    residuals_under,
+    with_confidence,
+    with_error_bars,
+    with_input_faults,
+)
+from ransac_explorer.gui.fit.small_multiples import panels
 from ransac_explorer.gui.fit.summary import accuracy
 from ransac_explorer.gui.plots.plot import Picture, Placed
 from ransac_explorer.gui.plots.points import MOST_SYMBOLS, Points
 from ransac_explorer.result import Result
 from ransac_explorer.state.state import Blank, Rows
-
-Kept = TypeVar("Kept")
 
 
 @dataclass(frozen=True)
@@ -34,6 +43,9 @@ class Request:
     followed: tuple[int, ...] = ()
     opened: int = 0
     results: bool = False  # the answer comes first, and the algorithm second
+    means: bool = False
+    focus: str | None = None  # a group's name
+    panels: tuple[str, ...] | None = None  # for small multiples: the groups' names in order, if that is known
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +53,7 @@ class Scene:
     """`pictures` by plot name; "data" is the large one, and "other" stands beside it for the second method.
 
     Where the large plot shows curves, a model's is `curve_x` against its predictions at `curve_inputs`.
+    `run` is the one fit whose steps are shown: the result itself, or that of one `group`, or None.
     """
 
     answer: Answer
@@ -50,6 +63,9 @@ class Scene:
     caption: str = ""
     curve_inputs: Floats | None = None
     curve_x: Floats | None = None
+    kinds: Mapping[str, tuple[str, str]] = field(default_factory=dict)
+    run: Result | None = None
+    group: Group | None = None
 
 
 class Director:
@@ -58,18 +74,20 @@ class Director:
     def __init__(self) -> None:
         self._plain: dict[bool, tuple[Any, Function | None]] = {}
 
-    def scene(self, answer: Answer, request: Request, before: Scene | None = None) -> Scene:
+    def scene(
+        self, answer: Answer, request: Request, before: Scene | None = None, run: Run | None = None
+    ) -> Scene:
         rows, result = answer.rows, answer.result
         if rows is None or result is None:
             return _unfitted(answer, request)
-
-        def kept(key: Any, work_out: Callable[[], Kept]) -> Kept:
-            if key not in answer.details.memo:
-                answer.details.memo[key] = work_out()
-            return answer.details.memo[key]
-
-        offered = kinds(rows.problem)
-        kind = request.kind if request.kind in offered else _usual_kind(result, offered)
+        if isinstance(result, GroupedResult):
+            return (
+                _all_groups(answer, rows, request)
+                if request.results
+                else self._one_group(answer, rows, request, run)
+            )
+        kept, offered = answer.details.kept, kinds(rows.problem)
+        kind = request.kind if request.kind in offered else _usual_kind(result.predictor, offered)
         projection = kept(kind, lambda: project(result, kind))
         moment, other = kept("replay", lambda: Replay(result)).at(request.place), answer.details.other
         plain = (
@@ -85,7 +103,9 @@ class Director:
             scored = accuracy(shown, rows) if truth else ""
             title = offered[kind][1] if rival is None else shown.result.settings.method.capitalize()
             picture = _large(shown, rows, projection, comparisons, kind)
-            picture = with_error_bars(picture, shown, projection)
+            picture = with_input_faults(with_error_bars(picture, shown, projection), shown)
+            if request.means and kind in CURVES:
+                picture = as_means(picture, shown)
             if request.results:
                 picture = with_confidence(picture, shown, projection)
             if rival is not None:
@@ -115,14 +135,44 @@ class Director:
         pictures["model-supports"] = diagnostics.model_supports(moment)
         places = kept("places", lambda: diagnostics.row_places(result))
         supports = diagnostics.point_supports(moment, rows, *places)
-        pictures["point-supports"] = replace(supports, key=(supports.key, request.opened))
+        pictures["point-supports"] = replace(supports, key=(supports.key, request.opened, request.focus))
         if len(indices := rows.find(np.array(request.followed, np.int64))):
             running = result.votes.follow(indices)
             pictures["followed"] = diagnostics.followed(moment, rows, indices, running)
         else:
             pictures["breakdown"] = diagnostics.breakdown(moment)
         pictures["refinement"] = diagnostics.refinement(moment, other)
-        return Scene(answer, request, pictures, kind, moment.caption, projection.grid, projection.grid_x)
+        return Scene(
+            answer,
+            request,
+            pictures,
+            kind,
+            moment.caption,
+            projection.grid,
+            projection.grid_x,
+            offered,
+            result,
+        )
+
+    def _one_group(self, answer: Answer, rows: Rows, request: Request, run: Run | None) -> Scene:
+        """The trials and votes of the group in focus, or else of the first."""
+        from ransac_explorer.groups.driver import fit_alone
+
+        result, memo = answer.result, answer.details.memo
+        group = _focus(result, request) or result.fits[0][0]
+        if memo.get("alone", [None])[0] is not group:  # only the latest is kept, since each has its trials
+            try:
+                alone = fit_alone(result, group, run)
+            except ValueError as error:
+                return replace(_all_groups(answer, rows, request), caption=f"It has no fit alone. {error}")
+            own = Rows(alone.problem, rows.ids[group.rows], rows.origin[group.rows], rows.sample)
+            memo["alone"] = group, Answer(answer.state, own, alone, Details())
+        scene = self.scene(memo["alone"][1], replace(request, focus=group.name))
+        title = (
+            f"{result.predictor.group_variable.name} = {group.name}{', fitted alone' * bool(result.shared)}"
+        )
+        pictures = {**scene.pictures, "data": replace(scene.pictures["data"], title=title)}
+        return replace(scene, answer=answer, pictures=pictures, curve_inputs=None, curve_x=None, group=group)
 
     def _plain_fit(self, result: Result, preview: bool) -> Function | None:
         """Moving σ or H leaves it as it is, so it is kept from one answer to the next."""
@@ -139,14 +189,44 @@ class Director:
         return predict
 
 
-def _usual_kind(result: Result, offered: Mapping[str, Any]) -> str:
-    equation = result.predictor.curve.model.equation
+def _focus(result: GroupedResult, request: Request) -> Group | None:
+    return next((group for group in result.groups if group.name == request.focus), None)
+
+
+def _all_groups(answer: Answer, rows: Rows, request: Request) -> Scene:
+    result, offered = answer.result, group_kinds(answer.result)
+    kind = request.kind if request.kind in offered else _usual_kind(result.fits[0][1].predictor, offered)
+    layout, focus = (
+        answer.details.kept(kind, lambda: GroupLayout(result, rows.ids, kind)),
+        _focus(result, request),
+    )
+    pictures, key = _blank_diagnostics(), _key(rows, replace(request, focus=None), kind)
+    if request.panels is None:
+        large = together(layout, focus, request.means)
+        if kind in CURVES and len(rows.ids) <= MOST_SYMBOLS:
+            pictures["residuals"] = replace(residuals_together(layout, focus), key=key)
+    else:
+        places = {name: place for place, name in enumerate(request.panels)}
+        order = sorted(result.groups, key=lambda group: places.get(group.name, len(places)))
+        large = panels(layout, order, focus, request.means and kind in CURVES)
+        key = key, large.x.limits, large.y.limits
+    title = f"{offered[kind][1]} by {result.predictor.group_variable.name[:40]}"
+    pictures["data"] = replace(large, title=title, key=key)
+    return Scene(answer, request, pictures, kind, kinds=offered, group=focus)
+
+
+def _blank_diagnostics() -> dict[str, Picture]:
+    return {name: Picture(title=title) for name, title in diagnostics.TITLES.items()}
+
+
+def _usual_kind(predictor: Any, offered: Mapping[str, Any]) -> str:
+    equation = predictor.curve.model.equation
     logged = equation and equation.entry and equation.entry.log_x and LOG_CURVE in offered
     return LOG_CURVE if logged else next(iter(offered))
 
 
 def _key(rows: Rows, request: Request, kind: str) -> Any:
-    return request.opened, kind, rows.problem.variables, rows.problem.target_variable
+    return request.opened, request.focus, kind, rows.problem.variables, rows.problem.target_variable
 
 
 def _large(moment: Moment, rows: Rows, projection: Projection, shown: Comparisons, kind: str) -> Picture:
@@ -174,9 +254,15 @@ def _unfitted(answer: Answer, request: Request) -> Scene:
     message = "Drag here to spray points, or click to add one." if empty and is_being_drawn(answer) else ""
     # A drawing keeps its view when the first fit arrives; other data are framed afresh.
     key = _key(rows, request, CURVE if isinstance(rows.sample, Blank) else "") if rows is not None else None
-    pictures = {name: Picture(title=title) for name, title in diagnostics.TITLES.items()}
+    pictures = _blank_diagnostics()
     pictures["data"] = replace(bare_picture(rows, message, key), title="Data")
-    return Scene(answer, request, pictures, caption="There is no fit to step through yet.")
+    return Scene(
+        answer,
+        request,
+        pictures,
+        caption="There is no fit to step through yet.",
+        kinds=kinds(rows.problem) if rows else {},
+    )
 
 
 def _same_points(before: Scene, answer: Answer, request: Request) -> bool:

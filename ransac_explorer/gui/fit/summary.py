@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from ransac_explorer.groups.result import GroupedResult
 from ransac_explorer.gui.document import Answer
 from ransac_explorer.gui.fit.replay import Moment
-from ransac_explorer.gui.panels.row_pages import Listing, TableColumn
+from ransac_explorer.gui.panels.row_pages import SKIPPED_WORD, Listing, TableColumn
 from ransac_explorer.gui.plots.axes import show_number, show_value
 from ransac_explorer.result import Result
 from ransac_explorer.state.state import Rows
@@ -23,17 +24,21 @@ def noise_words(result: Result) -> str:
 
 
 def status_line(answer: Answer, workers: int) -> str:
-    result: Result | None = answer.result
+    result: Result | GroupedResult | None = answer.result
     if result is None:
         return "" if answer.rows is None else f"{_count(answer.rows.problem.n_rows, 'row')} · no fit"
     inliers, seconds = int(np.count_nonzero(result.inlier_mask)), result.seconds
     took = f"{seconds:.1f} s" if seconds >= 1 else f"{1000 * seconds:.0f} ms"
+    if isinstance(result, Result):
+        outliers, work = result.problem.n_rows - inliers, _count(result.votes.n_trials, "trial")
+    else:
+        outliers, work = int(np.count_nonzero(result.outcome.flagged)), _count(len(result.fits), "group")
     parts = [
         _count(inliers, "inlier"),
-        _count(result.problem.n_rows - inliers, "outlier"),
-        noise_words(result),
+        _count(outliers, "outlier"),
+        *([noise_words(result)] if isinstance(result, Result) else []),
         result.predictor.description,
-        f"{_count(result.votes.n_trials, 'trial')} in {took} on {_count(workers, 'core')}",
+        f"{work} in {took} on {_count(workers, 'core')}",
     ]
     return ("Provisional, on a sample: " if answer.preview else "") + "  ·  ".join(parts)
 
@@ -66,24 +71,30 @@ def describe_row(answer: Answer | None, number: int) -> str:
     if answer is None or rows is None or not len(found := np.flatnonzero(rows.ids == number)):
         return f"row {number + 1:,}" if number >= 0 else f"drawn point {-number}"
     row, problem = int(found[0]), rows.problem
-    pairs = [*zip(problem.variables[:_NAMED_INPUTS], problem.inputs[row], strict=False)]
-    pairs.append((problem.target_variable, problem.target[row]))
+    named = dict.fromkeys(
+        [*range(problem.n_inputs)[:_NAMED_INPUTS], *([] if problem.group is None else [problem.group])]
+    )
+    cells = [
+        (problem.variables[k], np.nan if problem.gaps[row, k] else problem.inputs[row, k]) for k in named
+    ]
+    cells.append((problem.target_variable, problem.target[row]))
     lines = [
         rows.name(row),
-        *(f"{item.label[:40]} = {show_value(item, value, 4)[:40]}" for item, value in pairs),
+        *(f"{item.label[:40]} = {show_value(item, value, 4)[:40] or 'missing'}" for item, value in cells),
     ]
     if answer.result is not None:
-        verdict, votes = answer.result.verdict, answer.result.votes.point_supports[row]
-        lines[0] += (
-            ": inlier" if verdict.inliers[row] else f": outlier, {answer.result.outcome.reasons[row][:60]}"
-        )
-        lines.append(f"score {show_number(verdict.score[row], 3)} · {_count(votes, 'vote')}")
+        outcome = answer.result.outcome
+        verdict, reason = (*outcome.verdicts, SKIPPED_WORD)[outcome.verdict_codes[row]], outcome.reasons[row]
+        lines[0] += f": {verdict}" + f", {reason[:120]}" * bool(reason)
+        if verdict != SKIPPED_WORD:
+            votes = outcome.columns["support"].values[row]
+            lines.append(f"score {show_number(outcome.scores[row], 3)} · {_count(votes, 'vote')}")
     return "\n".join(lines)
 
 
 def listing(answer: Answer) -> Listing:
-    result: Result = answer.result
-    verdict, outcome, flagged = result.verdict, result.outcome, result.outcome.flagged
+    result: Result | GroupedResult = answer.result
+    verdict, outcome, cells = result.verdict, result.outcome, result.verdict.cells
     columns = [
         TableColumn.of_verdicts(outcome),
         TableColumn("reason", outcome.reasons.codes, levels=outcome.reasons.texts),
@@ -94,4 +105,11 @@ def listing(answer: Answer) -> Listing:
         ),
         TableColumn("residual", verdict.residuals),
     ]
-    return Listing(columns, {"Outliers": flagged, "Inliers": ~flagged, "Starting set": result.start})
+    groups = {"Outliers": outcome.flagged, "Inliers": outcome.accepted}
+    if isinstance(result, Result):
+        groups["Starting set"] = result.start
+    if len(cells):
+        groups["Contradictory"] = np.isin(np.arange(result.problem.n_rows), cells.rows)
+    if result.problem.missing is not None:
+        groups["Lacking an input"] = result.problem.incomplete
+    return Listing(columns, groups, cells)

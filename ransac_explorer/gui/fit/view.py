@@ -1,8 +1,8 @@
 """The Fit view: it asks for a scene whenever something changes, and shows the one that arrives."""
 
 import time
-from collections.abc import Iterable
-from dataclasses import replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -12,16 +12,19 @@ from PySide6.QtWidgets import QMenu, QStackedWidget, QToolButton, QWidget
 
 from ransac_explorer.core.equation import is_equation
 from ransac_explorer.core.progress import Progress
+from ransac_explorer.core.run import Run
 from ransac_explorer.core.settings import POINT_WISE, Settings
 from ransac_explorer.datasets import OUTLIER_KINDS, SHAPES, Recipe
+from ransac_explorer.groups.result import GroupedResult
 from ransac_explorer.gui.data_panel import DataPanel
 from ransac_explorer.gui.document import Answer
 from ransac_explorer.gui.fit import diagnostics, summary
-from ransac_explorer.gui.fit.document import FitDocument, opening_state
+from ransac_explorer.gui.fit.document import FitDocument, opening_state, single
+from ransac_explorer.gui.fit.groups_panel import PANELS, TOGETHER, GroupsPanel
 from ransac_explorer.gui.fit.hand_tools import hand_tools, unavailable_tools
 from ransac_explorer.gui.fit.method_panel import CoefficientsPanel, MethodPanel
 from ransac_explorer.gui.fit.model_panel import ModelPanel
-from ransac_explorer.gui.fit.projections import CURVE, kinds
+from ransac_explorer.gui.fit.projections import CURVE
 from ransac_explorer.gui.fit.replay import TRIALS, stages
 from ransac_explorer.gui.fit.results_panel import ResultsPanel
 from ransac_explorer.gui.fit.scene import Director, Request, Scene, is_being_drawn
@@ -51,8 +54,18 @@ _DATA_SPANS = {
 _SHOWN = {
     "start": ("The starting set and its curve", True),
     "plain": ("The plain least-squares fit", True),
+    "means": ("Replicates as their mean ± SD", False),
     "truth": ("The truth, with RMSE, precision and recall", False),
 }
+
+
+@dataclass(frozen=True)
+class Cover:
+    """What stands in for the large plot, the column beside it and the status line."""
+
+    centre: QWidget
+    side: QWidget
+    status: str
 
 
 class FitView(Workspace):
@@ -60,6 +73,7 @@ class FitView(Workspace):
 
     drawn = Signal()
     figure_wanted = Signal()
+    cover_changed = Signal()
 
     document: FitDocument
 
@@ -68,6 +82,8 @@ class FitView(Workspace):
         document = self.document
         self.scene: Scene | None = None
         self._director, self._lane = Director(), Lane(window.runner, self)
+        self.tab = CONSENSUS
+        self._cover: Cover | None = None
         self._kind, self._opened, self._progress_due = "", 0, 0.0
         self._make_panels()
         self._make_plots()
@@ -97,8 +113,13 @@ class FitView(Workspace):
         document.changed.connect(self._state_changed)
         document.answered.connect(self._answered)
         document.progressed.connect(self._show_progress)
-        document.selection_changed.connect(self.redraw)
-        self.timeline.moved.connect(self.redraw)
+        for signal in (
+            document.selection_changed,
+            document.focus_changed,
+            self.groups.layout_changed,
+            self.timeline.moved,
+        ):
+            signal.connect(self.redraw)
         # The first fit imports numba, which would hold up the window's first painting.
         window.runner.start(lambda run: opening_state().rows(), self._begin)
 
@@ -114,12 +135,14 @@ class FitView(Workspace):
         window = self.main_window
         self.model_panel = ModelPanel(self.document, window.runner, window.preferences)
         self.results = ResultsPanel(self.document, window.runner)
-        self.results.figure.clicked.connect(self.figure_wanted)
+        self.groups = GroupsPanel(self.document, window.runner)
+        for panel in (self.results, self.groups):
+            panel.figure.clicked.connect(self.figure_wanted)
 
     def side_column(self, small_plots: QWidget) -> QWidget:
         self._consensus, self._pages, self.tabs = small_plots, QStackedWidget(), Switch(_TABS)
-        self._pages.addWidget(small_plots)
-        self._pages.addWidget(self.results)
+        for page in (small_plots, self.results, self.groups):
+            self._pages.addWidget(page)
         return holder(column(self.tabs, self._pages, spacing=4))
 
     def _make_tabs(self) -> None:
@@ -131,21 +154,51 @@ class FitView(Workspace):
         self.tabs.chosen.connect(self.set_tab)
         self.set_tab(CONSENSUS)
 
-    @property
-    def tab(self) -> str:
-        return RESULTS if self._pages.currentWidget() is self.results else CONSENSUS
-
     def set_tab(self, tab: str) -> None:
-        self._pages.setCurrentWidget(self.results if tab == RESULTS else self._consensus)
+        self.tab = RESULTS if tab == RESULTS else CONSENSUS
         self.tabs.show_value(self.tab)
+        self._choose_side()
         self._show_side_panels()
         self.redraw()
+
+    def set_cover(self, cover: Cover | None) -> None:
+        """Put something else in the place of the plots and the results, or take it away."""
+        self.setFocus()  # or hiding a cover would pass the focus on to some button
+        for shown, item in ((False, self._cover), (True, cover)):
+            if item is not None:
+                self.plot_row.addWidget(item.centre)
+                self._pages.addWidget(item.side)
+                item.centre.setVisible(shown)
+        self._cover = cover
+        for widget in (self.tabs, self.toolbar, self.timeline, self.model_panel, self.method_panel):
+            widget.setVisible(cover is None)
+        if cover is None:
+            self.show_only(self.shown_parts)
+        self._choose_side()
+        self._choose_large()
+        self._tell_of_scene()
+        self.cover_changed.emit()
+
+    @property
+    def covered(self) -> bool:
+        return self._cover is not None
+
+    def tell(self, messages: Sequence[str], error: bool = False, action: Any = None) -> None:
+        """A cover hides the fit, so there is nothing to say of it."""
+        super().tell([] if self._cover else messages, error, action)
+
+    def _choose_side(self) -> None:
+        grouped = self.scene is not None and isinstance(self.scene.answer.result, GroupedResult)
+        page = self._consensus if self.tab == CONSENSUS else self.groups if grouped else self.results
+        self._pages.setCurrentWidget(self._cover.side if self._cover else page)
+        if self.shown_parts is None:  # all the groups together have no steps to show
+            self.timeline.setVisible(not self.covered and page is not self.groups)
 
     def _show_side_panels(self) -> None:
         asked = self.shown_parts is None or "coefficients" in self.shown_parts
         self.coefficients.wanted = asked and self.tab == CONSENSUS
         self.coefficients.refresh()
-        self.model_panel.setVisible(self.tab == RESULTS and self.shown_parts is None)
+        self.model_panel.setVisible(self.tab == RESULTS and self.shown_parts is None and not self.covered)
         self.model_panel.refresh()
 
     def _align_residuals(self) -> None:
@@ -156,7 +209,8 @@ class FitView(Workspace):
         """The four small plots count on either tab, so that a report always has them."""
         small = [plot for plot in self._consensus.findChildren(Plot) if plot.isVisibleTo(self._consensus)]
         shown = {title: plot for title, plot in super().plots().items() if plot is not self.residuals_plot}
-        return shown | {plot.picture.title: plot for plot in small if self.tab == RESULTS}
+        has_run = self.scene is None or not isinstance(self.scene.answer.result, GroupedResult)
+        return shown | {plot.picture.title: plot for plot in small if self.tab == RESULTS and has_run}
 
     def _make_plots(self) -> None:
         def describe(number: int) -> str:
@@ -233,8 +287,9 @@ class FitView(Workspace):
         self.redraw()
 
     def display(self) -> dict[str, Any]:
-        shown = {name: action.isChecked() for name, action in self.shown.items()}
+        shown: dict[str, Any] = {name: action.isChecked() for name, action in self.shown.items()}
         shown["series"] = self.series.button.isChecked()
+        shown |= {"focus": self.document.focus, "panels": self.groups.panel_order is not None}
         return {**super().display(), "kind": self._kind, "tab": self.tab, "figure": self.figure, **shown}
 
     def set_display(self, display: dict[str, Any]) -> None:
@@ -244,6 +299,8 @@ class FitView(Workspace):
         for name in ("drag", "spray"):  # until the next scene says otherwise
             self.toolbar.set_unavailable(name, "")
         self.figure = figure if isinstance(figure := display.get("figure"), dict) else {}
+        self.groups.switch.show_value(PANELS if display.get("panels") else TOGETHER)
+        self.document.set_focus(focus if isinstance(focus := display.get("focus"), str) else None)
         self.set_tab(str(display.get("tab")))
         self.series.button.setChecked(bool(display.get("series")))
         super().set_display(display)
@@ -270,25 +327,31 @@ class FitView(Workspace):
         failed = answer.error and is_equation(answer.state.settings.model)
         return before if failed and before.result is not None and before.rows is answer.rows else answer
 
-    def _ask_for(self, answer: Answer | None) -> None:
-        """With no answer, the bare rows of the current state."""
-        document, selection = self.document, self.document.selection
-        request = Request(
+    def request(self) -> Request:
+        """What is to be shown of an answer."""
+        selection = self.document.selection
+        return Request(
             self.timeline.place,
             self._kind,
             **{name: action.isChecked() for name, action in self.shown.items()},
             followed=tuple(selection.tolist()) if len(selection) <= FOLLOWED else (),
             opened=self._opened,
             results=self.tab == RESULTS,
+            focus=self.document.focus,
+            panels=self.groups.panel_order,
         )
+
+    def _ask_for(self, answer: Answer | None) -> None:
+        """With no answer, the bare rows of the current state."""
+        document, request = self.document, self.request()
         state, before, views = (
             document.state,
             self.scene,
             {name: plot.view for name, plot in self.named_plots.items()},
         )
 
-        def work(_: Any) -> Scene:
-            scene = self._director.scene(answer or Answer(state, document.rows(state)), request, before)
+        def work(run: Run) -> Scene:
+            scene = self._director.scene(answer or Answer(state, document.rows(state)), request, before, run)
             for name, picture in scene.pictures.items():
                 for mark in picture.marks:
                     if isinstance(mark, Points) and len(mark.x) > MOST_SYMBOLS:
@@ -301,6 +364,7 @@ class FitView(Workspace):
         """New data are first seen in their usual plot."""
         self._kind, self.figure = "", {}
         self.series.button.setChecked(False)
+        self.groups.switch.show_value(TOGETHER)
         self.show_all.setChecked(False)
         self.toolbar.pick("pan")
         self.timeline.set_place(None)
@@ -322,12 +386,16 @@ class FitView(Workspace):
         if self._last_good(answer) is not answer:
             self.tell_of(answer)
             return
-        self.timeline.set_stages(stages(answer.result) if answer.result else [])
+        if not isinstance(answer.result, GroupedResult):  # whose steps are those of the group in the scene
+            self.timeline.set_stages(stages(answer.result) if answer.result else [])
         self._ask_for(answer)
 
     def _show(self, scene: Scene) -> None:
         is_new = self.scene is None or self.scene.answer is not scene.answer
-        self.scene = scene
+        self.scene, result = scene, scene.answer.result
+        if grouped := isinstance(result, GroupedResult):
+            self.timeline.set_stages(stages(scene.run) if scene.run else [])
+        self._choose_side()
         self._choose_large()
         self._breakdown_slot.setCurrentIndex(int("followed" in scene.pictures))
         for name, picture in scene.pictures.items():
@@ -336,28 +404,34 @@ class FitView(Workspace):
         self._offer_what_applies(scene)
         self._align_residuals()
         if is_new:
-            self.results.follow(scene.answer.result)
-            self.set_status(summary.status_line(scene.answer, self.main_window.runner.workers))
-            self.tell_of(replace(scene.answer, error="") if is_being_drawn(scene.answer) else scene.answer)
+            self.results.follow(single(result))
+            self.groups.follow(result if grouped else None)
+            self._tell_of_scene()
         self.drawn.emit()
 
+    def _tell_of_scene(self) -> None:
+        if self.scene is not None:
+            answer, workers = self.scene.answer, self.main_window.runner.workers
+            self.set_status(self._cover.status if self._cover else summary.status_line(answer, workers))
+            self.tell_of(replace(answer, error="") if is_being_drawn(answer) else answer)
+
     def _choose_large(self) -> None:
-        """The Series panel takes the place of the large plots, and their options rest meanwhile."""
-        series = self.series.button.isChecked()
-        self.data_plot.setVisible(not series)
-        self.other_plot.setVisible(not series and self.scene is not None and "other" in self.scene.pictures)
+        """The Series panel or a cover takes the place of the large plots, whose options rest meanwhile."""
+        hidden = self.series.button.isChecked() or self._cover is not None
+        self.data_plot.setVisible(not hidden)
+        self.other_plot.setVisible(not hidden and self.scene is not None and "other" in self.scene.pictures)
         self.residuals_plot.setVisible(
-            not series and self.scene is not None and "residuals" in self.scene.pictures
+            not hidden and self.scene is not None and "residuals" in self.scene.pictures
         )
-        self.series.setVisible(series)
-        self.show_button.setEnabled(not series)
-        self.kind.setEnabled(not series and self.scene is not None and self.scene.answer.result is not None)
+        self.series.setVisible(hidden and self._cover is None)
+        self.show_button.setEnabled(not hidden)
+        self.kind.setEnabled(not hidden and self.scene is not None and self.scene.answer.result is not None)
 
     def _offer_what_applies(self, scene: Scene) -> None:
         rows = scene.answer.rows
         if rows is None:
             return
-        self.kind.offer({kind: short for kind, (short, _) in kinds(rows.problem).items()})
+        self.kind.offer({kind: short for kind, (short, _) in scene.kinds.items()})
         self.kind.show_value(scene.kind)
         for name, reason in unavailable_tools(scene).items():
             self.toolbar.set_unavailable(name, reason)
@@ -374,9 +448,9 @@ class FitView(Workspace):
                 self.named_plots[name].show_picture(picture)
 
     def _show_trial(self, x: float, y: float) -> None:
-        if self.scene is not None and self.scene.answer.result is not None:
+        if self.scene is not None and self.scene.run is not None:
             sizes, view = (
-                self.scene.answer.result.votes.model_supports,
+                self.scene.run.votes.model_supports,
                 self.named_plots["model-supports"].view,
             )
             at = view.pixel(x, y)
@@ -386,9 +460,9 @@ class FitView(Workspace):
             self.timeline.set_place((TRIALS, int(gaps.argmin())))
 
     def _min_support(self) -> float | None:
-        result = self.scene and self.scene.answer.result
+        result = self.scene.run if self.scene else None
         return result.plan.min_support if result and result.settings.method == POINT_WISE else None
 
     def _set_min_support(self, level: float) -> None:
-        if self.scene is not None and (result := self.scene.answer.result) is not None:
+        if self.scene is not None and (result := self.scene.run) is not None:
             self.document.set(min_support=int(np.clip(round(level), 0, result.votes.voters.sum())))

@@ -1,6 +1,7 @@
-"""The always-visible choice of target, inputs, log scales and rows."""
+"""The always-visible choice of target, inputs, group, errors, log scales and rows."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from PySide6.QtCore import Qt
@@ -8,12 +9,16 @@ from PySide6.QtGui import QRegularExpressionValidator
 from PySide6.QtWidgets import QCheckBox, QFrame, QGridLayout, QLineEdit, QWidget
 
 from ransac_explorer.gui.document import Document
+from ransac_explorer.gui.importing import roles
 from ransac_explorer.gui.importing.importer import Importer
 from ransac_explorer.gui.importing.inputs_list import InputsList
+from ransac_explorer.gui.importing.offers import Offers
 from ransac_explorer.gui.panels.widgets import Button, Choice, OneLine, column, label, row, styled, tip
 from ransac_explorer.state.state import TableSource
-from ransac_explorer.tables.roles import could_be_classes, default_inputs
-from ransac_explorer.tables.selection import Selection
+from ransac_explorer.tables.hints import Hint
+from ransac_explorer.tables.roles import hint, left_out, left_out_in_words
+from ransac_explorer.tables.selection import Selection, has_gaps
+from ransac_explorer.tables.table import Column
 
 _LOG_HINT = "Use the logarithm of {}. Rows with a value of zero or less are skipped."
 _CLASSES_HINT = "Treat the target's values as class labels, in the Classify view."
@@ -29,7 +34,14 @@ class ColumnPanel(QWidget):
         self.errors = Choice(
             hint="The column with each target's standard deviation, if there is one", letters=4
         )
-        self._errors_caption = label("Errors")
+        self.group = Choice(hint="The column whose levels each get a fit of their own", letters=4)
+        self._errors_caption, self._group_caption = label("Errors"), label("Group")
+        self.incomplete = styled(QCheckBox("judge rows that lack an input"), "muted")
+        self.incomplete.setToolTip(
+            tip("Judge them by their other inputs, with a wider band. Otherwise they are skipped.")
+        )
+        self.swap = Button("swap with the target", hint="Exchange the target and the input.", kind="link")
+        self.left_out, self.offers = label(kind="muted", wrap=True), Offers(document, importer, most=2)
         self.classes = styled(QCheckBox("classes"), "muted")
         self.first, self.last = _row_field("First row"), _row_field("Last row")
         self.total, self.names = OneLine(kind="muted"), label(kind="muted", wrap=True)
@@ -47,16 +59,32 @@ class ColumnPanel(QWidget):
             for place, widget in enumerate((label(caption), choice, log)):
                 grid.addWidget(widget, line, place)
         grid.addWidget(self.guess, 1, 1, 1, 2)
-        grid.addWidget(self.names, 3, 1, 1, 2)
-        grid.addWidget(self._errors_caption, 4, 0)
-        grid.addWidget(self.errors, 4, 1)
-        grid.addWidget(label("Rows"), 5, 0)
-        grid.addLayout(row(self.first, label("to", "muted"), self.last, self.total, spacing=4), 5, 1, 1, 2)
+        grid.addLayout(column(self.names, row(self.swap, None), spacing=0), 3, 1, 1, 2)
+        for line, heading, choice in (
+            (4, self._group_caption, self.group),
+            (5, self._errors_caption, self.errors),
+        ):
+            grid.addWidget(heading, line, 0)
+            grid.addWidget(choice, line, 1)
+        grid.addWidget(label("Rows"), 6, 0)
+        grid.addLayout(row(self.first, label("to", "muted"), self.last, self.total, spacing=4), 6, 1, 1, 2)
         grid.setColumnStretch(1, 1)
-        self.setLayout(column(grid, row(self.review, None, self.classes), spacing=3))
+        self.setLayout(
+            column(
+                grid,
+                self.incomplete,
+                self.left_out,
+                self.offers,
+                row(self.review, None, self.classes),
+                spacing=3,
+            )
+        )
 
         self.target.chosen.connect(self._choose_target)
-        self.errors.chosen.connect(self._choose_errors)
+        self.errors.chosen.connect(partial(self._choose_role, "errors"))
+        self.group.chosen.connect(partial(self._choose_role, "group"))
+        self.incomplete.clicked.connect(lambda on: self._change(incomplete=on))
+        self.swap.clicked.connect(self._swap)
         self.inputs.picked.connect(self._choose_inputs)
         self.inputs.all_wanted.connect(self._choose_usable)
         self.target_log.clicked.connect(self._scale_target)
@@ -88,8 +116,7 @@ class ColumnPanel(QWidget):
         self.target.show_value(target.name)
         self.target.setToolTip(tip(f"The column to predict: {target.name}"))
         self.inputs.show_selection([entry for entry in table.choices if entry is not target], selection)
-        listed = ", ".join(selection.inputs)
-        self.names.setText(listed if len(listed) <= _MOST_LETTERS else listed[: _MOST_LETTERS - 1] + "…")
+        self.names.setText(_shortened(", ".join(selection.inputs)))
         self.names.setToolTip(self.inputs.toolTip())
         self.names.setVisible(len(selection.inputs) > 1)
         self.guess.setVisible(selection is self._importer.unconfirmed)
@@ -99,6 +126,8 @@ class ColumnPanel(QWidget):
         self.errors.show_value(selection.errors or "")
         for widget in (self.errors, self._errors_caption):
             widget.setVisible(not selection.classify and (len(spare) > 1 or bool(selection.errors)))
+
+        self._show_other_roles(target)
 
         has_log = target.kind == "number" and not selection.classify
         _offer(self.target_log, target.name in selection.log, has_log, _LOG_HINT.format("the target"))
@@ -117,46 +146,60 @@ class ColumnPanel(QWidget):
         self.total.setText(f"of {table.n_rows:,}" if selection.rows else "(all)")
         self.review.setVisible(self._importer.can_review(table))
 
+    def _show_other_roles(self, target: Column) -> None:
+        table, selection = self._source.table, self._source.selection
+        others = sorted(
+            (entry for entry in table.columns if entry is not target),
+            key=lambda entry: hint(entry) != Hint.GROUP,
+        )
+        self.group.offer({"": "none"} | {entry.name: entry.name for entry in others})
+        self.group.show_value(selection.group or "")
+        for widget in (self.group, self._group_caption):
+            widget.setVisible(not selection.classify and (len(others) > 1 or bool(selection.group)))
+        self.incomplete.setChecked(selection.incomplete)
+        self.incomplete.setVisible(has_gaps(table, selection))
+        kinds = [
+            table.column(name).kind for name in (*selection.inputs, selection.target) if name in table.names
+        ]
+        self.swap.setVisible(
+            len(selection.inputs) == 1 and kinds == ["number"] * 2 and not selection.classify
+        )
+        words = left_out_in_words(
+            {name: why for name, why in left_out(table, target).items() if name not in selection.names}
+        )
+        self.left_out.setText(_shortened(words))
+        self.left_out.setToolTip(tip(words[:2000]))
+        self.left_out.setVisible(bool(words))
+        self.offers.refresh()
+
     def _scalable(self) -> list[str]:
         inputs = [self._source.table.column(name) for name in self._source.selection.inputs]
         numbers = [entry for entry in inputs if entry.kind == "number"]
         return [c.name for c in numbers if len(inputs) == 1 or (c.extent is not None and c.extent[0] > 0)]
 
     def _change(self, **fields: Any) -> None:
-        selection: Selection = replace(self._source.selection, **fields)
-        used = (*selection.inputs, *(() if selection.classify else (selection.target,)))
-        if selection.classify or selection.errors in used:
-            selection = replace(selection, errors=None)
-        selection = replace(selection, log=tuple(name for name in selection.log if name in used))
+        self._use(roles.changed(self._source, **fields))
+
+    def _use(self, selection: Selection) -> None:
         if selection != self._source.selection:
             self._importer.use(self._document, replace(self._source, selection=selection))
         self.refresh()
 
     def _choose_target(self, name: str) -> None:
-        table, old = self._source.table, self._source.selection
-        target = table.column(name)
-        if name == old.target:
+        if name == self._source.selection.target:
             self._importer.confirm()
-            return
-        inputs = tuple(entry for entry in old.inputs if entry != name)
-        if not inputs or old.inputs == self._usable_inputs(old.target):
-            inputs = self._usable_inputs(name)
-        classify = target.kind == "text" or (old.classify and could_be_classes(target))
-        self._change(target=name, inputs=inputs, classify=classify)
+        else:
+            self._use(roles.with_target(self._source, name))
 
-    def _choose_errors(self, name: str) -> None:
+    def _choose_role(self, role: str, name: str) -> None:
+        self._use(roles.with_role(self._source, role, name or None))
+
+    def _swap(self) -> None:
         old = self._source.selection
-        others = tuple(entry for entry in self._usable_inputs(old.target) if entry != name)
-        inputs = tuple(entry for entry in old.inputs if entry != name)
-        self._change(errors=name or None, inputs=inputs or others or (self._source.table.row_number.name,))
-
-    def _usable_inputs(self, target: str) -> tuple[str, ...]:
-        table = self._source.table
-        names = tuple(entry.name for entry in default_inputs(table, table.column(target)))
-        return tuple(name for name in names if name != self._source.selection.errors) or names
+        self._use(roles.with_pair(self._source, old.target, old.inputs[0]))
 
     def _choose_usable(self) -> None:
-        self._change(inputs=self._usable_inputs(self._source.selection.target))
+        self._change(inputs=roles.usable_inputs(self._source, self._source.selection.target))
 
     def _choose_inputs(self, names: tuple[str, ...], log: tuple[str, ...]) -> None:
         old = self._source.selection
@@ -187,6 +230,10 @@ class ColumnPanel(QWidget):
         self._importer.review(self._source)
 
 
+def _shortened(text: str) -> str:
+    return text if len(text) <= _MOST_LETTERS else text[: _MOST_LETTERS - 1] + "…"
+
+
 def _row_field(name: str) -> QLineEdit:
     field = styled(QLineEdit(alignment=Qt.AlignmentFlag.AlignRight), "value")
     field.setValidator(QRegularExpressionValidator(r"[0-9]{0,9}", field))
@@ -195,7 +242,7 @@ def _row_field(name: str) -> QLineEdit:
     return field
 
 
-def _offer(box: QCheckBox, ticked: bool, possible: bool, hint: str) -> None:
+def _offer(box: QCheckBox, ticked: bool, possible: bool, about: str) -> None:
     box.setChecked(ticked)
     box.setEnabled(possible)
-    box.setToolTip(tip(hint if possible else "Only numbers above zero have a logarithm."))
+    box.setToolTip(tip(about if possible else "Only numbers above zero have a logarithm."))

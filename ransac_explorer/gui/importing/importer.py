@@ -1,5 +1,6 @@
 """Opening a table by dialog, drop or paste, and acting on corrections to how it was read."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -11,21 +12,23 @@ from PySide6.QtCore import QEvent, QLocale, QMimeData, QObject, Qt, Signal
 from PySide6.QtGui import QDropEvent, QGuiApplication
 from PySide6.QtWidgets import QFileDialog
 
+from ransac_explorer.core.run import Run
 from ransac_explorer.gui.document import Document
 from ransac_explorer.gui.importing.loading import Loaded, Origin, ambiguity_in, load
 from ransac_explorer.gui.importing.preview import Preview
+from ransac_explorer.gui.importing.roles import is_other_role
 from ransac_explorer.gui.runner import Job
 from ransac_explorer.state.state import TableSource
-from ransac_explorer.tables.options import ReadOptions
-from ransac_explorer.tables.selection import Selection
+from ransac_explorer.tables.options import TABLE_SUFFIXES, ReadOptions
+from ransac_explorer.tables.selection import Selection, choose
+from ransac_explorer.tables.stacking import stacked
 from ransac_explorer.tables.table import Table
 
 if TYPE_CHECKING:
     from ransac_explorer.gui.window import Window
 
 _FILTERS = (
-    "Tables and projects (*.csv *.tsv *.txt *.dat *.data *.xlsx *.xls *.ods "
-    "*.npy *.ply *.jdx *.dx *.lvm *.ransac)",
+    f"Tables and projects ({' '.join(f'*{suffix}' for suffix in TABLE_SUFFIXES)} *.ransac)",
     "All files (*)",
 )
 _FOLDER = "open folder"
@@ -56,11 +59,14 @@ class Importer(QObject):
         window.installEventFilter(self)
 
     def ask_for_file(self) -> None:
+        self.ask_for_files("Open a table, a project or several tables", self._window.open_paths)
+
+    def ask_for_files(self, title: str, take: Callable[[list[str]], None]) -> None:
         folder = str(self._window.preferences.value(_FOLDER) or Path.cwd())
-        dialog = QFileDialog(self._window, "Open a table or a project", folder, ";;".join(_FILTERS))
-        dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
+        dialog = QFileDialog(self._window, title, folder, ";;".join(_FILTERS))
+        dialog.setFileMode(QFileDialog.FileMode.ExistingFiles)
         dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        dialog.fileSelected.connect(self._window.open_path)
+        dialog.filesSelected.connect(take)
         dialog.open()
 
     def paste(self) -> None:
@@ -104,12 +110,30 @@ class Importer(QObject):
                 if len(edits.placed) and document.modified and not self._window.may_discard(document):
                     return
                 edits = edits.for_other_columns()
+            if is_other_role(old.selection, source.selection) and old.selection is self.unconfirmed:
+                self.unconfirmed = source.selection
             document.change(source=source, edits=edits, settings=document.settings_for(source))
+
+    def stack(self, document: Document, names: Sequence[str]) -> None:
+        """Open the document's table again, with these columns one under another."""
+        source = document.state.source
+
+        def work(run: Run) -> tuple[Table, Selection]:
+            table = stacked(source.table, names)
+            return table, choose(table, table.names[-1])
+
+        def done(found: tuple[Table, Selection]) -> None:
+            if (origin := self._origins.get(source.table)) is not None:
+                self._origins[found[0]] = origin
+            if getattr(document.state.source, "table", None) is source.table:
+                self._window.open_table(*found, source.name)
+
+        self._window.runner.start(work, done, label="Stacking")
 
     def _take(self, data: QMimeData) -> bool:
         files, text = _files(data), data.text()
         if files:
-            self._window.open_path(files[0])
+            self._window.open_paths(files)
         elif text.strip():
             # One column copied from a spreadsheet has no tabs, and is in the user's own number format.
             is_local = "\t" not in text and QLocale().decimalPoint() == ","
@@ -175,7 +199,7 @@ class Importer(QObject):
         if document is not None and self._source_from(origin):
             self.use(document, TableSource(table, selection, origin.name))
             return True
-        return self._window.open_table(table, selection, origin.name)
+        return self._window.open_table(table, selection, origin.name, is_guess)
 
     def _source_from(self, origin: Origin) -> TableSource | None:
         """The source on screen, if it was read from `origin`."""
@@ -224,8 +248,10 @@ def _files(data: QMimeData) -> list[str]:
 def _same_encoding(source: TableSource, old: TableSource) -> bool:
     """Whether a point placed by hand means the same in both. Categories are numbered within the rows kept."""
     selection = source.selection
-    has_categories = selection.classify or any(
-        source.table.column(n).kind == "text" for n in selection.inputs
+    has_categories = (
+        selection.classify
+        or selection.group is not None
+        or any(source.table.column(n).kind == "text" for n in selection.inputs)
     )
     comparable = selection if has_categories else replace(selection, rows=old.selection.rows)
     return source.table is old.table and comparable == old.selection

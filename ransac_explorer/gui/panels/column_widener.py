@@ -32,7 +32,8 @@ class ColumnWidener(QTimer):
                 break
             if int(model.data(model.index(top, column), Qt.ItemDataRole.TextAlignmentRole) or 0) & _RIGHT:
                 cells = (model.data(model.index(row, column), Qt.ItemDataRole.DisplayRole) for row in rows)
-                if (needed := max(map(advance, cells)) + CELL_PADDING) > view.columnWidth(column):
+                widest = max(advance(line) for cell in cells for line in cell.split("\n"))
+                if (needed := widest + CELL_PADDING) > view.columnWidth(column):
                     view.setColumnWidth(column, needed)
 
     def _widen_soon(self) -> None:

@@ -21,6 +21,7 @@ _SHAPES = {
     "map": '<rect x="2.5" y="2.5" width="11" height="11" rx="1.5"/>'
     '<path d="M6.2 2.5v11M9.8 2.5v11M2.5 6.2h11M2.5 9.8h11"/>',
     "series": '<path d="M1.5 4.5c2-3.5 3 3.5 5 0s3 3.5 5 0l3-1.5M1.5 13l3-2.5 3 2 3.5-3 3.5 2"/>',
+    "overview": '<path d="M2 2h5v5H2zM9 2h5v5H9zM2 9h5v5H2zM9 9h5v5H9z"/>',
     "first": f'<path d="M4 3.5v9"/><path d="M12 4v8L6.5 8z"{_SOLID}/>',
     "last": f'<path d="M12 3.5v9"/><path d="M4 4v8l5.5-4z"{_SOLID}/>',
     "back": '<path d="M10 3.5 5.5 8l4.5 4.5"/>',

@@ -2,42 +2,61 @@
 
 import operator
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from ransac_explorer.core.arrays import Floats, Ints, Mask
+from ransac_explorer.core.cells import SuspectCells
 from ransac_explorer.core.outcome import Outcome
 from ransac_explorer.core.problem import Variable
 from ransac_explorer.gui.document import Answer
 from ransac_explorer.gui.plots.axes import show_number, show_value
+from ransac_explorer.tables.roles import row_label
 
 ALL, SELECTED, BY_HAND, SKIPPED = "All rows", "Selected", "Changed by hand", "Skipped"
+SKIPPED_WORD = "skipped"
 _COMPARISONS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt, "=": operator.eq}
 _CONDITION = re.compile(r"(.+?)\s*(>=|<=|>|<|=)\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)")
 
 
 @dataclass(frozen=True, eq=False)
 class TableColumn:
-    """`values` are sorted on. With `levels` they are codes of those words, and `colours` may tint each."""
+    """`values` are sorted on. With `levels` they are codes of those words, and `colours` may tint each.
+
+    `cells` has each row's own text, if its value does not give it. `marked` rows are highlighted, and
+    `swatches` has the colour that stands for each row in a plot.
+    """
 
     title: str
     values: Any
     text: Callable[[float], str] = show_number
     levels: Sequence[str] = ()
     colours: Sequence[str] = ()
+    cells: Sequence[str] = ()
+    names_rows: bool = False
+    marked: Collection[int] = ()
+    swatches: Sequence[str] = ()
+
+    @property
+    def holds_words(self) -> bool:
+        return bool(self.levels) or self.names_rows
 
     @classmethod
     def of(cls, variable: Variable, values: Floats) -> "TableColumn":
-        return cls(variable.label, values, lambda value: show_value(variable, value, 5), variable.levels)
+        """NaN is an empty cell."""
+        if variable.levels:
+            return cls(
+                variable.label, np.nan_to_num(values, nan=len(variable.levels)), levels=(*variable.levels, "")
+            )
+        return cls(variable.label, values, lambda value: show_value(variable, value, 5))
 
     @classmethod
     def of_verdicts(cls, outcome: Outcome) -> "TableColumn":
-        return cls(
-            "verdict", outcome.flagged.astype(np.int8), levels=outcome.verdicts, colours=("ink", "outlier")
-        )
+        words = (*outcome.verdicts, SKIPPED_WORD)
+        return cls("verdict", outcome.verdict_codes, levels=words, colours=("ink", "outlier", "muted"))
 
     @classmethod
     def of_words(cls, title: str, words: Sequence[str]) -> "TableColumn":
@@ -46,15 +65,18 @@ class TableColumn:
         return cls(title, values, levels=list(codes))
 
     def cell(self, index: int) -> str:
+        if self.cells:
+            return self.cells[index]
         return self.levels[int(self.values[index])] if self.levels else self.text(float(self.values[index]))
 
 
 @dataclass(frozen=True, eq=False)
 class Listing:
-    """What a view adds to each row's number and values: its `columns`, and `groups` to filter by."""
+    """What a view adds to each row's values: its `columns`, `groups` to filter by, and `cells` to mark."""
 
     columns: Sequence[TableColumn] = ()
     groups: Mapping[str, Mask] = field(default_factory=dict)
+    cells: SuspectCells = field(default_factory=SuspectCells)
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,18 +90,39 @@ class Page:
 def _numbering(answer: Answer, ids: Ints) -> list[TableColumn]:
     number = TableColumn("row", np.where(ids < 0, ids, ids + 1), lambda n: f"{n:,.0f}".replace("-", "drawn "))
     table = getattr(answer.rows and answer.rows.sample, "table", None)
-    if table is None or not table.source:
+    if table is None:
         return [number]
-    return [number, TableColumn("line", np.where(ids < 0, np.nan, table.lines[np.maximum(ids, 0)]))]
+    columns = [
+        number,
+        *[TableColumn("line", np.where(ids < 0, np.nan, table.lines[np.maximum(ids, 0)]))]
+        * bool(table.source),
+    ]
+    if (names := row_label(table)) and names.name not in answer.state.source.selection.names:
+        columns.append(
+            TableColumn(
+                names.name, ids, lambda row: names.text(int(row)) if row >= 0 else "", names_rows=True
+            )
+        )
+    return columns
 
 
 def whole_page(answer: Answer, listing: Listing) -> Page:
     assert answer.rows is not None
     problem, ids = answer.rows.problem, answer.rows.ids
     values = [TableColumn.of(problem.target_variable, problem.target)]
-    values += [TableColumn.of(name, problem.inputs[:, k]) for k, name in enumerate(problem.variables)]
+    for place, variable in enumerate(problem.variables):
+        inputs = problem.inputs[:, place]
+        column = TableColumn.of(
+            variable,
+            inputs if problem.missing is None else np.where(problem.missing[:, place], np.nan, inputs),
+        )
+        values.append(
+            replace(column, marked=set(listing.cells.rows[listing.cells.columns == place].tolist()))
+        )
+    # A column with a marked cell stands in sight, between the verdict and the reason that names the cell.
+    blamed, values = [item for item in values if item.marked], [item for item in values if not item.marked]
     by_hand = np.isin(ids, answer.state.edits.placed) | (problem.forced != 0)
-    columns = [*_numbering(answer, ids), *listing.columns, *values]
+    columns = [*_numbering(answer, ids), *listing.columns[:1], *blamed, *listing.columns[1:], *values]
     return Page(columns, ids, np.arange(len(ids)), {**listing.groups, BY_HAND: by_hand})
 
 

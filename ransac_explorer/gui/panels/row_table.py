@@ -5,19 +5,16 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QSignalBlocker, Qt
-from PySide6.QtGui import QFontMetrics, QShowEvent
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import (
-    QAbstractItemView,
-    QHeaderView,
     QLineEdit,
-    QTableView,
     QWidget,
 )
 
 from ransac_explorer.gui.document import Answer, Document
 from ransac_explorer.gui.panels.column_widener import ColumnWidener
-from ransac_explorer.gui.panels.row_model import Cells, PageModel, column_width
+from ransac_explorer.gui.panels.row_model import PageModel, page_view, show_sorting, size_columns, size_rows
 from ransac_explorer.gui.panels.row_pages import (
     ALL,
     SELECTED,
@@ -61,24 +58,11 @@ class RowTable(QWidget):
         self.search = QLineEdit(placeholderText="Filter: a word, a row number, or score > 3", maxLength=200)
         self.search.setAccessibleName("Filter the rows")
         self.count = label(kind="muted")
-        self.model, self.view = (
-            PageModel(self),
-            QTableView(showGrid=False, wordWrap=False),
-        )
-        self.view.setTabKeyNavigation(False)
-        self.view.setModel(self.model)
+        self.model = PageModel(self)
+        self.view = page_view(self.model)
         self._widener = ColumnWidener(self.view)
-        self.view.setItemDelegate(Cells(self.view))
-        self.view.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
-        self.view.setHorizontalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
-        self.view.verticalHeader().hide()
-        self.view.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
-        header = self.view.horizontalHeader()
-        header.setHighlightSections(False)  # which would ask about every selected row
-        header.setSortIndicatorShown(True)
-        header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
         self.setLayout(column(row(self.group, self.search, self.count), self.view, spacing=4))
-        header.sortIndicatorChanged.connect(self._sort)
+        self.view.horizontalHeader().sortIndicatorChanged.connect(self._sort)
         self.view.selectionModel().selectionChanged.connect(self._select_from_view)
         for signal in (self.group.chosen, self.search.textChanged, document.answered, document.gesture_ended):
             signal.connect(self.refresh)
@@ -177,9 +161,9 @@ class RowTable(QWidget):
             self.view.doItemsLayout()
             self.view.verticalScrollBar().setValue(position)
         if retitled:
-            self._size_columns()
+            size_columns(self.view, page)
         self._widener.widen()
-        self._show_sorting()
+        show_sorting(self.view, page, *self._sorting)
         self.view.viewport().update()
         if page.groups:  # until there are verdicts, the choice among them is kept
             self.group.offer({name: name for name in (ALL, *page.groups, SELECTED, SKIPPED)})
@@ -189,22 +173,8 @@ class RowTable(QWidget):
             self._reveal_selection()
 
     def _rescale(self) -> None:
-        self.view.verticalHeader().setDefaultSectionSize(QFontMetrics(themes.current.font()).height() + 6)
-        self._size_columns()
-
-    def _size_columns(self) -> None:
-        """By rows from all over the table, so that few columns have to widen later."""
-        page = self.model.page
-        sample = np.linspace(0, len(page.ids) - 1, min(len(page.ids), 12)).astype(np.intp)
-        for place, item in enumerate(page.columns):
-            self.view.setColumnWidth(place, column_width(item, [*item.levels[:50], *map(item.cell, sample)]))
-
-    def _show_sorting(self) -> None:
-        (title, falling), header = self._sorting, self.view.horizontalHeader()
-        titles = [item.title for item in self.model.page.columns]
-        order = Qt.SortOrder.DescendingOrder if falling else Qt.SortOrder.AscendingOrder
-        with QSignalBlocker(header):
-            header.setSortIndicator(titles.index(title) if title in titles else -1, order)
+        size_rows(self.view)
+        size_columns(self.view, self.model.page)
 
     def _sort(self, place: int, order: Qt.SortOrder) -> None:
         if 0 <= place < len(self.model.page.columns):

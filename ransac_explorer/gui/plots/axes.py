@@ -37,6 +37,7 @@ class Axis:
     core: tuple[float, float] | None = None
     zero: float | None = None  # where a log axis shows the value 0
     plain_marks: bool = False  # whether marks hold plain values on this log axis, which must be upright
+    ticks: tuple[tuple[float, str], ...] | None = None  # places with their texts, instead of the usual ones
 
     def position(self, value: float) -> float:
         """Where a value in the user's units lies; NaN if nowhere."""
@@ -100,7 +101,7 @@ def show_number(value: float, digits: int = 4) -> str:
 
 def show_value(variable: Variable, value: float, digits: int = 6) -> str:
     """A problem's number as the user knows it: a category's name, a date, or a quantity."""
-    if variable.kind == "category":
+    if variable.kind == "category" and not math.isnan(value):
         return variable.levels[int(np.clip(round(value), 0, len(variable.levels) - 1))]
     if variable.kind == "date" and _FIRST_DATE < value < _LAST_DATE:
         moment = datetime(1970, 1, 1) + timedelta(seconds=round(value))
@@ -137,7 +138,9 @@ class AxisItem(pg.DateAxisItem):
         self.axis, self.theme = axis, theme
         label = " ".join(axis.label.split()) + (_period(*self.range) if self._dated() else "")
         label, small = theme.fitted(label, font, length + 20, Qt.TextElideMode.ElideMiddle)
-        if self._written != (written := (label, small, axis.kind, axis.levels, axis == _NOTHING, theme)):
+        if self._written != (
+            written := (label, small, axis.kind, axis.levels, axis.ticks, axis == _NOTHING, theme)
+        ):
             self._written = written
             self.setTickFont(font)
             self.setPen(theme.colour("border"))
@@ -161,6 +164,8 @@ class AxisItem(pg.DateAxisItem):
         return self.axis.kind == "date" and _FIRST_DATE < self.range[0] < self.range[1] < _LAST_DATE
 
     def tickValues(self, low: float, high: float, size: float) -> list[tuple[float, list[float]]]:
+        if self.axis.ticks is not None:
+            return [(1, [place for place, _ in self.axis.ticks if low <= place <= high])]
         levels, zero = self._ticks(low, high, size), self.axis.zero
         if zero is None:
             return levels
@@ -168,6 +173,8 @@ class AxisItem(pg.DateAxisItem):
         return [(spacing, [zero] * (low <= zero <= high) + [t for t in ticks if t > zero + 2 * ZERO_MARGIN])]
 
     def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
+        if self.axis.ticks is not None:
+            return [dict(self.axis.ticks).get(value, "") for value in values]
         texts = self._texts(values, scale, spacing)
         return ["0" if value == self.axis.zero else text for value, text in zip(values, texts, strict=True)]
 

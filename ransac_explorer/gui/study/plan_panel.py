@@ -191,4 +191,4 @@ def _sweep(state: State, options: Options, varied: str, values: Any, added: dict
     if options.methods:  # a rival that was ticked for other data sits this one out
         suited = (name for name in options.methods if not unsuited(name, source.n_inputs))
         options = replace(options, methods=tuple(suited) or None)
-    return UserSweep(state.source.title, source, state.settings, options, varied, values)
+    return UserSweep(state.source.title, source, replace(state.settings, shared=()), options, varied, values)

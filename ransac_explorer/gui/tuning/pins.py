@@ -17,6 +17,7 @@ from ransac_explorer.datasets import Recipe
 from ransac_explorer.formats.pin_record import SavedPin
 from ransac_explorer.gui.document import Answer
 from ransac_explorer.gui.exporting.projects import Attachment, Projects
+from ransac_explorer.gui.fit.document import ONE_CURVE
 from ransac_explorer.gui.fit.view import FitView
 from ransac_explorer.gui.panels.widgets import Button, OneLine, column, label, row, styled, tip
 from ransac_explorer.gui.plots.axes import show_number
@@ -171,8 +172,8 @@ class PinsCard(QFrame):
         """Pin the fit on show, or the one that is on its way."""
         if len(self.pins) == len(LOOKS):
             self._view.main_window.say(f"There is room for {len(LOOKS)} pins. Remove one first.")
-        elif self._document.is_settled and self._document.result is None:
-            self._view.main_window.say("There is no fit to pin.")
+        elif self._document.is_settled and self._document.single is None:
+            self._view.main_window.say(ONE_CURVE if self._document.result else "There is no fit to pin.")
         else:
             self._pin_next, self._subject = True, self._data()
             self._compare()
@@ -220,7 +221,14 @@ class PinsCard(QFrame):
         source = self._document.state.source
         if isinstance(source, TableSource):
             selection = source.selection
-            return id(source.table), selection.target, selection.inputs, selection.log, selection.errors
+            return (
+                id(source.table),
+                selection.target,
+                selection.inputs,
+                selection.log,
+                selection.errors,
+                selection.group,
+            )
         return self._document.opened, source.title, getattr(source, "input_count", 1)
 
     def _drop_strangers(self) -> None:
@@ -229,7 +237,7 @@ class PinsCard(QFrame):
 
     def _compare(self) -> None:
         answer, pins = self._document.answer, dict(self.pins)
-        if not (pins or self._pin_next) or answer is None or self._document.result is None:
+        if not (pins or self._pin_next) or answer is None or self._document.single is None:
             return
 
         def work(run: Run) -> tuple[Pin, dict[Pin, Ints]]:

@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QFrame
 
 from ransac_explorer.core.arrays import Floats
 from ransac_explorer.gui.document import Answer
+from ransac_explorer.gui.fit.document import ONE_CURVE
 from ransac_explorer.gui.fit.view import FitView
 from ransac_explorer.gui.panels.widgets import Button, column, label, row, styled
 from ransac_explorer.gui.plots.axes import Axis, extent, padded, show_number
@@ -66,10 +67,10 @@ class SeedsCard(QFrame):
         self._show(None)
 
     def _start_if_asked(self) -> None:
-        asked, self._start_next, result = self._start_next, False, self._document.result
+        asked, self._start_next, result = self._start_next, False, self._document.single
         if asked and result is None:
-            self.summary.setText("There is no fit to repeat.")
-        elif asked:
+            self.summary.setText(ONE_CURVE if self._document.result else "There is no fit to repeat.")
+        elif asked and result is not None:
             self._answer = self._document.answer
             self._job = self._view.main_window.runner.start(
                 lambda run: try_seeds(result, run),
