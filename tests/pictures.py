@@ -7,6 +7,7 @@ from pathlib import Path
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 
+import numpy as np
 from PIL import Image
 from PySide6.QtCore import QSettings
 from PySide6.QtWidgets import QApplication
@@ -15,8 +16,12 @@ from ransac_explorer.gui.assembly import build_window
 from ransac_explorer.gui.lessons.animation import Animation
 from ransac_explorer.gui.theme import themes
 from ransac_explorer.gui.tuning.panel import TunePanel
+from ransac_explorer.tables.memory import table_of
+from ransac_explorer.tables.selection import choose as choose_columns
+from tests.groups.plates import plates
 from tests.gui.driving import choose, click, pixels, press, settle, wait_until
 from tests.gui.teaching import open_lesson, present
+from tests.tables.stones import stones
 
 ASSETS = Path(__file__).parent.parent / "assets"
 _PATIENCE_SECONDS = 900
@@ -55,12 +60,27 @@ def study(window):
     choose(window.show_view("Study").panel.study, "The paper's Case I")
 
 
+def first_look(window):
+    frame = stones().assign(mine=lambda frame: np.where(frame.polish + frame.length > 11, "north", "south"))
+    frame.loc[::37, "polish"] = np.nan
+    table = table_of(frame.assign(price=frame.price + 60 * (frame.mine == "north")))
+    window.open_table(table, choose_columns(table, group="mine"), "Generated stones", is_guess=True)
+
+
+def groups(window):
+    table = table_of(plates(4, spread=8)[["drug", "dose", "response"]])
+    window.open_table(table, choose_columns(table, group="drug"), "Generated plates")
+    window.document.set(model="dose-response", shared=("bottom", "top"))
+
+
 SCENES = {
     "timeline.gif": opening,
     "window.png": opening,
     "tuning.png": tuning,
     "lesson.png": lesson,
     "presentation.png": presentation,
+    "first-look.png": first_look,
+    "groups.png": groups,
     "classify.png": classify,
     "study.png": study,
 }

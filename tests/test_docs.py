@@ -13,6 +13,7 @@ import pytest
 import ransac_explorer
 from ransac_explorer import PointWiseRANSAC, cli
 from ransac_explorer.gui import launch
+from tests.groups.plates import plates
 from tests.outputs.examples import labels_file, line_file, mixed_frame
 
 ROOT = Path(__file__).parents[1]
@@ -41,6 +42,12 @@ def example_folder(tmp_path, monkeypatch, qapp):
     labels_file(tmp_path)
     mixed_frame().to_csv(tmp_path / "measurements.csv", index=False)
     mixed_frame().to_excel(tmp_path / "measurements.xlsx", sheet_name="rows", index=False)
+    plates(3)[["drug", "dose", "response"]].to_csv(tmp_path / "plates.csv", index=False)
+    wells = plates(3).pivot_table("response", "dose", "drug").set_axis(["Rep1", "Rep2", "Rep3"], axis=1)
+    wells.to_csv(tmp_path / "replicates.csv")
+    (tmp_path / "runs").mkdir()
+    for name in ("a.csv", "b.csv"):
+        line_file(tmp_path / "runs", name)
     monkeypatch.chdir(tmp_path)
     # The window's arguments are checked, but it would wait to be closed.
     window = SimpleNamespace(runner=SimpleNamespace(close=lambda patience: True))
