@@ -56,6 +56,7 @@ FAMILIES = Catalog(
     polynomial="models.polynomial:POLYNOMIAL",
     spline="models.spline:SPLINE",
     series="models.series:SERIES",
+    levels="models.levels:LEVELS",
     network="models.network:NETWORK",
     equation="models.equation.family:SIMPLE_EQUATIONS",
     tree="models.wrapped:TREE",
@@ -65,6 +66,6 @@ NOISE_MODELS = Catalog(
     constant=("mixture.likelihoods.constant:Constant",),
     proportional=("mixture.likelihoods.proportional:Proportional",),
     counts=("mixture.likelihoods.counts:Counts",),
-    varying=("mixture.likelihoods.varying:Varying",),
+    varying=("mixture.likelihoods.varying:Varying", "mixture.likelihoods.by_level:ByLevel"),
     skewed=("mixture.likelihoods.log_normal:LogNormal", "mixture.likelihoods.skewed:Skewed"),
 )

@@ -24,6 +24,7 @@ from ransac_explorer.mixture.sample import Sample
 from ransac_explorer.mixture.search import Search
 from ransac_explorer.mixture.verdict import Verdict
 from ransac_explorer.models.curve import Curve
+from ransac_explorer.prepare.neighbours import near_neighbours
 
 _SEARCH_ROWS, _DETAILED_SEARCH_ROWS = 4000, 200_000  # enough to choose a model by; and to see each wiggle
 _DETAIL_FROM_ROWS = 30
@@ -127,13 +128,9 @@ def _contest(workspace: Workspace, settings: Settings, run: Run) -> tuple[Search
 
 
 def _neighbourly(sample: Sample, poll: Poll) -> Start:
-    """The rows that lie near the median of their neighbours, which needs no window wider than a feature."""
-    windows = np.lib.stride_tricks.sliding_window_view(np.pad(sample.y, 2, mode="reflect"), 5)
-    gaps = abs(sample.y - np.median(windows[:, [0, 1, 3, 4]], axis=1))
-    limit = float(np.quantile(gaps, 0.7))
     rows = np.zeros(sample.data.n_rows, bool)
-    rows[sample.rows] = gaps <= limit
-    return Start("rows near their neighbours", rows, poll.votes, plain=True, noise=limit / 2)
+    rows[sample.rows], noise = near_neighbours(sample.y)
+    return Start("rows near their neighbours", rows, poll.votes, plain=True, noise=noise)
 
 
 def _widened(winner: Candidate) -> Candidate:

@@ -54,7 +54,9 @@ class Expectation:
             found[4:6],
             found[6:],
         )
-        self.misfit = misfit = Misfit(sample, found[0], found[2], fit.fitted, noise, noise.variance**0.5)
+        self.misfit = misfit = Misfit(
+            sample, found[0], found[2], fit.fitted, noise, noise.variance**0.5, noise.units(sample.warped)
+        )
         self.deviates = self.standardised
         if not noise.gaussian:
             self.deviates, slopes = noise.deviates(self.standardised, fit.fitted)

@@ -43,6 +43,7 @@ class Field:
             else NOISE_MODELS.items()
         )
         self.likelihoods: list[type[Likelihood]] = [kind for group in groups for kind in group]
+        self.measured_noise = next(filter(None, (kind.measured(sample) for kind in self.likelihoods)), None)
         self.first_noise = next(filter(None, (kind.first(sample) for kind in self.likelihoods)), None)
         self.suspected = [
             fault for kind in FAULTS if sample.most_outliers > 0 for fault in kind.suspected(sample)

@@ -28,7 +28,9 @@ _CONTINUOUS_FROM = 24  # distinct values of an input
 
 
 class Sample:
-    """At most `most_rows` rows, with those that are forced in or lie beside a jump, in the data's own order.
+    """At most `most_rows` rows, in the data's own order.
+
+    To them are added the rows that are forced in, those beside a jump, and a few of each rare level.
 
     `held` is the scaled noise variance if the user gave σ, and `least` the floor under an estimated one.
     Known `errors` are relative to the typical row's.
@@ -43,10 +45,10 @@ class Sample:
         run.check()
         self.outline = outline_of(data, settings)
         run.check()
-        edges = self.outline.edges if self.outline else rows[:0]
-        if len(rows) < data.n_usable and (len(edges) or data.problem.forced.any()):
+        if len(rows) < data.n_usable and (self.outline or data.factors or data.problem.forced.any()):
             wanted = data.problem.forced == FORCED_IN
-            wanted[rows] = wanted[edges] = True
+            wanted[rows] = wanted[data.level_examples] = True
+            wanted[self.outline.edges if self.outline else []] = True
             rows = data.in_order(wanted)
         self.covers_all = len(rows) == data.n_usable
         values, counts = np.unique(data.y[random_rows(rows, 20_000)], return_counts=True)

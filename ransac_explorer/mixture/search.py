@@ -10,6 +10,7 @@ from ransac_explorer.consensus.starts import Start
 from ransac_explorer.mixture.candidate import Candidate
 from ransac_explorer.mixture.field import Field
 from ransac_explorer.mixture.likelihoods.constant import Constant
+from ransac_explorer.mixture.likelihoods.protocol import Likelihood
 from ransac_explorer.mixture.moves import Moves
 from ransac_explorer.mixture.sample import Sample
 from ransac_explorer.models.protocol import Family
@@ -76,16 +77,21 @@ class Search:
     def _unguided(self, family: Family, everything: Start) -> Iterator[Candidate]:
         """Among few rows, a guide of the wrong shape keeps the bad ones and rejects the steep ones."""
         sample = self.sample
-        if not everything.plain or not (found := family.trimmed_fit(sample.data)):
+        if not everything.plain or not (start := self._trimmed(family, everything)):
             return
-        rows, noise = found
-        if sample.most_outliers > 0 and not rows[sample.rows].all():
-            start = replace(everything, name="rows of a trimmed fit", rows=rows)
-            yield Candidate(
-                sample, family, start, Constant(sample.held or max(noise**2, sample.least)), _STIFF_DOF
-            )
+        if not start.rows[sample.rows].all():
+            yield Candidate(sample, family, start, self._even_noise(start.noise), _STIFF_DOF)
         if self.field.first_noise:
             yield Candidate(sample, family, everything, self.field.first_noise, _STIFF_DOF)
+
+    def _trimmed(self, family: Family, everything: Start) -> Start | None:
+        if not (found := family.trimmed_fit(self.sample.data)):
+            return None
+        rows = found[0] if self.sample.most_outliers > 0 else everything.rows
+        return replace(everything, name="rows of a trimmed fit", rows=rows, noise=found[1])
+
+    def _even_noise(self, deviation: float) -> Likelihood:
+        return Constant(self.sample.held or max(deviation**2, self.sample.least))
 
     def _bar(self, family: Family) -> float:
         """The evidence to beat. A guide sets none for the family that it guides."""
@@ -111,23 +117,26 @@ class Search:
         supple = max(self.n_rows / 3 if detailed else 2.5 * self.n_rows**0.5, _STIFF_DOF)
         if (outline := sample.outline) and starts[-1].plain:
             start = replace(starts[-1], name="rows near the series' outline", rows=outline.near)
-            noise = Constant(sample.held or max(outline.noise**2, sample.least))
+            noise = self._even_noise(outline.noise)
             dof = supple if detailed else min(supple, self.n_rows / 6)
             if self.field.outlined:
                 yield Candidate(sample, family, start, noise, dof, self.field.outlined)
             if not family.from_trials:
                 yield Candidate(sample, family, start, noise, dof)
                 starts = starts[-1:]
+        if starts[-1].plain and (trimmed := self._trimmed(family, starts[-1])):
+            noise = self.field.measured_noise or self._even_noise(trimmed.noise)
+            yield Candidate(sample, family, trimmed, noise, supple)
         for start in starts:
             affordable = max(np.count_nonzero(start.rows[sample.rows]) / (2 if detailed else 3), 3)
             dof = min(supple if start.votes.trials.local or start.plain else _STIFF_DOF, affordable)
-            variance = sample.held or max((start.noise or start.votes.scaled_threshold) ** 2, sample.least)
-            yield Candidate(sample, family, start, Constant(variance), dof)
+            noise = self._even_noise(start.noise or start.votes.scaled_threshold)
+            yield Candidate(sample, family, start, noise, dof)
         if starts[-1].plain and (faults := self.field.suspected) and not detailed:
             rows = starts[-1].rows.copy()
             rows[sample.rows] &= ~np.any([fault.claims(sample.y, sample.warped) for fault in faults], axis=0)
             start = replace(starts[-1], name="rows outside crowded places", rows=rows)
-            yield Candidate(sample, family, start, Constant(variance), dof, faults)
+            yield Candidate(sample, family, start, noise, dof, faults)
         if starts[-1].plain and (uneven := self.field.first_noise):
             yield Candidate(sample, family, starts[-1], uneven, min(_STIFF_DOF, self.n_rows / 3))
 

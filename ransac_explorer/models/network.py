@@ -1,5 +1,6 @@
 """The network with one hidden layer: the paper's model, both small and full-size."""
 
+import math
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
@@ -166,7 +167,7 @@ class NetworkLearner(Learner):
         if self.learns_decay:
             size = len(network.decay)
             curvature = kernels.train(network.weights[0], x, targets, root, network.decay, 0.0, 0, 0.0)[0]
-            return self._assess(network, curvature[:size, :size], len(rows))
+            return self._assess(network, curvature[:size, :size], len(rows), float(root @ root))
         return Fit(network, network.predict(self.x), np.zeros(self.x.shape[1]), 0.0, 0.0)
 
     def _untrained(self, y: Floats, precision: Floats) -> Network:
@@ -203,7 +204,7 @@ class NetworkLearner(Learner):
         weights = weights[misfits <= 1.3 * misfits[0]]
         return Network(len(x), weights, network.offset, network.scale, network.decay, trained[0][1])
 
-    def _assess(self, network: Network, curvature: Floats, n_rows: int) -> Fit:
+    def _assess(self, network: Network, curvature: Floats, n_rows: int, information: float) -> Fit:
         weights, decay = network.weights[0], network.decay
         diagonal = np.diag_indices(len(weights))
         # The curvature was summed in float32; a little more on the diagonal keeps it positive definite.
@@ -219,7 +220,10 @@ class NetworkLearner(Learner):
         wanted = (np.bincount(groups, determined) + 0.2) / (np.bincount(groups, weights**2) + 0.2 * 0.01)
         network = replace(network, decay=np.sqrt(decay * wanted[groups]), covariance_root=root)
         dof = float(determined.sum())
-        complexity = min(complexity, _PRICE_OF_LARGE + dof * n_rows / max(n_rows - dof, 1))
+        # It pays for each input that it uses as a line does, or it would win on a plane with many inputs.
+        used = float(np.bincount(groups, determined)[:n_features].clip(0, 1).sum())
+        inputs = 0.5 * used * math.log1p(information / n_features)
+        complexity = min(complexity, _PRICE_OF_LARGE + inputs + dof * n_rows / max(n_rows - dof, 1))
         return Fit(network, network.predict(self.x), network.variance(self.x), dof, complexity)
 
 

@@ -10,6 +10,8 @@ from ransac_explorer.core.arrays import Floats, Ints, Mask
 from ransac_explorer.core.problem import FORCED_IN, FORCED_OUT, Problem
 from ransac_explorer.prepare.clock import Clock, Clocks
 from ransac_explorer.prepare.inputs import Encoding, survey
+from ransac_explorer.prepare.levels import Factor, factors_of
+from ransac_explorer.prepare.neighbours import near_neighbours
 from ransac_explorer.prepare.stuck import stuck_runs
 from ransac_explorer.prepare.targets import TargetScale, repeated_values
 
@@ -18,6 +20,8 @@ Kept = TypeVar("Kept")
 _MOST_KEPT = 32  # values that families have worked out: typing an equation makes a new one at each key
 _UNKNOWN: Any = object()
 _SURVEY_ROWS = 20_000
+_FEWEST_NEIGHBOURS = 8
+_RARE, _EXAMPLES = 0.002, 4  # a level with under this share of the rows gives each sample so many
 MOST_KEPT_CELLS = 2**24  # of rows × features, 134 MB: the features of larger data are made when needed
 
 
@@ -135,6 +139,37 @@ class Data:
     def curved(self) -> tuple[bool, ...]:
         """Which features have enough values to bend along."""
         return tuple((self.n_levels > 2).tolist())
+
+    @cached_property
+    def factors(self) -> list[Factor]:
+        return factors_of(self.problem, self.straight) if self.n_levels.max() > 1 else []
+
+    def near_in_level(self, factor: Factor) -> tuple[Mask, Floats] | None:
+        """With one other input: the rows near their neighbours in their level, and each level's noise."""
+
+        def work_out() -> tuple[Mask, Floats]:
+            rows = self.in_order(self.usable)
+            x = self.features(self.straight, rows)
+            by_input = factor.others(x)[0].argsort(kind="stable")
+            near, noises = self.usable.copy(), np.zeros(factor.n_levels)
+            for level, own in enumerate(factor.rows(x.take(by_input, axis=1))):
+                if len(own := rows[by_input[own]]) >= _FEWEST_NEIGHBOURS:
+                    near[own], noises[level] = near_neighbours(self.y[own])
+            return near, noises
+
+        alone = self.compact and np.delete(self.curved, factor.features).tolist() == [True]
+        return self.remember((near_neighbours, factor), work_out) if alone else None
+
+    @cached_property
+    def level_examples(self) -> Ints:
+        """A few usable rows of each level of each category, which a random sample could miss."""
+        rows, found = self.in_order(self.usable), [np.arange(0)]
+        for factor in self.factors:
+            codes = self.problem.inputs[rows, self.straight.sources[factor.features[0]]].astype(np.int16)
+            ordered, counts = rows[codes.argsort(kind="stable")], np.bincount(codes)
+            places = counts.cumsum() - counts + np.linspace(0, counts - 1, _EXAMPLES).round().astype(np.intp)
+            found.append(ordered[places[:, (counts > 0) & (counts < _RARE * len(rows))].ravel()])
+        return np.concatenate(found)
 
     @property
     def one_dimensional(self) -> bool:

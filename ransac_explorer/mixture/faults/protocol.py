@@ -19,6 +19,7 @@ class Misfit(NamedTuple):
     fitted: Floats
     noise: Likelihood
     typical: float
+    units: Floats | None
 
 
 class Fault(ABC):

@@ -33,11 +33,15 @@ class Spike(Fault):
         return [cls()]
 
     def density(self, misfit: Misfit) -> Any:
-        return _densities(misfit.residuals, max(self.size, _SMALLEST * misfit.typical), self.upward)
+        size, units = max(self.size, _SMALLEST * misfit.typical), misfit.units
+        if units is None:
+            return _densities(misfit.residuals, size, self.upward)
+        return _densities(misfit.residuals / units, size, self.upward) / units
 
     def learnt(self, misfit: Misfit, posterior: Floats, good: Floats) -> Self:
         least = _SMALLEST * misfit.typical
-        return type(self)(*_learnt(misfit.residuals, posterior, good, max(self.size, least), least))
+        residuals = misfit.residuals if misfit.units is None else misfit.residuals / misfit.units
+        return type(self)(*_learnt(residuals, posterior, good, max(self.size, least), least))
 
     def price(self, sample: Sample, count: float) -> float:
         return super().price(sample, count) + _PRICE_OF_SIZE * min(count, 1)

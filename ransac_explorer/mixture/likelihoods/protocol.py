@@ -73,6 +73,11 @@ class Likelihood:
         return None
 
     @classmethod
+    def measured(cls, sample: Sample) -> Self | None:
+        """A guess from the scatter between neighbours, where that is plainly uneven."""
+        return None
+
+    @classmethod
     def proposals(cls, residuals: Residuals, present: "Likelihood", asked: bool) -> Sequence["Likelihood"]:
         """Those of this kind to try in place of the `present` one. Unless `asked`, only if they may help."""
         return [] if type(present) is cls else [cls().learnt(residuals)]
@@ -89,6 +94,10 @@ class Likelihood:
     def relative(self, features: Floats, fitted: Floats) -> Any:
         """Each row's variance over the overall one; a plain number if they are all the same."""
         return 1.0
+
+    def units(self, features: Floats) -> Floats | None:
+        """Where rows come from instruments of different scales, each row's scale. Faults keep to it too."""
+        return None
 
     def at(self, features: Floats, fitted: Floats) -> tuple[Any, Any]:
         """Each row's variance, and the degrees of freedom that it is known to."""

@@ -149,6 +149,9 @@ class Skewed(Likelihood):
     def relative(self, features: Floats, fitted: Floats) -> Any:
         return self.level.relative(features, fitted)
 
+    def units(self, features: Floats) -> Floats | None:
+        return self.level.units(features)
+
     def at(self, features: Floats, fitted: Floats) -> tuple[Any, Any]:
         variances, dof = replace(self.level, dof=self.dof).at(features, fitted)
         return variances * (self.variance / self.level.variance), dof
