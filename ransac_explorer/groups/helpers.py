@@ -6,7 +6,7 @@ import signal
 import statistics
 import time
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor, Executor, Future
+from concurrent.futures import BrokenExecutor, Future
 from contextlib import suppress
 from functools import partial
 from typing import Any, TypeVar
@@ -24,7 +24,7 @@ _TIMED = 3  # items: the first may have had to load the compiled code
 _IDLE_SECONDS = 120
 _BYTES_EACH = 500_000_000  # twice what a helper takes, which leaves half the free memory alone
 
-_pools: dict[tuple[int, int], Executor] = {}
+_pools: dict[tuple[int, int], Any] = {}
 
 
 def map_with_helpers(work: Callable[[Item, Run], Done], items: Sequence[Item], run: Run) -> Iterator[Done]:
@@ -50,6 +50,12 @@ def map_with_helpers(work: Callable[[Item, Run], Done], items: Sequence[Item], r
     finally:
         for future in helpers.pending:
             future.cancel()
+
+
+def stop_helpers() -> None:
+    """For a process that ends without Python's own cleaning up, which they would outlive."""
+    while _pools:
+        _pools.popitem()[1].shutdown(kill_workers=True)
 
 
 class _Helpers:
@@ -88,7 +94,7 @@ class _Helpers:
             self._count = 0
             _pools.pop(self._key, None)
 
-    def _pool(self) -> Executor:
+    def _pool(self) -> Any:
         if self._key not in _pools:
             # Unlike the standard library's, its processes neither fork Qt nor run the user's script again.
             from joblib.externals.loky import ProcessPoolExecutor

@@ -80,6 +80,9 @@ def _run_as_program(prepare: Callable[["Window"], Any]) -> int:
     window = _run(prepare)
     if not window.runner.close(patience=0):
         # Compiling, or another library's fit, cannot be interrupted, and holds nothing worth waiting for.
+        from ransac_explorer.groups.helpers import stop_helpers
+
+        stop_helpers()
         sys.stdout.flush()
         os._exit(0)
     return 0

@@ -127,13 +127,18 @@ def _on_stretch(data: Data, flagged: Mask, share: float) -> Iterator[Note]:
     """A run along the one input that is too long for chance."""
     if not data.one_dimensional:
         return
-    edges = np.diff(flagged[data.order], prepend=False, append=False).nonzero()[0].reshape(-1, 2)
+    column = data.straight.sources[0]
+    values = data.problem.inputs[data.order, column]
+    starts = np.flatnonzero(np.append(True, values[1:] != values[:-1]))
+    whole = np.logical_and.reduceat(flagged[data.order], starts)  # every replicate, and not only the highest
+    edges = np.append(starts, len(values))[np.diff(whole, prepend=False, append=False)].reshape(-1, 2)
+    if not len(edges):
+        return
     first, last = edges[(edges[:, 1] - edges[:, 0]).argmax()]
     if (
         last - first >= max(_SHORTEST_RUN, _LEAST_RUN_SHARE * data.n_rows)
         and data.n_rows * share ** (last - first) < _BY_CHANCE
     ):
-        column = data.straight.sources[0]
         where = _between(
             data.problem.variables[column], *data.problem.inputs[data.order[[first, last - 1]], column]
         )

@@ -209,7 +209,7 @@ def _objection(column: Column, target: Column) -> str:
         return "it has one value"
     if is_label(column):
         if column.kind == "text" and could_group(column):
-            return f"it has {column.n_categories:,} categories: too many for an input, but not for groups"
+            return f"it has {column.n_categories:,} categories"
         return "it names the rows" if column.kind == "text" else "it numbers the rows"
     if (found := hint(column)) in _BESIDE_THE_POINT:
         return _BESIDE_THE_POINT[found]

@@ -129,7 +129,7 @@ def test_each_column_that_is_left_out_has_a_reason():
     assert (choose(table).target, choose(table).inputs) == ("y", ("shop", "x", "year"))
     assert left_out(table, table.column("y")) == {
         "name": "it names the rows",
-        "customer": "it has 300 categories: too many for an input, but not for groups",
+        "customer": "it has 300 categories",
         "rep": "it numbers the replicates",
         "lab": "it has one value",
         "rare": "it is missing in 50% of the rows",

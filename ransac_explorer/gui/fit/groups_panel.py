@@ -21,7 +21,7 @@ from ransac_explorer.gui.panels.parameter_browser import ParameterBrowser
 from ransac_explorer.gui.panels.parameter_pages import FitLine, group_lines, parameter_page
 from ransac_explorer.gui.panels.row_pages import Page
 from ransac_explorer.gui.panels.widgets import Button, Fold, Switch, card, holder, label, row, styled, tip
-from ransac_explorer.gui.plots.axes import show_number
+from ransac_explorer.gui.plots.axes import show_quoted
 from ransac_explorer.gui.runner import Lane, Runner
 
 TOGETHER, PANELS = "Together", "Panels"
@@ -136,8 +136,13 @@ class GroupsPanel(QScrollArea):
         for name, tick in self.ticks.items():
             tick.setChecked(any(item.name == name for item in result.shared))
         values = [
-            f"{item.name} = {show_number(item.value, 5)} ± {show_number(item.standard_error, 2)} "
-            f"({show_number(item.lower)} to {show_number(item.upper)})"
+            "{} = {} ± {} ({} to {})".format(
+                item.name,
+                *(
+                    show_quoted(number, item.standard_error)
+                    for number in (item.value, item.standard_error, item.lower, item.upper)
+                ),
+            )
             for item in result.shared
         ]
         test = result.sharing_test

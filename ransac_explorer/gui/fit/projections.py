@@ -8,7 +8,7 @@ import numpy as np
 from ransac_explorer.core.arrays import Floats, Mask
 from ransac_explorer.core.problem import Problem, Variable
 from ransac_explorer.gui.fit.replay import RESULT, Moment
-from ransac_explorer.gui.plots.axes import ZERO_MARGIN, Axis, framing, show_number
+from ransac_explorer.gui.plots.axes import USUAL_ROOM, ZERO_MARGIN, Axis, framing, show_number
 from ransac_explorer.gui.plots.canvas import Mark
 from ransac_explorer.gui.plots.marks import Band, Image, Line, Rule
 from ransac_explorer.result import Result
@@ -79,8 +79,8 @@ class Projection:
     note: str = ""
 
 
-def axis_for(variable: Variable, values: Floats, core: Mask) -> Axis:
-    axis = Axis.of(replace(variable, log=False), *framing(values, values[core]))
+def axis_for(variable: Variable, values: Floats, core: Mask, room: float = USUAL_ROOM) -> Axis:
+    axis = Axis.of(replace(variable, log=False), *framing(values, values[core], room))
     return replace(axis, kind="log") if variable.log else axis
 
 

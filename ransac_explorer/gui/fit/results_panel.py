@@ -17,12 +17,13 @@ from ransac_explorer.gui.fit.read_off import ReadOff
 from ransac_explorer.gui.fit.row_account import RowAccount
 from ransac_explorer.gui.fit.summary import noise_words
 from ransac_explorer.gui.panels.widgets import Button, card, column, label, row, tip
-from ransac_explorer.gui.plots.axes import show_number
+from ransac_explorer.gui.plots.axes import show_number, show_quoted
 from ransac_explorer.gui.runner import Lane, Runner
 from ransac_explorer.gui.theme import themes
 from ransac_explorer.result import Result
 
 _MOST_TERMS, _SUGGESTED, _MOST_LETTERS = 60, 4, 200
+_CELL = "<td style='padding-right:4px'>{}</td>"
 _SUGGEST = (
     "Rank the library's equations on the inliers. Under 2 behind (in BIC) is a tie, and over 10 is decisive."
 )
@@ -106,7 +107,8 @@ class ResultsPanel(QScrollArea):
             self.read_off.hide()
             return
         result, sheet = found
-        self.equation.setText((sheet.equation or sheet.formula or sheet.model)[:_MOST_LETTERS])
+        formula = sheet.formula if len(sheet.formula) <= _MOST_LETTERS else ""  # the table has its values
+        self.equation.setText((sheet.equation or formula or sheet.model)[:_MOST_LETTERS])
         self.equation.setToolTip(tip(sheet.formula[: 5 * _MOST_LETTERS]))
         self.terms.setText(_table(sheet))
         self.counts.setText(f"{sheet.counts}  ·  {noise_words(result)}")
@@ -152,23 +154,22 @@ def _table(sheet: Sheet) -> str:
     muted = themes.current.colour("muted").name()
     fits = [sheet.fit, *([sheet.all_rows] if sheet.all_rows else [])]
     columns = [{item.name: _cell(item, muted) for item in fit.coefficients[:_MOST_TERMS]} for fit in fits]
-    lines = [
-        [f"{html.escape(name[:40])}&nbsp;", *(cells.get(name, "") for cells in columns)]
-        for name in columns[0]
-    ]
+    lines = [[html.escape(name[:40]), *(cells.get(name, "") for cells in columns)] for name in columns[0]]
     if (more := len(sheet.fit.coefficients) - _MOST_TERMS) > 0:
         lines.append([f"and {more:,} more"])
     for name, caption in (("r_squared", "R²"), ("rmse", "RMSE"), ("aicc", "AICc")):
         lines.append([caption, *(show_number(fit.statistics[name], 4) or "undefined" for fit in fits)])
     headings = ["", "± s.e., 95% interval" if columns[0] else "inliers", "no row removed"][: len(fits) + 1]
     lines.insert(0, [f"<span style='color:{muted}'>{text}</span>" for text in headings])
-    body = "".join(f"<tr>{''.join(f'<td>{cell}</td>' for cell in line)}</tr>" for line in lines)
+    body = "".join(f"<tr>{''.join(map(_CELL.format, line))}</tr>" for line in lines)
     return f"<table width='100%' cellspacing='1'>{body}</table>"
 
 
 def _cell(item: Coefficient, muted: str) -> str:
     if item.lower == item.upper and not item.standard_error:
         return f"{show_number(item.value, 5)} <span style='color:{muted}'>fixed</span>"
-    ends = f"{show_number(item.lower, 4)} to {show_number(item.upper, 4)}"
-    value = f"<b>{show_number(item.value, 5)}</b> ± {show_number(item.standard_error, 2)}"
-    return f"{value}<br><span style='color:{muted}'>{ends}</span>".replace("e−0", "e−")
+    value, error, lower, upper = (
+        show_quoted(number, item.standard_error)
+        for number in (item.value, item.standard_error, item.lower, item.upper)
+    )
+    return f"<b>{value}</b> ±&nbsp;{error}<br><span style='color:{muted}'>{lower} to {upper}</span>"

@@ -16,6 +16,7 @@ from ransac_explorer.gui.plots.marks import Band, Line, Rule, joined
 from ransac_explorer.gui.plots.plot import Picture, Placed
 from ransac_explorer.gui.plots.points import MOST_SYMBOLS, Points
 
+_WIDER = 1.2  # times the usual band, for a gap to be worth marking
 _RESIDUAL_ROOM = 8.0  # residuals have no shape to squash
 
 
@@ -38,6 +39,9 @@ def with_input_faults(picture: Picture, moment: Moment) -> Picture:
     size, blamed, rings = marker_size(len(rows.x)), result.verdict.cells.rows, []
     if result.problem.missing is not None:
         lacking = result.problem.incomplete
+        lacking[lacking] = result.verdict.noise[lacking] > _WIDER * result.predictor.noise(
+            result.problem.inputs[lacking]
+        )
         rings.append(
             Points(
                 rows.x[lacking],

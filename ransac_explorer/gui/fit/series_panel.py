@@ -19,13 +19,14 @@ from ransac_explorer.result import Result
 
 _OVER_TIME = ""
 _MARGIN = 1.5  # of a stretch's length, shown on each side of it
-_LIST_HEIGHT = 84
+_LISTED = 4  # stretches in sight
 
 
 class SeriesPanel(QWidget):
     """`button` opens it, and is there only while the data are a series."""
 
     drawn = Signal()
+    offer_changed = Signal()  # the button came or went
 
     def __init__(self, document: Document, runner: Runner) -> None:
         super().__init__()
@@ -42,7 +43,6 @@ class SeriesPanel(QWidget):
         self.fold = Choice({_OVER_TIME: "Over time"}, "Lay the rows out over time, or fold them on a period")
         self.faults = QListWidget()
         self.faults.setAccessibleName("Faults by stretch")
-        self.faults.setMaximumHeight(_LIST_HEIGHT)
         self.accept = Button("Accept", hint="The stretch is real: keep its rows (A)", kind="link")
         self.reject = Button("Reject", hint="The stretch is faulty: force its rows out (X)", kind="link")
         self.heading = label("", "heading")
@@ -76,7 +76,9 @@ class SeriesPanel(QWidget):
             and time_column(result) is not None
             and (dated or self.button.isChecked() or _has_parts(result))
         )
-        self.button.setVisible(offered)
+        if offered == self.button.isHidden():
+            self.button.setVisible(offered)
+            self.offer_changed.emit()
         if not offered:
             self.button.setChecked(False)
         elif self.button.isChecked() and result is not None and rows is not None:
@@ -101,6 +103,9 @@ class SeriesPanel(QWidget):
             ]
         )
         self.faults.setVisible(bool(scene.faults))
+        self.faults.setFixedHeight(
+            max(self.faults.sizeHintForRow(0), 0) * min(len(scene.faults), _LISTED) + 6
+        )
         self.heading.setText("Faults by stretch" if scene.faults else "No faulty stretch")
         self._zoom(-1)
         shown = self.fold.currentData()
@@ -110,8 +115,10 @@ class SeriesPanel(QWidget):
 
     def _show_fold(self, name: str) -> None:
         self.fold.show_value(name)
-        for plot in self.stack:
-            plot.setVisible(not name)
+        has_cycles = self.scene is None or bool(self.scene.folds)
+        for plot, wanted in zip(self.stack, (True, has_cycles, True), strict=True):
+            plot.setVisible(wanted and not name)
+        self.fold.setVisible(has_cycles)
         self.folded.setVisible(bool(name))
         if name and self.scene is not None:
             self.folded.show_picture(self.scene.folds[name])

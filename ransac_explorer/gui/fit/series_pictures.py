@@ -17,7 +17,8 @@ from ransac_explorer.gui.plots.points import Points
 from ransac_explorer.result import Result
 from ransac_explorer.state.state import Rows
 
-_LINE_POINTS = 4000
+_LINE_POINTS, _BOLD_TURNS = 4000, 30
+_ROOM = 6.0  # times the inliers' range, that a faulty stretch may widen a plot to
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,21 +53,26 @@ def series_scene(result: Result, rows: Rows, key: Any) -> SeriesScene | None:
         """Each row lies its residual away from the part, and over the line, so that the fit hides none."""
         y, size = part + residuals, min(marker_size(len(x)), 4)
         drawn = x.argsort(kind="stable")[:: len(x) // _LINE_POINTS + 1]
+        turns = np.count_nonzero(np.diff(np.sign(np.diff(part[drawn])))) / 2
+        width, opacity = (1.6, 1.0) if turns <= _BOLD_TURNS else (1, 0.35)  # so many would hide the rows
         marks = [
-            Line(x[drawn], part[drawn], colour, 1.6) if lined else Rule(y=0, colour=colour),
-            Points(x[good], y[good], "inlier", size=size - 1, opacity=0.5, edge=True),
+            Line(x[drawn], part[drawn], colour, width, opacity=opacity)
+            if lined
+            else Rule(y=0, colour=colour),
+            Points(x[good], y[good], "inlier", size=size - 0.5, opacity=0.75),
             Points(x[~good], y[~good], "outlier", "cross", size + 1, 0.8, edge=True),
         ]
-        up = axis_for(named, y, good)
+        up = axis_for(named, y, good, _ROOM)
         return Picture(
             marks, axis, up, title, key=(key, title, problem.variables), rows=Placed(rows.ids, x, y)
         )
 
     names = [period_in_words(period, time) for period in curve.periods]
     nothing = np.zeros(len(times))
+    above = replace(across, label="")  # the lowest plot names the time for all
     stack = (
-        picture("Trend", times, across, trend, target),
-        picture(f"Cycles: {', '.join(names) or 'none'}", times, across, sum(cycles, nothing), change),
+        picture("Trend", times, above, trend, target),
+        picture(f"Cycles: {', '.join(names) or 'none'}", times, above, sum(cycles, nothing), change),
         picture("Residual", times, across, nothing, change, lined=False),
     )
     folds = {}

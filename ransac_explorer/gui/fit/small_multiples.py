@@ -44,8 +44,8 @@ class _Side:
         shares = shares.clip(0, 1) if clipped else np.where((shares < 0) | (shares > 1), np.nan, shares)
         return tile + self.span[0] + shares * (self.span[1] - self.span[0])
 
-    def tiled(self, count: int) -> Axis:
-        plain, ticks = replace(self, axis=replace(self.axis, plain_marks=False)), _ticks(self.axis)
+    def tiled(self, count: int, margin: float) -> Axis:
+        plain, ticks = replace(self, axis=replace(self.axis, plain_marks=False)), _ticks(self.axis, margin)
         places = [(float(plain.at(value, tile)), text) for tile in range(count) for value, text in ticks]
         return Axis(self.axis.label, (0, count), ticks=tuple(places))
 
@@ -91,8 +91,8 @@ def panels(layout: GroupLayout, order: Sequence[Group], focus: Group | None, mea
     rows = Placed(*map(np.concatenate, zip(*placed, strict=True)))
     return Picture(
         [*marks, *layout.legend(means)],
-        across.tiled(n_columns),
-        up.tiled(n_lines),
+        across.tiled(n_columns, margin=0.02 * n_columns),
+        up.tiled(n_lines, margin=0.04),
         note=note * (len(order) > PAGE),
         rows=rows,
     )
@@ -130,9 +130,9 @@ def _in_tile(mark: Any, across: _Side, up: _Side, column: int, line: int) -> lis
     return [replace(mark, x=x[inside], y=y[inside], edge=False), *arrows]
 
 
-def _ticks(axis: Axis) -> list[tuple[float, str]]:
-    """Two to four for a tile, clear of its neighbours'."""
-    margin = 0.04 * (axis.limits[1] - axis.limits[0])
+def _ticks(axis: Axis, margin: float) -> list[tuple[float, str]]:
+    """Two to four for a tile. The share `margin` at each end keeps them clear of its neighbours'."""
+    margin *= axis.limits[1] - axis.limits[0]
     low, high = axis.limits[0] + margin, axis.limits[1] - margin
     if axis.kind in ("date", "category"):
         middle = (low + high) / 2 if axis.kind == "date" else (low + high) // 2

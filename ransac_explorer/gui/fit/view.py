@@ -100,6 +100,7 @@ class FitView(Workspace):
         self.arrange(panels, large, small, tools, options, summary.listing)
         self.plot_row.addWidget(self.series)
         self.series.button.toggled.connect(self._choose_large)
+        self.series.offer_changed.connect(self.fit_toolbar)
         self.other_plot.hide()
         self._make_tabs()
         for place, share in enumerate((10, 12, 10, 9)):

@@ -27,14 +27,14 @@ class _Offer:
 
 
 class Offers(QWidget):
-    """Shows the first `most` of them. Groups, being the least sure, are offered only `with_groups`."""
+    """The first `most`. Only `in_gallery`, where nothing is chosen yet, may an input become the group."""
 
-    def __init__(self, document: Document, importer: Importer, most: int, with_groups: bool = False) -> None:
+    def __init__(self, document: Document, importer: Importer, most: int, in_gallery: bool = False) -> None:
         super().__init__()
-        self._document, self._importer, self._with_groups = document, importer, with_groups
+        self._document, self._importer, self._in_gallery = document, importer, in_gallery
         self._offers: list[_Offer] = []
         self.links = [Button(kind="link") for _ in range(most)]
-        self.setLayout((row if with_groups else column)(*self.links, None, spacing=8 * with_groups))
+        self.setLayout((row if in_gallery else column)(*self.links, None, spacing=8 * in_gallery))
         for place, link in enumerate(self.links):
             link.clicked.connect(partial(self._take, place))
 
@@ -77,8 +77,9 @@ class Offers(QWidget):
                         "Weigh each row by this standard deviation.",
                     )
                 )
-        for entry in free if selection.group is None and self._with_groups else ():
-            if hint(entry) in (Hint.GROUP, Hint.REPLICATE):
+        for entry in free if selection.group is None else ():
+            is_idle_group = hint(entry) == Hint.GROUP and entry.name not in selection.names
+            if is_idle_group or (self._in_gallery and hint(entry) in (Hint.GROUP, Hint.REPLICATE)):
                 offers.append(
                     self._role(
                         source, "group", entry.name, "Group by '{}'", "Fit each of its levels on its own."

@@ -49,7 +49,7 @@ class FirstLook(QObject):
         self.columns.setSelectionMode(QListView.SelectionMode.MultiSelection)
         self.columns.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self.offers, self.about = (
-            Offers(self._document, self._importer, 3, with_groups=True),
+            Offers(self._document, self._importer, 3, in_gallery=True),
             OneLine(kind="muted"),
         )
         self.from_all, self.stack = Button(kind="link"), Button(kind="link")

@@ -8,7 +8,7 @@ import numpy as np
 
 from ransac_explorer.core.sheet import Coefficient, GroupSummary, Sheet
 from ransac_explorer.gui.panels.row_pages import Page, TableColumn
-from ransac_explorer.gui.plots.axes import Axis, framing, show_number
+from ransac_explorer.gui.plots.axes import Axis, framing, show_quoted
 from ransac_explorer.gui.plots.canvas import Mark
 from ransac_explorer.gui.plots.error_bars import ErrorBars
 from ransac_explorer.gui.plots.plot import Picture
@@ -16,7 +16,6 @@ from ransac_explorer.gui.plots.points import Points
 
 NOISE = "noise σ"
 _MOST_TERMS = 40
-_LONG = 1e7  # a number that is shorter with an exponent
 _LETTERS_ACROSS = 30  # names so short all fit under the narrowest plot
 _LOG_FROM = 30.0  # the ratio of the largest value to the least
 _ABSENT = Coefficient("", math.nan, math.nan, math.nan, math.nan)
@@ -86,20 +85,8 @@ def parameter_page(lines: Sequence[FitLine], narrow: bool = False) -> Page:
 
 
 def _with_error(item: Coefficient, gap: str) -> str:
-    """To the second digit of the error, as a value is quoted."""
-    value, error = item.value, item.standard_error
-    if not (error > 0 and math.isfinite(value)):
-        return _short(value, 4)
-    digits = 2 + math.floor(math.log10(abs(value) or 1)) - math.floor(math.log10(min(error, 1e300)))
-    return f"{_short(value, min(max(digits, 2), 6))}{gap}± {_short(error, 2)}"
-
-
-def _short(value: float, digits: int) -> str:
-    return (
-        f"{value:.{digits}g}".replace("-", "−")
-        if _LONG <= abs(value) < math.inf
-        else show_number(value, digits)
-    )
+    error = item.standard_error
+    return show_quoted(item.value, error) + (f"{gap}± {show_quoted(error, error)}" if error > 0 else "")
 
 
 def most_telling(lines: Sequence[FitLine]) -> str:

@@ -16,6 +16,7 @@ from ransac_explorer.core.problem import Variable
 from ransac_explorer.gui.theme import Theme
 
 ZERO_MARGIN = 0.2  # decades that a value of 0 takes up, on each side
+USUAL_ROOM = 2.5  # times the core of the values, that a frame may widen to for the others
 _LARGEST = 1e150  # pyqtgraph squares its ranges
 _FIRST_DATE, _LAST_DATE = -6e10, 2.5e11
 _SUPERSCRIPT = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
@@ -79,7 +80,7 @@ def extent(values: Floats) -> tuple[float, float]:
     return padded(np.fmin.reduce(values), np.fmax.reduce(values)) if len(values) else (0.0, 1.0)
 
 
-def framing(values: Floats, core: Floats, most: float = 2.5) -> tuple[tuple[float, float], ...]:
+def framing(values: Floats, core: Floats, most: float = USUAL_ROOM) -> tuple[tuple[float, float], ...]:
     """(limits, whole, core). The limits hold every value, unless that takes over `most` times the core."""
     whole = extent(values)
     if not len(core):
@@ -97,6 +98,21 @@ def show_number(value: float, digits: int = 4) -> str:
         return "" if math.isnan(value) else "∞" if value > 0 else "−∞"
     text = f"{value:,.0f}" if 10 ** (digits - 1) <= abs(value) < 1e15 else f"{value + 0.0:.{digits}g}"
     return text.replace("-", "−")
+
+
+def show_quoted(value: float, error: float) -> str:
+    """To the second digit of its error, as a value is quoted, and with an exponent where that is shorter."""
+    digits = 4
+    if 0 < error < math.inf and math.isfinite(value):
+        digits = min(
+            max(2 + math.floor(math.log10(abs(value) or error)) - math.floor(math.log10(error)), 2), 8
+        )
+    text = (
+        f"{value:.{digits}g}".replace("-", "−")
+        if 1e7 <= abs(value) < math.inf
+        else show_number(value, digits)
+    )
+    return text.replace("e−0", "e−").replace("e+0", "e+")
 
 
 def show_value(variable: Variable, value: float, digits: int = 6) -> str:
@@ -150,7 +166,7 @@ class AxisItem(pg.DateAxisItem):
             self.setLabel(html.escape(label), color=theme.colour("muted").name())
             self.resizeEvent()  # which centres the label
         if self.orientation == "bottom":
-            room = round(2 * metrics.height() + 3)
+            room = round((2 if axis.label or axis == _NOTHING else 1.2) * metrics.height() + 3)
             if room != self.fixedHeight:
                 self.setHeight(room)
             return
