@@ -67,7 +67,7 @@ class Equation:
         return {name: value for name, value in vars(self).items() if value}
 
     def __hash__(self) -> int:
-        return hash(repr(self))
+        return hash(self.text)
 
     def __repr__(self) -> str:
         more = [f", {name}={value!r}" for name, value in self.given.items() if name != "text"]

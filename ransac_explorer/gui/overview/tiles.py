@@ -1,7 +1,8 @@
 """Lists whose entries paint themselves: a small scatter plot for a pair, and a line for a column."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
 import numpy as np
@@ -26,6 +27,7 @@ _LEFT, _RIGHT, _MIDDLE = (
     Qt.AlignmentFlag.AlignHCenter,
 )
 _LINE, _HISTOGRAM_WIDTH = 15, 66  # pixels
+_PLAIN_WIDTH = 180  # pixels: the dots of a wider tile grow with it
 _JITTER = 0.3  # of the gap between two categories, each way
 
 
@@ -77,8 +79,9 @@ class PairTile:
         inner = area.adjusted(0, line + 1, 0, -line - 1)
         painter.translate(inner.topLeft())
         canvas = Canvas(painter, themes.current, Viewport(*self.limits, inner.width(), inner.height()))
+        growth = min(max(inner.width() / _PLAIN_WIDTH, 1) ** 0.5, 2)
         for mark in self.marks:
-            mark.paint(canvas)
+            replace(mark, size=mark.size * growth).paint(canvas)
 
 
 def _frame(values: Floats) -> tuple[float, float]:
@@ -219,9 +222,11 @@ class TileList(QListView):
 
     def _size_tiles(self) -> None:
         scale, room = themes.current.scale, self.width() - self.verticalScrollBar().sizeHint().width() - 2
-        across = max(int(room / (self._width * scale)), 1) if self.in_grid else 1
-        across = (
-            min(across, max(int(np.ceil(len(self.tiles) ** 0.5)), 2)) if self.in_grid else 1
-        )  # a few grow
-        width = max(room // across, 1)
-        self.setGridSize(QSize(width, round(self._height * (width / self._width if self.in_grid else scale))))
+        width, height = max(room, 1), self._height * scale
+        if self.in_grid:
+            # A few tiles grow to fill the list, but not beyond it.
+            side = max(math.ceil(len(self.tiles) ** 0.5), 2)
+            across = min(max(int(room / (self._width * scale)), 1), side)
+            width, lines = max(room // across, 1), max(math.ceil(len(self.tiles) / across), 1)
+            height = max(min(self._height * width / self._width, (self.height() - 2) // lines), height)
+        self.setGridSize(QSize(width, round(height)))

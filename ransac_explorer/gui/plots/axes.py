@@ -102,17 +102,13 @@ def show_number(value: float, digits: int = 4) -> str:
 
 def show_quoted(value: float, error: float) -> str:
     """To the second digit of its error, as a value is quoted, and with an exponent where that is shorter."""
-    digits = 4
-    if 0 < error < math.inf and math.isfinite(value):
-        digits = min(
-            max(2 + math.floor(math.log10(abs(value) or error)) - math.floor(math.log10(error)), 2), 8
-        )
-    text = (
-        f"{value:.{digits}g}".replace("-", "−")
-        if 1e7 <= abs(value) < math.inf
-        else show_number(value, digits)
-    )
-    return text.replace("e−0", "e−").replace("e+0", "e+")
+    if not (0 < error < math.inf and 0 < abs(value) < math.inf):
+        return show_number(value)
+    digits = min(max(2 + math.floor(math.log10(abs(value))) - math.floor(math.log10(error)), 2), 8)
+    if 10 ** (digits - 1) <= abs(value) < 1e7:
+        return show_number(value, digits)
+    text = f"{value:#.{digits}g}".rstrip(".")  # a last zero is a digit like any other
+    return text.replace("e-0", "e-").replace("e+0", "e+").replace("-", "−")
 
 
 def show_value(variable: Variable, value: float, digits: int = 6) -> str:
