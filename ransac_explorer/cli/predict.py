@@ -35,7 +35,7 @@ def run(args: argparse.Namespace) -> int:
     from ransac_explorer.export.writer import check_table_destination, write_columns
     from ransac_explorer.formats.methods import regresses
     from ransac_explorer.formats.model import read_model
-    from ransac_explorer.tables.selection import encode
+    from ransac_explorer.tables.encoding import encode
 
     check_table_destination(args.output, args.file, args.model)
     model = read_model(args.model)
@@ -72,7 +72,7 @@ def run(args: argparse.Namespace) -> int:
 def _invert(args: argparse.Namespace, model: Any, table: Any) -> int:
     from ransac_explorer.export.results import read_off_columns, read_off_input
     from ransac_explorer.export.writer import write_columns
-    from ransac_explorer.tables.selection import encode
+    from ransac_explorer.tables.encoding import encode
 
     predictor, target = model.predictor, model.predictor.target_variable
     if len(table.columns) == 1 and not model.named_inputs:

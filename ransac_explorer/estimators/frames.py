@@ -14,8 +14,9 @@ from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d,
 from ransac_explorer.core.arrays import Floats
 from ransac_explorer.core.notes import listed
 from ransac_explorer.core.problem import Problem, Variable, require_finite
+from ransac_explorer.tables.encoding import Encoded, encode
 from ransac_explorer.tables.memory import table_of
-from ransac_explorer.tables.selection import Encoded, Selection, encode, select
+from ransac_explorer.tables.selection import Selection, select
 from ransac_explorer.tables.table import Table
 
 # The engine's own check names the row and the column.

@@ -10,7 +10,7 @@ from ransac_explorer.core.problem import Variable
 from ransac_explorer.core.sheet import Sheet
 from ransac_explorer.export.rows import decoded, text_column
 from ransac_explorer.export.writer import Output
-from ransac_explorer.tables.selection import Encoded
+from ransac_explorer.tables.encoding import Encoded
 from ransac_explorer.tables.table import Column, Table, distinctly_named
 
 

@@ -17,7 +17,8 @@ from ransac_explorer.export.writer import Output
 from ransac_explorer.groups.result import GroupedResult
 from ransac_explorer.result import Result
 from ransac_explorer.state.state import Rows
-from ransac_explorer.tables.selection import Encoded, Selected
+from ransac_explorer.tables.encoding import Encoded
+from ransac_explorer.tables.selection import Selected
 from ransac_explorer.tables.table import Column, Table, distinctly_named
 from ransac_explorer.tables.written import CellType, CodedText
 

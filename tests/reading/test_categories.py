@@ -3,7 +3,7 @@
 import pytest
 
 from ransac_explorer.core.problem import Variable
-from ransac_explorer.tables.selection import encode
+from ransac_explorer.tables.encoding import encode
 
 
 @pytest.fixture

@@ -14,8 +14,8 @@ import xlsxwriter
 
 from ransac_explorer import read_table
 from ransac_explorer.core.problem import Variable
+from ransac_explorer.tables.encoding import encode
 from ransac_explorer.tables.memory import table_of
-from ransac_explorer.tables.selection import encode
 
 N_ROWS = 12
 

@@ -11,8 +11,9 @@ import pytest
 
 from ransac_explorer import cli
 from ransac_explorer.cli import table_options
+from ransac_explorer.tables.encoding import encode
 from ransac_explorer.tables.memory import table_from, table_of
-from ransac_explorer.tables.selection import Selection, choose, encode, select
+from ransac_explorer.tables.selection import Selection, choose, select
 
 SITES = 'id,"dose, mg",site,y\n11,1.5,b,10\n12,0,a,20\n13,3.5,a,oops\n14,,c,40\n15,5.5,b,50\n16,10,a,60\n'
 COLUMNS = {
