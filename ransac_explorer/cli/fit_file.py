@@ -1,6 +1,7 @@
 """The `fit` command's work on one file, which `args.file` names."""
 
 import argparse
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -80,12 +81,18 @@ def json_of(fitted: Fitted) -> dict[str, Any]:
 
 
 def text_of(fitted: Fitted) -> str:
-    outcome = fitted.result.outcome
+    outcome, problem = fitted.result.outcome, fitted.result.problem
+    cells: dict[str, Callable[[int], str]] = {}
+    if (place := problem.group) is not None:
+        cells["group"] = lambda row: " ".join(
+            problem.variables[place].levels[int(problem.inputs[row, place])].split()
+        )
+    cells |= {"score": lambda row: f"{outcome.scores[row]:.3g}", "reason": lambda row: outcome.reasons[row]}
     return plain_text(
         fitted.rows,
         outcome,
-        ("score", "reason"),
-        lambda row: (f"{outcome.scores[row]:.3g}", outcome.reasons[row]),
+        list(cells),
+        lambda row: [cell(row) for cell in cells.values()],
         fitted.result.sheet,
     )
 

@@ -24,25 +24,16 @@ def folder(tmp_path, monkeypatch):
     return tmp_path
 
 
+def test_each_outlier_is_printed_with_its_group(folder, capsys):
+    assert cli.main(["fit", "in/a.csv", *ANALYSIS]) == 0
+    lines = [line.split() for line in capsys.readouterr().out.splitlines() if line.startswith("row ")]
+    drugs = plates(2, 0).drug
+    assert lines and all(words[4] == drugs[int(words[1]) - 1] for words in lines)
+
+
 def test_a_bad_file_is_listed_and_the_others_finish(folder, capsys):
-    assert (
-        cli.main(
-            [
-                "fit",
-                "in",
-                *ANALYSIS,
-                "--shared",
-                "top",
-                "--parameters",
-                "out/p.csv",
-                "--output",
-                "out/rows.csv",
-                "--save-model",
-                "out/{name}.json",
-            ]
-        )
-        == 1
-    )
+    outputs = ["--parameters", "out/p.csv", "--output", "out/rows.csv", "--save-model", "out/{name}.json"]
+    assert cli.main(["fit", "in", *ANALYSIS, "--shared", "top", *outputs]) == 1
     printed = capsys.readouterr()
     assert "other.csv: There is no column 'dose'" in printed.err and "empty.csv: Cannot read" in printed.err
     assert printed.out.endswith("Fitted 2 of 4 files.\n")
