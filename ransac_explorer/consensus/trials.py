@@ -83,6 +83,8 @@ class Trials:
         if not data.one_dimensional:
             self._pool = data.in_order(eligible) if design.automatic else eligible.nonzero()[0]
             self._edges = np.array([[0, len(self._pool)]])
+            if design.automatic:
+                self._edges = data.neighbourhoods(len(self._pool), design.subset_size)
             return
         self._pool = data.in_order(eligible)
         if design.window_rows is None:

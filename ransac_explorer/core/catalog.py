@@ -1,4 +1,4 @@
-"""The families of curves and the noise models, by name. A name is known without importing its code."""
+"""The families of curves, noise models and shapes, by name. A name is known without importing its code."""
 
 from collections.abc import Collection, Iterator
 from functools import cache
@@ -31,6 +31,10 @@ class Catalog(Collection[str]):
         if isinstance(item, tuple):
             return tuple(map(_load, item))
         return item
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(self._entries)
 
     def items(self) -> list[Any]:
         return [self[name] for name in self._entries]
@@ -68,4 +72,12 @@ NOISE_MODELS = Catalog(
     counts=("mixture.likelihoods.counts:Counts",),
     varying=("mixture.likelihoods.varying:Varying", "mixture.likelihoods.by_level:ByLevel"),
     skewed=("mixture.likelihoods.log_normal:LogNormal", "mixture.likelihoods.skewed:Skewed"),
+)
+SHAPES = Catalog(
+    line=("models.shapes.flats:LINE", "models.shapes.flats:LINE_IN_SPACE"),
+    circle=("models.shapes.spheres:CIRCLE",),
+    ellipse=("models.shapes.ellipse:ELLIPSE",),
+    plane=("models.shapes.flats:PLANE",),
+    sphere=("models.shapes.spheres:SPHERE",),
+    cylinder=("models.shapes.cylinder:CYLINDER",),
 )

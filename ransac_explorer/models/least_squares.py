@@ -130,8 +130,8 @@ def regress(
     return coefficients, root, fitted, variance, determined.sum(), complexity
 
 
-@inner
-def _covariance_root(jacobian: Floats, precision: Floats) -> Floats:
+@kernel
+def covariance_root(jacobian: Floats, precision: Floats) -> Floats:
     """A root R of the covariance RᵀR. A parameter that the rows do not determine gets a vast variance.
 
     By Gram-Schmidt, since the normal equations lose all their digits where two terms nearly cancel.
@@ -169,7 +169,7 @@ def assess(
     and the other fields of a `Fit`.
     """
     size, jacobian = len(jacobian), jacobian / scale
-    root, fitted, variance = _covariance_root(jacobian, precision), np.empty(len(y)), np.zeros(len(y))
+    root, fitted, variance = covariance_root(jacobian, precision), np.empty(len(y)), np.zeros(len(y))
     spread = np.empty(len(y))
     for i in range(size):
         spread[:] = 0.0

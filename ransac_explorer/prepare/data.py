@@ -121,6 +121,10 @@ class Data:
         """At most `count` usable rows, in `order`."""
         return random_rows(self.in_order(self.usable), count)
 
+    def neighbourhoods(self, n_rows: int, subset_size: int) -> Ints:
+        """The runs, among so many rows in `order`, that the automatic fit's trials draw from in turn."""
+        return np.array([[0, n_rows]])
+
     def in_order(self, wanted: Mask) -> Ints:
         """The `wanted` rows. The result may be shared: do not change it."""
         return self.order if wanted.all() else self.order[wanted[self.order]]

@@ -1,0 +1,1 @@
+"""Shapes among points, fitted by perpendicular distance."""
