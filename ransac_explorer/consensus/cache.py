@@ -17,8 +17,8 @@ _ENTRIES_KEPT = 64
 class Workspace:
     """One problem's data, with whatever has been worked out from them lately."""
 
-    def __init__(self, problem: Problem) -> None:
-        self.data = Data(problem)
+    def __init__(self, problem: Problem, kind: type[Data] = Data) -> None:
+        self.data = kind(problem)
         self._entries: dict[Hashable, Any] = {}
         self._lock = threading.Lock()
 
@@ -49,10 +49,12 @@ class TrialCache:
         self._workspaces: list[Workspace] = []
         self._lock = threading.Lock()
 
-    def workspace(self, problem: Problem) -> Workspace:
+    def workspace(self, problem: Problem, kind: type[Data] = Data) -> Workspace:
         with self._lock:
-            found = next((kept for kept in self._workspaces if kept.data.describes(problem)), None)
-            found = found or Workspace(problem)
+            alike = (kept for kept in self._workspaces if type(kept.data) is kind)
+            found = next((kept for kept in alike if kept.data.describes(problem)), None) or Workspace(
+                problem, kind
+            )
             others = [kept for kept in self._workspaces if kept is not found]
             self._workspaces = [found, *others][:_PROBLEMS_KEPT]
             return found

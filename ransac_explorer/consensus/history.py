@@ -55,10 +55,11 @@ class Round:
 
 @dataclass(frozen=True, eq=False)
 class History:
-    """The last round's curve is the answer."""
+    """The last round's curve is the answer. `evidence` is a mixture's, for each row."""
 
     family: Family
     plan: Plan
     start: Start
     rounds: tuple[Round, ...]
     notes: tuple[Note, ...]
+    evidence: float = 0.0

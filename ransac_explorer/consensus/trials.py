@@ -159,6 +159,11 @@ class Trials:
             self._views[width] = View(x if held else None, self.y[rows].astype(x.dtype), starts, width)
         return self._views[width]
 
+    def view_of(self, rows: Ints) -> View:
+        """For trials that are not local."""
+        x = self._prepared(rows)
+        return View(x, self.y[rows].astype(x.dtype), self.starts, len(rows))
+
     def _prepared(self, rows: Ints | slice) -> Floats:
         x = self.data.features(self.design.encoding, rows)
         return x if self.local else np.ascontiguousarray(self.design.model.prepare(x))

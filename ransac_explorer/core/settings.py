@@ -4,13 +4,14 @@ from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any
 
-from ransac_explorer.core.catalog import FAMILIES, NOISE_MODELS
+from ransac_explorer.core.catalog import FAMILIES, NOISE_MODELS, SHAPES
 from ransac_explorer.core.equation import equation_of
 from ransac_explorer.core.parameters import AUTO, check, chosen, setting
 
 POINT_WISE, MODEL_WISE = "point-wise", "model-wise"
 MAX_TRIALS = 1_000_000
 MAX_AUTOMATIC_TRIALS = 10_000
+MAX_STRUCTURES = 30
 POINT_WISE_ONLY = ("min_support", "span", "support_share")
 MODEL_WISE_ONLY = ("stop_share",)
 
@@ -44,6 +45,16 @@ class Settings:
         "shared parameters",
         "With groups, the parameters of an equation or a line that have one value in all of them.",
         takes_names=True,
+    )
+    shape: Any = setting(
+        None,
+        "shape",
+        "The shape to find among points, by perpendicular distance. With none, a curve is fitted to a target.",
+        words=SHAPES.names,
+        kinds=(type(None),),
+    )
+    n_structures: Any = setting(
+        1, "structures", "How many shapes or curves the rows hold.", high=MAX_STRUCTURES, **_COUNT
     )
     noise_model: str = setting(
         AUTO,

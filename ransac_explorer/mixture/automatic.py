@@ -63,11 +63,8 @@ def fit_automatic(workspace: Workspace, settings: Settings, run: Run) -> tuple[H
     )
     too_few = () if settings.n_trials == AUTO else on_trial_count(plan, settings)
     notes = (*winner.start.notes, *_on_rival(search.entries), *too_few)
-    return (
-        History(final.family, plan, winner.start, tuple(map(_round, final.steps)), notes),
-        predictor,
-        verdict,
-    )
+    rounds, evidence = tuple(map(_round, final.steps)), winner.evidence / max(winner.sample.counted.sum(), 1)
+    return History(final.family, plan, winner.start, rounds, notes, evidence), predictor, verdict
 
 
 def _winning_poll(workspace: Workspace, settings: Settings, run: Run) -> tuple[Poll, bool]:

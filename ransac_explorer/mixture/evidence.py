@@ -31,7 +31,11 @@ def evidence(
         price += fault.price(sample, count)
         faulty += count * (not fault.benign)
         junk += count * (not fault.stands_apart)
-    price -= _IMAGINED_GOOD_ROWS * math.log1p(-min(faulty, n_rows) / (n_rows + 1))
-    price -= _PRICE_OF_JUNK * _COMMON_JUNK * n_rows * math.expm1(-junk / (_COMMON_JUNK * n_rows))
-    total = log_likelihood - price
+    total = log_likelihood - price - price_of_outliers(faulty, junk, n_rows)
     return total if math.isfinite(total) else -1e300
+
+
+def price_of_outliers(faulty: float, junk: float, n_rows: int) -> float:
+    """Of so many `faulty` rows, of which `junk` could pass for a tail of the noise."""
+    price = -_IMAGINED_GOOD_ROWS * math.log1p(-min(faulty, n_rows) / (n_rows + 1))
+    return price - _PRICE_OF_JUNK * _COMMON_JUNK * n_rows * math.expm1(-junk / (_COMMON_JUNK * n_rows))

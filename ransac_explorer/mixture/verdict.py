@@ -31,6 +31,7 @@ class Verdict:
     forced: Ints
     faults: tuple[tuple[str, Ints], ...] = ()
     cells: SuspectCells = field(default_factory=SuspectCells)
+    off: str = "off the curve"  # the reason where there is no other
 
     def with_cells(self, cells: SuspectCells) -> "Verdict":
         """Their rows are flagged, wherever the target lies."""
@@ -41,7 +42,7 @@ class Verdict:
 
     def reasons(self, rows: Any = slice(None), naming_cells: bool = True) -> NDArray[np.object_]:
         """Why each row is an outlier; empty for an inlier."""
-        texts = ["", "forced out", "off the curve", *(f"far out in {item.name}" for item in self.variables)]
+        texts = ["", "forced out", self.off, *(f"far out in {item.name}" for item in self.variables)]
         codes = 3 + self.far_input.astype(np.int32)
         for reason, claimed in reversed(self.faults):
             codes[claimed] = len(texts)
@@ -74,7 +75,11 @@ def discovery_cutoff(scores: Floats, rate: float) -> float:
     """The score above which rows are flagged at a false-discovery rate (Benjamini and Hochberg)."""
     from scipy.special import ndtr, ndtri  # slow to import, and only a fit needs it
 
-    suspects = np.sort(scores[scores > -ndtri(rate / 2)])[::-1]
-    passing = (2 * ndtr(-suspects) < rate * np.arange(1, len(suspects) + 1) / len(scores)).nonzero()[0]
-    count = passing[-1] + 1 if len(passing) else 1
+    # Those that pass even as the first discovery need only be counted.
+    certain = scores > -ndtri(rate / len(scores) / 2)
+    suspects, count = np.sort(scores[(scores > -ndtri(rate / 2)) & ~certain])[::-1], np.count_nonzero(certain)
+    passing = (
+        2 * ndtr(-suspects) < rate * (count + np.arange(1, len(suspects) + 1)) / len(scores)
+    ).nonzero()[0]
+    count = max(count + (passing[-1] + 1 if len(passing) else 0), 1)
     return float(-ndtri(rate * count / len(scores) / 2))

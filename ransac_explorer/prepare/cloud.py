@@ -6,7 +6,7 @@ import numpy as np
 
 from ransac_explorer.core.arrays import Floats, Ints, Mask
 from ransac_explorer.core.kernel import kernel
-from ransac_explorer.core.problem import FORCED_OUT, Problem
+from ransac_explorer.core.problem import FORCED_IN, FORCED_OUT, Problem
 from ransac_explorer.prepare.clock import Clock
 from ransac_explorer.prepare.data import Data, sorted_rows
 from ransac_explorer.prepare.inputs import Domain, Encoding
@@ -39,31 +39,57 @@ class Cloud(Data):
             sources, np.full(self.n_features, -1), zeros, zeros, (low + high) / 2, zeros + scale
         )
         fences = np.tile([-np.inf, np.inf], (self.n_features, 1))
-        self.domain = Domain(np.column_stack([low, high]), fences, self.straight, zeros, np.eye(self.n_features))
+        self.domain = Domain(
+            np.column_stack([low, high]), fences, self.straight, zeros, np.eye(self.n_features)
+        )
         self.sides, self.target_scale, self.y = (high - low) / scale, TargetScale(0.0, scale), problem.target
-        self.n_levels, self.far_input = np.full(self.n_features, self.n_usable), np.full(self.n_rows, -1, np.int16)
+        self.n_levels, self.far_input = (
+            np.full(self.n_features, self.n_usable),
+            np.full(self.n_rows, -1, np.int16),
+        )
         self._features, self._kept = {}, {}
 
     @cached_property
     def order(self) -> Ints:
         """Along a Z-order curve, so that a run of rows is a neighbourhood. The file's order plays no part."""
-        return sorted_rows([_z_order(self.features(self.straight)), *self.problem.inputs.T, self.problem.forced])
+        return sorted_rows(
+            [_z_order(self.features(self.straight)), *self.problem.inputs.T, self.problem.forced]
+        )
 
     def neighbourhoods(self, n_rows: int, subset_size: int) -> Ints:
         """A third of the trials draw from all the points, and the others from ever shorter runs of them."""
         levels = np.maximum(np.arange(_WINDOWS) % (_LOCAL_SIZES + 2) - 1, 0)
-        sizes = np.maximum(n_rows / _SHRINKING**levels, min(_FEWEST_NEIGHBOURS * subset_size, n_rows)).astype(int)
+        sizes = np.maximum(n_rows / _SHRINKING**levels, min(_FEWEST_NEIGHBOURS * subset_size, n_rows)).astype(
+            int
+        )
         # The golden ratio spreads any number of them evenly.
         middles = (np.arange(_WINDOWS) * 0.6180339887 % 1 * n_rows).astype(int)
         firsts = (middles - sizes // 2).clip(0, n_rows - sizes)
         return np.column_stack([firsts, firsts + sizes])
+
+    def distinct_sample(self, count: int) -> Ints:
+        """A `sample`, and the rows that are forced in, with each place once: any shape fits one point's copies."""
+        rows = self.sample(count)
+        if self.problem.forced.any():
+            wanted = self.problem.forced == FORCED_IN
+            wanted[rows] = True
+            rows = self.in_order(wanted)
+        points = self.problem.inputs[rows]
+        return rows[np.append((points[1:] != points[:-1]).any(axis=1), True)]
+
+    @property
+    def finest(self) -> float:
+        """The scaled distance that the coordinates' own rounding hides."""
+        return 1e-15 * float(abs(self.straight.centres).max()) / self.target_scale.scale
 
     @cached_property
     def steps(self) -> Floats:
         """Each coordinate's scaled step, where its values lie on a grid, or else 0."""
         x = np.sort(self.features(self.straight, self.sample(_SURVEYED // 5)), axis=1)
         gaps = [item[item > 0] for item in np.diff(x)]
-        return np.array([np.median(item) if _FEWEST_LEVELS <= len(item) + 1 <= x.shape[1] / 2 else 0 for item in gaps])
+        return np.array(
+            [np.median(item) if _FEWEST_LEVELS <= len(item) + 1 <= x.shape[1] / 2 else 0 for item in gaps]
+        )
 
     @cached_property
     def repeated_values(self) -> Floats:

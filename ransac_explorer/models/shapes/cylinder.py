@@ -6,7 +6,15 @@ from functools import cache
 import numpy as np
 
 from ransac_explorer.core.arrays import Floats
-from ransac_explorer.models.shapes.protocol import Geometry, Pose, Unit, centred, principal_axes, solved, upright
+from ransac_explorer.models.shapes.protocol import (
+    Geometry,
+    Pose,
+    Unit,
+    centred,
+    principal_axes,
+    solved,
+    upright,
+)
 from ransac_explorer.models.shapes.spheres import about_centre, algebraic_sphere
 
 _DIRECTIONS, _STEPS = 24, 5  # of the axis, that a guess tries; and its steps from the best
@@ -76,7 +84,9 @@ def _frames() -> Floats:
     """Frames whose first axes are the coordinates' own, and then cover a half sphere evenly."""
     heights, angles = (np.arange(_DIRECTIONS) + 0.5) / _DIRECTIONS, np.arange(_DIRECTIONS) * 2.399963
     widths = np.sqrt(1 - heights**2)
-    axes = np.vstack([np.eye(3), np.column_stack([heights, widths * np.cos(angles), widths * np.sin(angles)])])
+    axes = np.vstack(
+        [np.eye(3), np.column_stack([heights, widths * np.cos(angles), widths * np.sin(angles)])]
+    )
     return principal_axes(axes[:, :, None], np.ones(1))
 
 

@@ -28,7 +28,9 @@ class Ellipse(Geometry):
         a, b, d, e, f = np.moveaxis(solved(terms, -(u * u + v * v) / 2, weights), -1, 0)
         lean, angle = np.hypot(a, b), np.arctan2(b, a) / 2
         with np.errstate(all="ignore"):
-            centre = np.stack([b * e - (0.5 - a) * d, b * d - (0.5 + a) * e], -1) / (0.5 - 2 * lean**2)[..., None]
+            centre = (
+                np.stack([b * e - (0.5 - a) * d, b * d - (0.5 + a) * e], -1) / (0.5 - 2 * lean**2)[..., None]
+            )
             level = -f - (d * centre[..., 0] + e * centre[..., 1]) / 2
             sizes = np.sqrt(level[..., None] / np.stack([0.5 + lean, 0.5 - lean], -1))
         middle, radius = algebraic_sphere(about, weights)

@@ -25,6 +25,7 @@ _MOST_STEPS, _MOST_HALVINGS = 30, 8
 _SETTLED = 1e-3  # of a variance: a smaller gain is a thirtieth of a standard error
 _GUESSED_FROM = 2000  # points
 _KNOWN_TO = 1 / 3  # of a size: with a larger standard error, the points hardly show a bend
+_LARGEST = 1000.0  # scenes: a larger radius is the rounding of a straight line
 _NUDGE = 1e-6  # scaled, by which each parameter is moved to see how the named ones follow
 
 
@@ -61,15 +62,19 @@ class Shape(Model):
     @property
     def bends(self) -> bool:
         """Whether the points determine its sizes. A circle through points on a line has none to speak of."""
-        errors = np.linalg.norm(self.covariance_root[:, len(self.covariance_root) - len(self.pose.sizes) :], axis=0)
-        return bool((errors < _KNOWN_TO * self.pose.sizes).all())
+        errors = np.linalg.norm(
+            self.covariance_root[:, len(self.covariance_root) - len(self.pose.sizes) :], axis=0
+        )
+        return bool(((errors < _KNOWN_TO * self.pose.sizes) & (self.pose.sizes < _LARGEST)).all())
 
     def named(self, encoding: Encoding, pose: Pose | None = None) -> dict[str, Any]:
         """Its parameters in the user's units: a number, or an array with one for each coordinate or axis."""
         scale, found = encoding.scales[0], {}
         for name, (unit, value) in self.geometry.parameters(pose or self.pose).items():
             value = value * (scale if unit in ("place", "length") else 1.0)
-            found[name] = encoding.centres + value if unit == "place" else value if np.ndim(value) else float(value)
+            found[name] = (
+                encoding.centres + value if unit == "place" else value if np.ndim(value) else float(value)
+            )
         return found
 
     def standard_errors(self, encoding: Encoding) -> dict[str, Any]:
@@ -78,8 +83,13 @@ class Shape(Model):
         about, slopes = replace(encoding, centres=0 * encoding.centres), []
         for step in _NUDGE * np.eye(self.geometry.n_parameters):
             ends = [self.named(about, self.geometry.moved(self.pose, side * step)) for side in (1, -1)]
-            slopes.append({name: _change(ends[0][name], ends[1][name], name) / (2 * _NUDGE) for name in ends[0]})
-        errors = {name: np.linalg.norm(self.covariance_root @ np.array([item[name] for item in slopes]), axis=0) for name in slopes[0]}
+            slopes.append(
+                {name: _change(ends[0][name], ends[1][name], name) / (2 * _NUDGE) for name in ends[0]}
+            )
+        errors = {
+            name: np.linalg.norm(self.covariance_root @ np.array([item[name] for item in slopes]), axis=0)
+            for name in slopes[0]
+        }
         return {name: value if np.ndim(value) else float(value) for name, value in errors.items()}
 
     def parameters(
@@ -89,7 +99,9 @@ class Shape(Model):
         for name, values in self.named(encoding).items():
             parts = ("major", "minor") if name == "axes" else [item.name for item in variables]
             labels = [f"{name} {part}" for part in parts] if np.ndim(values) else [name]
-            for label, value, error in zip(labels, np.ravel(values).tolist(), np.ravel(errors[name]).tolist(), strict=True):
+            for label, value, error in zip(
+                labels, np.ravel(values).tolist(), np.ravel(errors[name]).tolist(), strict=True
+            ):
                 found.append(Coefficient(label, value, error, value - reach * error, value + reach * error))
         return tuple(found)
 
@@ -97,7 +109,10 @@ class Shape(Model):
         values: dict[str, list[str]] = {}
         for item in coefficients:
             values.setdefault(item.name.split()[0], []).append(f"{item.value:.6g}")
-        parts = (f"{name} ({', '.join(own)})" if len(own) > 1 else f"{name} {own[0]}" for name, own in values.items())
+        parts = (
+            f"{name} ({', '.join(own)})" if len(own) > 1 else f"{name} {own[0]}"
+            for name, own in values.items()
+        )
         return f"{self.description} with {', '.join(parts)}"
 
     def record(self) -> ModelRecord:

@@ -32,11 +32,15 @@ def distances(trials: Floats, x: Floats) -> Floats:
                 found[row] = a1 * first[row] + a2 * second[row] + a3 * third[row] - a0
             continue
         b1, b2, b3, b0, b = own[6], own[7], own[8], own[9], own[10]
-        c1, c2, c3, c0 = (own[11], own[12], own[13], own[14]) if n_axes == 3 else (a1 - a1,) * 4
+        c1 = c2 = c3 = c0 = np.float32(0)
+        if n_axes == 3:
+            c1, c2, c3, c0 = own[11], own[12], own[13], own[14]
         for row in range(n_rows):
             u = a1 * first[row] + a2 * second[row] + a3 * third[row] - a0
             v = b1 * first[row] + b2 * second[row] + b3 * third[row] - b0
             w = c1 * first[row] + c2 * second[row] + c3 * third[row] - c0
             length = np.sqrt(u * u + v * v + w * w)
-            found[row] = length - radius if a == b else (length - radius) * length / np.sqrt(a * u * u + b * v * v)
+            found[row] = (
+                length - radius if a == b else (length - radius) * length / np.sqrt(a * u * u + b * v * v)
+            )
     return out

@@ -1,0 +1,1 @@
+"""Shapes, and several structures in one set of rows."""

@@ -1,0 +1,157 @@
+"""Shapes, or several curves, with nothing to set: the search, then a final fit on all the rows."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from ransac_explorer import theory
+from ransac_explorer.consensus.cache import Workspace
+from ransac_explorer.consensus.history import History, Round
+from ransac_explorer.consensus.plan import bounds, make_plan
+from ransac_explorer.consensus.starts import Start, needed_support
+from ransac_explorer.consensus.votes import Votes
+from ransac_explorer.core.arrays import Ints
+from ransac_explorer.core.parameters import AUTO, chosen
+from ransac_explorer.core.problem import FORCED_OUT
+from ransac_explorer.core.run import Run
+from ransac_explorer.core.settings import Settings
+from ransac_explorer.mixture.automatic import fit_automatic
+from ransac_explorer.mixture.likelihoods.constant import Constant
+from ransac_explorer.mixture.likelihoods.protocol import KNOWN
+from ransac_explorer.mixture.predictor import Predictor
+from ransac_explorer.mixture.sample import Sample
+from ransac_explorer.models.curve import Curve
+from ransac_explorer.models.polynomial import LINEAR
+from ransac_explorer.models.protocol import Family
+from ransac_explorer.models.registry import family_of
+from ransac_explorer.models.shapes.family import ShapeFamily
+from ransac_explorer.models.spline import SPLINE
+from ransac_explorer.prepare.cloud import Cloud
+from ransac_explorer.structures.joint import Component, Mixture, Training
+from ransac_explorer.structures.scene import Labelling, Scene, Structure
+from ransac_explorer.structures.search import Search
+from ransac_explorer.structures.space import CurveSpace, ShapeSpace
+
+_SEARCH_ROWS, _ROWS_FOR_ONE = 4000, 2000
+_FEWEST_FOR_CONTEST = 12  # unexplained rows
+
+Found = tuple[History, Predictor, Scene, Labelling]
+
+
+def find_shapes(workspace: Workspace, family: ShapeFamily, settings: Settings, run: Run) -> Found:
+    data = workspace.data
+    assert isinstance(data, Cloud)
+    rows = data.distinct_sample(_ROWS_FOR_ONE if settings.n_structures == 1 else _SEARCH_ROWS)
+    if len(rows) <= family.geometry.minimal:
+        raise ValueError(
+            f"Too few points: {family.geometry.minimal} lie on some {family.name} whatever they are, and there "
+            f"are {len(rows)} different ones."
+        )
+    space = ShapeSpace(data, settings, rows, run, family.geometry.across)
+    search = Search(workspace, space, [family], family.trial(data, settings))
+    mixture = search.run()
+    if search.attempt is None:
+        raise ValueError(
+            f"These points hold no {family.name}: no {family.geometry.minimal + 1} of them lie near one."
+        )
+    return _concluded(search, mixture)
+
+
+def find_curves(workspace: Workspace, settings: Settings, run: Run, single: History) -> Found | None:
+    """None unless several curves explain the rows better than the `single` one, or their number was given."""
+    data, asked = workspace.data, settings.asked_model
+    sample = Sample(data, settings, _SEARCH_ROWS, run)
+    families = (
+        [LINEAR, *SPLINE.candidates(data, settings, data.n_usable)] if asked == AUTO else [single.family]
+    )
+    trial = (families[0] if families[0].extrapolates else LINEAR).trial(data, settings)
+
+    def by_contest(rows: Ints, votes: Votes) -> Iterator[tuple[Family, Start]]:
+        """No line follows a curve far, so the unexplained rows get the whole automatic fit too."""
+        if len(rows) >= max(_FEWEST_FOR_CONTEST, 2 * (data.n_features + 2)):
+            problem = data.problem.take(sample.rows)
+            forced = np.where(np.isin(sample.rows, rows), problem.forced, np.int8(FORCED_OUT))
+            alone = replace(settings, n_structures=1, noise_model="constant", period=None, min_support=AUTO)
+            history, _, verdict = fit_automatic(Workspace(replace(problem, forced=forced)), alone, run)
+            members = np.zeros(data.n_rows, bool)
+            members[sample.rows] = verdict.inliers
+            noise = data.target_scale.scaled_length(history.plan.noise)
+            yield history.family, Start("rows of the best single curve", members, votes, noise=noise)
+
+    straight = asked != AUTO and family_of(asked) == LINEAR
+    search = Search(workspace, CurveSpace(sample), families, trial, None if straight else by_contest)
+    mixture = search.run()
+    better = settings.n_structures != AUTO or mixture.evidence > single.evidence * len(sample.y)
+    return _concluded(search, mixture) if len(mixture.components) > 1 and better else None
+
+
+def _concluded(search: Search, mixture: Mixture) -> Found:
+    space, settings, data = mixture.space, search.settings, mixture.space.data
+    if mixture.components:
+        if len(space.y) < data.n_usable:
+            mixture = mixture.carried_to(space.widened())
+        mixture = mixture.stepped().with_like_noises()
+    structures = tuple(_structure(item) for item in mixture.components)
+    junk = float(mixture.n_junk / mixture.space.volume)
+    problem, errors = data.problem, 1.0 if data.problem.errors is None else data.problem.relative_errors()
+    scene, labelling = Scene(structures, junk, space.ranks).concluded(
+        problem.inputs, problem.target, problem.forced, errors, settings.false_discovery_rate
+    )
+    if scene.structures:
+        extents = [item.extent for item in mixture.components]
+        first, predictor = (
+            mixture.components[extents.index(scene.structures[0].extent)],
+            scene.structures[0].predictor,
+        )
+    else:
+        assert search.attempt is not None
+        first, predictor = search.attempt, _structure(search.attempt).predictor
+    votes, design = search.poll.votes, search.trials.design
+    share = chosen(settings.outlier_fraction, min(1 - first.count / len(first.intensity), 0.99))
+    noise = chosen(settings.noise, first.variance**0.5 * data.target_scale.scale)
+    given = settings.min_support != AUTO
+    plan = make_plan(
+        data,
+        first.family,
+        design,
+        noise_model=Constant.name,
+        n_trials=search.poll.planned,
+        min_support=needed_support(settings, votes, search.poll.planned)
+        if given
+        else search.poll.automatic_support,
+        early_stop=False,
+        pretest=search.poll.pretest,
+        **bounds(data, settings, design, max(share, 0.0), float(noise)),
+    )
+    start = replace(first.start, votes=votes)
+    return (
+        History(first.family, plan, start, tuple(map(_round, first.rounds)), start.notes),
+        predictor,
+        scene,
+        labelling,
+    )
+
+
+def _structure(component: Component) -> Structure:
+    last, space = component.rounds[-1], component.rounds[-1].space
+    data, dof = space.data, KNOWN if space.held else max(space.across * component.count - last.fit.dof, 1.0)
+    curve = Curve(last.family.encoding(data), last.fit.model, data.target_scale)
+    variables, target = data.problem.variables, data.problem.target_variable
+    predictor = Predictor(variables, target, curve, data.domain, Constant(component.variance, dof), None)
+    beyond, within = component.extent.densities
+    return Structure(predictor, component.extent, (beyond * component.count, within * component.count))
+
+
+def _round(training: Training) -> Round:
+    space, fit, trained = training.space, training.fit, training.weights >= 0.5
+    data, scale, residuals = space.data, space.data.target_scale.scale, (space.y - fit.fitted)[trained]
+    return Round(
+        Curve(training.family.encoding(data), fit.model, data.target_scale),
+        round(len(residuals) * data.n_usable / len(trained)),
+        float(residuals @ residuals / max(len(residuals), 1)) ** 0.5 * scale,
+        theory.distance_threshold(training.variance**0.5, space.settings.inlier_probability) * scale,
+        trained,
+        None if isinstance(space.rows, slice) else space.rows,
+        fit.dof,
+    )

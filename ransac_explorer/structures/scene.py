@@ -1,0 +1,184 @@
+"""Fitted structures: all that is needed to label rows, and nothing of the run behind them."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import repeat
+from typing import Any, NamedTuple, cast
+
+import numpy as np
+
+from ransac_explorer.core.arrays import Floats, Ints, Mask
+from ransac_explorer.core.outcome import FLAGGED
+from ransac_explorer.core.problem import FORCED_IN, FORCED_OUT
+from ransac_explorer.mixture.predictor import Predictor
+from ransac_explorer.mixture.verdict import Verdict, discovery_cutoff, normal_score
+from ransac_explorer.models.shapes.family import Shape
+from ransac_explorer.structures.extent import Extent
+from ransac_explorer.structures.space import Ranks
+
+BEYOND, OFF = "beyond the structure's ends", "on no structure"
+_IN_LINE = 2.0  # the score up to which a flagged row lies in line with a structure
+_UNSURE_END = 0.15  # of its length: where two structures meet, the rows hardly show where each one ends
+_FAR = 9.0  # deviations, from which a structure's intensity is as good as 0
+
+
+@dataclass(frozen=True, eq=False)
+class Structure:
+    """One shape or curve, with the `size` rows that are labelled as its own.
+
+    `rates` are its intensity along itself beyond its `extent`, and within it.
+    """
+
+    predictor: Predictor
+    extent: Extent
+    rates: tuple[float, float]
+    size: int = 0
+
+    @property
+    def noise(self) -> float:
+        """σ across it, in the units of the coordinates or the target."""
+        return float(self.predictor.likelihood.variance**0.5 * self.predictor.curve.target.scale)
+
+    @property
+    def description(self) -> str:
+        return self.predictor.description
+
+    @property
+    def shape(self) -> Shape | None:
+        model = self.predictor.curve.model
+        return model if isinstance(model, Shape) else None
+
+    @cached_property
+    def parameters(self) -> dict[str, Any]:
+        """By name; empty for a curve with no formula."""
+        if self.shape:
+            return self.shape.named(self.predictor.curve.encoding)
+        return {item.name: item.value for item in self.predictor.coefficients or ()}
+
+    @cached_property
+    def standard_errors(self) -> dict[str, Any]:
+        if self.shape:
+            return self.shape.standard_errors(self.predictor.curve.encoding)
+        return {item.name: item.standard_error for item in self.predictor.coefficients or ()}
+
+    def predict(self, inputs: Any) -> Floats:
+        """A curve's values, or each point's distance from a shape."""
+        return self.predictor.predict(np.asarray(inputs, float).reshape(-1, len(self.predictor.variables)))
+
+    def concluded(self, cutoff: float, size: int) -> "Structure":
+        return replace(self, predictor=replace(self.predictor, cutoff=cutoff).concluded(), size=size)
+
+    def __repr__(self) -> str:
+        return f"Structure({self.description}, size={self.size}, noise={self.noise:.3g}, {self.parameters})"
+
+
+@dataclass(frozen=True, eq=False)
+class Labelling:
+    """Each row's `labels`, its `nearest` structure, and the verdict of that one."""
+
+    labels: Ints
+    nearest: Ints
+    verdict: Verdict
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    """The `structures`, largest first, amid `junk` of this intensity. Curves place their rows by `ranks`.
+
+    A row belongs to whichever is likeliest, the junk included, and is flagged too if its score is above the
+    cut-off. Under the paper's threshold, it belongs to the nearest structure within t.
+    """
+
+    structures: tuple[Structure, ...]
+    junk: float
+    ranks: Ranks | None = None
+
+    def judge(self, inputs: Floats, target: Floats | None = None) -> Labelling:
+        """For new rows. Shapes need no target."""
+        target = np.zeros(len(inputs)) if target is None else target
+        return self.concluded(inputs, target, np.zeros(len(target), np.int8))[1]
+
+    def concluded(
+        self, inputs: Floats, target: Floats, forced: Ints, errors: Any = 1.0, rate: float | None = None
+    ) -> tuple["Scene", Labelling]:
+        """With a false-discovery `rate`, these rows set the cut-off, and the structures' sizes and order."""
+        if not self.structures:
+            return self, _all_junk(target, forced)
+        first, nearest = self.structures[0].predictor, np.zeros(len(target), np.int16)
+        own = self._view(self.structures[0], inputs, target, errors)
+        total = own.intensity
+        for place, structure in enumerate(self.structures[1:], 1):
+            view = self._view(structure, inputs, target, errors)
+            tied = view.claim == own.claim
+            better = np.where(tied, view.scores < own.scores, view.claim > own.claim)
+            own, total = _View(*map(np.where, repeat(better), view, own)), total + view.intensity
+            nearest[better] = place
+        cutoff = first.cutoff
+        if first.threshold is not None:
+            inliers = abs(own.residuals) <= first.threshold * errors
+        else:
+            if rate is not None:
+                cutoff = discovery_cutoff(
+                    own.scores[forced != FORCED_OUT] if forced.any() else own.scores, rate
+                )
+            inliers = (own.scores <= cutoff) & (total > self.junk)
+        beyond = np.flatnonzero(own.beyond & ~inliers & (own.scores < _IN_LINE))
+        if forced.any():
+            inliers = np.where(forced == 0, inliers, forced == FORCED_IN)
+        scene = self
+        if rate is not None:
+            sizes = np.bincount(nearest[inliers], minlength=len(self.structures)).tolist()
+            order = sorted(range(len(sizes)), key=lambda place: -sizes[place])
+            nearest = np.argsort(order).astype(np.int16)[nearest] if len(order) > 1 else nearest
+            ordered = (self.structures[place].concluded(cutoff, sizes[place]) for place in order)
+            scene = replace(self, structures=tuple(ordered))
+        verdict = Verdict(
+            first.variables, target - own.residuals, own.residuals, own.noise, own.scores, inliers,
+            np.zeros(len(target)), np.full(len(target), -1, np.int16), forced, ((BEYOND, beyond),), off=OFF,
+        )  # fmt: skip
+        return scene, Labelling(np.where(inliers, nearest, np.int16(FLAGGED)), nearest, verdict)
+
+    def _view(self, structure: Structure, inputs: Floats, target: Floats, errors: Any) -> "_View":
+        predictor, shape = structure.predictor, structure.shape
+        curve, noise = predictor.curve, np.broadcast_to(structure.noise * errors, len(target))
+        x, across = curve.encoding.features(inputs), shape.geometry.across if shape else 1
+        residuals = target - curve.target.unscaled(curve.model.predict(x))
+        ratios = np.fmin(abs(residuals) / noise, 1e100)
+        scores = normal_score(ratios if across == 1 else _as_one_direction(ratios), predictor.likelihood.dof)
+        intensity, claim, beyond = np.zeros(len(target)), np.zeros(len(target)), np.zeros(len(target), bool)
+        if predictor.threshold is None:
+            near = np.flatnonzero(ratios < _FAR)
+            along = shape.along(x.take(near, axis=1)) if shape else cast(Ranks, self.ranks).of(inputs[near])
+            beyond[near] = outside = ~structure.extent.holds(along)
+            peak = (noise[near] * (math.sqrt(2 * math.pi) / curve.target.scale)) ** -across
+            bells = peak * np.exp(-0.5 * ratios[near] ** 2)
+            intensity[near] = np.where(outside, *structure.rates) * bells
+            if len(self.structures) > 1:
+                claim[near] = np.where(~structure.extent.holds(along, _UNSURE_END), *structure.rates) * bells
+        return _View(residuals, noise, scores, intensity, claim, beyond)
+
+
+class _View(NamedTuple):
+    """Rows as one structure sees them. Its `claim` against other structures is its intensity with longer ends."""
+
+    residuals: Floats
+    noise: Floats
+    scores: Floats
+    intensity: Floats
+    claim: Floats
+    beyond: Mask
+
+
+def _as_one_direction(ratios: Floats) -> Floats:
+    """The Gaussian deviate that is as rare as each distance in two directions."""
+    from scipy.special import ndtri_exp  # slow to import
+
+    return -ndtri_exp(-0.5 * ratios**2 - np.log(2))
+
+
+def _all_junk(target: Floats, forced: Ints) -> Labelling:
+    nothing, labels = np.full(len(target), np.nan), np.full(len(target), FLAGGED, np.int16)
+    scores, inliers = np.zeros(len(target)), np.zeros(len(target), bool)
+    verdict = Verdict((), nothing, nothing, nothing, scores, inliers, scores, labels, forced, off=OFF)
+    return Labelling(labels, 0 * labels, verdict)

@@ -1,0 +1,290 @@
+"""Adding structures one at a time, each from the trials that stand out among the rows still unexplained."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from ransac_explorer import theory
+from ransac_explorer.consensus.cache import Workspace
+from ransac_explorer.consensus.contrast import contrasts
+from ransac_explorer.consensus.designs import design_of, is_determined, undetermined
+from ransac_explorer.consensus.polls import Poll
+from ransac_explorer.consensus.starts import Start, needed_support, point_wise_start
+from ransac_explorer.consensus.votes import Votes
+from ransac_explorer.consensus.voting import PRETEST_FROM_ROWS, count_best, train_all
+from ransac_explorer.core.arrays import Floats, Ints, Mask
+from ransac_explorer.core.parameters import AUTO, chosen
+from ransac_explorer.core.progress import Progress
+from ransac_explorer.core.settings import MAX_AUTOMATIC_TRIALS, MAX_STRUCTURES, MODEL_WISE
+from ransac_explorer.mixture.evidence import price_of_outliers
+from ransac_explorer.models.protocol import Family, Trial
+from ransac_explorer.structures.joint import Component, Mixture
+from ransac_explorer.structures.space import Space
+
+_FEWEST_TRIALS, _TRIALS_FOR_SEVERAL = 208, 2496  # whole batches
+_LOOKED_AT, _PROPOSED = 24, 3  # of the trials that stand out most, and of those that differ
+_PROMISING, _WORTH_A_LOOK = 0.5, 3.0  # of the best trial's contrast, and in nats
+_FIRST_STEPS, _MOST_STEPS, _JOINT_STEPS = 2, 25, 8
+_HOPELESS = 25.0  # nats behind, after the first steps
+_STOUT = 4.0  # times the usual widest band, that is tried where no thinner structure is found
+_MOST_TWINS = 6  # that may be turned down, before the rows left over are taken for their tails
+_NO_JUNK = 1e-6  # rows
+_FEW = 0.4  # of the rows: less junk may be no more than the edge of the noise
+_SPARE = 2  # structures that are sought beyond those that were asked for
+_WIDER, _PART, _MOST_PARTS = 1.3, 0.6, 4  # times the least σ, to be split; and its parts' σ over its own
+
+Proposals = Callable[[Ints, Votes], Iterator[tuple[Family, Start]]]
+
+
+class Search:
+    """Each structure begins as the first of `families`, from a `trial`, and may become one of the others.
+
+    `further` proposes starts of another kind, for some unexplained rows. `attempt` is the first structure
+    that was tried, which stands in where there is none.
+    """
+
+    def __init__(
+        self,
+        workspace: Workspace,
+        space: Space,
+        families: list[Family],
+        trial: Trial,
+        further: Proposals | None = None,
+    ) -> None:
+        self.space, self.settings, self.families, self._further = space, space.settings, families, further
+        design = design_of(trial, space.data, self.settings, MAX_AUTOMATIC_TRIALS)
+        if not is_determined(design, space.data):
+            raise undetermined(design)
+        self._workspace, self.trials = workspace, workspace.trials(design)
+        self._rows = np.arange(space.data.n_rows)[space.rows]
+        self.wanted = int(chosen(self.settings.n_structures, MAX_STRUCTURES))
+        first = (
+            self._needed(chosen(self.settings.outlier_fraction, 0.5))
+            if self.wanted == 1
+            else _TRIALS_FOR_SEVERAL
+        )
+        self._train(int(chosen(self.settings.n_trials, first)))
+        self._spent, self._twins = np.zeros(len(self._rows), bool), 0
+        self._whole: set[tuple[int, int]] = set()  # the sizes and widths of those that would not split
+        self.attempt: Component | None = None
+        self.poll: Poll
+
+    def run(self) -> Mixture:
+        mixture = Mixture.of_junk(self.space)
+        # Of several, the first to be found need not be the largest.
+        while len(mixture.components) < self.wanted + _SPARE * (self.wanted > 1):
+            if larger := self._with_another(mixture) or self._with_one_split(mixture):
+                needed = self._needed(1 - larger.components[-1].count / len(self._rows))
+                # The trials were counted for a larger structure than this, and may have missed a better one.
+                if self.wanted > 1 or not self._train_more(needed):
+                    mixture = larger
+            elif len(mixture.components) >= self.wanted or not self._train_more(MAX_AUTOMATIC_TRIALS):
+                break
+        return self._or_trusting(_pruned(mixture, self.wanted) if len(mixture.components) > 1 else mixture)
+
+    def _or_trusting(self, mixture: Mixture) -> Mixture:
+        """A structure that began thin may have left much of its own noise to the junk."""
+        n_rows, size, nothing = (
+            len(mixture.total),
+            max(len(mixture.components), 1),
+            Mixture.of_junk(self.space),
+        )
+        if mixture.n_junk < 1 or self.settings.min_support != AUTO or not self.attempt:
+            return mixture
+        rival: Mixture | None = replace(mixture, n_junk=_NO_JUNK)
+        if size == 1:
+            start = Start(
+                "all rows", self.space.data.usable, self.poll.votes, plain=True, noise=self.space.widest
+            )
+            rival = replace(nothing, n_junk=_NO_JUNK).with_start(self.families[0], start, math.inf)
+        elif mixture.n_junk > _FEW * n_rows:
+            return mixture
+        if (
+            not rival
+            or not _is_sound(rival, -1)
+            or len((rival := rival.settled(_JOINT_STEPS)).components) < size
+        ):
+            return mixture
+        scores = [
+            item.evidence - price_of_outliers(item.n_junk, item.n_junk, n_rows) for item in (mixture, rival)
+        ]
+        return rival if scores[1] > scores[0] and rival.evidence > nothing.evidence else mixture
+
+    def _needed(self, outlier_fraction: float) -> int:
+        share, size = min(max(outlier_fraction, 0.0), 0.99), self.trials.design.subset_size
+        needed = theory.model_wise_trials(share, size, self.settings.confidence)
+        return min(max(needed, _FEWEST_TRIALS), MAX_AUTOMATIC_TRIALS)
+
+    def _train(self, n_trials: int) -> None:
+        self._weights = train_all(self.trials, n_trials, self.space.run)
+
+    def _train_more(self, n_trials: int) -> bool:
+        if more := self.settings.n_trials == AUTO and n_trials > len(self._weights):
+            self._train(min(max(n_trials, 2 * len(self._weights)), MAX_AUTOMATIC_TRIALS))
+        return more
+
+    def _with_another(self, mixture: Mixture) -> Mixture | None:
+        while self._twins < _MOST_TWINS:
+            free = (mixture.junk > mixture.total / 2) & ~self._spent if mixture.components else ~self._spent
+            larger = self._best_addition(mixture, free, self.space.widest)
+            if not (larger or mixture.components):
+                larger = self._best_addition(mixture, free, _STOUT * self.space.widest)
+            if not larger:
+                return None
+            if not _has_twins(larger):
+                return larger.settled(_JOINT_STEPS * bool(mixture.components))
+            new = larger.components[-1]
+            # Its rows are the tails of a structure that is there already, or a stretch of it.
+            self._spent |= (new.rounds[-1].weights > 0.1) | (free & (new.squares < 4))
+            self._twins += 1
+        return None
+
+    def _with_one_split(self, mixture: Mixture) -> Mixture | None:
+        """Structures that run side by side may have been taken for one, which is then wider than the rest."""
+        variances = [item.variance for item in mixture.components]
+        for place, item in enumerate(() if self.space.held else mixture.components):
+            wide = len(variances) == 1 or item.variance > _WIDER**2 * min(variances)
+            if not wide or (key := (round(item.count / 4), round(math.log(item.variance)))) in self._whole:
+                continue
+            self._whole.add(key)
+            own, rest = item.rounds[-1].weights > 0.5, mixture.without(place)
+            parts, width = replace(rest, n_junk=rest.n_junk + item.count), _PART * item.variance**0.5
+            while len(parts.components) < len(rest.components) + _MOST_PARTS and (
+                more := self._best_addition(parts, own & (parts.junk > parts.total / 2), 2 * width, width**2)
+            ):
+                parts = more
+            if len(parts.components) > len(variances):
+                parts = parts.released().settled(_MOST_STEPS)
+                larger = len(parts.components) > len(variances) and parts.evidence > mixture.evidence
+                if larger and not _has_twins(parts):
+                    return parts
+        return None
+
+    def _best_addition(
+        self, mixture: Mixture, free: Mask, widest: float, ceiling: float = math.inf
+    ) -> Mixture | None:
+        """The mixture with the best structure among the `free` rows, if that raises its evidence."""
+        size, proposals = (
+            len(mixture.components) + 1,
+            self._proposals(mixture, free, widest, ceiling < math.inf),
+        )
+        begun = filter(None, (mixture.with_start(*pair, ceiling) for pair in proposals))
+        grown = [item.settled(_FIRST_STEPS, only_last=True) for item in begun]
+        for larger in sorted(grown, key=lambda item: -item.evidence):
+            if len(larger.components) < size:
+                continue
+            self.attempt = self.attempt or larger.components[-1]
+            if larger.evidence < mixture.evidence - _HOPELESS:
+                break
+            larger = self._in_best_family(
+                larger.settled(_MOST_STEPS, only_last=True), size
+            ).with_junk_learnt()
+            if (
+                len(larger.components) == size
+                and larger.evidence > mixture.evidence
+                and _is_sound(larger, -1)
+            ):
+                return larger
+        return None
+
+    def _in_best_family(self, mixture: Mixture, size: int) -> Mixture:
+        for family in self.families if len(mixture.components) == size else ():
+            if family.name != mixture.components[-1].family.name and (
+                other := mixture.with_family(size - 1, family)
+            ):
+                other = other.settled(_MOST_STEPS, only_last=True)
+                mixture = (
+                    other if len(other.components) == size and other.evidence > mixture.evidence else mixture
+                )
+        return mixture
+
+    def _proposals(
+        self, mixture: Mixture, free: Mask, widest: float, thin: bool
+    ) -> Iterator[tuple[Family, Start]]:
+        settings, family = self.settings, self.families[0]
+        if np.count_nonzero(free) < min(self.trials.design.subset_size + 2, len(free)):
+            return
+        gains, thresholds = self._contrasts(free, widest)
+        ranked = np.argsort(-gains, kind="stable")[:_LOOKED_AT]
+        first = not mixture.components and not thin
+        if first:
+            self.poll = self._polled(float(thresholds[ranked[0]]))
+        votes = self.poll.votes
+        self.space.run.report(
+            Progress("Finding structures", 0, 2, votes.model_supports, votes.point_supports)
+        )
+        if first and settings.method != MODEL_WISE:
+            given = settings.min_support != AUTO
+            needed = (
+                needed_support(settings, votes, self.poll.planned) if given else self.poll.automatic_support
+            )
+            start = point_wise_start(votes, needed)
+            yield family, replace(start, noise=votes.scaled_threshold / 2, notes=start.notes * given)
+            if given:
+                return
+        ranked = ranked[
+            (gains[ranked] >= max(_PROMISING * gains.max(), _WORTH_A_LOOK)) | (first & (ranked == ranked[0]))
+        ]
+        for members, threshold in self._distinct_sets(ranked, thresholds[ranked], free):
+            rows = np.zeros(self.space.data.n_rows, bool)
+            rows[self._rows] = members
+            yield family, Start("consensus set that stands out most", rows, votes, noise=threshold / 2)
+        if self._further and not thin:
+            yield from self._further(self._rows[free], votes)
+
+    def _distinct_sets(self, ranked: Ints, thresholds: Floats, free: Mask) -> Iterator[tuple[Mask, float]]:
+        if not len(ranked):
+            return
+        view, taken, count = self.trials.view_of(self._rows), np.zeros(len(free), bool), 0
+        predicted = self.trials.design.model.predict_trials(self._weights[ranked], view.x)  # type: ignore[arg-type]
+        for members, threshold in zip(
+            (abs(predicted - view.y) <= thresholds[:, None]) & free, thresholds, strict=True
+        ):
+            if count < _PROPOSED and np.count_nonzero(members & taken) < np.count_nonzero(members) / 2:
+                taken, count = taken | members, count + 1
+                yield members, float(threshold)
+
+    def _contrasts(self, free: Mask, widest: float) -> tuple[Floats, Floats]:
+        space, reach = self.space, (self.space.finest_threshold, max(widest, self.space.finest_threshold))
+        if space.held:
+            reach = (theory.distance_threshold(space.held**0.5, self.settings.inlier_probability),) * 2
+        gains, thresholds = contrasts(
+            self.trials, self._weights, self._rows[free], reach, space.across, space.run
+        )
+        return gains, np.full(len(gains), reach[1]) if space.held else thresholds
+
+    def _polled(self, threshold: float) -> Poll:
+        trials, weights = self.trials, self._weights
+        pretest = bool(chosen(self.settings.pretest, trials.width >= PRETEST_FROM_ROWS))
+        return self._workspace.remember(
+            (Search, trials.design, len(weights), threshold, pretest),
+            lambda: Poll(
+                count_best(trials, weights, threshold, pretest, self.space.run), len(weights), False, pretest
+            ),
+        )
+
+
+def _is_sound(mixture: Mixture, place: int) -> bool:
+    item = mixture.components[place]
+    return mixture.space.is_structure(item.fit.model, item.variance**0.5, item.rounds[-1].weights)
+
+
+def _has_twins(mixture: Mixture) -> bool:
+    *others, last = mixture.components
+    return any(last.lies_in(other) or other.lies_in(last) for other in others)
+
+
+def _pruned(mixture: Mixture, most: int) -> Mixture:
+    """Without the structures that later ones have left nothing to explain, and any beyond the `most`."""
+    mixture = mixture.settled(_MOST_STEPS)
+    while len(places := range(len(mixture.components))) > 1:
+        fewer = [mixture.without(place).with_junk_learnt() for place in places]
+        place = max(places, key=lambda place: (not _is_sound(mixture, place), fewer[place].evidence))
+        rest = fewer[place].settled(_JOINT_STEPS)
+        price = mixture.components[place].price * (mixture.redundancy - 1)
+        if len(places) <= most and rest.evidence < mixture.evidence - price and _is_sound(mixture, place):
+            break
+        mixture = rest
+    return mixture
