@@ -12,6 +12,7 @@ _MODULES = ("baselines", "datasets", "theory")
 _HOMES = {
     "PointWiseRANSAC": "estimators.regressors",
     "ModelWiseRANSAC": "estimators.regressors",
+    "ShapeRANSAC": "estimators.shapes",
     "Equation": "core.equation",
     "OLAM": "estimators.classifiers",
     "Adaline": "estimators.classifiers",

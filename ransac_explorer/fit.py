@@ -6,6 +6,7 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 from ransac_explorer.consensus.cache import TrialCache, Workspace
+from ransac_explorer.consensus.history import History
 from ransac_explorer.consensus.paper import run_paper
 from ransac_explorer.core.blas import one_blas_thread
 from ransac_explorer.core.parameters import AUTO, chosen
@@ -16,11 +17,19 @@ from ransac_explorer.incomplete import fit_incomplete
 from ransac_explorer.mixture import notes
 from ransac_explorer.mixture.automatic import fit_automatic
 from ransac_explorer.mixture.conclusion import judged_by_threshold
+from ransac_explorer.mixture.predictor import Predictor
 from ransac_explorer.mixture.results import undetermined
+from ransac_explorer.mixture.verdict import Verdict
 from ransac_explorer.models.curve import Curve
 from ransac_explorer.prepare.angles import Wrap, unwrapped
+from ransac_explorer.prepare.cloud import Cloud
+from ransac_explorer.prepare.data import Data
 from ransac_explorer.prepare.screening import Screening, screened
 from ransac_explorer.result import Result
+from ransac_explorer.structures.automatic import find_curves, find_shapes
+from ransac_explorer.structures.notes import on_structures
+from ransac_explorer.structures.paper import run_in_turn
+from ransac_explorer.structures.scene import Scene, structures_of
 
 __all__ = ["TrialCache", "fit"]
 
@@ -48,16 +57,19 @@ def fit(
     """
     started, run = time.perf_counter(), run or Run()
     with one_blas_thread():
+        if settings.shape:
+            found = _fit_rows(_as_points(problem), settings, run, cache)
+            return replace(found, seconds=time.perf_counter() - started)
         prepared = _prepared(problem, settings)
         laid_out, screening = prepared.problem or problem, prepared.screening
         if screening.relations is None or problem.missing is None:
-            result = _fit_curve(laid_out, settings, run, cache)
+            result = _fit_rows(laid_out, settings, run, cache)
         else:
             result = fit_incomplete(
                 laid_out,
                 problem.missing,
                 screening.relations,
-                lambda rows: _fit_curve(rows, settings, run, cache),
+                lambda rows: _fit_rows(rows, settings, run, cache),
             )
     if screening.relations is not None:
         verdict = replace(result.verdict, forced=problem.forced).with_cells(screening.cells)
@@ -71,36 +83,43 @@ def fit(
     return replace(result, problem=problem, seconds=time.perf_counter() - started)
 
 
+def _as_points(problem: Problem) -> Problem:
+    if problem.missing is not None:
+        raise ValueError("A shape needs every coordinate of every point. Leave out the rows that lack one.")
+    if problem.target.any():
+        raise ValueError("A shape has no target. Choose its coordinates as the inputs.")
+    return problem
+
+
 def _prepared(problem: Problem, settings: Settings) -> _Prepared:
     # The paper's rule, a one-sided verdict and ε = 0 each say exactly which rows may be set aside.
     blames = not (settings.paper_mode or settings.side or settings.outlier_fraction == 0)
-    known = _PREPARED.get(problem)
-    if known is None or known.settings != (settings.wrap, blames):
+    known, turn = _PREPARED.get(problem), settings.wrap if settings.n_structures == 1 else None
+    if known is None or known.settings != (turn, blames):
         screening = screened(problem, blames)
-        laid_out, wrap = unwrapped(screening.applied_to(problem), settings.wrap)
-        known = _Prepared((settings.wrap, blames), None if laid_out is problem else laid_out, wrap, screening)
+        laid_out, wrap = unwrapped(screening.applied_to(problem), turn)
+        known = _Prepared((turn, blames), None if laid_out is problem else laid_out, wrap, screening)
         _PREPARED[problem] = known
     return known
 
 
-def _fit_curve(problem: Problem, asked: Settings, run: Run, cache: TrialCache | None) -> Result:
-    settings = _for_typical_row(asked, problem)
-    workspace = cache.workspace(problem) if cache else Workspace(problem)
+def _fit_rows(problem: Problem, asked: Settings, run: Run, cache: TrialCache | None) -> Result:
+    settings, kind = _for_typical_row(asked, problem), Cloud if asked.shape else Data
+    workspace = cache.workspace(problem, kind) if cache else Workspace(problem, kind)
     if settings.subset_size != AUTO and settings.subset_size > workspace.data.n_usable:
         raise ValueError(
             f"subset_size = {settings.subset_size} is larger than the data, "
             f"which have {workspace.data.n_usable} rows."
         )
-    if settings.paper_mode:
-        history = run_paper(workspace, settings, run, lambda: _noise(workspace, settings.random_state, run))
-        predictor, verdict = judged_by_threshold(workspace.data, history, settings.side)
-    else:
-        history, predictor, verdict = fit_automatic(workspace, settings, run)
-    remarks = (
-        *history.notes,
-        *(undetermined(predictor) if settings.model != AUTO else ()),
-        *notes.on_verdict(workspace.data, history.plan, predictor, verdict, settings),
+    history, predictor, verdict = (_by_paper if settings.paper_mode else _by_mixture)(
+        workspace, settings, run
     )
+    remarks = (*history.notes, *on_structures(workspace, history, predictor, verdict, settings, run))
+    if not isinstance(predictor, Scene):
+        remarks += (
+            *(undetermined(predictor) if settings.model != AUTO else ()),
+            *notes.on_verdict(workspace.data, history.plan, predictor, verdict, settings),
+        )
     start, plan = history.start, history.plan
     if problem.errors is not None:
         plan = replace(plan, noise=chosen(asked.noise, plan.noise / problem.typical_error))
@@ -129,7 +148,33 @@ def _wrapped(result: Result, wrap: Wrap) -> Result:
     )
 
 
-def _noise(workspace: Workspace, seed: int, run: Run) -> float:
-    """The paper has no estimate of σ, so it borrows that of the automatic fit."""
-    settings = Settings(random_state=seed)
-    return workspace.remember(("noise", seed), lambda: fit_automatic(workspace, settings, run)[0].plan.noise)
+def _by_mixture(workspace: Workspace, settings: Settings, run: Run) -> tuple[History, Predictor, Verdict]:
+    if settings.shape:
+        return find_shapes(workspace, settings, run)
+    single = fit_automatic(workspace, settings, run)
+    return (settings.n_structures != 1 and find_curves(workspace, settings, run, single[0])) or single
+
+
+def _by_paper(workspace: Workspace, settings: Settings, run: Run) -> tuple[History, Predictor, Verdict]:
+    """The paper has no estimate of σ or of the number of structures, so it borrows the automatic fit's."""
+
+    def automatic() -> tuple[float, int]:
+        own = Settings(
+            shape=settings.shape, n_structures=settings.n_structures, random_state=settings.random_state
+        )
+
+        def find() -> tuple[float, int]:
+            history, predictor, _ = _by_mixture(workspace, own, run)
+            return history.plan.noise, len(structures_of(predictor))
+
+        return workspace.remember(("noise", own), find)
+
+    count = automatic()[1] if settings.n_structures == AUTO else settings.n_structures
+    if settings.shape or count > 1:
+        if not count or (settings.noise == AUTO and not automatic()[1]):
+            return find_shapes(workspace, replace(settings, refinement="mixture"), run)
+        return run_in_turn(
+            workspace, settings, count, automatic()[0] if settings.noise == AUTO else settings.noise, run
+        )
+    history = run_paper(workspace, settings, run, lambda: automatic()[0])
+    return history, *judged_by_threshold(workspace.data, history, settings.side)

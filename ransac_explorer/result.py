@@ -19,7 +19,6 @@ from ransac_explorer.core.outcome import (
     OutcomeColumn,
     Reasons,
     flagged_share,
-    labels_of,
 )
 from ransac_explorer.core.parameters import AUTO, parameters_of
 from ransac_explorer.core.problem import Problem
@@ -34,6 +33,7 @@ if TYPE_CHECKING:
     from ransac_explorer.mixture.verdict import Verdict
     from ransac_explorer.models.equation.ranking import Suggestion
     from ransac_explorer.models.protocol import Family
+    from ransac_explorer.structures.scene import Structure
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,6 +63,13 @@ class Result:
         return self.verdict.fitted
 
     @property
+    def structures(self) -> tuple[Structure, ...]:
+        """Largest first. One curve is one structure."""
+        from ransac_explorer.structures.scene import structures_of
+
+        return structures_of(self.predictor, int(np.count_nonzero(self.inlier_mask)))
+
+    @property
     def typical_noise(self) -> float:
         """σ in the target's units. With known errors, `plan.noise` is only the factor on them."""
         return self.plan.noise * self.problem.typical_error
@@ -73,6 +80,10 @@ class Result:
         from ransac_explorer.mixture.results import results_sheet
         from ransac_explorer.prepare.data import Data
 
+        if self.verdict.nearest is not None:
+            from ransac_explorer.structures.sheet import scene_sheet
+
+            return scene_sheet(self.problem, self.predictor, self.verdict)
         data, dof = self.votes.trials.data, self.rounds[-1].dof
         if len(self.verdict.cells):  # the engine saw those rows as forced out
             data = Data(replace(data.problem, forced=self.problem.forced))
@@ -100,11 +111,22 @@ class Result:
     def outcome(self) -> Outcome:
         if self.saved is not None:
             return self.saved
-        labels, supports = labels_of(~self.inlier_mask), self.votes.point_supports
-        return regression_outcome(self.problem, self.verdict, labels, supports, self.notes, _facts(self))
+        verdict, supports = self.verdict, self.votes.point_supports
+        outcome = regression_outcome(
+            self.problem, verdict, verdict.labels, supports, self.notes, _facts(self)
+        )
+        if verdict.nearest is None:
+            return outcome
+        columns = outcome.columns | {"structure": OutcomeColumn(outcome.labels)}
+        if self.settings.shape:
+            del columns["fit"], columns["residual"]
+            columns = {"distance": OutcomeColumn(abs(verdict.residuals))} | columns
+        return replace(outcome, columns=columns)
 
     def with_verdicts(self, predictor: Predictor, labels: Ints, scores: Floats, expected: Floats) -> Result:
         verdict = predictor.restored_verdict(self.problem, labels != FLAGGED, scores, expected)
+        if verdict.nearest is not None:
+            verdict = replace(verdict, nearest=np.where(labels == FLAGGED, verdict.nearest, labels))
         return replace(self, predictor=predictor, verdict=verdict)
 
     def with_outcome(self, outcome: Outcome) -> Result:
@@ -189,6 +211,7 @@ def _facts(result: Result) -> Facts:
             "periods": list(result.predictor.curve.periods),
             "steps": [{"at": at, "height": height} for _, at, height in result.predictor.curve.steps],
             "coefficients": terms and [asdict(term) for term in terms],
+            "structures": [item.facts for item in result.structures],
             "settings": asked_settings(settings),
             "chosen": chosen,
             "seconds": result.seconds,

@@ -57,7 +57,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--group", metavar="COL", help="fit each level of this column on its own")
     parser.add_argument("--complete-rows", action="store_true", help="skip each row that lacks an input")
     add_reading_flags(parser)
-    add_settings(parser, Settings)
+    add_settings(parser, Settings, leave_out=("shape",))
     add_equation_arguments(parser)
     add_jobs(parser)
 

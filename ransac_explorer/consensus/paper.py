@@ -27,6 +27,7 @@ from ransac_explorer.core.settings import MAX_AUTOMATIC_TRIALS, MODEL_WISE, Sett
 from ransac_explorer.models.curve import Curve
 from ransac_explorer.models.protocol import Family
 from ransac_explorer.models.registry import family_of
+from ransac_explorer.models.shapes.family import ShapeFamily, geometry_of
 from ransac_explorer.prepare.data import MOST_KEPT_CELLS, Data
 
 _PAPERS_MODEL = "network"
@@ -40,7 +41,10 @@ def run_paper(
     workspace: Workspace, settings: Settings, run: Run, estimate_noise: Callable[[], float]
 ) -> History:
     data = workspace.data
-    family = family_of(chosen(settings.asked_model, _PAPERS_MODEL)).sized(data, settings)
+    if settings.shape:
+        family: Family = ShapeFamily(geometry_of(settings.shape, data.n_features))
+    else:
+        family = family_of(chosen(settings.asked_model, _PAPERS_MODEL)).sized(data, settings)
     trial = family.trial(data, settings)
     noise = estimate_noise() if settings.noise == AUTO else float(settings.noise)
     believed = chosen(settings.outlier_fraction, UNKNOWN_OUTLIER_FRACTION)

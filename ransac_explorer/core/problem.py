@@ -34,6 +34,9 @@ class Variable:
         return f"log₁₀ {text}" if self.log else text
 
 
+DISTANCE = Variable("distance")  # the target of points that are to lie on a shape
+
+
 @dataclass(frozen=True, eq=False)
 class Problem:
     """Finite float64 `inputs` (rows × variables) and `target`. The arrays are never changed in place.
@@ -87,6 +90,17 @@ class Problem:
         if marks.shape != y.shape:
             raise ValueError(f"forced needs one value for each of the {len(y)} rows.")
         return cls(x, y, variables, target_variable, marks, _checked_errors(errors, len(y)), gaps, group)
+
+    @classmethod
+    def of_points(
+        cls, points: ArrayLike, variables: tuple[Variable, ...] | None = None, forced: ArrayLike | None = None
+    ) -> "Problem":
+        """For a shape. The target is each point's distance from it, which should be 0."""
+        shape = np.shape(points)
+        if len(shape) != 2:
+            raise ValueError(f"Expected a row of coordinates for each point, not shape {shape}.")
+        variables = variables or (tuple(map(Variable, "xyz"[: shape[1]])) if shape[1] <= 3 else None)
+        return cls.from_arrays(points, np.zeros(shape[0]), variables, DISTANCE, forced)
 
     @cached_property
     def typical_error(self) -> float:

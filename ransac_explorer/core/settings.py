@@ -49,7 +49,7 @@ class Settings:
     shape: Any = setting(
         None,
         "shape",
-        "The shape to find among points, by perpendicular distance. With none, a curve is fitted to a target.",
+        "The shape to find among points, by perpendicular distance. With none, a curve is fitted.",
         words=SHAPES.names,
         kinds=(type(None),),
     )

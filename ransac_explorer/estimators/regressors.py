@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
-from ransac_explorer.core.arrays import Floats
+from ransac_explorer.core.arrays import Floats, Ints
 from ransac_explorer.core.equation import is_equation
 from ransac_explorer.core.notes import listed
 from ransac_explorer.core.problem import Problem
@@ -27,6 +27,8 @@ from ransac_explorer.groups.predictor import GroupedPredictor, for_each_group
 from ransac_explorer.groups.result import GroupedResult
 from ransac_explorer.mixture import reading_off
 from ransac_explorer.mixture.predictor import Predictor
+from ransac_explorer.models.polynomial import Polynomial
+from ransac_explorer.structures.scene import Structure, structures_of
 
 if TYPE_CHECKING:
     from ransac_explorer.mixture.verdict import Verdict
@@ -51,6 +53,10 @@ class ConsensusRegressor(RegressorMixin, BaseEstimator):
     ----------
     inlier_mask_ : bool array of shape (n_samples,)
         The rows that the returned model accepts.
+    labels_ : int array of shape (n_samples,)
+        Each row's structure from 0, largest first, or -1 for an outlier.
+    structures_ : tuple
+        Each structure's `parameters`, `standard_errors`, `noise` and `size`, and its own `predict`.
     outlier_score_ : array of shape (n_samples,)
         Higher is more suspect.
     reasons_ : str array of shape (n_samples,)
@@ -95,6 +101,7 @@ class ConsensusRegressor(RegressorMixin, BaseEstimator):
     model: Any = Settings.model
     group: str | int | None = None
     shared: Any = Settings.shared
+    n_structures: int | str = Settings.n_structures
     noise_model: str = Settings.noise_model
     period: Any = Settings.period
     outlier_side: str = Settings.outlier_side
@@ -255,6 +262,18 @@ class ConsensusRegressor(RegressorMixin, BaseEstimator):
         return tuple((place, height) for _, place, height in self._curve.steps)
 
     @property
+    def labels_(self) -> Ints:
+        return self.result_.verdict.labels
+
+    @property
+    def structures_(self) -> tuple[Structure, ...]:
+        if isinstance(self.predictor_, GroupedPredictor):
+            raise AttributeError("Each group has a curve of its own. See coefficients_ and groups_.")
+        if hasattr(self, "result_"):
+            return self.result_.structures
+        return structures_of(self.predictor_, self._saved_sheet.fit.n_rows if self._saved_sheet else 0)
+
+    @property
     def reasons_(self) -> np.ndarray:
         return self.result_.verdict.reasons()
 
@@ -271,9 +290,9 @@ class ConsensusRegressor(RegressorMixin, BaseEstimator):
         return self._coefficient_values()[1:]
 
     def _coefficient_values(self) -> Floats:
-        if self.coefficients_ is None or self._curve.model.equation:
+        if not isinstance(self._curve.model, Polynomial):
             raise AttributeError(f"This model ({self.predictor_.description}) has no linear coefficients.")
-        return np.array([term.value for term in self.coefficients_])
+        return np.array([term.value for term in self.structures_[0].predictor.coefficients or ()])
 
     @property
     def _curve(self) -> Any:

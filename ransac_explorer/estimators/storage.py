@@ -14,7 +14,8 @@ from ransac_explorer.formats.model import SavedModel, read_model, write_model
 
 def save_model(estimator: Any, path: PathLike) -> None:
     """Write one of this package's fitted estimators as JSON. The file holds no verdicts and no trials."""
-    method = _method_of(type(estimator))
+    of_shapes = isinstance(estimator, ransac_explorer.ShapeRANSAC)
+    method = estimator.method if of_shapes else _method_of(type(estimator))
     if method is None:
         raise ValueError(
             "save_model(estimator, path) takes one of this package's estimators, "
@@ -37,7 +38,10 @@ def load_model(path: PathLike) -> Any:
     must hold them in the order of `predictor_.variables`.
     """
     model = read_model(path)
-    estimator = getattr(ransac_explorer, ESTIMATOR_NAMES[model.method])()
+    if getattr(model.predictor, "of_shapes", False):
+        estimator = ransac_explorer.ShapeRANSAC(method=model.method)
+    else:
+        estimator = getattr(ransac_explorer, ESTIMATOR_NAMES[model.method])()
     known = estimator.get_params(deep=False)
     estimator.set_params(**{name: value for name, value in model.settings.items() if name in known})
     estimator.predictor_ = model.predictor

@@ -1,13 +1,14 @@
-"""A regressor as it is stored, be it one model or one for each group. Importing this module loads numba."""
+"""A regressor as it is stored, be it one model, a scene or groups. Importing this module loads numba."""
 
 import msgspec
 
 from ransac_explorer.core.records import Json, Record, VariableRecord, as_json
-from ransac_explorer.formats import regressor_record
+from ransac_explorer.formats import regressor_record, scene_record
 from ransac_explorer.formats.regressor_record import from_version_1
 from ransac_explorer.formats.sheet_record import CoefficientRecord
 from ransac_explorer.groups.predictor import GroupedPredictor
 from ransac_explorer.mixture.predictor import Predictor
+from ransac_explorer.structures.scene import Scene
 
 __all__ = ["from_version_1", "restored", "stored"]
 
@@ -25,6 +26,8 @@ class GroupedRecord(Record, frozen=True):
 
 
 def stored(predictor: Predictor | GroupedPredictor) -> Json:
+    if isinstance(predictor, Scene):
+        return scene_record.stored(predictor)
     if isinstance(predictor, Predictor):
         return regressor_record.stored(predictor)
     members = tuple(regressor_record.stored(item) if item else None for item in predictor.members)
@@ -35,6 +38,8 @@ def stored(predictor: Predictor | GroupedPredictor) -> Json:
 
 
 def restored(content: Json) -> Predictor | GroupedPredictor:
+    if "structures" in content:
+        return scene_record.restored(content)
     if "groups" not in content:
         return regressor_record.restored(content)
     record = msgspec.convert(content, GroupedRecord)

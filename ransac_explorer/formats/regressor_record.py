@@ -22,6 +22,7 @@ from ransac_explorer.formats.relations_record import RelationsRecord
 from ransac_explorer.mixture.likelihoods.protocol import restored_likelihood
 from ransac_explorer.mixture.predictor import Predictor
 from ransac_explorer.models.curve import Curve
+from ransac_explorer.models.shapes.family import ShapeFamily
 from ransac_explorer.prepare.angles import Wrap
 from ransac_explorer.prepare.inputs import Domain
 from ransac_explorer.prepare.targets import TargetScale
@@ -111,7 +112,8 @@ def restored(content: Json) -> Predictor:
         record.target_centre, record.target_scale, Wrap(*record.wrap) if record.wrap else None
     )
     encoding, domain = record.encoding.encoding(), record.domain.domain()
-    model = record_among([kind for family in FAMILIES.items() for kind in family.records], record.model)
+    kinds = [kind for family in (*FAMILIES.items(), ShapeFamily) for kind in family.records]
+    model = record_among(kinds, record.model)
     predictor = Predictor(
         variables=variables_of(record.inputs),
         target_variable=record.target.variable(),

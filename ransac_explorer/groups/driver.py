@@ -32,6 +32,8 @@ def fit_problem(
         if settings.shared:
             raise ValueError("shared has no effect without a group.")
         return fit(problem, settings, run, trials)
+    if settings.shape or settings.n_structures != 1:
+        raise ValueError("Groups cannot be combined with shapes or with several structures.")
     started, run, whole = time.perf_counter(), run or Run(), ungrouped(problem)
     members = dict(rows_by_level(problem.inputs[:, problem.group]))
     if not members:

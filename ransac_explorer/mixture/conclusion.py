@@ -25,20 +25,23 @@ _CLOSE_ENOUGH = 2e-4  # of a variance, which leaves a standard error right to fo
 _FEWEST_IN_TAIL = 1.5  # more faulty rows than good ones, for a stretch of a long tail to be the faults'
 
 
-def judged_by_threshold(data: Data, history: History, side: int) -> tuple[Predictor, Verdict]:
+def by_threshold(data: Data, history: History, side: int) -> Predictor:
     """The paper's rule: a row beyond t is an outlier."""
     problem, plan = data.problem, history.plan
-    noise = Constant(data.target_scale.scaled_length(plan.noise) ** 2, KNOWN)
-    predictor = Predictor(
+    return Predictor(
         problem.variables,
         problem.target_variable,
         history.rounds[-1].curve,
         data.domain,
-        noise,
+        Constant(data.target_scale.scaled_length(plan.noise) ** 2, KNOWN),
         plan.threshold,
         side=side,
         residual_dof=max(history.rounds[-1].size - history.rounds[-1].dof, 1.0),
-    ).concluded()
+    )
+
+
+def judged_by_threshold(data: Data, history: History, side: int) -> tuple[Predictor, Verdict]:
+    problem, predictor = data.problem, by_threshold(data, history, side).concluded()
     errors = problem.relative_errors()
     rows = predictor.assess(problem.inputs, problem.target, errors)
     predictor = replace(predictor, error_profile=_error_profile(data, rows.fitted))

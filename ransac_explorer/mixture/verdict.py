@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from ransac_explorer.core.arrays import Floats, Ints, Mask
 from ransac_explorer.core.cells import CONTRADICTORY, SuspectCells
+from ransac_explorer.core.outcome import FLAGGED
 from ransac_explorer.core.problem import FORCED_OUT, Variable
 
 
@@ -31,7 +32,14 @@ class Verdict:
     forced: Ints
     faults: tuple[tuple[str, Ints], ...] = ()
     cells: SuspectCells = field(default_factory=SuspectCells)
-    off: str = "off the curve"  # the reason where there is no other
+    nearest: Ints | None = None  # each row's structure, among shapes or several curves
+
+    @property
+    def labels(self) -> Ints:
+        """Each row's structure from 0, or `FLAGGED`."""
+        return np.where(
+            self.inliers, np.int16(0) if self.nearest is None else self.nearest, np.int16(FLAGGED)
+        )
 
     def with_cells(self, cells: SuspectCells) -> "Verdict":
         """Their rows are flagged, wherever the target lies."""
@@ -42,7 +50,8 @@ class Verdict:
 
     def reasons(self, rows: Any = slice(None), naming_cells: bool = True) -> NDArray[np.object_]:
         """Why each row is an outlier; empty for an inlier."""
-        texts = ["", "forced out", self.off, *(f"far out in {item.name}" for item in self.variables)]
+        off = "off the curve" if self.nearest is None else "on no structure"
+        texts = ["", "forced out", off, *(f"far out in {item.name}" for item in self.variables)]
         codes = 3 + self.far_input.astype(np.int32)
         for reason, claimed in reversed(self.faults):
             codes[claimed] = len(texts)
@@ -81,5 +90,5 @@ def discovery_cutoff(scores: Floats, rate: float) -> float:
     passing = (
         2 * ndtr(-suspects) < rate * (count + np.arange(1, len(suspects) + 1)) / len(scores)
     ).nonzero()[0]
-    count = max(count + (passing[-1] + 1 if len(passing) else 0), 1)
-    return float(-ndtri(rate * count / len(scores) / 2))
+    found = max(int(count + (passing[-1] + 1 if len(passing) else 0)), 1)
+    return float(-ndtri(rate * found / len(scores) / 2))

@@ -1,4 +1,4 @@
-"""Points with no target. A shape is a curve that predicts each point's distance from it, which should be 0."""
+"""Points with no target. A shape predicts each point's distance from it, which should be 0."""
 
 from functools import cached_property
 
@@ -68,7 +68,7 @@ class Cloud(Data):
         return np.column_stack([firsts, firsts + sizes])
 
     def distinct_sample(self, count: int) -> Ints:
-        """A `sample`, and the rows that are forced in, with each place once: any shape fits one point's copies."""
+        """A `sample` and the rows forced in, with each place once: any shape fits one point's copies."""
         rows = self.sample(count)
         if self.problem.forced.any():
             wanted = self.problem.forced == FORCED_IN

@@ -21,32 +21,34 @@ from ransac_explorer.mixture.likelihoods.constant import Constant
 from ransac_explorer.mixture.likelihoods.protocol import KNOWN
 from ransac_explorer.mixture.predictor import Predictor
 from ransac_explorer.mixture.sample import Sample
+from ransac_explorer.mixture.verdict import Verdict
 from ransac_explorer.models.curve import Curve
 from ransac_explorer.models.polynomial import LINEAR
 from ransac_explorer.models.protocol import Family
 from ransac_explorer.models.registry import family_of
-from ransac_explorer.models.shapes.family import ShapeFamily
+from ransac_explorer.models.shapes.family import ShapeFamily, geometry_of
 from ransac_explorer.models.spline import SPLINE
 from ransac_explorer.prepare.cloud import Cloud
 from ransac_explorer.structures.joint import Component, Mixture, Training
-from ransac_explorer.structures.scene import Labelling, Scene, Structure
+from ransac_explorer.structures.scene import Scene, Structure
 from ransac_explorer.structures.search import Search
 from ransac_explorer.structures.space import CurveSpace, ShapeSpace
 
 _SEARCH_ROWS, _ROWS_FOR_ONE = 4000, 2000
 _FEWEST_FOR_CONTEST = 12  # unexplained rows
 
-Found = tuple[History, Predictor, Scene, Labelling]
+Found = tuple[History, Scene, Verdict]
 
 
-def find_shapes(workspace: Workspace, family: ShapeFamily, settings: Settings, run: Run) -> Found:
+def find_shapes(workspace: Workspace, settings: Settings, run: Run) -> Found:
     data = workspace.data
     assert isinstance(data, Cloud)
+    family = ShapeFamily(geometry_of(settings.shape, data.n_features))
     rows = data.distinct_sample(_ROWS_FOR_ONE if settings.n_structures == 1 else _SEARCH_ROWS)
     if len(rows) <= family.geometry.minimal:
         raise ValueError(
-            f"Too few points: {family.geometry.minimal} lie on some {family.name} whatever they are, and there "
-            f"are {len(rows)} different ones."
+            f"Too few points: {family.geometry.minimal} lie on some {family.name} whatever they are, and "
+            f"there are {len(rows)} different ones."
         )
     space = ShapeSpace(data, settings, rows, run, family.geometry.across)
     search = Search(workspace, space, [family], family.trial(data, settings))
@@ -95,18 +97,12 @@ def _concluded(search: Search, mixture: Mixture) -> Found:
     structures = tuple(_structure(item) for item in mixture.components)
     junk = float(mixture.n_junk / mixture.space.volume)
     problem, errors = data.problem, 1.0 if data.problem.errors is None else data.problem.relative_errors()
-    scene, labelling = Scene(structures, junk, space.ranks).concluded(
+    first = mixture.components[0] if structures else search.attempt
+    assert first is not None
+    scene, verdict = Scene.of(_structure(first).predictor, structures, junk, space.ranks).labelled(
         problem.inputs, problem.target, problem.forced, errors, settings.false_discovery_rate
     )
-    if scene.structures:
-        extents = [item.extent for item in mixture.components]
-        first, predictor = (
-            mixture.components[extents.index(scene.structures[0].extent)],
-            scene.structures[0].predictor,
-        )
-    else:
-        assert search.attempt is not None
-        first, predictor = search.attempt, _structure(search.attempt).predictor
+    first = next((item for item in mixture.components if item.extent is scene.structures[0].extent), first)
     votes, design = search.poll.votes, search.trials.design
     share = chosen(settings.outlier_fraction, min(1 - first.count / len(first.intensity), 0.99))
     noise = chosen(settings.noise, first.variance**0.5 * data.target_scale.scale)
@@ -125,12 +121,7 @@ def _concluded(search: Search, mixture: Mixture) -> Found:
         **bounds(data, settings, design, max(share, 0.0), float(noise)),
     )
     start = replace(first.start, votes=votes)
-    return (
-        History(first.family, plan, start, tuple(map(_round, first.rounds)), start.notes),
-        predictor,
-        scene,
-        labelling,
-    )
+    return History(first.family, plan, start, tuple(map(_round, first.rounds)), start.notes), scene, verdict
 
 
 def _structure(component: Component) -> Structure:
@@ -138,9 +129,19 @@ def _structure(component: Component) -> Structure:
     data, dof = space.data, KNOWN if space.held else max(space.across * component.count - last.fit.dof, 1.0)
     curve = Curve(last.family.encoding(data), last.fit.model, data.target_scale)
     variables, target = data.problem.variables, data.problem.target_variable
-    predictor = Predictor(variables, target, curve, data.domain, Constant(component.variance, dof), None)
+    predictor = Predictor(
+        variables,
+        target,
+        curve,
+        data.domain,
+        Constant(component.variance, dof),
+        None,
+        side=space.settings.side,
+    )
     beyond, within = component.extent.densities
-    return Structure(predictor, component.extent, (beyond * component.count, within * component.count))
+    return Structure(
+        predictor, component.extent, (beyond * component.count, within * component.count), 0, last.fit.dof
+    )
 
 
 def _round(training: Training) -> Round:

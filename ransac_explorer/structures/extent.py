@@ -48,6 +48,9 @@ class Extent:
         return sum(_price_of_ends(count, share) for share in ((self.high - self.low) / self.spans).tolist())
 
 
+NO_EXTENT = Extent(np.empty(0), np.empty(0), np.empty(0), 0.0)
+
+
 @kernel
 def _price_of_ends(count: float, share: float) -> float:
     """Each is known to about the gap between two rows."""

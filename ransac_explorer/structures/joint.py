@@ -15,7 +15,7 @@ from ransac_explorer.core.arrays import Floats
 from ransac_explorer.core.kernel import kernel
 from ransac_explorer.core.parameters import chosen
 from ransac_explorer.models.protocol import Family, Fit, Model
-from ransac_explorer.structures.extent import Extent
+from ransac_explorer.structures.extent import NO_EXTENT, Extent
 from ransac_explorer.structures.space import Space
 
 _NEGLIGIBLE = 1e-3  # a smaller chance is 0, so that a far row cannot pull a structure
@@ -27,7 +27,6 @@ _ERROR_OF_LOG, _LEAST_SPREAD = 4.0, 0.01
 _FIRST_DOF = 5.0  # of a curve that can bend
 _SETTLED, _SETTLED_A_ROW = 0.2, 2e-4  # nats
 _SAME_BAND, _TWINS = 2.5, 0.8  # σ; and the share of one structure's rows that lie within so many of another
-_NOWHERE = Extent(np.empty(0), np.empty(0), np.empty(0), 0.0)
 
 
 class Training(NamedTuple):
@@ -74,7 +73,7 @@ class Component:
     ) -> "Component | None":
         """From the rows of a start, among which everything else has the intensity `others`."""
         weights, variance = 1.0 * start.rows[space.rows], space.held or max(start.noise, 1e-9) ** 2
-        blank = cls(start, (), variance, 0.0, _NOWHERE, weights, weights, ceiling)
+        blank = cls(start, (), variance, 0.0, NO_EXTENT, weights, weights, ceiling)
         return blank._trained(space, family, weights, others, None)
 
     def updated(self, space: Space, others: Floats, family: Family | None = None) -> "Component | None":
@@ -170,13 +169,13 @@ class Mixture:
 
     def with_start(self, family: Family, start: Start, ceiling: float) -> "Mixture | None":
         new = Component.begun(self.space, family, start, self.total, ceiling)
-        return new and self._with((*self.components, new))
+        return self._with((*self.components, new)) if new else None
 
     def with_family(self, place: int, family: Family) -> "Mixture | None":
         """That structure goes last."""
         rest = self.without(place)
         new = self.components[place].updated(self.space, rest.total, family)
-        return new and rest._with((*rest.components, new))
+        return rest._with((*rest.components, new)) if new else None
 
     def without(self, place: int) -> "Mixture":
         return replace(self, components=self.components[:place] + self.components[place + 1 :])
@@ -258,7 +257,7 @@ def _bells(
     variance: float,
     across: int,
 ) -> tuple[Floats, Floats]:
-    """Each row's squared residual in deviations, and its density, had the structure been fitted without it."""
+    """Each row's squared residual in deviations and its density, had the structure been fitted without it."""
     squares, bells = np.empty(len(y)), np.empty(len(y))
     for row in range(len(y)):
         stretch = 1 / max(1 - precision[row] * uncertainty[row], 1e-6)

@@ -1,23 +1,25 @@
 """Fitted structures: all that is needed to label rows, and nothing of the run behind them."""
 
 import math
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from itertools import repeat
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ransac_explorer.core.arrays import Floats, Ints, Mask
-from ransac_explorer.core.outcome import FLAGGED
+from ransac_explorer.core.notes import counted
 from ransac_explorer.core.problem import FORCED_IN, FORCED_OUT
+from ransac_explorer.core.sheet import Coefficient
 from ransac_explorer.mixture.predictor import Predictor
 from ransac_explorer.mixture.verdict import Verdict, discovery_cutoff, normal_score
 from ransac_explorer.models.shapes.family import Shape
-from ransac_explorer.structures.extent import Extent
+from ransac_explorer.structures.extent import NO_EXTENT, Extent
 from ransac_explorer.structures.space import Ranks
 
-BEYOND, OFF = "beyond the structure's ends", "on no structure"
+BEYOND = "beyond the structure's ends"
 _IN_LINE = 2.0  # the score up to which a flagged row lies in line with a structure
 _UNSURE_END = 0.15  # of its length: where two structures meet, the rows hardly show where each one ends
 _FAR = 9.0  # deviations, from which a structure's intensity is as good as 0
@@ -31,9 +33,10 @@ class Structure:
     """
 
     predictor: Predictor
-    extent: Extent
-    rates: tuple[float, float]
+    extent: Extent = NO_EXTENT
+    rates: tuple[float, float] = (0.0, 0.0)
     size: int = 0
+    n_parameters: float = 0.0
 
     @property
     def noise(self) -> float:
@@ -62,6 +65,19 @@ class Structure:
             return self.shape.standard_errors(self.predictor.curve.encoding)
         return {item.name: item.standard_error for item in self.predictor.coefficients or ()}
 
+    @property
+    def facts(self) -> dict[str, Any]:
+        """As plain values."""
+        return {
+            "model": self.description,
+            "size": self.size,
+            "noise": self.noise,
+            "parameters": {name: np.asarray(value).tolist() for name, value in self.parameters.items()},
+            "standard_errors": {
+                name: np.asarray(value).tolist() for name, value in self.standard_errors.items()
+            },
+        }
+
     def predict(self, inputs: Any) -> Floats:
         """A curve's values, or each point's distance from a shape."""
         return self.predictor.predict(np.asarray(inputs, float).reshape(-1, len(self.predictor.variables)))
@@ -74,49 +90,65 @@ class Structure:
 
 
 @dataclass(frozen=True, eq=False)
-class Labelling:
-    """Each row's `labels`, its `nearest` structure, and the verdict of that one."""
-
-    labels: Ints
-    nearest: Ints
-    verdict: Verdict
-
-
-@dataclass(frozen=True, eq=False)
-class Scene:
+class Scene(Predictor):
     """The `structures`, largest first, amid `junk` of this intensity. Curves place their rows by `ranks`.
 
+    As a predictor it is its largest structure or, if it has none, the first that was tried.
     A row belongs to whichever is likeliest, the junk included, and is flagged too if its score is above the
     cut-off. Under the paper's threshold, it belongs to the nearest structure within t.
     """
 
-    structures: tuple[Structure, ...]
-    junk: float
+    structures: tuple[Structure, ...] = ()
+    junk: float = 0.0
     ranks: Ranks | None = None
 
-    def judge(self, inputs: Floats, target: Floats | None = None) -> Labelling:
-        """For new rows. Shapes need no target."""
-        target = np.zeros(len(inputs)) if target is None else target
-        return self.concluded(inputs, target, np.zeros(len(target), np.int8))[1]
+    @classmethod
+    def of(
+        cls, lead: Predictor, structures: Sequence[Structure], junk: float = 0.0, ranks: Ranks | None = None
+    ) -> "Scene":
+        own = {item.name: getattr(lead, item.name) for item in fields(Predictor)}
+        return cls(**own, structures=tuple(structures), junk=junk, ranks=ranks)
 
-    def concluded(
+    @property
+    def of_shapes(self) -> bool:
+        return isinstance(self.curve.model, Shape)
+
+    @property
+    def description(self) -> str:
+        if self.of_shapes:
+            name, count = super().description, len(self.structures)
+            return name if count == 1 else counted(count, name) if count else f"no {name}"
+        kinds = "; ".join(dict.fromkeys(item.description for item in self.structures))
+        return f"{counted(len(self.structures), 'curve')} ({kinds})"
+
+    @property
+    def coefficients(self) -> tuple[Coefficient, ...] | None:
+        """Where there are several structures, each name begins with its structure's label."""
+        prefix = "structure {}: " * (len(self.structures) > 1)
+        found = tuple(
+            replace(term, name=prefix.format(label) + term.name)
+            for label, item in enumerate(self.structures)
+            for term in item.predictor.coefficients or ()
+        )
+        return found or None
+
+    def judge(self, inputs: Floats, target: Floats, missing: Mask | None = None) -> Verdict:
+        return self.labelled(self.completed(inputs, missing), target, np.zeros(len(target), np.int8))[1]
+
+    def labelled(
         self, inputs: Floats, target: Floats, forced: Ints, errors: Any = 1.0, rate: float | None = None
-    ) -> tuple["Scene", Labelling]:
+    ) -> tuple["Scene", Verdict]:
         """With a false-discovery `rate`, these rows set the cut-off, and the structures' sizes and order."""
-        if not self.structures:
-            return self, _all_junk(target, forced)
-        first, nearest = self.structures[0].predictor, np.zeros(len(target), np.int16)
-        own = self._view(self.structures[0], inputs, target, errors)
-        total = own.intensity
+        nearest, unknown = np.zeros(len(target), np.int16), np.full(len(target), -1, np.int16)
+        own = self._view((self.structures or [Structure(self)])[0], inputs, target, errors)
+        total, cutoff = own.intensity, self.cutoff
         for place, structure in enumerate(self.structures[1:], 1):
             view = self._view(structure, inputs, target, errors)
-            tied = view.claim == own.claim
-            better = np.where(tied, view.scores < own.scores, view.claim > own.claim)
+            better = np.where(view.claim == own.claim, view.scores < own.scores, view.claim > own.claim)
             own, total = _View(*map(np.where, repeat(better), view, own)), total + view.intensity
             nearest[better] = place
-        cutoff = first.cutoff
-        if first.threshold is not None:
-            inliers = abs(own.residuals) <= first.threshold * errors
+        if self.threshold is not None:
+            inliers = abs(own.residuals) <= self.threshold * errors
         else:
             if rate is not None:
                 cutoff = discovery_cutoff(
@@ -124,20 +156,29 @@ class Scene:
                 )
             inliers = (own.scores <= cutoff) & (total > self.junk)
         beyond = np.flatnonzero(own.beyond & ~inliers & (own.scores < _IN_LINE))
+        if self.side:
+            inliers |= self.side * own.residuals < 0
         if forced.any():
             inliers = np.where(forced == 0, inliers, forced == FORCED_IN)
-        scene = self
-        if rate is not None:
+        scene, inliers = self, inliers & bool(self.structures)
+        if rate is not None and self.structures:
             sizes = np.bincount(nearest[inliers], minlength=len(self.structures)).tolist()
             order = sorted(range(len(sizes)), key=lambda place: -sizes[place])
             nearest = np.argsort(order).astype(np.int16)[nearest] if len(order) > 1 else nearest
-            ordered = (self.structures[place].concluded(cutoff, sizes[place]) for place in order)
-            scene = replace(self, structures=tuple(ordered))
-        verdict = Verdict(
-            first.variables, target - own.residuals, own.residuals, own.noise, own.scores, inliers,
-            np.zeros(len(target)), np.full(len(target), -1, np.int16), forced, ((BEYOND, beyond),), off=OFF,
+            ordered = [self.structures[place].concluded(cutoff, sizes[place]) for place in order]
+            scene = Scene.of(ordered[0].predictor, ordered, self.junk, self.ranks)
+        return scene, Verdict(
+            self.variables, target - own.residuals, own.residuals, own.noise, own.scores, inliers,
+            np.zeros(len(target)), unknown, forced, ((BEYOND, beyond),), nearest=nearest,
         )  # fmt: skip
-        return scene, Labelling(np.where(inliers, nearest, np.int16(FLAGGED)), nearest, verdict)
+
+    def along(self, structure: Structure, inputs: Floats) -> Floats:
+        """Where along a structure each row lies."""
+        if structure.shape:
+            return structure.shape.along(structure.predictor.curve.encoding.features(inputs))
+        if self.ranks is None:
+            raise ValueError("its curves have no ranks")
+        return self.ranks.of(inputs)
 
     def _view(self, structure: Structure, inputs: Floats, target: Floats, errors: Any) -> "_View":
         predictor, shape = structure.predictor, structure.shape
@@ -147,9 +188,9 @@ class Scene:
         ratios = np.fmin(abs(residuals) / noise, 1e100)
         scores = normal_score(ratios if across == 1 else _as_one_direction(ratios), predictor.likelihood.dof)
         intensity, claim, beyond = np.zeros(len(target)), np.zeros(len(target)), np.zeros(len(target), bool)
-        if predictor.threshold is None:
+        if any(structure.rates):
             near = np.flatnonzero(ratios < _FAR)
-            along = shape.along(x.take(near, axis=1)) if shape else cast(Ranks, self.ranks).of(inputs[near])
+            along = shape.along(x.take(near, axis=1)) if shape else self.along(structure, inputs[near])
             beyond[near] = outside = ~structure.extent.holds(along)
             peak = (noise[near] * (math.sqrt(2 * math.pi) / curve.target.scale)) ** -across
             bells = peak * np.exp(-0.5 * ratios[near] ** 2)
@@ -160,7 +201,7 @@ class Scene:
 
 
 class _View(NamedTuple):
-    """Rows as one structure sees them. Its `claim` against other structures is its intensity with longer ends."""
+    """Rows as one structure sees them. Its `claim` against the others is its intensity with longer ends."""
 
     residuals: Floats
     noise: Floats
@@ -177,8 +218,6 @@ def _as_one_direction(ratios: Floats) -> Floats:
     return -ndtri_exp(-0.5 * ratios**2 - np.log(2))
 
 
-def _all_junk(target: Floats, forced: Ints) -> Labelling:
-    nothing, labels = np.full(len(target), np.nan), np.full(len(target), FLAGGED, np.int16)
-    scores, inliers = np.zeros(len(target)), np.zeros(len(target), bool)
-    verdict = Verdict((), nothing, nothing, nothing, scores, inliers, scores, labels, forced, off=OFF)
-    return Labelling(labels, 0 * labels, verdict)
+def structures_of(predictor: Predictor, size: int = 0) -> tuple[Structure, ...]:
+    """One curve is one structure, of this `size`."""
+    return predictor.structures if isinstance(predictor, Scene) else (Structure(predictor, size=size),)

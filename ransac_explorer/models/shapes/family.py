@@ -176,7 +176,7 @@ class ShapeLearner(Learner):
         for _ in range(_MOST_STEPS):
             root, cost = covariance_root(jacobian, weights), weights @ residuals**2
             whitened = root @ (jacobian @ (weights * residuals))
-            if not whitened @ whitened > _SETTLED * min(cost / len(weights), 1):
+            if not whitened @ whitened > _SETTLED * min(float(cost) / len(weights), 1.0):
                 break
             for halvings in range(_MOST_HALVINGS):
                 moved = geometry.moved(pose, whitened @ root / -(4.0**halvings))

@@ -14,7 +14,7 @@ Unit = Literal["place", "length", "direction", "angle"]
 
 
 class Pose(NamedTuple):
-    """An `origin` (..., d), a `frame` (..., d, d) whose rows are the shape's own axes, and its `sizes` (..., k).
+    """An `origin` (..., d), a `frame` (..., d, d) with the shape's own axes as rows, and `sizes` (..., k).
 
     Where a shape goes round, the middle of its points is at the angle `phase`.
     """
@@ -128,7 +128,7 @@ def principal_axes(about_mean: Floats, weights: Floats) -> Floats:
 
 
 def solved(terms: Floats, targets: Floats, weights: Floats) -> Floats:
-    """Weighted least squares on terms (..., p, n). A degenerate subset gets a useless answer, not an error."""
+    """Weighted least squares on terms (..., p, n). A degenerate subset gets a useless answer, no error."""
     weighted = terms * weights[..., None, :]
     products = weighted @ terms.swapaxes(-1, -2)
     diagonal = np.einsum("...ii->...i", products)
