@@ -31,7 +31,7 @@ class Cloud(Data):
         if self.n_usable < 3:
             raise ValueError(f"Too few points: a shape needs at least 3, and there are {self.n_usable}.")
         points = problem.inputs if self.n_usable == self.n_rows else problem.inputs[self.usable]
-        low, high = _bounds(np.ascontiguousarray(points.T).clip(-1e300, 1e300))
+        low, high = _bounds(points.T.clip(-1e300, 1e300, order="C"))
         if not (scale := float((high - low).max())) > 1e-300:
             raise ValueError("The points are all in one place, so they hold no shape.")
         zeros, sources = np.zeros(self.n_features), np.arange(self.n_features)
@@ -109,12 +109,16 @@ class Cloud(Data):
 
 
 def _bounds(points: Floats) -> tuple[Floats, Floats]:
-    """Of the scene: those of the points, unless a few lie far beyond the rest."""
+    """Of the scene: those of the points, unless a few lie far beyond the rest. It reorders `points`."""
     n_points = points.shape[1]
     strays = int(_STRAYS * n_points) or int(n_points > 8)
-    low, high = np.partition(points, (strays, n_points - 1 - strays))[:, [strays, -1 - strays]].T
+    points.partition(strays)
+    points[:, strays + 1 :].partition(n_points - 2 - 2 * strays)
+    low, high = points[:, strays], points[:, -1 - strays]
     reach = (high - low).max() / 2 or np.inf
-    return np.maximum(points.min(axis=1), low - reach), np.minimum(points.max(axis=1), high + reach)
+    return np.maximum(points[:, : strays + 1].min(axis=1), low - reach), np.minimum(
+        points[:, -1 - strays :].max(axis=1), high + reach
+    )
 
 
 @kernel

@@ -35,6 +35,7 @@ from ransac_explorer.structures.search import Search
 from ransac_explorer.structures.space import CurveSpace, ShapeSpace
 
 _SEARCH_ROWS, _ROWS_FOR_ONE = 4000, 2000
+_UNSURE = 0.2  # of a side, over the root of its rows: past an end, losing its own rows costs more than junk
 _FEWEST_FOR_CONTEST = 12  # unexplained rows
 
 Found = tuple[History, Scene, Verdict]
@@ -90,19 +91,17 @@ def find_curves(workspace: Workspace, settings: Settings, run: Run, single: Hist
 
 def _concluded(search: Search, mixture: Mixture) -> Found:
     space, settings, data = mixture.space, search.settings, mixture.space.data
-    if mixture.components:
-        if len(space.y) < data.n_usable:
-            mixture = mixture.carried_to(space.widened())
-        mixture = mixture.stepped().with_like_noises()
-    structures = tuple(_structure(item) for item in mixture.components)
+    mixture, growth = mixture.on_all_rows()
+    structures = tuple(_structure(item, growth) for item in mixture.components)
     junk = float(mixture.n_junk / mixture.space.volume)
     problem, errors = data.problem, 1.0 if data.problem.errors is None else data.problem.relative_errors()
     first = mixture.components[0] if structures else search.attempt
     assert first is not None
-    scene, verdict = Scene.of(_structure(first).predictor, structures, junk, space.ranks).labelled(
+    scene, verdict = Scene.of(_structure(first, growth).predictor, structures, junk, space.ranks).labelled(
         problem.inputs, problem.target, problem.forced, errors, settings.false_discovery_rate
     )
-    first = next((item for item in mixture.components if item.extent is scene.structures[0].extent), first)
+    if scene.structures:
+        first = mixture.components[[item.extent for item in structures].index(scene.structures[0].extent)]
     votes, design = search.poll.votes, search.trials.design
     share = chosen(settings.outlier_fraction, min(1 - first.count / len(first.intensity), 0.99))
     noise = chosen(settings.noise, first.variance**0.5 * data.target_scale.scale)
@@ -124,9 +123,12 @@ def _concluded(search: Search, mixture: Mixture) -> Found:
     return History(first.family, plan, start, tuple(map(_round, first.rounds)), start.notes), scene, verdict
 
 
-def _structure(component: Component) -> Structure:
+def _structure(component: Component, growth: float) -> Structure:
     last, space = component.rounds[-1], component.rounds[-1].space
-    data, dof = space.data, KNOWN if space.held else max(space.across * component.count - last.fit.dof, 1.0)
+    data, dof = (
+        space.data,
+        KNOWN if space.held else max(space.across * component.count * growth - last.fit.dof, 1.0),
+    )
     curve = Curve(last.family.encoding(data), last.fit.model, data.target_scale)
     variables, target = data.problem.variables, data.problem.target_variable
     predictor = Predictor(
@@ -138,10 +140,9 @@ def _structure(component: Component) -> Structure:
         None,
         side=space.settings.side,
     )
-    beyond, within = component.extent.densities
-    return Structure(
-        predictor, component.extent, (beyond * component.count, within * component.count), 0, last.fit.dof
-    )
+    rates = tuple(density * component.count for density in component.extent.densities)
+    extent = component.extent.lengthened(_UNSURE / component.count**0.5)
+    return Structure(predictor, extent, (rates[0], rates[1]), 0, last.fit.dof)
 
 
 def _round(training: Training) -> Round:
@@ -153,6 +154,6 @@ def _round(training: Training) -> Round:
         float(residuals @ residuals / max(len(residuals), 1)) ** 0.5 * scale,
         theory.distance_threshold(training.variance**0.5, space.settings.inlier_probability) * scale,
         trained,
-        None if isinstance(space.rows, slice) else space.rows,
+        space.rows,
         fit.dof,
     )

@@ -33,10 +33,13 @@ class Extent:
         low, high, beyond, count = _best_box(along, spans, weights, odds)
         return cls(low, high, spans, (beyond + _IMAGINED) / (count + 2 * _IMAGINED))
 
-    def holds(self, along: Floats, margin: float = 0.0) -> Mask:
-        """With each end moved out by a share of the side, the `margin`."""
-        reach = margin * (self.high - self.low)
-        return _within(along, self.low - reach, self.high + reach)
+    def holds(self, along: Floats) -> Mask:
+        return _within(along, self.low, self.high)
+
+    def lengthened(self, share: float) -> "Extent":
+        """With each end moved out by this share of its side."""
+        reach = share * (self.high - self.low)
+        return Extent(self.low - reach, self.high + reach, self.spans, self.leak)
 
     @property
     def densities(self) -> tuple[float, float]:

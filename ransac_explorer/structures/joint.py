@@ -84,9 +84,10 @@ class Component:
             space, family or self.family, weights, others, None if family else self.fit.model
         )
 
-    def _trained(
-        self, space: Space, family: Family, weights: Floats, others: Floats, model: Model | None
-    ) -> "Component | None":
+    def _fitted(
+        self, space: Space, family: Family, weights: Floats, model: Model | None
+    ) -> tuple[Fit, Floats, float] | None:
+        """The fit, the precisions that it was trained with, and the variance about it."""
         space.run.check()
         if (count := float(weights.sum())) < 2:
             return None
@@ -95,8 +96,15 @@ class Component:
         fit = learner.fit(space.y, precision if family.weighted else weights, model)
         if not (spare := space.across * count - fit.dof) >= 0.5:
             return None
-        variance = self.variance * _misfit(space.y, fit.fitted, precision) / spare
-        variance = space.held or max(min(variance, self.ceiling), space.least_variance(fit.model))
+        variance = min(self.variance * _misfit(space.y, fit.fitted, precision) / spare, self.ceiling)
+        return fit, precision, space.held or max(variance, space.least_variance(fit.model))
+
+    def _trained(
+        self, space: Space, family: Family, weights: Floats, others: Floats, model: Model | None
+    ) -> "Component | None":
+        if not (found := self._fitted(space, family, weights, model)):
+            return None
+        (fit, precision, variance), count = found, float(weights.sum())
         squares, bells = _bells(
             space.y, fit.fitted, fit.variance, precision, space.precision, variance, space.across
         )
@@ -106,14 +114,20 @@ class Component:
         intensity = _intensity(extent, along, bells, count)
         return Component(self.start, rounds, variance, count, extent, squares, intensity, self.ceiling)
 
-    def carried_to(self, space: Space, growth: float) -> "Component":
-        """On other rows, of which there are `growth` times as many."""
+    def intensity_in(self, space: Space) -> Floats:
+        """In other rows, as dense as its own."""
         model, data = self.fit.model, space.data
         fitted = model.predict(data.features(self.family.encoding(data), space.rows))
         zeros = np.zeros(len(fitted))
-        squares, bells = _bells(space.y, fitted, zeros, zeros, space.precision, self.variance, space.across)
-        intensity = _intensity(self.extent, space.along(model)[0], bells, self.count * growth)
-        return replace(self, count=self.count * growth, squares=squares, intensity=intensity)
+        bells = _bells(space.y, fitted, zeros, zeros, space.precision, self.variance, space.across)[1]
+        return _intensity(self.extent, space.along(model)[0], bells, self.count)
+
+    def retrained(self, space: Space, weights: Floats) -> "Component":
+        """With the model and the noise that other rows give, and all else as it was."""
+        if not (found := self._fitted(space, self.family, weights * (weights > _NEGLIGIBLE), self.fit.model)):
+            return self
+        last = self.rounds[-1]._replace(fit=replace(self.fit, model=found[0].model))
+        return replace(self, rounds=(*self.rounds[:-1], last), variance=found[2])
 
     def lies_in(self, other: "Component") -> bool:
         weights = self.rounds[-1].weights
@@ -183,12 +197,12 @@ class Mixture:
     def released(self) -> "Mixture":
         return replace(self, components=tuple(replace(item, ceiling=math.inf) for item in self.components))
 
-    def with_like_noises(self) -> "Mixture":
+    def with_like_noises(self, growth: float) -> "Mixture":
         """Each variance is drawn towards the others', as far as chance explains their differences."""
         if len(self.components) < 3 or self.space.held:
             return self
         logs = np.log([item.variance for item in self.components])
-        errors = _ERROR_OF_LOG / np.array([item.count for item in self.components])
+        errors = _ERROR_OF_LOG / growth / np.array([item.count for item in self.components])
         spread = max(float(logs.var(ddof=1) - errors.mean()), _LEAST_SPREAD)
         mean = np.average(logs, weights=1 / (errors + spread))
         variances = np.exp(mean + (logs - mean) * spread / (spread + errors)).tolist()
@@ -219,12 +233,17 @@ class Mixture:
             self.space, self.components, mixture.n_junk, *self.space.junk(mixture.junk / mixture.total)
         )
 
-    def carried_to(self, space: Space) -> "Mixture":
-        """On more rows, where the junk is taken to be as dense as it is around the structures."""
-        growth, held = len(space.y) / len(self.total), 1 - self.junk / self.total
-        density = float(held @ (self.junk_density + 0 * held) / held.sum())
-        components = tuple(item.carried_to(space, growth) for item in self.components)
-        return Mixture(space, components, self.n_junk * growth, density, self.junk_price)
+    def on_all_rows(self) -> tuple["Mixture", float]:
+        """Each structure trained once more on all the rows it can take; and how many times more they are."""
+        if len(self.total) == self.space.data.n_usable or not self.components:
+            return self.stepped().with_like_noises(1.0), 1.0
+        space, growth = self.space.widened([(item.fit.model, item.variance**0.5) for item in self.components])
+        intensities = [item.intensity_in(space) for item in self.components]
+        total = sum(intensities, self.n_junk / space.volume * space.free + 1e-250)
+        trained = (
+            item.retrained(space, own / total) for item, own in zip(self.components, intensities, strict=True)
+        )
+        return replace(self, components=tuple(trained)).with_like_noises(growth), growth
 
     def _with(self, components: tuple[Component, ...]) -> "Mixture":
         total = sum((item.intensity for item in components), self.junk)

@@ -196,7 +196,9 @@ class Scene(Predictor):
             bells = peak * np.exp(-0.5 * ratios[near] ** 2)
             intensity[near] = np.where(outside, *structure.rates) * bells
             if len(self.structures) > 1:
-                claim[near] = np.where(~structure.extent.holds(along, _UNSURE_END), *structure.rates) * bells
+                claim[near] = (
+                    np.where(~structure.extent.lengthened(_UNSURE_END).holds(along), *structure.rates) * bells
+                )
         return _View(residuals, noise, scores, intensity, claim, beyond)
 
 

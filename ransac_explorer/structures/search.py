@@ -32,6 +32,7 @@ _STOUT = 4.0  # times the usual widest band, that is tried where no thinner stru
 _MOST_TWINS = 6  # that may be turned down, before the rows left over are taken for their tails
 _NO_JUNK = 1e-6  # rows
 _FEW = 0.4  # of the rows: less junk may be no more than the edge of the noise
+_WARPED = 2.0  # the redundancy from which structures are taken to be warped
 _SPARE = 2  # structures that are sought beyond those that were asked for
 _WIDER, _PART, _MOST_PARTS = 1.3, 0.6, 4  # times the least σ, to be split; and its parts' σ over its own
 
@@ -58,7 +59,7 @@ class Search:
         if not is_determined(design, space.data):
             raise undetermined(design)
         self._workspace, self.trials = workspace, workspace.trials(design)
-        self._rows = np.arange(space.data.n_rows)[space.rows]
+        self._rows = space.rows
         self.wanted = int(chosen(self.settings.n_structures, MAX_STRUCTURES))
         first = (
             self._needed(chosen(self.settings.outlier_fraction, 0.5))
@@ -133,7 +134,7 @@ class Search:
                 larger = self._best_addition(mixture, free, _STOUT * self.space.widest)
             if not larger:
                 return None
-            if not _has_twins(larger):
+            if not _has_twin(larger, -1):
                 return larger.settled(_JOINT_STEPS * bool(mixture.components))
             new = larger.components[-1]
             # Its rows are the tails of a structure that is there already, or a stretch of it.
@@ -158,7 +159,7 @@ class Search:
             if len(parts.components) > len(variances):
                 parts = parts.released().settled(_MOST_STEPS)
                 larger = len(parts.components) > len(variances) and parts.evidence > mixture.evidence
-                if larger and not _has_twins(parts):
+                if larger and not _has_twin(parts, -1):
                     return parts
         return None
 
@@ -271,20 +272,31 @@ def _is_sound(mixture: Mixture, place: int) -> bool:
     return mixture.space.is_structure(item.fit.model, item.variance**0.5, item.rounds[-1].weights)
 
 
-def _has_twins(mixture: Mixture) -> bool:
-    *others, last = mixture.components
-    return any(last.lies_in(other) or other.lies_in(last) for other in others)
+def _has_twin(mixture: Mixture, place: int) -> bool:
+    own = mixture.components[place]
+    return any(
+        own.lies_in(other) or other.lies_in(own)
+        for other in mixture.without(place % len(mixture.components)).components
+    )
 
 
 def _pruned(mixture: Mixture, most: int) -> Mixture:
     """Without the structures that later ones have left nothing to explain, and any beyond the `most`."""
     mixture = mixture.settled(_MOST_STEPS)
-    while len(places := range(len(mixture.components))) > 1:
-        fewer = [mixture.without(place).with_junk_learnt() for place in places]
-        place = max(places, key=lambda place: (not _is_sound(mixture, place), fewer[place].evidence))
-        rest = fewer[place].settled(_JOINT_STEPS)
-        price = mixture.components[place].price * (mixture.redundancy - 1)
-        if len(places) <= most and rest.evidence < mixture.evidence - price and _is_sound(mixture, place):
-            break
-        mixture = rest
+    while len(mixture.components) > 1 and (fewer := _with_one_fewer(mixture, len(mixture.components) > most)):
+        mixture = fewer.settled(_MOST_STEPS)
     return mixture
+
+
+def _with_one_fewer(mixture: Mixture, needed: bool) -> Mixture | None:
+    """On warped surfaces a structure must gain more, since it may be a mere patch of another."""
+    places, warped = range(len(mixture.components)), mixture.redundancy > _WARPED
+    fewer = [mixture.without(place).with_junk_learnt() for place in places]
+    needless = [not _is_sound(mixture, place) or _has_twin(mixture, place) for place in places]
+    ranked = sorted(places, key=lambda place: (needless[place], fewer[place].evidence), reverse=True)
+    for place in ranked if warped else ranked[:1]:
+        rest = fewer[place].settled(_MOST_STEPS if warped else _JOINT_STEPS)
+        price = mixture.components[place].price * (rest.redundancy - 1) * warped
+        if needed or needless[place] or rest.evidence > mixture.evidence - price:
+            return rest
+    return None

@@ -13,7 +13,7 @@ from ransac_explorer.core.run import Run
 from ransac_explorer.core.settings import Settings
 from ransac_explorer.mixture.sample import Sample
 from ransac_explorer.models.protocol import Family, Learner, Model
-from ransac_explorer.models.shapes.family import Shape
+from ransac_explorer.models.shapes.family import Shape, ShapeLearner
 from ransac_explorer.models.shapes.protocol import centred
 from ransac_explorer.prepare.cloud import Cloud
 from ransac_explorer.prepare.data import Data
@@ -23,6 +23,7 @@ _ROUNDEST, _IN_BLOB, _PRICE_OF_BLOB = 0.4, 0.9, 4.0  # its least width over its 
 _WIDEST = 0.02  # of the scene: in a wider band, its own edges would pass for a contrast
 _FINEST = 1e-9  # of the scene
 _THIN = 3.0  # σ, that a shape's radii and its points' deviations along it must exceed, or it is a blob
+_BAND, _MOST_ROWS = 5.0, 50_000  # σ, within which points take part in a final fit; and the rows of a curve's
 _WIDEST_CURVE = 0.1  # of the targets' range
 _MOST_AXES, _MARKS = 3, 33  # inputs in which a curve has ends, and the quantiles that rank a row in each
 
@@ -40,7 +41,7 @@ class Space(ABC):
     finest_threshold = 1e-6  # trials are scored in single precision
     ranks: "Ranks | None" = None
 
-    def __init__(self, data: Data, settings: Settings, rows: Ints | slice, run: Run) -> None:
+    def __init__(self, data: Data, settings: Settings, rows: Ints, run: Run) -> None:
         self.data, self.settings, self.rows, self.run, self.y = data, settings, rows, run, data.y[rows]
         self.precision = (
             np.ones(len(self.y)) if data.problem.errors is None else data.problem.relative_errors(rows) ** -2
@@ -69,8 +70,10 @@ class Space(ABC):
     def is_structure(self, model: Model, deviation: float, weights: Floats) -> bool: ...
 
     @abstractmethod
-    def widened(self) -> "Space":
-        """The same space, with as many rows as a final fit takes."""
+    def widened(self, bands: list[tuple[Model, float]]) -> tuple["Space", float]:
+        """With the rows that a final fit of these models, each with its σ, takes; and by what factor they are
+        denser.
+        """
 
 
 class ShapeSpace(Space):
@@ -78,7 +81,7 @@ class ShapeSpace(Space):
 
     data: Cloud
 
-    def __init__(self, data: Cloud, settings: Settings, rows: Ints | slice, run: Run, across: int) -> None:
+    def __init__(self, data: Cloud, settings: Settings, rows: Ints, run: Run, across: int) -> None:
         super().__init__(data, settings, rows, run)
         self.x, self.across = data.features(data.straight, rows), across
         # A few points fall short of their box's sides by about a gap.
@@ -120,10 +123,17 @@ class ShapeSpace(Space):
         spreads = np.sqrt(np.square(along) @ weights / weights.sum())
         return bool(np.append(spreads, sizes).min() > _THIN * deviation and model.bends)
 
-    def widened(self) -> "ShapeSpace":
-        data = self.data
-        rows = slice(None) if data.n_usable == data.n_rows else data.usable.nonzero()[0]
-        return ShapeSpace(data, self.settings, rows, self.run, self.across)
+    def widened(self, bands: list[tuple[Model, float]]) -> tuple[Space, float]:
+        data, near = self.data, self.data.problem.forced == FORCED_IN
+        for model, deviation in bands:
+            near |= abs(model.predict(data.features(data.straight))) < _BAND * deviation
+        wider = ShapeSpace(data, self.settings, np.flatnonzero(near & data.usable), self.run, self.across)
+        wider._learners = {
+            family: ShapeLearner(learner.geometry, wider.x, anchors=False)
+            for family, learner in self._learners.items()
+            if isinstance(learner, ShapeLearner)
+        }
+        return wider, data.n_usable / len(self.y)
 
 
 @dataclass(frozen=True, eq=False)
@@ -165,5 +175,6 @@ class CurveSpace(Space):
     def is_structure(self, model: Model, deviation: float, weights: Floats) -> bool:
         return deviation < _WIDEST_CURVE * self.volume
 
-    def widened(self) -> "CurveSpace":
-        return CurveSpace(Sample(self.data, self.settings, 50_000, self.run), self.ranks)
+    def widened(self, bands: list[tuple[Model, float]]) -> tuple[Space, float]:
+        wider = CurveSpace(Sample(self.data, self.settings, _MOST_ROWS, self.run), self.ranks)
+        return wider, len(wider.y) / len(self.y)

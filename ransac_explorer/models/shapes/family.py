@@ -149,28 +149,32 @@ class ShapeRecord(ModelRecord, frozen=True, tag="shape"):
 
 
 class ShapeLearner(Learner):
-    def __init__(self, geometry: Geometry, x: Floats) -> None:
-        self.geometry, self.x = geometry, x
+    """Unless it `anchors` each fit afresh, places along the shape mean what they did before."""
+
+    def __init__(self, geometry: Geometry, x: Floats, anchors: bool = True) -> None:
+        self.geometry, self.x, self.anchors = geometry, x, anchors
 
     def fit(self, y: Floats, precision: Floats, previous: Model | None) -> Fit:
         """Gauss-Newton on the perpendicular distances."""
         geometry, rows = self.geometry, precision.nonzero()[0]
         x, weights = self.x.take(rows, axis=1), precision[rows]
-        if geometry.guess_is_best:
-            pose = geometry.guess(x, weights)
+        if geometry.guess_is_best and self.anchors:
+            pose, root = geometry.guess(x, weights), None
         elif isinstance(previous, Shape):
-            pose = self._descended(previous.pose, x, weights)
+            pose, root = self._descended(previous.pose, x, weights)
         else:
             some = random_rows(np.arange(len(rows)), _GUESSED_FROM)
-            pose = self._descended(geometry.guess(x[:, some], weights[some]), x, weights)
-        pose = geometry.anchored(pose, x, weights)
-        root = covariance_root(geometry.slopes(pose, x)[1], np.tile(weights, geometry.across))
+            pose, root = self._descended(geometry.guess(x[:, some], weights[some]), x, weights)
+        if self.anchors or root is None:
+            pose = geometry.anchored(pose, x, weights)
+            root = covariance_root(geometry.slopes(pose, x)[1], np.tile(weights, geometry.across))
         # Each parameter could have been anywhere in a scene of width 1.
         complexity = sum(0.5 * math.log1p(1 / (2 * math.pi * error**2)) for error in root.diagonal().tolist())
         shape = Shape(geometry, pose, root)
         return Fit(shape, shape.predict(self.x), np.zeros(len(y)), geometry.n_parameters, complexity)
 
-    def _descended(self, pose: Pose, x: Floats, weights: Floats) -> Pose:
+    def _descended(self, pose: Pose, x: Floats, weights: Floats) -> tuple[Pose, Floats]:
+        """The best pose near one, and a root of its covariance."""
         geometry, weights = self.geometry, np.tile(weights, self.geometry.across)
         residuals, jacobian = geometry.slopes(pose, x)
         for _ in range(_MOST_STEPS):
@@ -186,7 +190,7 @@ class ShapeLearner(Learner):
             else:
                 break
             pose = moved
-        return pose
+        return pose, root
 
 
 @dataclass(frozen=True)

@@ -39,7 +39,17 @@ class Flat(Geometry):
         return axes, np.zeros(axes.shape[:-2]), np.ones(axes.shape[:-1])
 
     def anchored(self, pose: Pose, x: Floats, weights: Floats) -> Pose:
-        return pose  # its fit is about the middle already
+        """Its fit is about the middle already. A square has no longest axis, so its corners turn it."""
+        if self.n_along == 1:
+            return pose
+        u, v = pose.local(x)[:2]
+        angle = np.angle(-(weights @ (u + 1j * v) ** 4)) / 4
+        turn = np.array([[np.cos(angle), np.sin(angle), 0], [-np.sin(angle), np.cos(angle), 0], [0, 0, 1]])
+        # The product of fourth moments stands for the area of a rectangle about the points.
+        areas = [
+            np.prod(np.square(np.square(places)) @ weights) for places in ([u, v], turn[:2, :2] @ [u, v])
+        ]
+        return pose._replace(frame=turn @ pose.frame) if areas[1] < areas[0] else pose
 
     def along(self, pose: Pose, local: Floats) -> Floats:
         return local[: self.n_along]

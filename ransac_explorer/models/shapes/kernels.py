@@ -1,4 +1,4 @@
-"""The distances of points from many trial shapes at once."""
+"""The distances of points from many trial shapes at once, and their places in one shape's frame."""
 
 import numpy as np
 
@@ -43,4 +43,16 @@ def distances(trials: Floats, x: Floats) -> Floats:
             found[row] = (
                 length - radius if a == b else (length - radius) * length / np.sqrt(a * u * u + b * v * v)
             )
+    return out
+
+
+@kernel
+def local(origin: Floats, frame: Floats, x: Floats) -> Floats:
+    """Points in a frame's own coordinates."""
+    out, last = np.empty(x.shape), len(x) - 1
+    for axis in range(len(x)):
+        a, b, c = frame[axis, 0], frame[axis, 1], frame[axis, last] * (last == 2)
+        u, v, w, found = origin[0], origin[1], origin[last], out[axis]
+        for row in range(len(found)):
+            found[row] = a * (x[0, row] - u) + b * (x[1, row] - v) + c * (x[last, row] - w)
     return out

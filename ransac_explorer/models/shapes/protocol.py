@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from ransac_explorer.core.arrays import Floats
+from ransac_explorer.models.shapes import kernels
 
 Unit = Literal["place", "length", "direction", "angle"]
 
@@ -25,7 +26,9 @@ class Pose(NamedTuple):
     phase: float = 0.0
 
     def local(self, x: Floats) -> Floats:
-        return self.frame @ (x - self.origin[..., None])
+        if self.origin.ndim > 1:
+            return self.frame @ (x - self.origin[..., None])
+        return kernels.local(*map(np.ascontiguousarray, (self.origin, self.frame, x)))
 
     def placed(self, local: Floats) -> Floats:
         return self.frame.T @ local + self.origin[:, None]
