@@ -12,6 +12,7 @@ import numpy as np
 
 from ransac_explorer.core.arrays import Floats, Mask
 from ransac_explorer.core.run import Run
+from ransac_explorer.models.least_squares import covariance_root
 from ransac_explorer.models.equation.program import Program, WeightedRows
 
 _OWN_STEPS, _SHARED_STEPS, _HALVINGS = 100, 60, 12
@@ -147,7 +148,4 @@ class Point:
 
 
 def _covariance_root(jacobian: Floats, weights: Floats) -> Floats:
-    """A root R of the covariance RᵀR. A faint ridge gives an undetermined parameter a vast variance."""
-    weighted = np.nan_to_num(jacobian * np.sqrt(weights), posinf=0, neginf=0)
-    ridge = np.diag(1e-10 * np.hypot.reduce(weighted, axis=1, initial=0.0) + 1e-100)
-    return np.linalg.inv(np.linalg.qr(np.vstack([weighted.T, ridge]), mode="r")).T
+    return covariance_root(np.ascontiguousarray(np.nan_to_num(jacobian, posinf=0, neginf=0)), weights)

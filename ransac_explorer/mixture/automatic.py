@@ -48,7 +48,9 @@ def fit_automatic(workspace: Workspace, settings: Settings, run: Run) -> tuple[H
     run.report(Progress("Judging every row", 1, 2, votes.model_supports, votes.point_supports))
     final, predictor, verdict = conclude(winner)
 
-    found = chosen(settings.outlier_fraction, min(max(final.outlier_share, 0.0), 0.99))
+    # A shifted run trains the curve, so its rows weigh as good ones.
+    flagged = float(np.count_nonzero(~verdict.inliers & data.usable)) / data.n_usable
+    found = chosen(settings.outlier_fraction, min(max(final.outlier_share, flagged), 0.99))
     noise = chosen(settings.noise, predictor.likelihood.variance**0.5 * data.target_scale.scale)
     plan = make_plan(
         data,

@@ -35,6 +35,7 @@ STUDIES = {
     "building": Entry("building.Building", "Building", "energy use from 14 inputs (Fig. 13)", True),
     "medical": Entry("medical.Medical", "Medical sets", "four sets of patient records (Table 2)", True),
     "timing": Entry("timing.Timing", "Timing", "time for a fit, by method and cores (Tables 3, 4; Fig. 14)"),
+    "shapes": Entry("shapes.Shapes", "Shapes", "point-wise against model-wise, on lines, circles and planes"),
     "label-noise": Entry("label_noise.LabelNoise", "Label noise", "classifiers as labels are flipped"),
 }
 
