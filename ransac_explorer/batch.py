@@ -34,7 +34,7 @@ class Analysis:
             raise ValueError("Only a curve that was fitted to a table can be applied to other files.")
         # Rows with gaps stay out only if the user left such rows out.
         incomplete = source.selection.incomplete or not has_gaps(source.table, source.selection)
-        selection = replace(source.selection, rows=None, incomplete=incomplete)
+        selection = replace(source.selection, rows=None, incomplete=incomplete and not state.settings.shape)
         return cls(replace(source.table.options, last_line=None), selection, state.settings)
 
     def on_file(self, path: Path, run: Run | None = None) -> State:

@@ -12,7 +12,7 @@ from ransac_explorer.core.blas import one_blas_thread
 from ransac_explorer.core.parameters import AUTO, chosen
 from ransac_explorer.core.problem import Problem
 from ransac_explorer.core.run import Run
-from ransac_explorer.core.settings import Settings
+from ransac_explorer.core.settings import CURVE_ONLY, Settings
 from ransac_explorer.incomplete import fit_incomplete
 from ransac_explorer.mixture import notes
 from ransac_explorer.mixture.automatic import fit_automatic
@@ -58,8 +58,9 @@ def fit(
     started, run = time.perf_counter(), run or Run()
     with one_blas_thread():
         if settings.shape:
-            found = _fit_rows(_as_points(problem), settings, run, cache)
-            return replace(found, seconds=time.perf_counter() - started)
+            unused = {name: getattr(Settings, name) for name in CURVE_ONLY}
+            found = _fit_rows(problem.as_points, replace(settings, **unused), run, cache)
+            return replace(found, settings=settings, seconds=time.perf_counter() - started)
         prepared = _prepared(problem, settings)
         laid_out, screening = prepared.problem or problem, prepared.screening
         if screening.relations is None or problem.missing is None:
@@ -81,14 +82,6 @@ def fit(
         result = replace(result, predictor=predictor, verdict=verdict, notes=remarks)
     result = _wrapped(result, prepared.wrap) if prepared.wrap else result
     return replace(result, problem=problem, seconds=time.perf_counter() - started)
-
-
-def _as_points(problem: Problem) -> Problem:
-    if problem.missing is not None:
-        raise ValueError("A shape needs every coordinate of every point. Leave out the rows that lack one.")
-    if problem.target.any():
-        raise ValueError("A shape has no target. Choose its coordinates as the inputs.")
-    return problem
 
 
 def _prepared(problem: Problem, settings: Settings) -> _Prepared:

@@ -23,7 +23,7 @@ from ransac_explorer.core.outcome import (
 from ransac_explorer.core.parameters import AUTO, parameters_of
 from ransac_explorer.core.problem import Problem
 from ransac_explorer.core.run import Run
-from ransac_explorer.core.settings import MODEL_WISE_ONLY, POINT_WISE, POINT_WISE_ONLY, Settings
+from ransac_explorer.core.settings import POINT_WISE, Settings
 from ransac_explorer.core.sheet import Sheet
 
 if TYPE_CHECKING:
@@ -70,6 +70,11 @@ class Result:
         return structures_of(self.predictor, int(np.count_nonzero(self.inlier_mask)))
 
     @property
+    def is_one_curve(self) -> bool:
+        """Neither a shape nor several curves."""
+        return self.verdict.nearest is None
+
+    @property
     def typical_noise(self) -> float:
         """σ in the target's units. With known errors, `plan.noise` is only the factor on them."""
         return self.plan.noise * self.problem.typical_error
@@ -80,7 +85,7 @@ class Result:
         from ransac_explorer.mixture.results import results_sheet
         from ransac_explorer.prepare.data import Data
 
-        if self.verdict.nearest is not None:
+        if not self.is_one_curve:
             from ransac_explorer.structures.sheet import scene_sheet
 
             return scene_sheet(self.problem, self.predictor, self.verdict)
@@ -115,7 +120,7 @@ class Result:
         outcome = regression_outcome(
             self.problem, verdict, verdict.labels, supports, self.notes, _facts(self)
         )
-        if verdict.nearest is None:
+        if self.is_one_curve:
             return outcome
         columns = outcome.columns | {"structure": OutcomeColumn(outcome.labels)}
         if self.settings.shape:
@@ -163,11 +168,10 @@ def asked_settings(settings: Settings) -> dict[str, Any]:
 
 def settings_in_force(settings: Settings, chosen: dict[str, Any]) -> dict[str, Any]:
     """The value of each setting that had an effect, where it was given or is among those `chosen`."""
-    unused = MODEL_WISE_ONLY if settings.method == POINT_WISE else POINT_WISE_ONLY
     used = {
         name: chosen.get(name, value)
         for name, value in asked_settings(settings).items()
-        if name not in unused
+        if name not in settings.unused
     }
     return {
         name: value for name, value in used.items() if value is not None and str(value) not in (AUTO, "()")
@@ -176,8 +180,11 @@ def settings_in_force(settings: Settings, chosen: dict[str, Any]) -> dict[str, A
 
 def flagging_rule(settings: Settings, threshold: str) -> str:
     if settings.paper_mode:
-        return f"more than {threshold} from the curve"
-    return f"at a false-discovery rate of {100 * settings.false_discovery_rate:g}% (Benjamini-Hochberg)"
+        return f"more than {threshold} from the {settings.shape or 'curve'}"
+    rule = f"at a false-discovery rate of {100 * settings.false_discovery_rate:g}% (Benjamini-Hochberg)"
+    return rule + ", or where junk was likelier than any structure" * bool(
+        settings.shape or settings.n_structures != 1
+    )
 
 
 def _facts(result: Result) -> Facts:

@@ -21,6 +21,7 @@ from ransac_explorer import __version__
 PROGRAM = "ransac-explorer"
 COMMANDS = {
     "fit": "Fit a curve to a table and flag its outliers.",
+    "shapes": "Find lines, circles, planes and other shapes among points.",
     "classify": "Fit a classifier to a table and rank its suspect labels.",
     "predict": "Apply a saved model to the rows of a table.",
     "inspect": "Show how a file is read.",

@@ -11,15 +11,14 @@ from ransac_explorer.cli.options import (
     add_jobs,
     add_settings,
     flag_of,
-    given_settings,
-    settings_from,
+    method_settings,
 )
 from ransac_explorer.cli.project_options import add_project_arguments
 from ransac_explorer.cli.table_options import (
     add_reading_flags,
     add_selection_arguments,
 )
-from ransac_explorer.core.settings import MODEL_WISE_ONLY, POINT_WISE, POINT_WISE_ONLY, Settings
+from ransac_explorer.core.settings import Settings
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -63,18 +62,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from ransac_explorer.cli.fit_file import fit_file, json_of, text_of, write_outputs
+    from ransac_explorer.cli.fit_file import check_figure, fit_file, json_of, text_of, write_outputs
     from ransac_explorer.cli.fit_files import fit_files
     from ransac_explorer.core.run import threaded_run
 
     analysis = _analysis(args)
-    settings = _settings(args, analysis.settings if analysis else Settings())
+    settings = with_equation_arguments(
+        args, method_settings(args, analysis.settings if analysis else Settings())
+    )
     if args.row_label and not args.report:
         raise ValueError("--row-label has no effect without --report.")
-    if args.figure:
-        from ransac_explorer.gui.exporting.figures import figure_format
-
-        figure_format(args.figure)
+    check_figure(args)
     if len(args.files) > 1 or Path(args.files[0]).is_dir():
         return fit_files(args, settings, analysis)
     args.file = args.files[0]
@@ -96,11 +94,3 @@ def _analysis(args: argparse.Namespace) -> Any:
         if getattr(args, name):
             raise ValueError(f"{flag_of(name)} cannot be given with --project, which chooses the columns.")
     return Analysis.of(load_project(args.project).state)
-
-
-def _settings(args: argparse.Namespace, defaults: Settings) -> Settings:
-    settings = settings_from(args, defaults)
-    for name in MODEL_WISE_ONLY if settings.method == POINT_WISE else POINT_WISE_ONLY:
-        if name in given_settings(args, settings):
-            raise ValueError(f"{flag_of(name)} has no effect with --method {settings.method}.")
-    return with_equation_arguments(args, settings)

@@ -1,4 +1,4 @@
-"""The `fit` command's work on one file, which `args.file` names."""
+"""The work of `fit` and `shapes` on one file, which `args.file` names."""
 
 import argparse
 from collections.abc import Callable
@@ -21,6 +21,7 @@ from ransac_explorer.formats.model import SavedModel, write_model
 from ransac_explorer.groups.driver import fit_problem
 from ransac_explorer.state.edits import Edits
 from ransac_explorer.state.state import Rows, State, TableSource
+from ransac_explorer.tables.selection import Selected
 
 # The flags that name a file to write: the tables of rows, with their kinds, and the rest.
 ROW_TABLES = {"output": "rows", "inliers": "inliers", "cleaned": "cleaned", "curve": "curve"}
@@ -38,10 +39,23 @@ class Fitted:
     row_label: str
 
 
-def fit_file(args: argparse.Namespace, settings: Settings, analysis: Analysis | None, run: Run) -> Fitted:
+def check_figure(args: argparse.Namespace) -> None:
+    if args.figure:
+        from ransac_explorer.gui.exporting.figures import figure_format
+
+        figure_format(args.figure)
+
+
+def fit_file(
+    args: argparse.Namespace,
+    settings: Settings,
+    analysis: Analysis | None,
+    run: Run,
+    select: Callable[[argparse.Namespace], Selected] = selected_from_arguments,
+) -> Fitted:
     check_destinations(args, (*ROW_TABLES, "parameters"), OTHER_FILES, args.project)
     if analysis is None:
-        selected = selected_from_arguments(args)
+        selected = select(args)
     else:
         selected = announced(analysis.on_table(table_from_arguments(args, analysis.options)).source.sample())
     table = selected.table
@@ -77,7 +91,10 @@ def json_of(fitted: Fitted) -> dict[str, Any]:
     rows, outcome = fitted.rows, fitted.result.outcome
     ids = rows.ids[outcome.flagged]
     flagged = {"outlier_rows": (ids + 1).tolist(), "outlier_lines": rows.sample.table.lines[ids].tolist()}
-    return plain_values(rows, outcome) | sheet_values(fitted.result.sheet) | flagged
+    values = plain_values(rows, outcome) | sheet_values(fitted.result.sheet) | flagged
+    if fitted.state.settings.shape:
+        values["columns"] = [*values.pop("inputs"), values.pop("target")]
+    return values
 
 
 def text_of(fitted: Fitted) -> str:

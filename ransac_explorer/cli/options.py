@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from ransac_explorer.core.parameters import Parameter, parameters_of
+from ransac_explorer.core.settings import MODEL_WISE_ONLY, POINT_WISE, POINT_WISE_ONLY, Settings
 
 AnySettings = TypeVar("AnySettings")
 
@@ -43,6 +44,15 @@ def given_settings(args: argparse.Namespace, defaults: Any) -> dict[str, Any]:
 def settings_from(args: argparse.Namespace, defaults: AnySettings) -> AnySettings:
     """The settings instance `defaults`, changed by the flags that were typed."""
     return replace(defaults, **given_settings(args, defaults))  # type: ignore[type-var]
+
+
+def method_settings(args: argparse.Namespace, defaults: Settings) -> Settings:
+    """As `settings_from`, refusing a flag that only the other consensus method uses."""
+    settings = settings_from(args, defaults)
+    for name in MODEL_WISE_ONLY if settings.method == POINT_WISE else POINT_WISE_ONLY:
+        if name in given_settings(args, settings):
+            raise ValueError(f"{flag_of(name)} has no effect with --method {settings.method}.")
+    return settings
 
 
 def add_jobs(parser: argparse.ArgumentParser) -> None:

@@ -10,7 +10,7 @@ from ransac_explorer.cli.table_options import add_reading_arguments, table_from_
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.usage = "%(prog)s MODEL.json FILE --output ROWS.csv [options]"
-    parser.add_argument("model", metavar="MODEL.json", help="a saved regressor or classifier")
+    parser.add_argument("model", metavar="MODEL.json", help="a saved regressor, classifier or set of shapes")
     add_reading_arguments(parser)
     parser.add_argument(
         "--output", metavar="ROWS.csv", required=True, help="every row, with its fit (.csv, .tsv or .xlsx)"
@@ -42,6 +42,8 @@ def run(args: argparse.Namespace) -> int:
     table = table_from_arguments(args)
     if (args.invert or args.interval) and not regresses(model.method):
         raise ValueError("--invert and --interval need a fitted curve, and this model is a classifier.")
+    if hasattr(model.predictor, "structures"):
+        return _label(args, model, table)
     if args.invert:
         return _invert(args, model, table)
     fills = regresses(model.method) and not args.complete_rows
@@ -66,6 +68,25 @@ def run(args: argparse.Namespace) -> int:
     target = model.predictor.target_variable.name
     found = table.n_rows - columns[len(table.columns)].missing
     print(f"Predicted '{target}' for {found:,} of {table.n_rows:,} rows.")
+    return 0
+
+
+def _label(args: argparse.Namespace, model: Any, table: Any) -> int:
+    """For shapes, and for several curves."""
+    from ransac_explorer.export.structures import structure_columns
+    from ransac_explorer.export.writer import write_columns
+    from ransac_explorer.tables.encoding import encode
+
+    scene = model.predictor
+    if args.invert or args.interval:
+        raise ValueError(f"--invert and --interval need one curve, and this model has {scene.description}.")
+    encoded = encode(table, model.variables_in(table))
+    if not len(encoded.rows):
+        raise ValueError(f"No row has every value that the model needs: {encoded.summary(1)}")
+    if len(encoded.skipped):
+        print(encoded.summary(), file=sys.stderr)
+    write_columns(args.output, structure_columns(encoded, scene), args.file, args.model)
+    print(f"Applied {scene.description} to {len(encoded.rows):,} of {table.n_rows:,} rows.")
     return 0
 
 

@@ -37,14 +37,14 @@ def add_sweep_arguments(parser: argparse.ArgumentParser) -> None:
     add("--data-noise", type=float, metavar="VALUE", help="the noise to generate")
     add_reading_flags(parser)
     add_selection_arguments(parser)
-    add_settings(parser, Settings, leave_out=("method", "random_state"))
+    add_settings(parser, Settings, leave_out=("method", "random_state", "shape", "n_structures"))
 
 
 def given_flags(args: argparse.Namespace) -> list[str]:
     """Which of the sweep's flags were typed."""
     parser = argparse.ArgumentParser(add_help=False)
     add_sweep_arguments(parser)
-    names = [*vars(parser.parse_args([])), *vars(Settings())]
+    names = dict.fromkeys([*vars(parser.parse_args([])), *vars(Settings())])
     return [flag_of(name) for name in names if getattr(args, name, None) is not None]
 
 
@@ -72,4 +72,5 @@ def sweep_from(args: argparse.Namespace, options: Options) -> "Study":
                 raise ValueError(f"{flag_of(name)} is for generated data, so it does not go with --data.")
         problem = selected_from_arguments(argparse.Namespace(file=options.data, **vars(args))).problem
         title, source = options.data.name, OwnData(problem, args.outlier_share or 0.0, recipe.kind)
-    return UserSweep(title, source, settings_from(args, Settings()), options, quantity.name, values)
+    typed = argparse.Namespace(**vars(args) | {"shape": None})  # here it names the generator
+    return UserSweep(title, source, settings_from(typed, Settings()), options, quantity.name, values)

@@ -93,7 +93,7 @@ def selected_from_arguments(args: argparse.Namespace, classify: bool = False) ->
         )
     log = split_columns(table, args.log) if args.log else ()
     selection = choose(
-        table, args.target, inputs, log, _row_range(args.rows, table.n_rows), classify, errors, group
+        table, args.target, inputs, log, row_range(args.rows, table.n_rows), classify, errors, group
     )
     if getattr(args, "complete_rows", False):
         selection = replace(selection, incomplete=False)
@@ -125,7 +125,7 @@ def split_columns(table: "Table", text: str) -> list[str]:
     return keys
 
 
-def _row_range(text: str | None, n_rows: int) -> tuple[int, int] | None:
+def row_range(text: str | None, n_rows: int) -> tuple[int, int] | None:
     if text is None:
         return None
     ends = re.fullmatch(r"\s*(\d*)\s*[-:]\s*(\d*)\s*", text)

@@ -45,6 +45,7 @@ class Problem:
     `errors` holds each target's standard deviation, up to one common factor, where those are known.
     `missing` marks the inputs that have no value, if any: they hold a stand-in, which a fit replaces.
     `group` is the place of the input, a category, whose levels each get a fit of their own.
+    Unless it `has_target`, the inputs are the coordinates of points, for a shape.
     """
 
     inputs: Floats
@@ -55,6 +56,7 @@ class Problem:
     errors: Floats | None = None
     missing: Mask | None = None
     group: int | None = None
+    has_target: bool = True
 
     @classmethod
     def from_arrays(
@@ -100,7 +102,28 @@ class Problem:
         if len(shape) != 2:
             raise ValueError(f"Expected a row of coordinates for each point, not shape {shape}.")
         variables = variables or (tuple(map(Variable, "xyz"[: shape[1]])) if shape[1] <= 3 else None)
-        return cls.from_arrays(points, np.zeros(shape[0]), variables, DISTANCE, forced)
+        return replace(
+            cls.from_arrays(points, np.zeros(shape[0]), variables, DISTANCE, forced), has_target=False
+        )
+
+    @property
+    def as_points(self) -> "Problem":
+        """With the target as the last coordinate."""
+        return self._points if self.has_target else self
+
+    @cached_property
+    def _points(self) -> "Problem":
+        if self.missing is not None:
+            raise ValueError(
+                "A shape needs every coordinate of every point. Leave out the rows that lack one."
+            )
+        if self.errors is not None:
+            raise ValueError("A shape takes no known errors. Set the errors to none.")
+        points, variables = (
+            np.column_stack([self.inputs, self.target]),
+            (*self.variables, self.target_variable),
+        )
+        return Problem(points, np.zeros(self.n_rows), variables, DISTANCE, self.forced, has_target=False)
 
     @cached_property
     def typical_error(self) -> float:

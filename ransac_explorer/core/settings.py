@@ -14,6 +14,10 @@ MAX_AUTOMATIC_TRIALS = 10_000
 MAX_STRUCTURES = 30
 POINT_WISE_ONLY = ("min_support", "span", "support_share")
 MODEL_WISE_ONLY = ("stop_share",)
+CURVE_ONLY = (
+    *("model", "shared", "noise_model", "period", "outlier_side", "wrap"),
+    *("hidden_units", "trial_hidden_units", "degree", "n_buckets"),
+)
 
 _COUNT: dict[str, Any] = {"words": (AUTO,), "kinds": (int,), "low": 1}
 _POSITIVE: dict[str, Any] = {"words": (AUTO,), "kinds": (float,), "low": 0, "low_open": True}
@@ -225,6 +229,12 @@ class Settings:
     def side(self) -> int:
         """The sign of the residuals that may be flagged; 0 for both."""
         return {"both": 0, "above": 1, "below": -1}[self.outlier_side]
+
+    @property
+    def unused(self) -> tuple[str, ...]:
+        """The settings that the method, or the choice between a curve and a shape, leaves with no effect."""
+        of_method = MODEL_WISE_ONLY if self.method == POINT_WISE else POINT_WISE_ONLY
+        return (*of_method, *(CURVE_ONLY if self.shape else ["shape"]))
 
     @property
     def paper_mode(self) -> bool:

@@ -9,7 +9,7 @@ import numpy as np
 from ransac_explorer.core.arrays import Floats, Ints, Mask
 from ransac_explorer.core.outcome import FLAGGED
 from ransac_explorer.core.parameters import AUTO, check, chosen, setting
-from ransac_explorer.core.problem import Problem
+from ransac_explorer.core.problem import Problem, Variable
 
 # From a structure's number, their count, two uniform numbers for each of its points, and its own generator.
 Layout = Callable[[int, int, Floats, Floats, np.random.Generator], Floats]
@@ -140,12 +140,15 @@ class SceneRecipe:
             )
         clutter, first = random.random(points.shape), self.n_rows - round(self.outlier_share * self.n_rows)
         points[first:], labels[first:] = clutter[first:], FLAGGED
-        return SceneSample(self, Problem.of_points(points), labels)
+        *across, up = map(Variable, "xyz"[: kind.n_coordinates])
+        return SceneSample(
+            self, Problem.from_arrays(points[:, :-1], points[:, -1], tuple(across), up), labels
+        )
 
 
 @dataclass(frozen=True, eq=False)
 class SceneSample:
-    """Generated points, with each one's true structure, or −1."""
+    """Generated points, with each one's true structure, or −1. The last coordinate is the problem's target."""
 
     recipe: SceneRecipe
     problem: Problem
@@ -153,7 +156,7 @@ class SceneSample:
 
     @property
     def points(self) -> Floats:
-        return self.problem.inputs
+        return self.problem.as_points.inputs
 
     @property
     def outlier_mask(self) -> Mask:

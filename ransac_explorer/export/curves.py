@@ -1,5 +1,8 @@
 """The fit and its band on a grid, as columns."""
 
+from dataclasses import replace
+from typing import TYPE_CHECKING, cast
+
 import numpy as np
 
 from ransac_explorer.core.arrays import Floats, Ints, Mask
@@ -9,7 +12,10 @@ from ransac_explorer.export.writer import Output
 from ransac_explorer.groups.result import GroupedResult
 from ransac_explorer.result import Result
 from ransac_explorer.state.state import Rows
-from ransac_explorer.tables.table import distinctly_named
+from ransac_explorer.tables.table import Column, distinctly_named
+
+if TYPE_CHECKING:
+    from ransac_explorer.structures.scene import Scene
 
 LINE_POINTS, SURFACE_POINTS, SLICE_POINTS = 501, 51, 101
 
@@ -18,9 +24,11 @@ def curve_columns(result: Result | GroupedResult, rows: Rows | None = None) -> O
     """The fit and its band over the inliers' range, in the notation of the file that `rows` came from.
 
     One or two inputs get a full grid. With more, each input is varied in turn while the rest stay typical.
-    Each group gets a grid of its own.
+    Each group or structure gets a grid of its own, and a shape its outline.
     """
     problem, predictor = result.problem, result.predictor
+    if isinstance(result, Result) and not result.is_one_curve:
+        return Output(distinctly_named(_of_structures(result)), source_table(rows) if rows else None)
     if isinstance(result, Result):
         names = problem.variables
         grid, varied = _grid(names, problem.inputs, result.inlier_mask)
@@ -38,6 +46,31 @@ def curve_columns(result: Result | GroupedResult, rows: Rows | None = None) -> O
     curves = {"fit": centre, "lower": centre - below, "upper": centre + above}
     columns += [decoded(name, problem.target_variable, values) for name, values in curves.items()]
     return Output(distinctly_named(columns), source_table(rows) if rows else None)
+
+
+def _of_structures(result: Result) -> list[Column]:
+    from ransac_explorer.structures.outline import outline  # loads numba
+
+    problem, labels, scene = result.problem, result.verdict.labels, cast("Scene", result.predictor)
+    if not scene.structures:
+        raise ValueError(f"There is {scene.description} to export.")
+    parts, varied = [], []
+    for label, item in enumerate(scene.structures):
+        if item.shape:
+            parts.append(outline(item.predictor.curve, item.extent).reshape(problem.n_inputs, -1).T)
+        else:
+            grid, changing = _grid(problem.variables, problem.inputs, labels == label)
+            reach = scene.limit(item) * np.array([0, -1, 1])
+            parts.append(np.column_stack([grid, item.predict(grid)[:, None] + reach]))
+            varied.append(changing)
+    names = [item.name for item in problem.variables]
+    curves = [replace(problem.target_variable, name=name) for name in ("fit", "lower", "upper")]
+    owners = np.repeat(np.arange(len(parts), dtype=float), [len(part) for part in parts])
+    columns = [Column("structure", "number", owners)]
+    if any(map(len, varied)):
+        columns.append(text_column("varied", names, np.concatenate(varied)))
+    pairs = zip((*problem.variables, *curves), np.concatenate(parts).T, strict=False)
+    return columns + [decoded(variable.name, variable, values) for variable, values in pairs]
 
 
 def _grid(variables: tuple[Variable, ...], inputs: Floats, inliers: Mask) -> tuple[Floats, Ints]:

@@ -35,7 +35,8 @@ def inlier_columns(rows: Rows, result: Judged) -> Output:
     """The source's own columns, for the rows that were accepted."""
     sheet = _Sheet(rows)
     kept = sheet.places[result.outcome.accepted]
-    return Output([column.take(kept) for column in sheet.own_columns()], source_table(rows))
+    columns = [*sheet.own_columns(), *sheet.structure_column(result.outcome)]
+    return Output(distinctly_named([column.take(kept) for column in columns]), source_table(rows))
 
 
 def blanked_columns(rows: Rows, result: Judged) -> Output:
@@ -50,6 +51,8 @@ def cleaned_columns(rows: Rows, result: Result | GroupedResult) -> Output:
 
     `replaced` marks those rows, `original` keeps what they held, and `reason` says why.
     """
+    if result.settings.shape:
+        raise ValueError("A shape has no value to put in the place of a flagged point. Export the inliers.")
     sheet, outcome, variable = _Sheet(rows), result.outcome, result.problem.target_variable
     flagged = outcome.flagged
     columns = sheet.with_targets(sheet.places[flagged], result.fitted[flagged])
@@ -57,6 +60,7 @@ def cleaned_columns(rows: Rows, result: Result | GroupedResult) -> Output:
         text_column("replaced", ["no", "yes"], sheet.spread(flagged, 0, np.int8)),
         decoded("original", variable, sheet.spread(np.where(flagged, result.problem.target, np.nan))),
         sheet.verdict_columns(outcome)[1],
+        *sheet.structure_column(outcome),
     ]
     return Output(distinctly_named(columns), source_table(rows))
 
@@ -104,6 +108,10 @@ class _Sheet:
 
     def column(self, name: str, column: OutcomeColumn) -> Column:
         return decoded(name, column.variable or Variable(name), self.spread(column.values))
+
+    def structure_column(self, outcome: Outcome) -> list[Column]:
+        """There is one for shapes, and for several curves."""
+        return [self.column(name, column) for name, column in outcome.columns.items() if name == "structure"]
 
     def verdict_columns(self, outcome: Outcome) -> list[Column]:
         """`verdict` and `reason`."""

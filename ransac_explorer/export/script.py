@@ -16,7 +16,7 @@ from ransac_explorer.classify.settings import settings_of
 from ransac_explorer.core.equation import Equation, is_equation
 from ransac_explorer.core.problem import FORCED_IN, FORCED_OUT, Problem
 from ransac_explorer.core.run import Run
-from ransac_explorer.core.settings import MODEL_WISE_ONLY, POINT_WISE, POINT_WISE_ONLY
+from ransac_explorer.core.settings import Settings
 from ransac_explorer.formats.methods import ESTIMATOR_NAMES, regresses
 from ransac_explorer.state.edits import Edits
 from ransac_explorer.state.state import Blank, Rows, State, TableSource
@@ -29,6 +29,7 @@ _WIDTH = 100
 def python_script(state: State, rows: Rows | None = None, run: Run | None = None) -> str:
     """A script that leaves `X`, `y`, `model`, `predictions` and `inlier_mask` or `suspect_mask`.
 
+    For shapes, it leaves `points`, `model`, `labels` and `inlier_mask`.
     It reads the source file if that still holds these rows, and otherwise carries them itself.
     """
     rows, source, script = rows or state.rows(), state.source, _Script()
@@ -42,7 +43,10 @@ def python_script(state: State, rows: Rows | None = None, run: Run | None = None
             f"problem = {_call(script.use(type(source)), _changed(source), 10)}.sample().problem"
         )
         script.edit(state.edits, "np.arange(problem.n_rows)")
-    script.fit(state.settings, rows.problem)
+    if getattr(state.settings, "shape", None):
+        script.find_shapes(state.settings, rows.problem)
+    else:
+        script.fit(state.settings, rows.problem)
     return script.text()
 
 
@@ -141,11 +145,22 @@ class _Script:
             f"problem = {self.use(Problem)}.from_arrays({', '.join(arguments)})",
         ]
 
+    def find_shapes(self, settings: Settings, problem: Problem) -> None:
+        arguments = [text for text in _changed(settings) if text.partition("=")[0] not in settings.unused]
+        arguments += ["random_state=0"] * (settings.random_state == 0)
+        self.lines += [
+            "",
+            "points = problem.as_points.inputs",
+            f"model = {_call(self.use('ShapeRANSAC'), arguments, 8)}",
+            f"model.fit(points{', forced=problem.forced' * bool(problem.forced.any())})",
+            "labels, inlier_mask = model.labels_, model.inlier_mask_",
+            "print(model.summary())",
+        ]
+
     def fit(self, settings: Any, problem: Problem) -> None:
         is_fit = regresses(settings.method)
-        unused = MODEL_WISE_ONLY if settings.method == POINT_WISE else POINT_WISE_ONLY
         names = (
-            {item.name for item in fields(settings)} - {"method", *unused}
+            {item.name for item in fields(settings)} - {"method", *settings.unused}
             if is_fit
             else settings_of(settings.method)
         )
@@ -180,6 +195,7 @@ class _Script:
             f"model.fit(X, y{', forced=problem.forced' * bool(problem.forced.any())}{errors})",
             "predictions = model.predict(X)",
             f"{mask} = model.{mask}_",
+            *(["labels = model.labels_"] if is_fit and settings.n_structures != 1 else ()),
             f'print({mask}.sum(), "{noun} in", len(y), "rows")',
             *([f"{'# ' * (not has_equation)}print(model.summary())"] if is_fit else ()),
         ]

@@ -77,9 +77,12 @@ def methods_paragraph(rows: Rows, result: Judged) -> str:
     """What was done, in enough detail for a paper."""
     problem = rows.problem
     inputs = ", ".join(f"“{variable.label}”" for variable in _inputs(problem))
-    subject = (
-        f"“{problem.target_variable.label}” was modelled from {inputs} on {counted(problem.n_rows, 'row')}"
-    )
+    target, count = f"“{problem.target_variable.label}”", counted(problem.n_rows, "row")
+    subject = f"{target} was modelled from {inputs} on {count}"
+    if shape := getattr(result.settings, "shape", None):
+        subject = (
+            f"{shape.capitalize()}s were sought by perpendicular distance in {count} of {inputs}, {target}"
+        )
     sentences = [f"{subject} with RANSAC Explorer {__version__} (seed {result.settings.random_state})."]
     if _unused(rows):
         sentences.append(f"Left out for a missing value or by range: {counted(_unused(rows), 'row')}.")

@@ -9,7 +9,7 @@ import numpy as np
 
 from ransac_explorer.core.arrays import Ints, Mask
 from ransac_explorer.core.records import Json, Record
-from ransac_explorer.datasets import Recipe
+from ransac_explorer.datasets import Recipe, SceneRecipe
 from ransac_explorer.formats.archive import ArrayMember, Members
 from ransac_explorer.formats.methods import (
     ParameterValues,
@@ -64,7 +64,7 @@ class PinRecord(Record, frozen=True):
             flagged=members.add(pin.flagged),
             both=state.both,
             selection=SelectionRecord.of(source.selection) if isinstance(source, TableSource) else None,
-            recipe=parameter_values(source) if isinstance(source, Recipe) else None,
+            recipe=parameter_values(source) if isinstance(source, Recipe | SceneRecipe) else None,
             edits=None if state.edits is shown.edits else EditsRecord.of(state.edits, members),
             predictor=stored_if_possible(state.settings.method, pin.predictor),
             error=pin.error if math.isfinite(pin.error) else None,
@@ -75,7 +75,7 @@ class PinRecord(Record, frozen=True):
         if self.selection is not None:
             source = replace(source, selection=self.selection.selection())
         if self.recipe is not None:
-            source = with_parameters(Recipe, self.recipe)
+            source = with_parameters(SceneRecipe if "scene" in self.recipe else Recipe, self.recipe)
         edits = shown.edits if self.edits is None else self.edits.edits(archive)
         state = State(source, settings, edits, self.both)
         ids, flagged = self.ids.read(archive, np.int64), self.flagged.read(archive, bool)

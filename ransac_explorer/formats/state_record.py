@@ -8,7 +8,7 @@ import numpy as np
 
 from ransac_explorer.core.problem import Problem
 from ransac_explorer.core.records import Record, VariableRecord, variable_records, variables_of
-from ransac_explorer.datasets import ClassRecipe, Recipe
+from ransac_explorer.datasets import ClassRecipe, Recipe, SceneRecipe
 from ransac_explorer.formats.archive import ArrayMember, Members
 from ransac_explorer.formats.methods import ParameterValues, parameter_values, with_parameters
 from ransac_explorer.formats.table_record import TableRecord
@@ -59,7 +59,11 @@ class ClassesRecord(GeneratedRecord, frozen=True, tag="classes"):
     recipe_class: ClassVar[type] = ClassRecipe
 
 
-SourceRecord = BlankRecord | TableRecord | CurveRecord | ClassesRecord
+class PointsRecord(GeneratedRecord, frozen=True, tag="points"):
+    recipe_class: ClassVar[type] = SceneRecipe
+
+
+SourceRecord = BlankRecord | TableRecord | CurveRecord | ClassesRecord | PointsRecord
 
 
 def source_record(source: Any, members: Members, folder: Path | None) -> SourceRecord:
@@ -68,7 +72,8 @@ def source_record(source: Any, members: Members, folder: Path | None) -> SourceR
     if isinstance(source, TableSource):
         return TableRecord.of(source, members, folder)
     problem = source.sample().problem
-    return (CurveRecord if isinstance(source, Recipe) else ClassesRecord)(
+    records = CurveRecord, ClassesRecord, PointsRecord
+    return next(record for record in records if isinstance(source, record.recipe_class))(
         title=source.title,
         recipe=parameter_values(source),
         variables=variable_records((*problem.variables, problem.target_variable)),

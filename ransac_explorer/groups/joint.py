@@ -12,8 +12,8 @@ import numpy as np
 
 from ransac_explorer.core.arrays import Floats, Mask
 from ransac_explorer.core.run import Run
-from ransac_explorer.models.least_squares import covariance_root
 from ransac_explorer.models.equation.program import Program, WeightedRows
+from ransac_explorer.models.least_squares import covariance_root
 
 _OWN_STEPS, _SHARED_STEPS, _HALVINGS = 100, 60, 12
 _SETTLED = 1e-9  # of a variance: the gain in the sum of squares that another step promises

@@ -14,7 +14,7 @@ from ransac_explorer.core.notes import counted
 from ransac_explorer.core.problem import FORCED_IN, FORCED_OUT
 from ransac_explorer.core.sheet import Coefficient
 from ransac_explorer.mixture.predictor import Predictor
-from ransac_explorer.mixture.verdict import Verdict, discovery_cutoff, normal_score
+from ransac_explorer.mixture.verdict import Verdict, discovery_cutoff, normal_score, studentised_at
 from ransac_explorer.models.shapes.family import Shape
 from ransac_explorer.structures.extent import NO_EXTENT, Extent
 from ransac_explorer.structures.space import Ranks
@@ -131,6 +131,20 @@ class Scene(Predictor):
             for term in item.predictor.coefficients or ()
         )
         return found or None
+
+    def limit(self, structure: Structure) -> float:
+        """How far from a structure, within its ends, a row of typical error may lie and be its own."""
+        if self.threshold is not None:
+            return self.threshold
+        ratio = float(studentised_at(self.cutoff, structure.predictor.likelihood.dof))
+        if self.junk > 0:
+            width = structure.noise * math.sqrt(2 * math.pi) / self.curve.target.scale
+            peak = structure.rates[1] / width ** (structure.shape.geometry.across if structure.shape else 1)
+            ratio = min(ratio, math.sqrt(2 * math.log(max(peak / self.junk, 1))))
+        return ratio * structure.noise
+
+    def band(self, inputs: Floats) -> Floats:
+        return np.full((2, len(inputs)), self.limit(self.structures[0]) if self.structures else 0.0)
 
     def judge(self, inputs: Floats, target: Floats, missing: Mask | None = None) -> Verdict:
         return self.labelled(self.completed(inputs, missing), target, np.zeros(len(target), np.int8))[1]

@@ -138,7 +138,7 @@ _LISTED = (
 )
 QUANTITIES = {quantity.name: quantity for quantity in _LISTED}
 # The method is a line of the chart, the seed changes with each run, and the others are facts of the data.
-_NOT_VARIED = ("method", "random_state", "period", "wrap", "shared")
+_NOT_VARIED = ("method", "random_state", "period", "wrap", "shared", "shape", "n_structures")
 QUANTITIES |= {name: _setting(name) for name in _SETTINGS if name not in (*QUANTITIES, *_NOT_VARIED)}
 
 

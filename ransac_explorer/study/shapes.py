@@ -64,7 +64,9 @@ class Shapes(Study):
         lines = []
         for method in self.methods:
             found = results.where(method=method.name).summary("mislabelled", "outlier_share", SHARES)
-            lines.append(Series(method.label, np.array(SHARES), found.mean, found.low, found.high, method.tone))
+            lines.append(
+                Series(method.label, np.array(SHARES), found.mean, found.low, found.high, method.tone)
+            )
         axes = Axis("outliers", percent=True), Axis("points mislabelled", percent=True)
         return Chart(title, *axes, lines, SPREAD_CAPTION)
 
@@ -79,7 +81,10 @@ class Shapes(Study):
 def _one_run(recipe: SceneRecipe, method: str, run: Run) -> Measurement:
     from ransac_explorer.fit import fit
 
-    sample, settings = recipe.sample(), Settings(shape=recipe.shape, n_structures="auto", random_state=recipe.seed)
+    sample, settings = (
+        recipe.sample(),
+        Settings(shape=recipe.shape, n_structures="auto", random_state=recipe.seed),
+    )
     if method != AUTOMATIC:
         told = {"noise": recipe.noise, "n_structures": recipe.structure_count, "n_trials": TRIALS}
         settings = replace(settings, method=method, refinement="threshold", **told)  # type: ignore[arg-type]

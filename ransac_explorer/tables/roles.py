@@ -24,7 +24,7 @@ _QUANTITY_NAME = re.compile(
 # What an export adds to a table, each numbered if the table had the name already.
 _RESULT_NAME = re.compile(
     r"(fit|residual|outlier_score|support|predicted|suggested|suspect_score|weight"
-    r"|verdict|reason|edit|inverse|(?:fit|inverse)_(?:lower|upper)|extrapolated)(?: \d+)?"
+    r"|distance|structure|fit_\d+|verdict|reason|edit|inverse|(?:fit|inverse)_(?:lower|upper)|extrapolated)(?: \d+)?"
 )
 _FIRST_RESULTS = (
     ["fit", "residual"],
@@ -32,6 +32,9 @@ _FIRST_RESULTS = (
     ["fit", "fit"],
     ["predicted", "suggested"],
     ["fit", "fit_lower"],
+    ["fit", "fit_1"],
+    ["distance", "structure"],
+    ["distance", "outlier_score"],
     ["inverse", "inverse_lower"],
 )
 _MOST_FILLED_CATEGORIES, _ROWS_IN_FILLED_CATEGORY = 200, 10

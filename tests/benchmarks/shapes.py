@@ -39,7 +39,9 @@ def scenes():
         right = 100 * np.mean([len(fit.structures_) == count for fit in fits])
         yield Figure(f"{title}: the count is right", right, "%", target="≥ 90%")
     noise = [
-        ShapeRANSAC(shape, n_structures="auto").fit(np.random.default_rng(seed).random((50 + 10 * seed, size)))
+        ShapeRANSAC(shape, n_structures="auto").fit(
+            np.random.default_rng(seed).random((50 + 10 * seed, size))
+        )
         for shape, size in (("line", 2), ("circle", 2), ("plane", 3))
         for seed in range(DRAWS)
     ]
@@ -63,8 +65,12 @@ def planes():
         points, own = random.random((n_points, 3)), random.random(n_points) < 0.3
         points[own, 2] = 0.3 + points[own, :2] @ [0.2, 0.1] + random.normal(0, 0.002, own.sum())
         cloud, fits, planes = open3d.geometry.PointCloud(open3d.utility.Vector3dVector(points)), [], []
-        ours = seconds(lambda points=points, fits=fits: fits.append(ShapeRANSAC("plane").fit(points).structures_))
-        theirs = seconds(lambda cloud=cloud, to=planes: to.append(cloud.segment_plane(0.005, 3, 1000, 0.99)[0]))
+        ours = seconds(
+            lambda points=points, fits=fits: fits.append(ShapeRANSAC("plane").fit(points).structures_)
+        )
+        theirs = seconds(
+            lambda cloud=cloud, to=planes: to.append(cloud.segment_plane(0.005, 3, 1000, 0.99)[0])
+        )
         yield Figure(f"a plane in {n_points:,} points", ours, "s", "Open3D", theirs, "≥ 4×")
         angles = [
             np.degrees(np.median([np.linalg.norm(np.cross(item, normal)) for item in normals]))

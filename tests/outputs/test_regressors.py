@@ -33,7 +33,9 @@ def test_passes_scikit_learns_checks(kind):
     ("kind", "absent"), [(PointWiseRANSAC, MODEL_WISE_ONLY), (ModelWiseRANSAC, POINT_WISE_ONLY)]
 )
 def test_parameters_are_the_settings(kind, absent):
-    expected = {name: value for name, value in asdict(Settings()).items() if name not in ("method", *absent)}
+    expected = {
+        name: value for name, value in asdict(Settings()).items() if name not in ("method", "shape", *absent)
+    }
     assert kind().get_params() == expected | {"n_jobs": -1, "group": None}
     assert all(f"{name} : " in kind.__doc__ for name in kind().get_params())
 
