@@ -62,7 +62,7 @@ class Result:
     def fitted(self) -> Floats:
         return self.verdict.fitted
 
-    @property
+    @cached_property
     def structures(self) -> tuple[Structure, ...]:
         """Largest first. One curve is one structure."""
         from ransac_explorer.structures.scene import structures_of

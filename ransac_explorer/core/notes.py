@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+ANOTHER_STRUCTURE = "another-structure"
 _NAMED = 6
 
 

@@ -59,7 +59,7 @@ def _planes(number: int, count: int, u: Floats, v: Floats, random: np.random.Gen
 def _room(number: int, count: int, u: Floats, v: Floats, random: np.random.Generator) -> Floats:
     """The floor, two walls, a table top, and then shelves."""
     if number < 3:
-        return np.insert(np.column_stack([u, v]), (2, 0, 1)[number], 0.0, axis=1)
+        return np.insert(np.column_stack([u, v]), (2, 0, 1)[number], float(number == 2), axis=1)
     low = random.uniform(0.2, 0.5, 2)
     return np.column_stack([low[0] + 0.45 * u, low[1] + 0.4 * v, np.full(len(u), 0.35 + 0.13 * (number - 3))])
 
@@ -148,7 +148,7 @@ class SceneRecipe:
 
 @dataclass(frozen=True, eq=False)
 class SceneSample:
-    """Generated points, with each one's true structure, or −1. The last coordinate is the problem's target."""
+    """Generated points, with each one's true structure, or −1. The problem's target is the last axis."""
 
     recipe: SceneRecipe
     problem: Problem

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from PySide6.QtWidgets import QFrame, QPushButton, QSizePolicy, QWidget
@@ -39,24 +40,37 @@ class DataPanel(QFrame):
         styled(self, "card")
         self._window, self.document = window, document
         self._examples, self._choose, self._reshaping = dict(examples), choose, reshaping
-        self._recipe_class = recipe_class
+        self._recipes: dict[type, tuple[Form, QWidget]] = {}
         self.chosen: Callable[[Any], Mapping[str, Any]] = lambda recipe: {}
         self.source = Choice(hint="The data to fit")
         self.opener = QPushButton("Open…")
         self.opener.setToolTip(tip("Open a table or a project (Ctrl+O), or drop one here."))
-        self.form = Form(recipe_class, self._set, self, document, spans, captions, omit)
-        controls = self.form.controls
-        self.more = Fold("More", *(control for name, control in controls.items() if name not in spans))
-        self._recipe = holder(column(*(controls[name] for name in spans), self.more, spacing=6))
         self._columns: QWidget | None = None
         self._picker = holder(row(self.source, self.opener))
         self.source.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
-        self._layout = column(label("Data", "heading"), self._picker, self._recipe, spacing=7, margin=9)
+        self._layout = column(label("Data", "heading"), self._picker, spacing=7, margin=9)
         self.setLayout(self._layout)
+        self.form, self.more = self.add_recipe(recipe_class, spans, captions, omit)
         self.source.chosen.connect(self._pick)
         self.opener.clicked.connect(window.open_requested)
         document.changed.connect(self.refresh)
         self.refresh()
+
+    def add_recipe(
+        self,
+        recipe_class: type,
+        spans: Mapping[str, Span],
+        captions: Mapping[str, Mapping[Any, str]] | None = None,
+        omit: tuple[str, ...] = (),
+    ) -> tuple[Form, Fold]:
+        """The controls of a kind of recipe, which show while the source is one."""
+        form = Form(
+            recipe_class, partial(self._set, recipe_class), self, self.document, spans, captions, omit
+        )
+        more = Fold("More", *(control for name, control in form.controls.items() if name not in spans))
+        self._recipes[recipe_class] = form, holder(column(*(form[name] for name in spans), more, spacing=6))
+        self._layout.addWidget(self._recipes[recipe_class][1])
+        return form, more
 
     @property
     def parts(self) -> dict[str, QWidget]:
@@ -69,9 +83,10 @@ class DataPanel(QFrame):
         listed = not isinstance(source, TableSource) and source.title in options
         self.source.offer(options if listed else {_CURRENT: source.title, **options})
         self.source.show_value(source.title if listed else _CURRENT)
-        self._recipe.setVisible(isinstance(source, self._recipe_class))
-        if isinstance(source, self._recipe_class):
-            self.form.show(source, self.chosen(source))
+        for recipe_class, (form, controls) in self._recipes.items():
+            controls.setVisible(isinstance(source, recipe_class))
+            if isinstance(source, recipe_class):
+                form.show(source, self.chosen(source))
         if isinstance(source, TableSource) and self._columns is None and self._window.column_panel:
             self._columns = self._window.column_panel(self.document)
             self._layout.addWidget(self._columns)
@@ -83,9 +98,9 @@ class DataPanel(QFrame):
             self._choose(self._examples[caption])
         self.refresh()
 
-    def _set(self, **values: Any) -> None:
+    def _set(self, recipe_class: type, /, **values: Any) -> None:
         state = self.document.state
-        is_recipe = isinstance(state.source, self._recipe_class)
+        is_recipe = isinstance(state.source, recipe_class)
         if is_recipe and (recipe := replace(state.source, **values)) != state.source:
             reshaped = any(name in self._reshaping for name in values)
             self.document.change(source=recipe, edits=Edits() if reshaped else state.edits)

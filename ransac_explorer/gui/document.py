@@ -100,12 +100,16 @@ class Document(QObject):
         ]
         return replace(settings, **dict.fromkeys(stale, AUTO)) if stale else settings
 
+    def fresh_settings(self, source: TableSource) -> Any:
+        """Those that a new table opens with."""
+        return type(self.state.settings)()
+
     def open_table(self, source: TableSource) -> None:
         """Start afresh, but keep the model if the table has the columns of the one before."""
         old, settings = self.state.source, self.state.settings
         is_alike = isinstance(old, TableSource) and old.has_columns_of(source.table)
         kept = {name: getattr(settings, name) for name in self.of_the_model if is_alike}
-        self.open(State(source, type(settings)(**kept)))
+        self.open(State(source, replace(self.fresh_settings(source), **kept)))
 
     def change(self, **fields: Any) -> None:
         """Replace fields of the state, as one step of undo."""

@@ -8,7 +8,7 @@ from ransac_explorer.consensus.cache import Workspace
 from ransac_explorer.consensus.contrast import contrasts
 from ransac_explorer.consensus.designs import design_of
 from ransac_explorer.consensus.history import History
-from ransac_explorer.core.notes import Note, counted
+from ransac_explorer.core.notes import ANOTHER_STRUCTURE, Note, counted
 from ransac_explorer.core.parameters import AUTO
 from ransac_explorer.core.run import Run
 from ransac_explorer.core.settings import MAX_AUTOMATIC_TRIALS, Settings
@@ -18,7 +18,6 @@ from ransac_explorer.models.polynomial import LINEAR
 from ransac_explorer.models.shapes.family import Shape
 from ransac_explorer.structures.scene import structures_of
 
-ANOTHER = "another-structure"
 _FEWEST_ROWS, _LEAST_SHARE = 12, 0.03
 _APART = 4.5  # σ: rows any nearer may be the tail of a structure that is there already
 _WIDEST = 4.0, 0.03  # another's band, in σ of the first, and as a share of the flagged rows' range
@@ -49,7 +48,7 @@ def on_structures(
         workspace, history, predictor, verdict, settings, run
     ):
         yield Note(
-            ANOTHER,
+            ANOTHER_STRUCTURE,
             f"The flagged rows seem to hold another {noun}. Set the structures to auto to fit it too.",
         )
 

@@ -36,10 +36,10 @@ class Shapes(Study):
         self.methods = chosen_methods(replace(options, rivals=False), self.offered, LABELS)
         self.title, self.runs, self.seed = STUDIES[self.name].title, options.runs or RUNS, options.seed
         self.about = (
-            f"Each run draws {POINTS} points, some on shapes and the others uniform, and is scored by the share "
-            f"that it mislabels. The paper's two algorithms share {TRIALS} trials, and are told σ and the number "
-            "of shapes. The automatic fit is told neither. A start's purity is the share of its points that lie "
-            "on one and the same shape."
+            f"Each run draws {POINTS} points, some on shapes and the others uniform, and is scored by the "
+            f"share that it mislabels. The paper's two algorithms share {TRIALS} trials, and are told σ and "
+            "the number of shapes. The automatic fit is told neither. A start's purity is the share of its "
+            "points that lie on one and the same shape."
         )
 
     def identity(self) -> dict[str, Any]:

@@ -24,7 +24,8 @@ _QUANTITY_NAME = re.compile(
 # What an export adds to a table, each numbered if the table had the name already.
 _RESULT_NAME = re.compile(
     r"(fit|residual|outlier_score|support|predicted|suggested|suspect_score|weight"
-    r"|distance|structure|fit_\d+|verdict|reason|edit|inverse|(?:fit|inverse)_(?:lower|upper)|extrapolated)(?: \d+)?"
+    r"|distance|structure|fit_\d+"
+    r"|verdict|reason|edit|inverse|(?:fit|inverse)_(?:lower|upper)|extrapolated)(?: \d+)?"
 )
 _FIRST_RESULTS = (
     ["fit", "residual"],

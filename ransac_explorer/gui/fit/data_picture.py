@@ -13,13 +13,17 @@ from ransac_explorer.gui.fit.projections import Projection, axis_for, bulk
 from ransac_explorer.gui.fit.replay import REFINEMENT, RESULT, START, TRIALS, Function, Moment
 from ransac_explorer.gui.plots.axes import Axis
 from ransac_explorer.gui.plots.canvas import Mark
+from ransac_explorer.gui.plots.colour_bar import ColourBar
 from ransac_explorer.gui.plots.marks import Band, Line, Rule, Text
 from ransac_explorer.gui.plots.plot import Picture, Placed
 from ransac_explorer.gui.plots.points import Points
+from ransac_explorer.gui.theme import series
 from ransac_explorer.state.state import Blank, Rows
 
-_FADING_TRIALS = 8
-_BEST = "best so far"
+FADING_TRIALS = 8
+BEST = "best so far"
+_STRUCTURE_COLOURS = 0, 2, 4, 3, 6, 7, 5, 9, 1, 8  # those most like an outlier's come last
+_STRUCTURE_SYMBOLS, _MOST_NAMED = ("dot", "square", "up", "diamond", "down", "star"), 10
 _SHEET = (0.0, 10.0)
 
 
@@ -31,11 +35,44 @@ class Comparisons:
     plain: Function | None = None
     truth: Function | None = None
     other: tuple[str, Function] | None = None
+    beside: Sequence[Mark] = ()  # for a model that is no curve
     curves: dict[Any, Floats] = field(default_factory=dict)  # predictions on the grid, kept between steps
 
 
 def marker_size(n_rows: int) -> float:
     return 9 if n_rows <= 30 else 7 if n_rows <= 100 else 5.5 if n_rows <= 1200 else 4
+
+
+def structure_colour(label: int) -> str:
+    return series(_STRUCTURE_COLOURS[label % len(_STRUCTURE_COLOURS)])
+
+
+def has_several(moment: Moment) -> bool:
+    """Whether several structures are on show. The steps before the result are those of one."""
+    return moment.stage == RESULT and len(moment.result.structures) > 1
+
+
+def model_name(moment: Moment, colour: str) -> str:
+    return {TRIALS: "this trial", START: "its curve", REFINEMENT: "this round"}.get(
+        moment.stage, f"{colour} fit"
+    )
+
+
+def curves_of(moment: Moment, grid: Floats, colour: str) -> list[tuple[str, Floats, Floats]]:
+    """Each curve's colour, its values on a grid, and its band. One of several is NaN beyond its ends."""
+    from ransac_explorer.structures.outline import own_stretch  # loads numba
+
+    if not has_several(moment):
+        return [(colour, moment.predict(grid), moment.band(grid))]
+    scene: Any = moment.result.predictor
+    return [
+        (
+            structure_colour(label),
+            np.where(own_stretch(scene, item, grid), item.predict(grid), np.nan),
+            scene.limit(item) * moment.flagged_sides[:, None],
+        )
+        for label, item in enumerate(scene.structures)
+    ]
 
 
 def classed_points(x: Floats, y: Floats, moment: Moment, size: float, named: bool = True) -> list[Mark]:
@@ -48,6 +85,18 @@ def classed_points(x: Floats, y: Floats, moment: Moment, size: float, named: boo
             agreeing,
             Points(x, y, "inlier", size=size, shade=shade, edge=True, label="votes so far" * named),
         ]
+    if has_several(moment):
+        labels = moment.result.verdict.labels
+        marks = [
+            Points(
+                x[outside], y[outside], "outlier", "cross", size - 1, 0.55, edge=True, label="outlier" * named
+            )
+        ]
+        for label in range(len(moment.result.structures)):
+            own, symbol = labels == label, _STRUCTURE_SYMBOLS[label % len(_STRUCTURE_SYMBOLS)]
+            name = f"structure {label}" * (named and label < _MOST_NAMED)
+            marks.append(Points(x[own], y[own], structure_colour(label), symbol, size, edge=True, label=name))
+        return [*marks]
     looks = {
         START: (("start", "starting set"), ("unjudged", "dot", "left out")),
         REFINEMENT: (("inlier", "in the set"), ("unjudged", "dot", "left out")),
@@ -72,11 +121,17 @@ def data_marks(
         if projection.grid is None
         else _curves(moment, projection, shown, colour)
     )
+    if has_several(moment) and projection.grid is None:  # each has a band of its own
+        model = [mark for mark in model if not isinstance(mark, Band)]
+    model = [*(shown.beside if moment.stage != TRIALS else ()), *model]
     if result.predictor.curve.periods and moment.stage != TRIALS:
         # So many turns of a bold line would hide the rows, and a thin one goes beneath them.
         model = [replace(mark, width=1, opacity=0.45) if isinstance(mark, Line) else mark for mark in model]
-    marks = [mark for mark in model if not isinstance(mark, Line) or mark.width <= 1]
-    if shown.start and moment.stage in (REFINEMENT, RESULT):
+    above = [
+        mark for mark in model if isinstance(mark, ColourBar) or (isinstance(mark, Line) and mark.width > 1)
+    ]
+    marks = [mark for mark in model if mark not in above]
+    if shown.start and moment.stage in (REFINEMENT, RESULT) and not has_several(moment):
         start = result.start
         marks.append(Points(x[start], y[start], "start", size=size + 5, opacity=0.3, label="starting set"))
     points = classed_points(x, y, moment, size)
@@ -89,9 +144,8 @@ def data_marks(
                 Points(x[best], y[best], MODEL_WISE, size=size, opacity=0.7, edge=True),
             )
         else:
-            model = [mark for mark in model if mark.label != _BEST]
-    marks += points
-    marks += [mark for mark in model if isinstance(mark, Line) and mark.width > 1]
+            above = [mark for mark in above if mark.label != BEST]
+    marks += [*points, *above]
     if moment.stage == TRIALS:
         drawn = result.votes.subset(moment.index)
         marks.append(Points(x[drawn], y[drawn], "paper", "diamond", 13))
@@ -121,24 +175,20 @@ def _curves(moment: Moment, projection: Projection, shown: Comparisons, colour: 
             shown.curves[name] = predict(grid)
         return shown.curves[name]
 
-    y, (below, above) = moment.predict(grid), moment.band(grid)
-    marks: list[Mark] = [
-        Band(x, y - below, y + above, colour, label="band" if moment.stage == RESULT else "within t")
-    ]
+    curves, band = curves_of(moment, grid, colour), "band" if moment.stage == RESULT else "within t"
+    marks: list[Mark] = [Band(x, y - below, y + above, own, label=band) for own, y, (below, above) in curves]
     if moment.stage == TRIALS:
         marks += _earlier_trials(moment, projection)
     else:
         if shown.plain is not None:
             marks.append(Line(x, on_grid("plain", shown.plain), "plain", 1.6, "dash", label="plain fit"))
-        if shown.start and moment.stage != START:
+        if shown.start and moment.stage != START and len(curves) == 1:
             start = on_grid("start", result.rounds[0].curve.predict)
             marks.append(Line(x, start, "start", 1.4, label="starting curve"))
         if shown.other is not None and moment.stage == RESULT:
             marks.append(Line(x, on_grid("other", shown.other[1]), shown.other[0], 1.4))
-    name = {TRIALS: "this trial", START: "its curve", REFINEMENT: "this round"}.get(
-        moment.stage, f"{colour} fit"
-    )
-    marks.append(Line(x, y, colour, 2.6, label=name))
+    name = model_name(moment, colour) * (len(curves) == 1)
+    marks += [Line(x, y, own, 2.6, label=name) for own, y, _ in curves]
     if shown.truth is not None:
         marks.append(Line(x, on_grid("truth", shown.truth), "truth", 1.6, "dot", label="truth"))
     return marks
@@ -152,11 +202,11 @@ def _earlier_trials(moment: Moment, projection: Projection) -> list[Mark]:
     marks: list[Mark] = []
     if edges is not None and len(edges) <= 60 and (grid[:, 0] == x).all():
         marks += [Rule(x=edge, colour="faint", style="dash", label="buckets") for edge in edges]
-    for age in range(min(moment.index, _FADING_TRIALS), 0, -1):
+    for age in range(min(moment.index, FADING_TRIALS), 0, -1):
         curve = votes.trial_curve(moment.index - age, grid)
         marks.append(Line(x, curve, "muted", 1, opacity=0.5 * 0.75**age, label="earlier"))
     best = votes.trial_curve(votes.best_among(moment.n_trials), grid)
-    return [*marks, Line(x, best, MODEL_WISE, 1.8, label=_BEST)]
+    return [*marks, Line(x, best, MODEL_WISE, 1.8, label=BEST)]
 
 
 def bare_picture(rows: Rows | None, message: str, key: Any) -> Picture:

@@ -7,23 +7,40 @@ from typing import Any, TypeVar
 from PySide6.QtCore import Signal
 
 from ransac_explorer.core.equation import equation_of
+from ransac_explorer.core.parameters import AUTO
 from ransac_explorer.core.run import Run
-from ransac_explorer.core.settings import MODEL_WISE, PAPER_SETTINGS, POINT_WISE
-from ransac_explorer.datasets import Recipe
+from ransac_explorer.core.settings import MODEL_WISE, PAPER_SETTINGS, POINT_WISE, Settings
+from ransac_explorer.datasets import Recipe, SceneRecipe
 from ransac_explorer.groups.result import GroupedResult
 from ransac_explorer.gui.document import Answer, Document
 from ransac_explorer.result import Result
 from ransac_explorer.state.state import Rows, State, TableSource
+from ransac_explorer.tables.coordinates import is_point_cloud
 
 Kept = TypeVar("Kept")
 
 # The paper's σ is half the data's real scatter, and would flag many good rows in the first picture.
 OPENING_SETTINGS = replace(PAPER_SETTINGS, noise=0.12, n_trials=169)
-ONE_CURVE = "This works on one curve. Set the group to none to use it."
+ONE_CURVE = "This works on one curve, and not on groups, shapes or several structures."
+_TEXTBOOK = {"line": 2, "ring": 3}  # the scenes that open as the textbook's picture, with their s
 
 
 def opening_state() -> State:
     return State(Recipe(), OPENING_SETTINGS)
+
+
+def scene_settings(recipe: SceneRecipe) -> Settings:
+    """What a generated scene opens with."""
+    if size := _TEXTBOOK.get(recipe.scene):
+        return Settings(
+            MODEL_WISE,
+            shape=recipe.shape,
+            refinement="threshold",
+            outlier_fraction=0.6,
+            subset_size=size,
+            early_stop=False,
+        )
+    return Settings(shape=recipe.shape, n_structures=AUTO if recipe.structure_count > 1 else 1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +61,15 @@ class FitDocument(Document):
 
     focus_changed = Signal()
 
-    of_the_model = ("model", "shared", "degree", "hidden_units", "trial_hidden_units")
+    of_the_model = (
+        "model",
+        "shared",
+        "degree",
+        "hidden_units",
+        "trial_hidden_units",
+        "shape",
+        "n_structures",
+    )
     in_target_units = ("noise", "span")
     in_input_units = ("min_distance",)
     focus: str | None = None
@@ -57,6 +82,11 @@ class FitDocument(Document):
         """The result, unless it is one for each group."""
         return single(self.result)
 
+    @property
+    def one_curve(self) -> Result | None:
+        """The result, unless it is of groups, shapes or several curves."""
+        return one_curve(self.result)
+
     def set_focus(self, name: str | None) -> None:
         if name != self.focus:
             self.focus = name
@@ -66,7 +96,17 @@ class FitDocument(Document):
         state = replace(self.state, **fields)
         if _group_of(state) != _group_of(self.state):
             self.set_focus(None)
+        if (
+            state.settings.shape
+            and isinstance(state.source, TableSource)
+            and state.source.selection.incomplete
+        ):
+            whole = replace(state.source.selection, incomplete=False)  # a point needs every coordinate
+            fields["source"] = replace(state.source, selection=whole)
         super().change(**fields | {"settings": _with_valid_sharing(state).settings})
+
+    def fresh_settings(self, source: TableSource) -> Settings:
+        return Settings(shape="plane" if is_point_cloud(source.table) else None)
 
     def open(self, state: State, settle: Callable[[Any], Any] | None = None, undoable: bool = True) -> None:
         self.set_focus(None)
@@ -92,6 +132,10 @@ class FitDocument(Document):
 
 def single(result: Any) -> Result | None:
     return result if isinstance(result, Result) else None
+
+
+def one_curve(result: Any) -> Result | None:
+    return result if isinstance(result, Result) and result.is_one_curve else None
 
 
 def _group_of(state: State) -> str | None:

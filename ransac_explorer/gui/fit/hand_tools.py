@@ -28,6 +28,8 @@ def unavailable_tools(scene: Scene) -> dict[str, str]:
     rows, tiled = scene.answer.rows, scene.request.panels is not None and scene.run is None
     grouped = rows is not None and rows.problem.group is not None
     spray = ""
+    if scene.plane is not None:
+        return {"spray": "", "drag": ""}
     if tiled or scene.kind not in _PLAIN_X or rows is None or rows.problem.n_inputs != 1 + grouped:
         spray = "Points can be added to data with one input, in the plot of data and fit."
     elif grouped and scene.group is None:
@@ -39,6 +41,8 @@ def unavailable_tools(scene: Scene) -> dict[str, str]:
 
 
 def _shifted(scene: Scene | None, values: Floats, dx: float, dy: float) -> Floats:
+    if scene is not None and scene.plane is not None and scene.plane.shape[1] == len(values):
+        return values + np.array([dx, dy]) @ scene.plane[1:]
     moved = values.copy()
     moved[-1] += dy
     if scene is not None and scene.kind in _PLAIN_X and scene.pictures["data"].x.kind != "category":
@@ -47,6 +51,8 @@ def _shifted(scene: Scene | None, values: Floats, dx: float, dy: float) -> Float
 
 
 def _sprayed(scene: Scene | None, x: Floats, y: Floats) -> Floats:
+    if scene is not None and scene.plane is not None:
+        return scene.plane[0] + np.column_stack([x, y]) @ scene.plane[1:]
     levels = scene.pictures["data"].x.levels if scene else ()
     group = [np.full(len(x), scene.group.level)] if scene and scene.group else []
     return np.column_stack([np.clip(x.round(), 0, len(levels) - 1) if levels else x, *group, y])

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QFrame, QWidget
 from ransac_explorer.core.parameters import AUTO, parameters_of
 from ransac_explorer.core.problem import Variable
 from ransac_explorer.core.settings import (
+    CURVE_ONLY,
     MODEL_WISE,
     MODEL_WISE_ONLY,
     PAPER_SETTINGS,
@@ -21,9 +22,10 @@ from ransac_explorer.core.settings import (
 from ransac_explorer.groups.result import GroupedResult
 from ransac_explorer.gui.fit.diagnostics import most_votes
 from ransac_explorer.gui.fit.document import FitDocument, single
+from ransac_explorer.gui.fit.structure_picker import StructurePicker
 from ransac_explorer.gui.fit.summary import derived_values
 from ransac_explorer.gui.panels.controls import Form, Span
-from ransac_explorer.gui.panels.widgets import Button, Fold, Switch, column, label, row, styled, tip
+from ransac_explorer.gui.panels.widgets import Button, Fold, Switch, column, holder, label, row, styled, tip
 from ransac_explorer.gui.plots.axes import show_number
 from ransac_explorer.result import Result
 from ransac_explorer.state.state import State
@@ -68,13 +70,15 @@ def unavailable(state: State, result: Result | None) -> dict[str, str]:
     for name, parameter in parameters_of(Settings).items():
         if parameter.family and settings.model not in (AUTO, parameter.family):
             reasons[name] = f"Only a {parameter.family} has this."
-    if result is not None:
+    if settings.shape:
+        reasons |= dict.fromkeys(CURVE_ONLY, "Only a curve has this, and no shape.")
+    if result is not None and not settings.shape:
         if result.plan.min_distance is None:
             reasons["min_distance"] = "Only for several inputs."
         else:
             reasons["n_buckets"] = "Only for one input."
-        if not result.plan.early_stop:
-            reasons.setdefault("stop_share", "Only with an early stop.")
+    if result is not None and not result.plan.early_stop:
+        reasons.setdefault("stop_share", "Only with an early stop.")
     return reasons
 
 
@@ -83,6 +87,7 @@ class MethodPanel(QFrame):
         super().__init__()
         styled(self, "card")
         self.document = document
+        self.beside_model = False  # whether the Model panel, which has the structures too, is in sight
         self._left_behind: dict[str, Settings] = {}
         self._left_on: Any = None
         self._scaled_for: Any = None
@@ -92,13 +97,27 @@ class MethodPanel(QFrame):
         )
         captions = {"model": {"svm": "SVM"}}
         self.form = Form(
-            Settings, document.set, self, document, _SPANS, captions, omit=("method", "refinement", "shared")
+            Settings,
+            document.set,
+            self,
+            document,
+            _SPANS,
+            captions,
+            omit=("method", "refinement", "shared", "shape", "n_structures"),
         )
+        self.structures = StructurePicker(document)
+        # A lesson hides the parts themselves, so it is their holders that take turns.
+        self._for_curves, self._for_structures = holder(row(self.preset)), holder(row(self.structures))
         controls = self.form.controls
         self.derived = label(" \n ", "muted", wrap=True)
         self.derived.setToolTip(tip(_DERIVED))
-        self.more = Fold("More", *(control for name, control in controls.items() if name not in MAIN))
-        heading = row(label("Method", "heading"), None, self.preset)
+        self.more = Fold(
+            "More",
+            holder(row(label("structures"), StructurePicker(document))),
+            *(control for name, control in controls.items() if name not in MAIN),
+        )
+        heading = row(label("Method", "heading"), None, self._for_curves, self._for_structures)
+        heading.setStretch(3, 12)
         sliders = column(*(controls[name] for name in MAIN), spacing=7)
         sliders.setContentsMargins(0, 5, 0, 2)
         self.setLayout(
@@ -114,6 +133,7 @@ class MethodPanel(QFrame):
     @property
     def parts(self) -> dict[str, QWidget]:
         own = {"settings": self, "mode": self.mode, "method": self.method, "preset": self.preset}
+        own["structures"] = self.structures
         return {**own, "derived": self.derived, "more": self.more, **self.form.controls}
 
     def refresh(self) -> None:
@@ -121,6 +141,9 @@ class MethodPanel(QFrame):
         result = single(answer and answer.result)
         self.mode.show_value(PAPER if state.settings.paper_mode else AUTOMATIC)
         self.method.show_value(BOTH if state.both else state.settings.method)
+        has_structures = bool(state.settings.shape) or state.settings.n_structures != 1
+        self._for_structures.setVisible(has_structures and not self.beside_model)
+        self._for_curves.setVisible(not has_structures)
         chosen = {}
         if result is not None:
             chosen = {item.name: getattr(result.plan, item.name) for item in fields(result.plan)}
@@ -165,9 +188,8 @@ class MethodPanel(QFrame):
         resumed = self._left_behind.get(
             mode, Settings(refinement="threshold" if mode == PAPER else "mixture")
         )
-        self.document.change(
-            settings=replace(resumed, method=settings.method, random_state=settings.random_state)
-        )
+        kept = {name: getattr(settings, name) for name in ("method", "random_state", "shape", "n_structures")}
+        self.document.change(settings=replace(resumed, **kept))
 
     def _set_method(self, method: str) -> None:
         state = self.document.state
@@ -197,7 +219,8 @@ class CoefficientsPanel(QFrame):
 
     def refresh(self) -> None:
         answer = self.document.answer
-        terms = answer.result.predictor.coefficients if answer and single(answer.result) else None
+        result = single(answer and answer.result)
+        terms = result.predictor.coefficients if result and len(result.structures) == 1 else None
         lines = [
             f"<tr><td>{html.escape(term.name[:60])}</td><td align='right'><nobr>{show_number(term.value, 5)}"
             f"</nobr></td><td><nobr>&nbsp;± {show_number(term.standard_error, 2)}</nobr></td></tr>"

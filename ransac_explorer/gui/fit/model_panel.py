@@ -19,14 +19,15 @@ from ransac_explorer.core.run import Run
 from ransac_explorer.core.settings import Settings
 from ransac_explorer.gui.fit.document import FitDocument
 from ransac_explorer.gui.fit.method_panel import unavailable
+from ransac_explorer.gui.fit.structure_picker import StructurePicker
 from ransac_explorer.gui.panels.controls import Control
-from ransac_explorer.gui.panels.widgets import Button, Choice, column, label, row, styled, tip
+from ransac_explorer.gui.panels.widgets import Button, Choice, column, holder, label, row, styled, tip
 from ransac_explorer.gui.runner import Runner
 from ransac_explorer.gui.theme import themes
 
 _TYPING_MILLISECONDS = 40  # gathers a burst of keys into one refit
 _KEPT, _THUMBNAIL = "equations", QSize(30, 16)
-_CAPTIONS = {"svm": "SVM", "equation": "exponential or sigmoid"}
+_CAPTIONS = {"svm": "SVM", "levels": "a curve for each level", "equation": "exponential or sigmoid"}
 _HELP = (
     "The input is x, or its column's name; with several, x1, x2 and so on. Every other name is a parameter, "
     f"and needs no starting value.\nFunctions: {', '.join(FUNCTIONS)}."
@@ -76,7 +77,9 @@ class ModelPanel(QFrame):
             lambda rate: document.set(false_discovery_rate=rate),
         )
         heading = row(label("Model", "heading"), None, self.keep)
-        self.setLayout(column(heading, self.choice, self.box, self.message, self.rate, spacing=4, margin=9))
+        self.structures = holder(row(label("structures"), StructurePicker(document)))
+        parts = self.choice, self.box, self.message, self.structures, self.rate
+        self.setLayout(column(heading, *parts, spacing=4, margin=9))
         self._typing = QTimer(self, singleShot=True, interval=_TYPING_MILLISECONDS)
         self._typing.timeout.connect(self._typed)
         self.box.textEdited.connect(lambda _: self._typing.start())
@@ -117,7 +120,9 @@ class ModelPanel(QFrame):
                 self.box.setText(text)
                 self.box.setCursorPosition(0)
             self._complain(None)
-        self.keep.setVisible(equation is not None and equation.entry is None)
+        for widget in (self.choice, self.box):
+            widget.setVisible(not state.settings.shape)
+        self.keep.setVisible(equation is not None and equation.entry is None and not state.settings.shape)
         self.keep.setText("forget" if name in own else "keep")
         reason = unavailable(state, None).get("false_discovery_rate", "")
         self.rate.show_value(state.settings.false_discovery_rate, None, reason)

@@ -8,9 +8,10 @@ import numpy as np
 from ransac_explorer.core.arrays import Floats, Mask
 from ransac_explorer.core.problem import Problem, Variable
 from ransac_explorer.gui.fit.replay import RESULT, Moment
-from ransac_explorer.gui.plots.axes import USUAL_ROOM, ZERO_MARGIN, Axis, framing, show_number
+from ransac_explorer.gui.plots.axes import USUAL_ROOM, ZERO_MARGIN, Axis, framing
 from ransac_explorer.gui.plots.canvas import Mark
-from ransac_explorer.gui.plots.marks import Band, Image, Line, Rule
+from ransac_explorer.gui.plots.marks import Band, Line, Rule
+from ransac_explorer.gui.plots.solid import Box
 from ransac_explorer.result import Result
 
 CURVE, PREDICTED, RESIDUALS, ORDER, QUANTILES, MAP, SURFACE = (
@@ -22,13 +23,14 @@ CURVE, PREDICTED, RESIDUALS, ORDER, QUANTILES, MAP, SURFACE = (
     "outlier-map",
     "surface",
 )
+SPACE = "3-d"
 LOG_CURVE, LOG_Y, LOG_LOG = "log-curve", "log-y", "log-log"
 CURVES = CURVE, LOG_CURVE, LOG_Y, LOG_LOG
 _ZERO_GAP = 0.8  # decades between the place of 0 and the least value above it
 _RESIDUAL_ROOM = 8.0  # residuals have no shape to squash
 _CYCLE_GRID = 20_000
 _SLICE = "slice-"
-_GRID, _FINE_GRID, _SURFACE_GRID, _SAMPLE = 400, 2000, 72, 4000
+_GRID, _FINE_GRID, _SAMPLE = 400, 2000, 4000
 
 
 def kinds(problem: Problem) -> dict[str, tuple[str, str]]:
@@ -43,7 +45,8 @@ def kinds(problem: Problem) -> dict[str, tuple[str, str]]:
     }
     if len(variables) == 1:
         return curve_kinds(variables[0], problem.target_variable) | general
-    surface = {SURFACE: ("Surface", "Fitted surface")} if len(variables) == 2 else {}
+    surfaces = {SPACE: ("3-D", "Data and fitted surface"), SURFACE: ("Surface", "Fitted surface")}
+    surface = surfaces if len(variables) == 2 else {}
     names = enumerate(variable.name[:40] for variable in variables)
     return (
         general | surface | {f"{_SLICE}{k}": (f"Slice: {name}", f"Slice along {name}") for k, name in names}
@@ -59,7 +62,7 @@ def curve_kinds(across: Variable, up: Variable) -> dict[str, tuple[str, str]]:
 
 def moves_target(kind: str) -> bool:
     """Whether moving a point up raises its target by as much."""
-    return kind not in (QUANTILES, MAP, SURFACE)
+    return kind not in (QUANTILES, MAP, SURFACE, SPACE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,6 +71,9 @@ class Projection:
 
     Any model can be drawn as a curve of `grid_x` against its predictions at `grid`. Where there is no grid,
     `guides` gives the marks that stand for the moment's model, in a colour.
+
+    With a `box`, all are placed in space. Where rows are points, `plane` has the values of the one at
+    (0, 0), and their change for a unit of x and of y.
     """
 
     x: Axis
@@ -77,6 +83,9 @@ class Projection:
     grid: Floats | None = None
     grid_x: Floats | None = None
     note: str = ""
+    equal: bool = False
+    box: Box | None = None
+    plane: Floats | None = None
 
 
 def axis_for(variable: Variable, values: Floats, core: Mask, room: float = USUAL_ROOM) -> Axis:
@@ -102,7 +111,6 @@ def project(result: Result, kind: str) -> Projection:
         PREDICTED: _predicted,
         QUANTILES: _quantiles,
         MAP: _outlier_map,
-        SURFACE: _surface,
     }
     return makers[kind](result) if kind in makers else _residuals(result, by_row=kind == ORDER)
 
@@ -155,7 +163,10 @@ def _slice(result: Result, column: int) -> Projection:
         grid_x = np.unique(x)  # an even grid would beat against a quick cycle
     if problem.n_inputs > 1:
         at = grid_x.round() if variable.kind == "category" else grid_x
-        y = np.interp(x, at, result.predictor.predict(inputs_at(grid_x))) + result.verdict.residuals
+        y, nearest = result.verdict.residuals.copy(), result.verdict.nearest
+        for label, item in enumerate(result.structures):
+            own = slice(None) if nearest is None else nearest == label
+            y[own] += np.interp(x[own], at, item.predict(inputs_at(grid_x)))
     note = "other inputs at their medians; rows keep their residuals" if problem.n_inputs > 1 else ""
     y_axis, places = axis_for(problem.target_variable, y, inliers), (np.ascontiguousarray(x), y)
     return Projection(x_axis, y_axis, lambda _: places, grid=inputs_at(grid_x), grid_x=grid_x, note=note)
@@ -291,33 +302,3 @@ def _outlier_map(result: Result) -> Projection:
     return Projection(
         x_axis, _deviations_axis(result), lambda m: (distance, _standardised(m)), guides, note=note
     )
-
-
-def _surface(result: Result) -> Projection:
-    problem, inliers = result.problem, result.inlier_mask
-    columns = [np.ascontiguousarray(values) for values in problem.inputs.T]
-    axes = [axis_for(*pair, inliers) for pair in zip(problem.variables, columns, strict=True)]
-    places = []
-    for axis in axes:
-        centres = np.linspace(*axis.limits, 2 * _SURFACE_GRID + 1)[1::2]
-        places.append(centres.round() if axis.kind == "category" else centres)
-    grid = np.column_stack([mesh.ravel() for mesh in np.meshgrid(*places)])
-    fitted = result.fitted[inliers] if inliers.any() else result.fitted
-    limits = float(fitted.min()), float(fitted.max())
-    name = f"{problem.target_variable.label[:40]}, {show_number(limits[0], 3)} to {show_number(limits[1], 3)}"
-
-    def guides(moment: Moment, colour: str) -> list[Mark]:
-        values = moment.predict(grid).reshape(_SURFACE_GRID, -1)
-        return [
-            Image(
-                values,
-                (*axes[0].limits, *axes[1].limits),
-                ("series-4", "paper", colour),
-                limits,
-                0.6,
-                True,
-                name,
-            )
-        ]
-
-    return Projection(axes[0], axes[1], lambda _: (columns[0], columns[1]), guides)

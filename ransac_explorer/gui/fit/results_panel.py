@@ -9,14 +9,16 @@ from PySide6.QtGui import QGuiApplication, QShowEvent
 from PySide6.QtWidgets import QScrollArea
 
 from ransac_explorer.core.library import LIBRARY
+from ransac_explorer.core.notes import counted
 from ransac_explorer.core.sheet import Coefficient, Sheet
+from ransac_explorer.gui.fit.data_picture import structure_colour
 from ransac_explorer.gui.fit.document import FitDocument
 from ransac_explorer.gui.fit.model_panel import described
 from ransac_explorer.gui.fit.parameter_sliders import ParameterSliders
 from ransac_explorer.gui.fit.read_off import ReadOff
 from ransac_explorer.gui.fit.row_account import RowAccount
 from ransac_explorer.gui.fit.summary import noise_words
-from ransac_explorer.gui.panels.widgets import Button, card, column, label, row, tip
+from ransac_explorer.gui.panels.widgets import Button, card, column, holder, label, row, tip
 from ransac_explorer.gui.plots.axes import show_number, show_quoted
 from ransac_explorer.gui.runner import Lane, Runner
 from ransac_explorer.gui.theme import themes
@@ -39,6 +41,7 @@ class ResultsPanel(QScrollArea):
         self.document, self._lane, self._ranking = document, Lane(runner, self), Lane(runner, self)
         self.sheet: Sheet | None = None
         self._result: Result | None = None
+        self._shown: Result | None = None
         self._names: list[str] = []
         self.equation, self.terms, self.counts = label(wrap=True), label(wrap=True), label(wrap=True)
         self.terms.setTextFormat(Qt.TextFormat.RichText)
@@ -51,12 +54,8 @@ class ResultsPanel(QScrollArea):
         self.suggest = Button("Suggest", hint=_SUGGEST, kind="link")
         self.suggestions = [Button(kind="link") for _ in range(_SUGGESTED)]
         heading = row(label("Results", "heading"), None, self.copy, self.figure)
-        others = column(
-            row(label("Try instead", "heading"), None, self.suggest),
-            self.refusal,
-            *self.suggestions,
-            spacing=0,
-        )
+        trying = row(label("Try instead", "heading"), None, self.suggest)
+        self._others = holder(column(trying, self.refusal, *self.suggestions, spacing=0))
         parts = (
             self.equation,
             self.account,
@@ -66,7 +65,7 @@ class ResultsPanel(QScrollArea):
             self.sliders,
             self.read_off,
         )
-        self.setWidget(card(heading, *parts, others, None, spacing=7))
+        self.setWidget(card(heading, *parts, self._others, None, spacing=7))
         self.copy.clicked.connect(self._copy)
         self.suggest.clicked.connect(self._suggest)
         for place, button in enumerate(self.suggestions):
@@ -110,16 +109,23 @@ class ResultsPanel(QScrollArea):
         formula = sheet.formula if len(sheet.formula) <= _MOST_LETTERS else ""  # the table has its values
         self.equation.setText((sheet.equation or formula or sheet.model)[:_MOST_LETTERS])
         self.equation.setToolTip(tip(sheet.formula[: 5 * _MOST_LETTERS]))
-        self.terms.setText(_table(sheet))
+        self._shown = result
+        self._recolour()
         self.counts.setText(f"{sheet.counts}  ·  {noise_words(result)}")
         self.warnings.setText("\n".join(sheet.warnings))
         self.warnings.setVisible(bool(sheet.warnings))
-        self.sliders.show_values(result.predictor.curve.model.equation, sheet.fit.coefficients)
-        self.read_off.follow(result.predictor)
+        self._others.setVisible(result.is_one_curve)
+        if result.is_one_curve:
+            self.sliders.show_values(result.predictor.curve.model.equation, sheet.fit.coefficients)
+            self.read_off.follow(result.predictor)
+        else:
+            self.equation.setText((sheet.equation or sheet.model)[:_MOST_LETTERS])
+            self.sliders.hide()
+            self.read_off.hide()
 
     def _recolour(self) -> None:
-        if self.sheet is not None:
-            self.terms.setText(_table(self.sheet))
+        if self.sheet is not None and self._shown is not None:
+            self.terms.setText(_table(self.sheet) if self._shown.is_one_curve else _structures(self._shown))
 
     def _copy(self) -> None:
         if self.sheet is not None:
@@ -163,6 +169,23 @@ def _table(sheet: Sheet) -> str:
     lines.insert(0, [f"<span style='color:{muted}'>{text}</span>" for text in headings])
     body = "".join(f"<tr>{''.join(map(_CELL.format, line))}</tr>" for line in lines)
     return f"<table width='100%' cellspacing='1'>{body}</table>"
+
+
+def _structures(result: Result) -> str:
+    """Each one's parameters, under a heading in its colour."""
+    muted, lines, several = themes.current.colour("muted").name(), [], len(result.structures) > 1
+    for place, item in enumerate(result.structures):
+        colour = themes.current.colour(structure_colour(place) if several else "inlier").name()
+        name = f"structure {place}" if several else html.escape(item.description)
+        about = f"{counted(item.size, 'row')}, σ = {show_number(item.noise, 3)}"
+        lines.append(
+            f"<td colspan='2' style='padding-top:5px'><span style='color:{colour}'>■</span> <b>{name}</b> "
+            f"<span style='color:{muted}'>{about}</span></td>"
+        )
+        for term in (item.predictor.coefficients or ())[:_MOST_TERMS]:
+            value = _cell(term, muted).partition("<br>")[0] if several else _cell(term, muted)
+            lines.append(_CELL.format(html.escape(term.name[:40])) + _CELL.format(value))
+    return f"<table width='100%' cellspacing='1'>{''.join(f'<tr>{line}</tr>' for line in lines)}</table>"
 
 
 def _cell(item: Coefficient, muted: str) -> str:

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ransac_explorer.core.arrays import Floats
-from ransac_explorer.gui.fit.data_picture import classed_points, marker_size
+from ransac_explorer.gui.fit.data_picture import classed_points, curves_of, has_several, marker_size
 from ransac_explorer.gui.fit.projections import Projection
 from ransac_explorer.gui.fit.replay import RESULT, Moment
 from ransac_explorer.gui.plots.axes import Axis, framing
@@ -70,7 +70,7 @@ def with_input_faults(picture: Picture, moment: Moment) -> Picture:
 
 def as_means(picture: Picture, moment: Moment) -> Picture:
     """The inliers at each x as one point with a bar. Outliers stay as they are, and count in no mean."""
-    if moment.stage != RESULT or picture.rows is None:
+    if moment.stage != RESULT or picture.rows is None or has_several(moment):
         return picture
     x, y, deviations = replicate_means(picture.rows.x[moment.members], picture.rows.y[moment.members])
     means = Points(x, y, "inlier", size=marker_size(len(x)), edge=True, label="mean")
@@ -96,8 +96,11 @@ def with_confidence(picture: Picture, moment: Moment, projection: Projection) ->
         return picture
     marks: list[Mark] = []
     with suppress(ValueError):  # not every model knows its own uncertainty
-        low, high = reading_off.interval(moment.result.predictor, projection.grid, 0.95, "confidence")
-        marks.append(Band(projection.grid_x, low, high, moment.result.settings.method, 0.2, "95% confidence"))
+        curves = curves_of(moment, projection.grid, moment.result.settings.method)
+        for item, (colour, y, _) in zip(moment.result.structures, curves, strict=True):
+            ends = reading_off.interval(item.predictor, projection.grid, 0.95, "confidence")
+            low, high = np.where(np.isnan(y), np.nan, ends)
+            marks.append(Band(projection.grid_x, low, high, colour, 0.2, "95% confidence"))
     for mark in picture.marks:
         if isinstance(mark, Band):
             edges = np.array([mark.low, mark.high])[moment.flagged_sides]

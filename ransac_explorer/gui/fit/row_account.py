@@ -48,7 +48,10 @@ class RowAccount(QWidget):
             self.setVisible(self.isVisibleTo(self.parentWidget() or self) and not self._document.is_settled)
             return
         problem = answer.rows.problem
-        self.setVisible(problem.n_inputs - (problem.group is not None) > 1)
+        self.setVisible(
+            problem.n_inputs - (problem.group is not None) > 1
+            and getattr(answer.result, "is_one_curve", True)
+        )
         if self.isVisible() and len(chosen):
             self._lane.submit(partial(_account, answer, chosen), self._show)
         else:

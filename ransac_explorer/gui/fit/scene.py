@@ -14,7 +14,16 @@ from ransac_explorer.gui.fit import diagnostics
 from ransac_explorer.gui.fit.data_picture import Comparisons, bare_picture, data_marks, on_sheet
 from ransac_explorer.gui.fit.document import Details
 from ransac_explorer.gui.fit.group_pictures import GroupLayout, group_kinds, residuals_together, together
-from ransac_explorer.gui.fit.projections import CURVE, CURVES, LOG_CURVE, Projection, kinds, project
+from ransac_explorer.gui.fit.projections import (
+    CURVE,
+    CURVES,
+    LOG_CURVE,
+    SPACE,
+    SURFACE,
+    Projection,
+    kinds,
+    project,
+)
 from ransac_explorer.gui.fit.replay import Function, Moment, Place, Replay
 from ransac_explorer.gui.fit.results_picture import (
     as_means,
@@ -23,12 +32,17 @@ from ransac_explorer.gui.fit.results_picture import (
     with_error_bars,
     with_input_faults,
 )
+from ransac_explorer.gui.fit.shape_pictures import POINTS, plain_marks, project_points, shape_kinds
 from ransac_explorer.gui.fit.small_multiples import panels
 from ransac_explorer.gui.fit.summary import accuracy
+from ransac_explorer.gui.fit.surfaces import project_surface
 from ransac_explorer.gui.plots.plot import Picture, Placed
 from ransac_explorer.gui.plots.points import MOST_SYMBOLS, Points
+from ransac_explorer.gui.plots.solid import Box, Camera, Solid, seen_by
 from ransac_explorer.result import Result
 from ransac_explorer.state.state import Blank, Rows
+
+_TURNING = "Drag to turn, scroll to zoom, Ctrl and drag to pan."
 
 
 @dataclass(frozen=True)
@@ -46,6 +60,7 @@ class Request:
     means: bool = False
     focus: str | None = None  # a group's name
     panels: tuple[str, ...] | None = None  # for small multiples: the groups' names in order, if that is known
+    camera: Camera = Camera()
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +69,7 @@ class Scene:
 
     Where the large plot shows curves, a model's is `curve_x` against its predictions at `curve_inputs`.
     `run` is the one fit whose steps are shown: the result itself, or that of one `group`, or None.
+    `plane` is that of the large plot's `Projection`.
     """
 
     answer: Answer
@@ -66,6 +82,7 @@ class Scene:
     kinds: Mapping[str, tuple[str, str]] = field(default_factory=dict)
     run: Result | None = None
     group: Group | None = None
+    plane: Floats | None = None
 
 
 class Director:
@@ -86,21 +103,28 @@ class Director:
                 if request.results
                 else self._one_group(answer, rows, request, run)
             )
-        kept, offered = answer.details.kept, kinds(rows.problem)
+        kept, shape = answer.details.kept, result.settings.shape
+        offered = shape_kinds(result.problem) if shape else kinds(rows.problem)
         kind = request.kind if request.kind in offered else _usual_kind(result.predictor, offered)
-        projection = kept(kind, lambda: project(result, kind))
+        projection = kept(kind, lambda: _project(result, kind))
         moment, other = kept("replay", lambda: Replay(result)).at(request.place), answer.details.other
         plain = (
             self._plain_fit(result, answer.preview) if request.plain and projection.grid is not None else None
         )
         truth = rows.truth if request.truth else None
+        plain_shape = kept("plain", lambda: plain_marks(result)) if shape and request.plain else ()
 
         def large(name: str, shown: Moment, rival: Result | None) -> Picture:
             beside = None if rival is None else (rival.settings.method, rival.predictor.predict)
             comparisons = Comparisons(
-                request.start and not request.results, plain, truth, beside, kept((name, kind), dict)
+                request.start and not request.results,
+                plain,
+                truth,
+                beside,
+                plain_shape,
+                kept((name, kind), dict),
             )
-            scored = accuracy(shown, rows) if truth else ""
+            scored = accuracy(shown, rows) if request.truth and rows.true_outliers is not None else ""
             title = offered[kind][1] if rival is None else shown.result.settings.method.capitalize()
             picture = _large(shown, rows, projection, comparisons, kind)
             picture = with_input_faults(with_error_bars(picture, shown, projection), shown)
@@ -110,6 +134,9 @@ class Director:
                 picture = with_confidence(picture, shown, projection)
             if rival is not None:
                 picture = _with_half_the_legend(picture, points=name == "data")
+            if projection.box is not None:
+                solid = Solid(projection.box, picture.marks, picture.rows)
+                picture = seen_by(request.camera, replace(picture, solid=solid, hint=_TURNING))
             return replace(
                 picture, title=title, note=scored or projection.note, key=_key(rows, request, kind)
             )
@@ -152,6 +179,7 @@ class Director:
             projection.grid_x,
             offered,
             result,
+            plane=_facing(projection.box, request.camera) if shape and projection.box else projection.plane,
         )
 
     def _one_group(self, answer: Answer, rows: Rows, request: Request, run: Run | None) -> Scene:
@@ -187,6 +215,17 @@ class Director:
                 predict = None
             self._plain[preview] = key, predict
         return predict
+
+
+def _project(result: Result, kind: str) -> Projection:
+    if result.settings.shape:
+        return project_points(result, kind)
+    return project_surface(result, kind) if kind in (SURFACE, SPACE) else project(result, kind)
+
+
+def _facing(box: Box, camera: Camera) -> Floats:
+    """The `Projection.plane` through the middle of a box."""
+    return np.vstack([box.centre, camera.directions[:2] * box.scales])
 
 
 def _focus(result: GroupedResult, request: Request) -> Group | None:
@@ -231,8 +270,12 @@ def _key(rows: Rows, request: Request, kind: str) -> Any:
 
 def _large(moment: Moment, rows: Rows, projection: Projection, shown: Comparisons, kind: str) -> Picture:
     marks, x, y = data_marks(moment, projection, shown)
-    axes = on_sheet(rows, projection.x, projection.y) if kind == CURVE else (projection.x, projection.y)
-    return Picture(marks, *axes, rows=Placed(rows.ids, x, y))
+    axes = (
+        on_sheet(rows, projection.x, projection.y)
+        if kind in (CURVE, POINTS)
+        else (projection.x, projection.y)
+    )
+    return Picture(marks, *axes, rows=Placed(rows.ids, x, y), equal=projection.equal)
 
 
 def _with_half_the_legend(picture: Picture, points: bool) -> Picture:
@@ -253,9 +296,10 @@ def _unfitted(answer: Answer, request: Request) -> Scene:
     empty = rows is not None and rows.problem.n_rows == 0
     message = "Drag here to spray points, or click to add one." if empty and is_being_drawn(answer) else ""
     # A drawing keeps its view when the first fit arrives; other data are framed afresh.
-    key = _key(rows, request, CURVE if isinstance(rows.sample, Blank) else "") if rows is not None else None
+    kind = POINTS if (equal := bool(answer.state.settings.shape)) else CURVE
+    key = _key(rows, request, kind if isinstance(rows.sample, Blank) else "") if rows is not None else None
     pictures = _blank_diagnostics()
-    pictures["data"] = replace(bare_picture(rows, message, key), title="Data")
+    pictures["data"] = replace(bare_picture(rows, message, key), title="Data", equal=equal)
     return Scene(
         answer,
         request,

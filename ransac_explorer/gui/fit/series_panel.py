@@ -10,7 +10,7 @@ from ransac_explorer.core.periods import time_in_words
 from ransac_explorer.core.problem import FORCED_IN, FORCED_OUT
 from ransac_explorer.gui.document import Document
 from ransac_explorer.gui.fit import summary
-from ransac_explorer.gui.fit.document import single
+from ransac_explorer.gui.fit.document import one_curve
 from ransac_explorer.gui.fit.series_pictures import SeriesScene, series_scene, time_column
 from ransac_explorer.gui.panels.widgets import Button, Choice, column, label, row
 from ransac_explorer.gui.plots.row_plot import RowPlot
@@ -68,7 +68,7 @@ class SeriesPanel(QWidget):
         answer = self.document.answer
         if answer is None or answer.preview:
             return
-        result, rows = single(answer.result), answer.rows
+        result, rows = one_curve(answer.result), answer.rows
         # On a generated curve or a drawing the button would only be in the way.
         dated = result is not None and any(item.kind == "date" for item in result.problem.variables)
         offered = (

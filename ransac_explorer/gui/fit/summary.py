@@ -59,10 +59,13 @@ def accuracy(moment: Moment, rows: Rows) -> str:
     """How the moment's model and set compare with the truth of generated data."""
     spoiled = rows.true_outliers
     assert spoiled is not None
-    flagged, error = ~moment.members, rows.sample.rmse(moment)
+    flagged = ~moment.members
     hits = np.count_nonzero(flagged & spoiled)
     precision, recall = (f"{hits / mask.sum():.0%}" if mask.any() else "n/a" for mask in (flagged, spoiled))
-    return f"RMSE {show_number(error, 3) or 'n/a'} · precision {precision} · recall {recall}"
+    shares = f"precision {precision} · recall {recall}"
+    if rows.truth is None or moment.result.settings.shape:
+        return shares
+    return f"RMSE {show_number(rows.sample.rmse(moment), 3) or 'n/a'} · {shares}"
 
 
 def describe_row(answer: Answer | None, number: int) -> str:
@@ -85,6 +88,8 @@ def describe_row(answer: Answer | None, number: int) -> str:
     if answer.result is not None:
         outcome = answer.result.outcome
         verdict, reason = (*outcome.verdicts, SKIPPED_WORD)[outcome.verdict_codes[row]], outcome.reasons[row]
+        if "structure" in outcome.columns and outcome.accepted[row]:
+            verdict = f"structure {outcome.labels[row]}"
         lines[0] += f": {verdict}" + f", {reason[:120]}" * bool(reason)
         if verdict != SKIPPED_WORD:
             votes = outcome.columns["support"].values[row]
@@ -106,8 +111,14 @@ def listing(answer: Answer) -> Listing:
         TableColumn("residual", verdict.residuals),
     ]
     groups = {"Outliers": outcome.flagged, "Inliers": outcome.accepted}
+    if result.settings.shape:
+        columns[-2:] = [TableColumn("distance", outcome.columns["distance"].values)]
     if isinstance(result, Result):
         groups["Starting set"] = result.start
+        if not result.is_one_curve:
+            columns.insert(1, TableColumn("structure", outcome.labels))
+        if (count := len(result.structures)) > 1:
+            groups |= {f"Structure {label}": outcome.labels == label for label in range(count)}
     if len(cells):
         groups["Contradictory"] = np.isin(np.arange(result.problem.n_rows), cells.rows)
     if result.problem.missing is not None:

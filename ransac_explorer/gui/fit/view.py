@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,15 +12,17 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu, QStackedWidget, QToolButton, QWidget
 
 from ransac_explorer.core.equation import is_equation
+from ransac_explorer.core.notes import ANOTHER_STRUCTURE
+from ransac_explorer.core.parameters import AUTO
 from ransac_explorer.core.progress import Progress
 from ransac_explorer.core.run import Run
 from ransac_explorer.core.settings import POINT_WISE, Settings
-from ransac_explorer.datasets import OUTLIER_KINDS, SHAPES, Recipe
+from ransac_explorer.datasets import OUTLIER_KINDS, SCENES, SHAPES, Recipe, SceneRecipe
 from ransac_explorer.groups.result import GroupedResult
 from ransac_explorer.gui.data_panel import DataPanel
 from ransac_explorer.gui.document import Answer
 from ransac_explorer.gui.fit import diagnostics, summary
-from ransac_explorer.gui.fit.document import FitDocument, opening_state, single
+from ransac_explorer.gui.fit.document import FitDocument, opening_state, scene_settings, single
 from ransac_explorer.gui.fit.groups_panel import PANELS, TOGETHER, GroupsPanel
 from ransac_explorer.gui.fit.hand_tools import hand_tools, unavailable_tools
 from ransac_explorer.gui.fit.method_panel import CoefficientsPanel, MethodPanel
@@ -29,11 +32,13 @@ from ransac_explorer.gui.fit.replay import TRIALS, stages
 from ransac_explorer.gui.fit.results_panel import ResultsPanel
 from ransac_explorer.gui.fit.scene import Director, Request, Scene, is_being_drawn
 from ransac_explorer.gui.fit.series_panel import SeriesPanel
+from ransac_explorer.gui.fit.turning import Turning
 from ransac_explorer.gui.panels.controls import Span
 from ransac_explorer.gui.panels.widgets import Button, Choice, Switch, column, holder, tip
 from ransac_explorer.gui.plots.plot import Plot
 from ransac_explorer.gui.plots.points import MOST_SYMBOLS, Points
 from ransac_explorer.gui.plots.row_plot import FOLLOWED, RowPlot
+from ransac_explorer.gui.plots.solid import Camera
 from ransac_explorer.gui.plots.tools import DragRule
 from ransac_explorer.gui.runner import Lane
 from ransac_explorer.gui.window import Window
@@ -50,6 +55,7 @@ _DATA_SPANS = {
     "noise": Span(0, 1),
     "outlier_share": Span(0, 0.9, percent=True),
 }
+_SCENE_SPANS = _DATA_SPANS | {"noise": Span(0, 0.05, 0.0005)}
 # Each entry of the Show menu: its caption, and whether it starts on.
 _SHOWN = {
     "start": ("The starting set and its curve", True),
@@ -66,6 +72,12 @@ class Cover:
     centre: QWidget
     side: QWidget
     status: str
+
+
+def _chosen_by(recipe: Recipe | SceneRecipe) -> dict[str, Any]:
+    if isinstance(recipe, SceneRecipe):
+        return {"n_structures": recipe.structure_count}
+    return {"n_inputs": recipe.input_count, "outlier_kind": recipe.kind}
 
 
 class FitView(Workspace):
@@ -125,12 +137,15 @@ class FitView(Workspace):
         window.runner.start(lambda run: opening_state().rows(), self._begin)
 
     def _make_panels(self) -> None:
-        examples = {shape.label: Recipe(name) for name, shape in SHAPES.items()} | {Blank.title: Blank()}
+        sources: list[Any] = [*map(Recipe, SHAPES), *map(SceneRecipe, SCENES), Blank()]
+        examples = {source.title: source for source in sources}
         captions = {"outlier_kind": {kind: caption.lower() for kind, caption in OUTLIER_KINDS.items()}}
         self.data_panel = DataPanel(
             self.main_window, self.document, examples, self.open_example, Recipe, _DATA_SPANS, captions
         )
-        self.data_panel.chosen = lambda recipe: {"n_inputs": recipe.input_count, "outlier_kind": recipe.kind}
+        self.scene_form, more = self.data_panel.add_recipe(SceneRecipe, _SCENE_SPANS, omit=("scene",))
+        self.parts |= {f"scene.{name}": control for name, control in self.scene_form.controls.items()}
+        self.parts["scene.more"], self.data_panel.chosen = more, _chosen_by
         self.data_panel.refresh()
         self.method_panel, self.coefficients = MethodPanel(self.document), CoefficientsPanel(self.document)
         window = self.main_window
@@ -201,6 +216,8 @@ class FitView(Workspace):
         self.coefficients.refresh()
         self.model_panel.setVisible(self.tab == RESULTS and self.shown_parts is None and not self.covered)
         self.model_panel.refresh()
+        self.method_panel.beside_model = not self.model_panel.isHidden()
+        self.method_panel.refresh()
 
     def _align_residuals(self) -> None:
         if not self.residuals_plot.isHidden():
@@ -242,6 +259,8 @@ class FitView(Workspace):
         for name, text in diagnostics.ABOUT.items():
             self.named_plots[name].about = tip(text)
         self.data_plot.link(self.other_plot)
+        self.turning = Turning(self, (self.data_plot, self.other_plot))
+        self.turning.ended.connect(self.redraw)
         self.supports_plot.tools.insert(0, DragRule(self.document, self._min_support, self._set_min_support))
         self.named_plots["model-supports"].clicked.connect(self._show_trial)
 
@@ -276,6 +295,10 @@ class FitView(Workspace):
                 old, shape=source.shape, n_inputs=source.n_inputs, outlier_kind=source.outlier_kind
             )
             settings = state.settings if source.input_count == old.input_count else settings
+        elif isinstance(source, SceneRecipe):
+            settings = scene_settings(source)
+        if isinstance(source, SceneRecipe) != isinstance(old, SceneRecipe):  # halos would hide a thin band
+            self.shown["start"].setChecked(not isinstance(source, SceneRecipe))
         self.document.open(State(source, settings, both=state.both))
         self._start_afresh()
         self.set_tab(CONSENSUS)
@@ -290,11 +313,14 @@ class FitView(Workspace):
     def display(self) -> dict[str, Any]:
         shown: dict[str, Any] = {name: action.isChecked() for name, action in self.shown.items()}
         shown["series"] = self.series.button.isChecked()
+        if self.turning.camera != Camera():
+            shown["camera"] = self.turning.display()
         shown |= {"focus": self.document.focus, "panels": self.groups.panel_order is not None}
         return {**super().display(), "kind": self._kind, "tab": self.tab, "figure": self.figure, **shown}
 
     def set_display(self, display: dict[str, Any]) -> None:
         self._kind = str(display.get("kind", ""))
+        self.turning.set_display(display.get("camera"))
         for name, (_, starts_on) in _SHOWN.items():
             self.shown[name].setChecked(bool(display.get(name, starts_on)))
         for name in ("drag", "spray"):  # until the next scene says otherwise
@@ -340,6 +366,7 @@ class FitView(Workspace):
             results=self.tab == RESULTS,
             focus=self.document.focus,
             panels=self.groups.panel_order,
+            camera=self.turning.camera,
         )
 
     def _ask_for(self, answer: Answer | None) -> None:
@@ -363,7 +390,7 @@ class FitView(Workspace):
 
     def _start_afresh(self) -> None:
         """New data are first seen in their usual plot."""
-        self._kind, self.figure = "", {}
+        self._kind, self.figure, self.turning.camera = "", {}, Camera()
         self.series.button.setChecked(False)
         self.groups.switch.show_value(TOGETHER)
         self.show_all.setChecked(False)
@@ -400,7 +427,7 @@ class FitView(Workspace):
         self._choose_large()
         self._breakdown_slot.setCurrentIndex(int("followed" in scene.pictures))
         for name, picture in scene.pictures.items():
-            self.named_plots[name].show_picture(picture)
+            self.named_plots[name].show_picture(self.turning.up_to_date(picture))
         self.timeline.set_caption(scene.caption)
         self._offer_what_applies(scene)
         self._align_residuals()
@@ -414,7 +441,14 @@ class FitView(Workspace):
         if self.scene is not None:
             answer, workers = self.scene.answer, self.main_window.runner.workers
             self.set_status(self._cover.status if self._cover else summary.status_line(answer, workers))
-            self.tell_of(replace(answer, error="") if is_being_drawn(answer) else answer)
+            holds_another = any(
+                note.code == ANOTHER_STRUCTURE for note in getattr(answer.result, "notes", ())
+            )
+            fit_all = "Fit them all", partial(self.document.set, n_structures=AUTO)
+            self.tell_of(
+                replace(answer, error="") if is_being_drawn(answer) else answer,
+                fit_all if holds_another else None,
+            )
 
     def _choose_large(self) -> None:
         """The Series panel or a cover takes the place of the large plots, whose options rest meanwhile."""
@@ -436,8 +470,8 @@ class FitView(Workspace):
         self.kind.show_value(scene.kind)
         for name, reason in unavailable_tools(scene).items():
             self.toolbar.set_unavailable(name, reason)
-        self.shown["truth"].setEnabled(rows.truth is not None)
-        self.shown["truth"].setToolTip(tip("" if rows.truth else "Only generated data has a known truth."))
+        self.shown["truth"].setEnabled(is_known := hasattr(rows.sample, "outlier_mask"))
+        self.shown["truth"].setToolTip(tip("" if is_known else "Only generated data has a known truth."))
 
     def _show_progress(self, progress: Progress) -> None:
         now, previewed = (

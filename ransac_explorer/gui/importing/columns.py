@@ -52,11 +52,12 @@ class ColumnPanel(QWidget):
         self.review = Button("How it was read…", hint="See and correct the reader's guesses.", kind="link")
         grid = QGridLayout()
         grid.setSpacing(5)
-        for line, caption, choice, log in (
-            (0, "Target", self.target, self.target_log),
-            (2, "Inputs", self.inputs, self.inputs_log),
+        self._target_caption, self._inputs_caption = label("Target"), label("Inputs")
+        for line, *widgets in (
+            (0, self._target_caption, self.target, self.target_log),
+            (2, self._inputs_caption, self.inputs, self.inputs_log),
         ):
-            for place, widget in enumerate((label(caption), choice, log)):
+            for place, widget in enumerate(widgets):
                 grid.addWidget(widget, line, place)
         grid.addWidget(self.guess, 1, 1, 1, 2)
         grid.addLayout(column(self.names, row(self.swap, None), spacing=0), 3, 1, 1, 2)
@@ -96,13 +97,17 @@ class ColumnPanel(QWidget):
         self.review.clicked.connect(self._review)
         document.changed.connect(self._refresh_if_other)
         importer.guess_changed.connect(self.refresh)
-        self.refresh()
+        self._shown: Any = None
+        self._refresh_if_other()
 
     @property
     def _source(self) -> TableSource:
         return self._document.state.source
 
     def _refresh_if_other(self) -> None:
+        has_shape = getattr(self._document.state.settings, "shape", None)  # which has no target
+        self._target_caption.setText("Up" if has_shape else "Target")
+        self._inputs_caption.setText("Across" if has_shape else "Inputs")
         if self._source is not self._shown:
             self.refresh()
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ransac_explorer.core.run import Run
+from ransac_explorer.tables.coordinates import is_point_cloud, named_coordinates, of_points
 from ransac_explorer.tables.options import ReadOptions
 from ransac_explorer.tables.roles import could_be_classes, guess_target, target_is_a_guess
 from ransac_explorer.tables.selection import Selection, choose
@@ -73,6 +74,8 @@ def load(
     is_guess = target_is_a_guess(table)
     if wanted is not None and _applies(table, wanted):
         return replace(loaded, selection=wanted)
+    if is_point_cloud(table) and not for_classes:
+        return replace(loaded, selection=of_points(table, named_coordinates(table)))
     try:
         classify = True if for_classes and could_be_classes(guess_target(table, classify=True)) else None
         return replace(loaded, selection=choose(table, classify=classify), is_guess=is_guess)

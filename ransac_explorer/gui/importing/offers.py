@@ -7,11 +7,13 @@ from functools import partial
 from PySide6.QtWidgets import QWidget
 
 from ransac_explorer.core.notes import listed
+from ransac_explorer.core.parameters import AUTO
 from ransac_explorer.gui.document import Document
 from ransac_explorer.gui.importing.importer import Importer
 from ransac_explorer.gui.importing.roles import with_role
 from ransac_explorer.gui.panels.widgets import Button, column, row, tip
 from ransac_explorer.state.state import TableSource
+from ransac_explorer.tables.coordinates import named_coordinates, of_points
 from ransac_explorer.tables.hints import Hint
 from ransac_explorer.tables.roles import hint
 from ransac_explorer.tables.stacking import REPLICATE, SERIES, Layout, stackable
@@ -65,6 +67,8 @@ class Offers(QWidget):
                     stack,
                 )
             )
+        if self._in_gallery and len(axes := named_coordinates(table)) > 1:
+            offers.append(self._shapes(source, axes))
         free = [entry for entry in table.columns if entry.name != selection.target]
         for entry in free if selection.errors is None else ():
             if hint(entry) == Hint.ERRORS:
@@ -86,6 +90,18 @@ class Offers(QWidget):
                     )
                 )
         return offers
+
+    def _shapes(self, source: TableSource, axes: tuple[str, ...]) -> _Offer:
+        shape = "plane" if len(axes) == 3 else "line"
+
+        def take() -> None:
+            self._importer.use(self._document, replace(source, selection=of_points(source.table, axes)))
+            self._document.set(shape=shape, n_structures=AUTO)
+            self._importer.confirm()
+
+        return _Offer(
+            f"Find {shape}s in {', '.join(axes)}", "Take these columns as the coordinates of points.", take
+        )
 
     def _role(self, source: TableSource, role: str, name: str, caption: str, about: str) -> _Offer:
         def take() -> None:

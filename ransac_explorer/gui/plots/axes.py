@@ -75,6 +75,14 @@ def round_up(value: float) -> float:
     return next(factor * power for factor in (1, 2, 5, 10, 20) if factor * power >= value)
 
 
+def round_ticks(low: float, high: float, whole: bool = False) -> list[float]:
+    """A few round values within a range."""
+    if not 1e-300 < high - low < _LARGEST:
+        return [low]
+    step = max(round_up((high - low) / 6), whole)
+    return [float(f"{step * k:.12g}") for k in range(math.ceil(low / step), math.floor(high / step) + 1)]
+
+
 def extent(values: Floats) -> tuple[float, float]:
     """The padded range of the values that are not NaN."""
     return padded(np.fmin.reduce(values), np.fmax.reduce(values)) if len(values) else (0.0, 1.0)

@@ -43,6 +43,8 @@ class Picture:
     rows: Placed | None = None
     hint: str = ""  # stands in for the note on screen, and is left out of a figure
     right: Axis | None = None  # a second scale, whose limits stand level with those of y
+    equal: bool = False  # whether a unit is as long on one axis as on the other
+    solid: Any = None  # the `Solid` that this is a view of
 
 
 class Tool:
@@ -88,6 +90,7 @@ class Plot(pg.GraphicsView):
         super().__init__(parent)
         self.picture = Picture(title=title)
         self.tools: list[Tool] = []
+        self.last_tool = Tool()  # gets the drags that none of them takes
         self.menu_builders: list[Callable[[QMenu], None]] = []
         self.held: Callable[[], bool] = lambda: False
         self.about = ""  # the tooltip of the title, as HTML
@@ -158,6 +161,11 @@ class Plot(pg.GraphicsView):
         return QSize(320, 160)
 
     def show_picture(self, picture: Picture) -> None:
+        if picture.equal != self.picture.equal:
+            self.box.setAspectLocked(picture.equal)
+        if (picture.solid is None) != (self.picture.solid is None):  # which has axes of its own
+            for side in ("left", "bottom"):
+                self.axes[side].setOpacity(float(picture.solid is None))
         self.picture = picture
         self.reframe()
         self._refresh()
@@ -179,6 +187,16 @@ class Plot(pg.GraphicsView):
             if self.zoomed or self.held() or self._pressed is not None:
                 return
             now = self.box.viewRange()
+            if (
+                self.picture.equal
+            ):  # one side has room to spare, so only the other can tell of a squashed frame
+                fits = [_suits(*side) for side in zip(now, axes, self._framed_axes, strict=True)]
+                inside = all(
+                    _holds(shown, axis.core or axis.limits) for shown, axis in zip(now, axes, strict=True)
+                )
+                if not (inside and any(fits)):
+                    self.reframe(force=True)
+                return
             for side, axis in enumerate(axes):
                 if _suits(now[side], axis, self._framed_axes[side]):
                     wanted[side] = now[side]
@@ -320,7 +338,8 @@ class Plot(pg.GraphicsView):
         if event.button() == Qt.MouseButton.LeftButton and self.box.rect().contains(at):
             self.hover(None)
             self._pressed, self._panning = at, False
-            self._dragging = next((t for t in self.tools if t.press(self, at, event.modifiers())), None)
+            tools = (*self.tools, self.last_tool)
+            self._dragging = next((t for t in tools if t.press(self, at, event.modifiers())), None)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         at = self._inner(event)
@@ -329,7 +348,7 @@ class Plot(pg.GraphicsView):
         if self._dragging is not None:
             self._dragging.move(self, at)
         elif self._pressed is None:
-            shapes = (tool.cursor(self, at) for tool in self.tools)
+            shapes = (tool.cursor(self, at) for tool in (*self.tools, self.last_tool))
             inside = self.box.rect().contains(at)
             shape = next((shape for shape in shapes if shape is not None), None) if inside else None
             self.viewport().setCursor(shape or Qt.CursorShape.ArrowCursor)

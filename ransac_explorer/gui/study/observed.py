@@ -74,7 +74,7 @@ class ObservedBreakdown(QObject):
 
     def _follow(self) -> None:
         document = self._view.document
-        ready = document.single is not None and not document.in_gesture
+        ready = document.one_curve is not None and not document.in_gesture
         if self.box.isChecked() and ready and document.answer is not self._answer:
             self._answer = document.answer
             self.live.open(partial(_study, document.answer))

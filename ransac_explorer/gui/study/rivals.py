@@ -9,7 +9,7 @@ from PySide6.QtGui import QAction
 from ransac_explorer.baselines.catalog import RIVALS, fit_rival, unsuited
 from ransac_explorer.core.run import Run
 from ransac_explorer.gui.exporting.projects import Attachment, Projects
-from ransac_explorer.gui.fit.document import ONE_CURVE, single
+from ransac_explorer.gui.fit.document import ONE_CURVE, one_curve
 from ransac_explorer.gui.panels.widgets import tip
 from ransac_explorer.gui.plots.axes import show_number
 from ransac_explorer.gui.plots.marks import Line
@@ -49,10 +49,10 @@ class RivalCurves(QObject):
                 curve.action.setChecked(name in names)
 
     def _offer(self) -> None:
-        rows = self._view.scene and self._view.scene.answer.rows
+        rows, result = self._view.scene and self._view.scene.answer.rows, self._view.document.result
         for name, curve in self.curves.items():
             reason = unsuited(name, rows.problem.n_inputs if rows else 1)
-            reason = ONE_CURVE if rows and rows.problem.group is not None else reason
+            reason = ONE_CURVE if result is not None and one_curve(result) is None else reason
             curve.action.setEnabled(curve.action.isChecked() or not reason)
             curve.action.setToolTip(tip(reason or RIVALS[name].help))
 
@@ -79,7 +79,7 @@ class _RivalCurve(QObject):
 
     def _follow(self) -> None:
         scene = self._view.scene
-        result = single(scene.answer.result) if scene is not None and self.action.isChecked() else None
+        result = one_curve(scene.answer.result) if scene is not None and self.action.isChecked() else None
         if result is not None and unsuited(self._name, result.problem.n_inputs):
             self.action.setChecked(False)
             return

@@ -9,7 +9,7 @@ from PySide6.QtGui import QGuiApplication, QHideEvent, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QFrame
 
 from ransac_explorer.core.parameters import AUTO
-from ransac_explorer.gui.fit.document import ONE_CURVE, single
+from ransac_explorer.gui.fit.document import ONE_CURVE, one_curve
 from ransac_explorer.gui.fit.method_panel import unavailable
 from ransac_explorer.gui.fit.view import FitView
 from ransac_explorer.gui.panels.widgets import Button, Choice, column, label, row, styled
@@ -100,7 +100,7 @@ class MapCard(QFrame):
 
     def refresh(self) -> None:
         """Draw the mark, and map again if anything else that matters has changed."""
-        document, result = self._document, self._document.single
+        document, result = self._document, self._document.one_curve
         if not self.isVisible() or not document.is_settled:
             return
         state, rows = document.state, document.answer.rows if document.answer else None
@@ -170,7 +170,7 @@ class MapCard(QFrame):
         self.set_display(self.display() | {"across": across, "up": up, ("across", "up")[side]: name})
 
     def _map_what_is_in_view(self) -> None:
-        result = self._document.single
+        result = self._document.one_curve
         if QGuiApplication.mouseButtons():
             self._zoom.start()
         elif self.plot.zoomed and self.plane is not None and result is not None:
@@ -212,7 +212,7 @@ class MapCard(QFrame):
 
     def _draw(self) -> None:
         if self.plane is not None and (answer := self._document.answer) is not None:
-            self.plot.draw(self.plane, self.measure.value, single(answer.result), self._stale)
+            self.plot.draw(self.plane, self.measure.value, one_curve(answer.result), self._stale)
             self._mark_value(math.nan)
         self._write_note()
 
@@ -223,7 +223,7 @@ class MapCard(QFrame):
         self.bar.show_scale(self.plot.colouring, value)
 
     def _write_note(self) -> None:
-        state, result = self._document.state, self._document.single
+        state, result = self._document.state, self._document.one_curve
         stopped = self._job is not None and self._job.stopped
         notes = ["Stopped before the map was full."] * stopped
         if self.plane is not None and result is not None:

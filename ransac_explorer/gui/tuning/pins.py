@@ -172,7 +172,7 @@ class PinsCard(QFrame):
         """Pin the fit on show, or the one that is on its way."""
         if len(self.pins) == len(LOOKS):
             self._view.main_window.say(f"There is room for {len(LOOKS)} pins. Remove one first.")
-        elif self._document.is_settled and self._document.single is None:
+        elif self._document.is_settled and self._document.one_curve is None:
             self._view.main_window.say(ONE_CURVE if self._document.result else "There is no fit to pin.")
         else:
             self._pin_next, self._subject = True, self._data()
@@ -237,7 +237,7 @@ class PinsCard(QFrame):
 
     def _compare(self) -> None:
         answer, pins = self._document.answer, dict(self.pins)
-        if not (pins or self._pin_next) or answer is None or self._document.single is None:
+        if not (pins or self._pin_next) or answer is None or self._document.one_curve is None:
             return
 
         def work(run: Run) -> tuple[Pin, dict[Pin, Ints]]:

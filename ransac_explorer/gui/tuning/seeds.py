@@ -67,7 +67,7 @@ class SeedsCard(QFrame):
         self._show(None)
 
     def _start_if_asked(self) -> None:
-        asked, self._start_next, result = self._start_next, False, self._document.single
+        asked, self._start_next, result = self._start_next, False, self._document.one_curve
         if asked and result is None:
             self.summary.setText(ONE_CURVE if self._document.result else "There is no fit to repeat.")
         elif asked and result is not None:
