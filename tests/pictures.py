@@ -12,6 +12,7 @@ from PIL import Image
 from PySide6.QtCore import QSettings
 from PySide6.QtWidgets import QApplication
 
+from ransac_explorer.datasets import SceneRecipe
 from ransac_explorer.gui.assembly import build_window
 from ransac_explorer.gui.lessons.animation import Animation
 from ransac_explorer.gui.theme import themes
@@ -73,6 +74,11 @@ def groups(window):
     window.document.set(model="dose-response", shared=("bottom", "top"))
 
 
+def planes(window):
+    window.view.open_example(SceneRecipe("room", 2500, outlier_share=0.15))
+    window.view.set_tab("Results")
+
+
 SCENES = {
     "timeline.gif": opening,
     "window.png": opening,
@@ -81,6 +87,7 @@ SCENES = {
     "presentation.png": presentation,
     "first-look.png": first_look,
     "groups.png": groups,
+    "planes.png": planes,
     "classify.png": classify,
     "study.png": study,
 }

@@ -8,10 +8,11 @@ import shlex
 from pathlib import Path
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
 
 import ransac_explorer
-from ransac_explorer import PointWiseRANSAC, cli
+from ransac_explorer import PointWiseRANSAC, cli, datasets
 from ransac_explorer.gui import launch
 from tests.groups.plates import plates
 from tests.outputs.examples import labels_file, line_file, mixed_frame
@@ -45,6 +46,9 @@ def example_folder(tmp_path, monkeypatch, qapp):
     plates(3)[["drug", "dose", "response"]].to_csv(tmp_path / "plates.csv", index=False)
     wells = plates(3).pivot_table("response", "dose", "drug").set_axis(["Rep1", "Rep2", "Rep3"], axis=1)
     wells.to_csv(tmp_path / "replicates.csv")
+    np.savetxt(
+        tmp_path / "scan.csv", datasets.scene("room").points, delimiter=",", header="x,y,z", comments=""
+    )
     (tmp_path / "runs").mkdir()
     for name in ("a.csv", "b.csv"):
         line_file(tmp_path / "runs", name)

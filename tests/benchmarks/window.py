@@ -16,9 +16,9 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from ransac_explorer.core.settings import PAPER_SETTINGS, Settings
-from ransac_explorer.datasets import Recipe
+from ransac_explorer.datasets import Recipe, SceneRecipe
 from ransac_explorer.gui.assembly import build_window
-from ransac_explorer.gui.fit.document import opening_state
+from ransac_explorer.gui.fit.document import opening_state, scene_settings
 from ransac_explorer.gui.runner import Runner
 from ransac_explorer.state.state import State
 from tests.benchmarks.harness import Figure, seconds
@@ -57,14 +57,16 @@ class Watch(QObject):
         super().__init__(window)
         self.window, self.view, self.paints, self.stall = window, window.view, [], 0.0
         self.view.data_plot.viewport().installEventFilter(self)
-        self.ticked = time.perf_counter()
+        self.ticked, self.pictures, self.painted = time.perf_counter(), 0, None
         QTimer(self, interval=4, timerType=Qt.TimerType.PreciseTimer, timeout=self.tick).start()
 
     def eventFilter(self, watched, event):
         if event.type() == QEvent.Type.Paint:
             # The timer fires once the whole window has been painted.
-            scene = self.view.scene
+            scene, picture = self.view.scene, self.view.data_plot.picture
             QTimer.singleShot(0, self, lambda: self.paints.append((time.perf_counter(), scene)))
+            self.pictures += picture is not self.painted
+            self.painted = picture
         return False
 
     def tick(self):
@@ -100,8 +102,9 @@ class Watch(QObject):
         return self.paints[-1][0] - start
 
     def rate(self, duration, move=None):
-        """New scenes painted a second, while `move(k)` is called 125 times a second like a mouse."""
+        """New pictures painted a second, while `move(k)` is called 125 times a second like a mouse."""
         self.paints.clear()
+        self.pictures = 0
         start, moves = time.perf_counter(), iter(range(1, 10**9))
         timer = QTimer(self, interval=8, timerType=Qt.TimerType.PreciseTimer)
         if move is not None:
@@ -109,7 +112,7 @@ class Watch(QObject):
         timer.start()
         self.run_for(duration)
         timer.stop()
-        return len({id(scene) for _, scene in self.paints}) / (time.perf_counter() - start)
+        return self.pictures / (time.perf_counter() - start)
 
 
 def slider_latency(watch, name, moves, settle=False):
@@ -172,6 +175,22 @@ def small_data(watch):
         view.timeline.toggle()
         yield Figure(caption, watch.rate(2.5), "frames a second", target="60")
         view.timeline.last()
+
+
+def shapes(watch):
+    view, plot, ring = watch.view, watch.view.data_plot, SceneRecipe("ring")
+    for settings, caption in ((scene_settings(ring), "Paper"), (Settings(shape="circle"), "Automatic")):
+        watch.open(State(ring, settings))
+        click(view.toolbar.buttons["drag"])
+        start = plot.position_of(plot.picture.rows.x[25], plot.picture.rows.y[25])
+        rate = dragging_rate(watch, plot.viewport(), start, QPoint(30, -40))
+        yield Figure(
+            f"New circles while one of 500 points is dragged, {caption}", rate, "a second", target="≥ 60"
+        )
+    click(view.toolbar.buttons["pan"])
+    watch.open(State(SceneRecipe("room", 1_000_000), Settings(shape="plane", n_structures="auto")))
+    rate = dragging_rate(watch, plot.viewport(), QPoint(200, 200), QPoint(200, 40))
+    yield Figure("Turning a million points", rate, "frames a second", target="≥ 30")
 
 
 def large_data(watch):
@@ -320,6 +339,7 @@ def measure():
         watch = Watch(window)
         watch.settle()
         yield from small_data(watch)
+        yield from shapes(watch)
         yield from large_data(watch)
         yield from switching(watch)
         yield from stopping(watch)
