@@ -97,7 +97,7 @@ def _prepared(problem: Problem, settings: Settings) -> _Prepared:
 
 
 def _fit_rows(problem: Problem, asked: Settings, run: Run, cache: TrialCache | None) -> Result:
-    settings, kind = _for_typical_row(asked, problem), Cloud if asked.shape else Data
+    settings, kind = asked.for_typical_error(problem.typical_error), Cloud if asked.shape else Data
     workspace = cache.workspace(problem, kind) if cache else Workspace(problem, kind)
     if settings.subset_size != AUTO and settings.subset_size > workspace.data.n_usable:
         raise ValueError(
@@ -120,13 +120,6 @@ def _fit_rows(problem: Problem, asked: Settings, run: Run, cache: TrialCache | N
         problem, asked, history.family, plan, start.votes, start.rows, start.name, history.rounds,
         predictor, verdict, remarks,
     )  # fmt: skip
-
-
-def _for_typical_row(settings: Settings, problem: Problem) -> Settings:
-    """With known errors, σ is the factor on them. The engine takes the σ of a row of typical error."""
-    if problem.errors is None or settings.noise == AUTO:
-        return settings
-    return replace(settings, noise=settings.noise * problem.typical_error)
 
 
 def _wrapped(result: Result, wrap: Wrap) -> Result:

@@ -25,10 +25,9 @@ from ransac_explorer.prepare.data import Data
 
 _FEWEST_TRIALS = 200  # so that a tenth of them make a fair vote
 _USUAL_MOST_TRIALS = 2000  # a few milliseconds
-_USUAL_COST, _BATCH = (
-    100_000,
-    16,
-)  # a dearer trial, by the cube of its weights, runs fewer times, down to these
+# A dearer trial, by the cube of its weights, runs fewer times, down to one batch. So large a subset is hardly
+# ever clean, and ten times the trials would allow for only a few more outliers in a hundred rows.
+_USUAL_COST, _BATCH = 10_000, 16
 _TRIALS_A_WINDOW = 20, 100  # a local line needs few, and there are many windows
 HEAVY_CONTAMINATION = 0.6  # clearly more than the half that the first trials are counted for
 

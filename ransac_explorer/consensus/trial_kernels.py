@@ -49,6 +49,8 @@ def draw_subsets(
                     for column in range(inputs.shape[1]):
                         gap = inputs[row, column] - inputs[other, column]
                         squared += gap * gap
+                        if squared > min_distance * min_distance:
+                            break
                     if row == other or (
                         attempt <= _REDRAWS and (squared == 0 or squared < min_distance * min_distance)
                     ):

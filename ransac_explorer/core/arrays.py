@@ -14,3 +14,10 @@ def require_shape(values: NDArray[Any], shape: tuple[int, ...]) -> None:
     """Kernels do not check bounds, so a model read from a file must have the shapes that they assume."""
     if values.shape != shape:
         raise ValueError(f"Expected an array of shape {shape}, not {values.shape}.")
+
+
+def stable_order(values: Floats) -> Ints:
+    """As a stable `argsort`, which is ten times slower than the other kind, and needed only for ties."""
+    order = values.argsort()
+    ordered = values[order]
+    return order if (ordered[1:] > ordered[:-1]).all() else values.argsort(kind="stable")

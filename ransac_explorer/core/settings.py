@@ -1,6 +1,6 @@
 """What the user asked for, `"auto"` included."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral, Real
 from typing import Any
 
@@ -210,6 +210,10 @@ class Settings:
             raise ValueError(
                 f"min_support must be a whole count or a share up to 1, not {self.min_support!r}."
             )
+
+    def for_typical_error(self, error: float) -> "Settings":
+        """With known errors, σ is the factor on them. The engine takes the σ of a row of typical error."""
+        return self if error == 1 or self.noise == AUTO else replace(self, noise=self.noise * error)
 
     @property
     def asked_model(self) -> Any:

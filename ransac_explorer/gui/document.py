@@ -27,8 +27,8 @@ PREVIEW_FROM_ROWS = 20_000
 class Answer:
     """What came of `state`: a `result` for `rows`, or an `error` in words.
 
-    A `preview` is fitted to a sample of large data while the whole is still running. `rows` is None when
-    the data itself is at fault.
+    A `preview` stands in while the whole fit is still running. It is fitted to a sample of large data, or is
+    `carried_on` from the last answer while a hand moves rows. `rows` is None if the data are at fault.
     """
 
     state: State
@@ -37,11 +37,23 @@ class Answer:
     details: Any = None
     error: str = ""
     preview: bool = False
+    carried_on: bool = False
 
 
 def _columns_used(selection: Selection) -> list[tuple[str, bool]]:
     """The target and then the inputs, each with whether it is on a log scale."""
     return [(name, name in selection.log) for name in (selection.target, *selection.inputs)]
+
+
+def _only_moved(before: Answer, state: State, rows: Rows) -> bool:
+    """Whether `state` has the settings and the rows of a fit, and differs only in where some of them lie."""
+    old = before.state
+    if before.result is None or before.rows is None or state.both:
+        return False
+    same_rows = np.array_equal(before.rows.ids, rows.ids) and np.array_equal(
+        before.rows.problem.forced, rows.problem.forced
+    )
+    return old.source is state.source and old.settings is state.settings and same_rows
 
 
 class Document(QObject):
@@ -79,11 +91,16 @@ class Document(QObject):
         self.differs_from_file: Callable[[], bool] = lambda: False  # given by whatever saves it
         self._stored: tuple[State, Callable[[Any], Any]] | None = None
         self._rows = RowsCache()
+        self._last_whole: Answer | None = None
         self._lane = Lane(runner, self)
 
     def solve(self, state: State, rows: Rows, run: Run) -> Any:
         """The result for `rows.problem`. Runs on a worker thread; a `ValueError` is shown inline."""
         raise NotImplementedError
+
+    def carry_on(self, before: Answer, rows: Rows, run: Run) -> Any:
+        """A quick stand-in for the result, once a few of `before`'s rows have moved; or None."""
+        return None
 
     def describe(self, answer: Answer, run: Run) -> Any:
         """The answer's `details`. Runs on a worker thread, and only when there is a result."""
@@ -203,7 +220,7 @@ class Document(QObject):
         state = self.state
         settle = self._stored[1] if self._stored and self._stored[0] is state else None
         self._lane.submit(
-            partial(self._work, state, settle),
+            partial(self._work, state, settle, self._last_whole if self.in_gesture else None),
             self._receive,
             progress=self._hear,
             failed=lambda message: self._receive(Answer(state, None, error=message)),
@@ -238,19 +255,29 @@ class Document(QObject):
             self._lane.hurry()
         self.changed.emit()
 
-    def _work(self, state: State, settle: Callable[[Any], Any] | None, run: Run) -> Answer:
+    def _work(
+        self, state: State, settle: Callable[[Any], Any] | None, before: Answer | None, run: Run
+    ) -> Answer:
         compiling.watch()
         rows = self._rows.of(state)
-        # A sample would leave each group too few rows.
-        if rows.problem.n_rows > PREVIEW_FROM_ROWS and rows.problem.group is None:
-            sample = rows.thinned
-            preview = self._answer(Answer(state, sample, preview=True), None, replace(run, progress=None))
-            if not preview.error:
-                run.report(preview)
-                # Should the hand move again at once, the whole fit is better not begun.
-                run.stop.wait(0.05)
-                run.check()
+        if (preview := self._preview(state, rows, before, replace(run, progress=None))) and not preview.error:
+            run.report(preview)
+            # Should the hand move again at once, the whole fit is better not begun.
+            run.stop.wait(0.05)
+            run.check()
         return self._answer(Answer(state, rows), settle, run)
+
+    def _preview(self, state: State, rows: Rows, before: Answer | None, run: Run) -> Answer | None:
+        if rows.problem.group is not None:  # a sample would leave each group too few rows
+            return None
+        if rows.problem.n_rows > PREVIEW_FROM_ROWS:
+            return self._answer(Answer(state, rows.thinned, preview=True), None, run)
+        if before is None or not _only_moved(before, state, rows):
+            return None
+        if (result := self.carry_on(before, rows, run)) is None:
+            return None
+        answer = Answer(state, rows, result, preview=True, carried_on=True)
+        return replace(answer, details=self.describe(answer, run))
 
     def _answer(self, answer: Answer, settle: Callable[[Any], Any] | None, run: Run) -> Answer:
         assert answer.rows is not None
@@ -269,7 +296,7 @@ class Document(QObject):
             self.progressed.emit(value)
 
     def _receive(self, answer: Answer) -> None:
-        self.answer = answer
+        self.answer, self._last_whole = answer, self._last_whole if answer.preview else answer
         self.answered.emit()
         if self.is_settled:
             self.settled.emit()

@@ -228,7 +228,7 @@ class Workspace(View):
             self.mark(answer.error if self.document.in_gesture else "")
             self.tell([answer.error], True, ("Undo", self.document.undo) if self.document.can_undo else None)
         elif answer.preview:
-            self.mark("provisional: fitted to a sample")
+            self.mark("provisional" if answer.carried_on else "provisional: fitted to a sample")
         else:
             self.mark("")
             skipped = getattr(answer.rows and answer.rows.sample, "summary", str)()

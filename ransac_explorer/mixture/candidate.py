@@ -56,9 +56,10 @@ class Candidate:
         family: Family,
         start: Start,
         noise: Likelihood,
-        dof: float,
+        first: Model | float,
         suspected: Sequence[Fault] = (),
     ) -> None:
+        """It goes on from the `first` model, or from an untrained one with so many degrees of freedom."""
         self.sample, self.family, self.start = sample, family, start
         self.evidence, self.gain = -np.inf, np.inf
         self.steps: tuple[Step, ...] = ()
@@ -71,9 +72,9 @@ class Candidate:
             if any(not item.essential for item in suspected)
             else 1 - np.maximum(self.weights, start.benefit_of_doubt).mean(),
         )
-        self._restart(dof)
+        self._restart(first)
         self.step(reweigh=False)
-        self._restart(dof)  # what it learnt of its own suppleness rested on a guessed noise
+        self._restart(first)  # what it learnt of its own suppleness rested on a guessed noise
         self.evidence = -np.inf  # the next step trains on the same rows, and must not pass for rest
 
     @property
@@ -204,8 +205,11 @@ class Candidate:
         )
         self.faults = tuple(faults)
 
-    def _restart(self, dof: float) -> None:
-        self._model = self.sample.learner(self.family).untrained(self.weights / self.variances, dof)
+    def _restart(self, first: Model | float) -> None:
+        learner = self.sample.learner(self.family)
+        self._model = (
+            first if isinstance(first, Model) else learner.untrained(self.weights / self.variances, first)
+        )
 
     def _copy(self) -> "Candidate":
         other = object.__new__(Candidate)

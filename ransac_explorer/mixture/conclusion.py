@@ -55,7 +55,8 @@ def conclude(winner: Candidate) -> tuple[Candidate, Predictor, Verdict]:
     final = _with_exact_errors(_averaged(_with_whole_rows(_without_flagged(winner, excuse))))
 
     predictor = _predictor(final, excuse).concluded()
-    rows = predictor.assess(problem.inputs, problem.target, problem.relative_errors())
+    others = len(sample.copies) < data.n_rows
+    rows = predictor.assess(problem.inputs, problem.target, problem.relative_errors(), scored=others)
     rows.scores[sample.copies] = _held_out_scores(final, excuse)[sample.originals]
     runs = _in_runs(final)
     # Rows on the other side are no discoveries, and so buy none.

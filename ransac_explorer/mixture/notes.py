@@ -17,7 +17,7 @@ from ransac_explorer.prepare.data import Data
 _MANY = 0.1  # of the rows
 _MOST = 0.6  # of the flagged rows, for them to be said to have something in common
 _UNMISTAKABLE = 15.0  # σ: a test that would pass an error this large is not worth the name
-_ROWS_LOOKED_AT = 100_000
+_ROWS_LOOKED_AT = 20_000
 _ALMOST_NONE = 0.05  # of the rows
 _TELLING = 4  # times commoner among the flagged rows than the others, for a range to be worth naming
 _ONE_SIDED = 0.85

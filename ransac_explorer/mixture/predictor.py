@@ -164,17 +164,22 @@ class Predictor:
             error_profile=None if self.error_profile is None else self.error_profile / np.c_[[1, factor]],
         )
 
-    def assess(self, inputs: Floats, target: Floats, errors: Floats | None = None) -> Assessment:
-        """For rows that the curve was not trained on. `errors` are relative to the typical row's."""
+    def assess(
+        self, inputs: Floats, target: Floats, errors: Floats | None = None, scored: bool = True
+    ) -> Assessment:
+        """For rows that the curve was not trained on. `errors` are relative to the typical row's.
+
+        Unless they are `scored`, the scores are left at 0 for the caller to fill in.
+        """
         errors = np.ones(len(target)) if errors is None else errors
         y, few = self.curve.target.scaled(target), len(target) <= _ALL_VARIANCES_UP_TO
         parts = [
-            self._assess(inputs[rows], y[rows], errors[rows], few)
+            self._assess(inputs[rows], y[rows], errors[rows], few, scored)
             for rows in self.domain.encoding.blocks(len(y))
         ]
         return Assessment(*(parts[0] if len(parts) == 1 else map(np.concatenate, zip(*parts, strict=True))))
 
-    def _assess(self, inputs: Floats, y: Floats, errors: Floats, few: bool) -> tuple[Any, ...]:
+    def _assess(self, inputs: Floats, y: Floats, errors: Floats, few: bool, scored: bool) -> tuple[Any, ...]:
         model, encoding = self.curve.model, self.domain.encoding
         warped, far_input = encoding.features(inputs), self.domain.far_input(inputs)
         x = warped if self.curve.encoding is encoding else self.curve.encoding.features(inputs)
@@ -184,7 +189,9 @@ class Predictor:
         residuals: Floats = y - fitted
         if wrap := self.curve.target.wrap:
             residuals = shortest(residuals, wrap.turn / self.curve.target.scale)
-        if self.threshold is None:
+        if not scored:
+            scores = np.zeros(len(y))
+        elif self.threshold is None:
             rows: Any = slice(None) if few else (residuals**2 > 4 * variances).nonzero()[0]
             excuse = np.zeros(len(y))
             own = model.variance(np.ascontiguousarray(x[:, rows]))

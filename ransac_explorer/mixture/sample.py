@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from ransac_explorer.core.arrays import Floats, Ints, Mask
+from ransac_explorer.core.arrays import Floats, Ints, Mask, stable_order
 from ransac_explorer.core.parameters import AUTO, chosen
 from ransac_explorer.core.problem import FORCED_IN
 from ransac_explorer.core.run import Run
@@ -98,7 +98,7 @@ class Sample:
     @cached_property
     def orders(self) -> Ints:
         """Features × rows: the rows by each feature."""
-        return self.warped.argsort(axis=1, kind="stable")
+        return np.array([stable_order(values) for values in self.warped])
 
     @cached_property
     def continuous(self) -> Mask:

@@ -111,7 +111,8 @@ class AdditiveLearner(Learner):
     def fit(self, y: Floats, precision: Floats, previous: Model | None) -> Fit:
         mean, spread = weighted_moments(y, precision)
         prior = previous.prior if isinstance(previous, Additive) else np.full(len(self.basis), 10 / spread**2)
-        coefficients, root, determined, fitted, variance = solve_ridge(self.basis, y - mean, precision, prior)
+        found = solve_ridge(self.basis, np.zeros(len(prior)), y - mean, precision, prior)
+        coefficients, root, determined, _, fitted, variance = found
         complexity = 0.5 * (prior @ coefficients**2 - np.log(prior).sum()) - np.log(np.diag(root)).sum()
         used, sizes = np.bincount(self.groups, determined), np.bincount(self.groups, coefficients**2)
         learned = ((used + 0.1) / (sizes + 0.1 * 1e-4 * spread**2))[self.groups]

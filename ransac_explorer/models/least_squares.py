@@ -9,6 +9,7 @@ MAX_TERMS = 1000
 UNDEFINED = 1e30  # scaled: stands for no value, where the engine needs a number
 _UNCHECKED = 0.03  # of 1 − leverage, below which a curve passes through a row wherever that lies
 _ROW_BLOCK = 16_384
+_CACHED_CELLS, _FEWEST_IN_BLOCK = 8192, 512
 
 
 @kernel
@@ -27,9 +28,9 @@ def weighted_moments(y: Floats, precision: Floats) -> tuple[float, float]:
 
 
 @inner
-def _centred(basis: Floats, precision: Floats) -> tuple[Floats, Floats, Floats]:
-    """Each term but the first less its weighted mean; those means; and its mean square in the rows fitted."""
-    out, centres, widths = np.empty(basis.shape), np.zeros(len(basis)), np.empty(len(basis))
+def _moments(basis: Floats, precision: Floats) -> tuple[Floats, Floats]:
+    """The weighted mean of each term but the first, and its mean square about that in the rows fitted."""
+    centres, widths = np.zeros(len(basis)), np.empty(len(basis))
     total, count = precision.sum(), (precision > 0).sum()
     for term in range(len(basis)):
         weighted = squares = 0.0
@@ -37,10 +38,21 @@ def _centred(basis: Floats, precision: Floats) -> tuple[Floats, Floats, Floats]:
             weighted += basis[term, row] * precision[row]
         centres[term] = centre = weighted / total if term else 0.0
         for row in range(len(precision)):
-            out[term, row] = value = basis[term, row] - centre
-            squares += value * value if precision[row] > 0 else 0.0
+            squares += (basis[term, row] - centre) ** 2 * (precision[row] > 0)
         widths[term] = squares / count if squares > 1e-28 * count else 1.0
-    return out, centres, widths
+    return centres, widths
+
+
+@inner
+def _take_block(basis: Floats, centres: Floats, first: int, block: Floats) -> int:
+    """Copy rows from `first` into `block`, less the centres, and give their number. Zeros fill the rest."""
+    count = min(block.shape[1], basis.shape[1] - first)
+    for term in range(len(basis)):
+        own, into, centre = basis[term, first:], block[term], centres[term]
+        for row in range(count):
+            into[row] = own[row] - centre
+        into[count:] = 0.0
+    return count
 
 
 @inner
@@ -65,34 +77,55 @@ def _inverse_root(matrix: Floats, least: Floats) -> Floats:
 
 @kernel
 def solve_ridge(
-    basis: Floats, y: Floats, precision: Floats, prior: Floats
-) -> tuple[Floats, Floats, Floats, Floats, Floats]:
-    """Coefficients; a root R of their covariance RᵀR; how far the data determine each, from 0 to 1;
-    the fitted values; and their variances.
+    basis: Floats, centres: Floats, y: Floats, precision: Floats, prior: Floats
+) -> tuple[Floats, Floats, Floats, Floats, Floats, Floats]:
+    """For the `basis` less its `centres`: coefficients; a root R of their covariance RᵀR; how far the data
+    determine each, from 0 to 1; the information on each alone; the fitted values; and their variances.
+
+    It works on blocks of rows that stay in the processor's cache.
     """
     n_terms, n_rows = basis.shape
-    weighted, ridge = np.empty((n_terms, n_rows)), np.empty(n_terms)
+    n_blocks = -(-n_rows // max(_CACHED_CELLS // n_terms, _FEWEST_IN_BLOCK))
+    size = -(-n_rows // n_blocks)
+    block, scratch, pulls = np.empty((n_terms, size)), np.zeros((n_terms, size)), np.zeros(size)
+    curvature, gradient = np.zeros((n_terms, n_terms)), np.zeros(n_terms)
+    for first in range(0, n_rows, size):
+        count, weights, targets = _take_block(basis, centres, first, block), precision[first:], y[first:]
+        for term in range(n_terms):
+            pull = 0.0
+            for row in range(count):
+                scratch[term, row] = weighted = block[term, row] * weights[row]
+                pull += weighted * targets[row]
+            gradient[term] += pull
+        curvature += scratch @ block.T
+    information, ridge = np.empty(n_terms), np.empty(n_terms)
     for term in range(n_terms):
-        for row in range(n_rows):
-            weighted[term, row] = basis[term, row] * precision[row]
-    curvature = weighted @ basis.T
-    for term in range(n_terms):
-        ridge[term] = prior[term] + 1e-12 * curvature[term, term]
+        information[term] = curvature[term, term]
+        ridge[term] = prior[term] + 1e-12 * information[term]
         curvature[term, term] += ridge[term]
-    root, coefficients, residuals = _inverse_root(curvature, ridge), np.zeros(n_terms), y.copy()
-    # The second pass wins back the digits that the normal equations lose.
-    for _ in range(2):
-        coefficients += (root @ (weighted @ residuals - prior * coefficients)) @ root
-        fitted = coefficients @ basis
-        for row in range(n_rows):
-            residuals[row] = y[row] - fitted[row]
-    spread, own, variance = np.dot(root, basis, weighted), np.zeros(n_terms), np.zeros(n_rows)
+    root = _inverse_root(curvature, ridge)
+    coefficients, variance = (root @ gradient) @ root, np.zeros(n_rows)
+    # A second step wins back the digits that the normal equations lose.
+    gradient = -prior * coefficients
+    for first in range(0, n_rows, size):
+        count = _take_block(basis, centres, first, block) if n_blocks > 1 else n_rows
+        values, weights, targets, own = coefficients @ block, precision[first:], y[first:], variance[first:]
+        for row in range(count):
+            pulls[row] = weights[row] * (targets[row] - values[row])
+        gradient += block @ pulls
+        np.dot(root, block, scratch)
+        for term in range(n_terms):
+            for row in range(count):
+                own[row] += scratch[term, row] ** 2
+    coefficients += (root @ gradient) @ root
+    fitted, unknown = np.zeros(n_rows), np.zeros(n_terms)
     for term in range(n_terms):
+        coefficient, centre = coefficients[term], centres[term]
         for row in range(n_rows):
-            variance[row] += spread[term, row] ** 2
+            fitted[row] += coefficient * (basis[term, row] - centre)
         for other in range(n_terms):
-            own[other] += root[term, other] ** 2
-    return coefficients, root, 1 - own * ridge, fitted, variance
+            unknown[other] += root[term, other] ** 2
+    return coefficients, root, 1 - unknown * ridge, information, fitted, variance
 
 
 @kernel
@@ -104,26 +137,25 @@ def regress(
     """
     mean, spread = weighted_moments(y, precision)
     # Centred on the rows that count, which may be a tiny corner of the inputs.
-    basis, centres, widths = _centred(terms, precision)
+    centres, widths = _moments(terms, precision)
     # A prior too wide to bias anything keeps collinear inputs and empty categories solvable.
     prior = widths / (1e4 * spread) ** 2
-    coefficients, root, determined, fitted, variance = solve_ridge(basis, y - mean, precision, prior)
+    found = solve_ridge(terms, centres, y - mean, precision, prior)
+    coefficients, root, determined, information, fitted, variance = found
     complexity = shift = 0.0
-    for term in range(len(basis)):
-        information = own = 0.0
-        for row in range(len(y)):
-            information += basis[term, row] ** 2 * precision[row]
-        for other in range(len(basis)):
+    for term in range(len(terms)):
+        own = 0.0
+        for other in range(len(terms)):
             own += root[other, term] ** 2
         # A term's price is set by a realistic prior: the inputs together can span the targets.
-        price = 0.5 * np.log1p(information / widths[term] * spread**2 / n_inputs) + 0.5
+        price = 0.5 * np.log1p(information[term] / widths[term] * spread**2 / n_inputs) + 0.5
         if switched and term:
             price = min(price, 0.5 * coefficients[term] ** 2 / own + 1)
         complexity += price * (determined[term] > 0.1)
         shift += coefficients[term] * centres[term]
     coefficients[0] += mean - shift
-    for line in range(len(basis)):
-        for term in range(1, len(basis)):
+    for line in range(len(terms)):
+        for term in range(1, len(terms)):
             root[line, 0] -= root[line, term] * centres[term]
     for row in range(len(y)):
         fitted[row] += mean
@@ -194,7 +226,10 @@ def assess(
 
 def combine(coefficients: Floats, basis: Floats) -> Floats:
     """Without BLAS, whose rounding of a row depends on the rows that come with it."""
-    return (coefficients[:, None] * basis).sum(axis=0)
+    total = coefficients[0] * basis[0]
+    for coefficient, term in zip(coefficients[1:], basis[1:], strict=True):
+        total += coefficient * term
+    return total
 
 
 def variances(covariance_root: Floats, basis: Floats) -> Floats:

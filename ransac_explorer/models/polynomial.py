@@ -66,8 +66,8 @@ def expand(x: Floats, terms: tuple[Term, ...]) -> Floats:
     """Terms × rows."""
     out = np.empty((len(terms), x.shape[1]))
     place = {term: index for index, term in enumerate(terms)}
-    out[0] = 1
-    for index, term in enumerate(terms[1:], 1):
+    out[0], out[1 : 1 + len(x)] = 1, x
+    for index, term in enumerate(terms[1 + len(x) :], 1 + len(x)):
         np.multiply(out[place[term[:-1]]], x[term[-1]], out=out[index])
     # High powers of a wild input must not overflow when squared.
     return out.clip(-1e60, 1e60, out=out) if len(terms[-1]) > 3 else out

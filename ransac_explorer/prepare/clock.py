@@ -57,10 +57,11 @@ class Clocks:
     def _along(self, feature: int, trusted: bool) -> Clock | None:
         """Unless `trusted`, the values must be distinct, and beside other inputs must count on evenly."""
         encoding, alone = self._survey.straight, len(self._ranked) == 1
-        values = self._problem.inputs[self._rows, encoding.sources[feature]].clip(-1e300, 1e300)
-        times = ((values if alone else np.sort(values)) - encoding.centres[feature]) / encoding.scales[
-            feature
-        ]
+        values = self._problem.inputs[:, encoding.sources[feature]]
+        # Sorting needs no other order first, which would be the dearer part.
+        ordered = values[self._rows] if alone or len(self._rows) < len(values) else values
+        ordered = (ordered if alone else np.sort(ordered)).clip(-1e300, 1e300)
+        times = (ordered - encoding.centres[feature]) / encoding.scales[feature]
         gaps = np.diff(times)
         apart = gaps[gaps > 0]
         if len(apart) < 3:
@@ -73,7 +74,7 @@ class Clocks:
         strict = len(apart) >= _DISTINCT * len(gaps)
         if not (trusted or (strict and (alone or regular))):
             return None
-        rows = self._rows if alone else self._rows[values.argsort(kind="stable")]
+        rows = self._rows if alone else self._rows[values[self._rows].argsort(kind="stable")]
         return Clock(
             feature, rows, times, float(apart[on_grid].mean()) if regular else usual, regular, strict
         )

@@ -54,6 +54,15 @@ class Data:
         self._features: dict[Encoding, Floats] = {}
         self._kept: dict[Hashable, Any] = {}
 
+    def with_rows(self, problem: Problem) -> "Data":
+        """For the same rows with a few values changed. Its scales stay, so a model of these data suits it."""
+        other = object.__new__(type(self))
+        cached = [name for name, value in vars(Data).items() if isinstance(value, cached_property)]
+        vars(other).update({name: value for name, value in vars(self).copy().items() if name not in cached})
+        other.problem, other.y = problem, self.target_scale.scaled(problem.target)
+        other.far_input, other._features, other._kept = self.domain.far_input(problem.inputs), {}, {}
+        return other
+
     def remember(self, key: Hashable, work_out: Callable[[], Kept]) -> Kept:
         """`key` must hold all that the value depends on, besides the data."""
         if (value := self._kept.get(key, _UNKNOWN)) is _UNKNOWN:

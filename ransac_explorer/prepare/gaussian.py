@@ -10,7 +10,7 @@ import numpy as np
 from ransac_explorer.core.arrays import Floats, Ints, Mask, require_shape
 
 _SCORES = np.linspace(-2, 2, 5)  # where the scale is pinned: further out, a quantile may itself be a fault
-_SHARES = [NormalDist().cdf(score) for score in _SCORES]
+_SHARES = np.array([NormalDist().cdf(score) for score in _SCORES])
 _WILDEST = 1e6  # a score, whose square must stay exact beside the others
 DOUBTFUL = 4.0  # standard deviations, at which a cell is not learnt from
 _MOST_WARPED = 300.0  # beyond it a value would overflow
@@ -38,9 +38,9 @@ class Scale:
         """The one that makes `values` about Gaussian; None if nearly all of them are the same."""
         if not len(values):
             return None
-        knots, places = np.unique(
-            np.quantile(values.clip(-1e150, 1e150), _SHARES, method="nearest"), return_inverse=True
-        )
+        quantiles = np.sort(values)[np.rint(_SHARES * (len(values) - 1)).astype(np.intp)].clip(-1e150, 1e150)
+        is_new = np.append(True, quantiles[1:] > quantiles[:-1])
+        knots, places = quantiles[is_new], is_new.cumsum() - 1
         if len(knots) < 2:
             return None
         knee = knots[knots > 0][0] / 2 if knots[0] >= 0 else 0.0
@@ -50,9 +50,16 @@ class Scale:
         return Scale(self.values[[0, -1]], self.scores[[0, -1]])
 
     def score(self, values: Floats) -> Floats:
-        return _broken_line(self._warped(values), self._warped(self.values), self.scores).clip(
-            -_WILDEST, _WILDEST
-        )
+        places, scores = self._extended
+        return np.interp(self._warped(values), places, scores)
+
+    @cached_property
+    def _extended(self) -> tuple[Floats, Floats]:
+        """The broken line on the warped values, out to the wildest score on each side."""
+        places, ends = self._warped(self.values), np.array([-_WILDEST, _WILDEST])
+        slopes = (places[[1, -1]] - places[[0, -2]]) / (self.scores[[1, -1]] - self.scores[[0, -2]])
+        low, high = places[[0, -1]] + slopes * (ends - self.scores[[0, -1]])
+        return np.concatenate([[low], places, [high]]), np.concatenate([ends[:1], self.scores, ends[1:]])
 
     def value(self, scores: Floats) -> Floats:
         warped = _broken_line(scores, self.scores, self._warped(self.values))
@@ -90,13 +97,19 @@ class Gaussian:
         ridge = (_LEAST_VARIANCE + (size / count) ** 2) * np.eye(size)  # few rows show false relations
         tame = scores.clip(-DOUBTFUL, DOUBTFUL)
         filled, spread = np.where(unknown, 0, tame), np.diag(unknown.sum(axis=0, dtype=float))
+        before = unknown
         for _ in range(_ROUNDS):
             centred = filled - (mean := filled.mean(axis=0))
             model = cls(mean, (centred.T @ centred + spread) / count + ridge)
             deviates = abs(model.deviates(scores, unknown)) * fallible
-            worst = deviates >= np.maximum(deviates.max(axis=1, keepdims=True), DOUBTFUL)
-            filled, spread = model.filled(tame, unknown | worst), np.zeros((size, size))
-            for _, columns, covariances in model.conditionals(unknown | worst):
+            aside = unknown.copy()
+            rows = np.unique((deviates >= DOUBTFUL).nonzero()[0])
+            aside[rows] |= deviates[rows] >= deviates[rows].max(axis=1, keepdims=True)
+            if not unknown.any() and np.array_equal(aside, before):
+                break  # so few cells are set aside that another round would change nothing
+            before, spread = aside, np.zeros((size, size))
+            filled = model.filled(tame, aside)
+            for _, columns, covariances in model.conditionals(aside):
                 np.add.at(spread, (columns[:, :, None], columns[:, None, :]), covariances)
         return model
 
@@ -126,6 +139,8 @@ class Gaussian:
 
     def deviates(self, scores: Floats, unknown: Mask) -> Floats:
         """Each known cell's distance from what the other known cells say, in standard deviations."""
+        if not unknown.any():
+            return (scores - self.mean) @ (self.precision / np.sqrt(self.precision.diagonal()))
         pulls = (self.filled(scores, unknown) - self.mean) @ self.precision
         precisions = np.tile(self.precision.diagonal(), (len(scores), 1))
         for rows, columns, covariances in self.conditionals(unknown):

@@ -70,11 +70,9 @@ class Domain:
 
     def far_input(self, inputs: Floats) -> Ints:
         """For each row, the first input that lies outside its fences, or −1."""
-        outside = (inputs < self.fences[:, 0]) | (inputs > self.fences[:, 1])
         far = np.full(len(inputs), -1, np.int16)
-        if outside.any():
-            rows = outside.any(axis=1)
-            far[rows] = outside[rows].argmax(axis=1)
+        for column, (low, high) in reversed(list(enumerate(self.fences.tolist()))):
+            far[(inputs[:, column] < low) | (inputs[:, column] > high)] = column
         return far
 
     def beyond(self, inputs: Floats) -> Floats:
@@ -116,6 +114,7 @@ def survey(inputs: Floats, target: Floats, variables: tuple[Variable, ...], samp
     """Look at the rows in `sample`; categories are counted over all rows."""
     ranges, fences = np.tile([-np.inf, np.inf], (2, len(variables), 1))
     described: list[tuple[float, ...]] = []
+    surveyed = inputs.take(sample, axis=0).T.copy()
     for column, variable in enumerate(variables):
         if variable.kind == "category":
             codes, counts = np.unique(inputs[:, column], return_counts=True)
@@ -123,7 +122,7 @@ def survey(inputs: Floats, target: Floats, variables: tuple[Variable, ...], samp
                 (column, int(code), 0, 0, 0, 1, 0, 1, 2) for code in np.delete(codes, counts.argmax())
             ]
             continue
-        values = inputs[sample, column]
+        values = surveyed[column]
         if values.min() == values.max():
             values = inputs[:, column]
         if values.min() < values.max():
@@ -159,7 +158,9 @@ def _describe(values: Floats, target: Floats | None) -> tuple[Floats, Floats, tu
 
     fences, first, last = np.array([-np.inf, np.inf]), 0, len(distinct) - 1
     spaced = warped(distinct)
-    for upper in (True, False, True):
+    for turn, upper in enumerate((True, False, True)):
+        if turn == 2 and not first and last == len(distinct) - 1:
+            break  # nothing was cut, so the upper fence stands
         inside = spaced[first : last + 1]
         kept, reach = _before_gap(inside if upper else -inside[::-1])
         edge = first + kept - 1 if upper else last - kept + 1
@@ -209,13 +210,14 @@ def _before_gap(ordered: Floats) -> tuple[int, float]:
     A wide gap is wider than the values below it, and than their upper tail would lead one to expect.
     """
     count = len(ordered)
-    edges = np.arange(max(count // 2, 1), count)
-    widths = (ordered[edges] - ordered[count // 8]) * (1.0 if count >= 12 else 5.0)
-    tails = ordered[edges] - ordered[edges - 1 - edges // 10]
-    wide = np.maximum(widths, 6 * tails)
-    found = (ordered[edges[:-1] + 1] - ordered[edges[:-1]] > wide[:-1]).nonzero()[0]
-    index = found[0] if len(found) else -1
-    return int(edges[index]) + 1, float(wide[index])
+    half = max(count // 2, 1)
+    gaps, widths = ordered[half + 1 :] - ordered[half:-1], ordered[half:] - ordered[count // 8]
+    widths *= 1.0 if count >= 12 else 5.0
+    for edge in [*((gaps > widths[:-1]).nonzero()[0] + half).tolist(), count - 1]:
+        wide = max(widths[edge - half], 6 * (ordered[edge] - ordered[edge - 1 - edge // 10]))
+        if edge == count - 1 or gaps[edge - half] > wide:
+            break
+    return edge + 1, float(wide)
 
 
 def _is_regime(beyond: Mask, n_distinct: int, target: Floats | None) -> bool:
@@ -238,6 +240,12 @@ def _moments(ordered: Floats) -> tuple[float, float]:
     )
 
 
+def _median(values: Floats) -> Floats:
+    """Along the last axis. Sorting is several times quicker than numpy's own on so few values."""
+    ordered, count = np.sort(values), values.shape[-1]
+    return (ordered[..., (count - 1) // 2] + ordered[..., count // 2]) / 2
+
+
 def _scatter(encoding: Encoding, inputs: Floats, sample: Ints, n_levels: Ints) -> tuple[Floats, Floats]:
     """A centre and whitening matrix from the central rows, by a few concentration steps."""
     count = len(n_levels)
@@ -249,15 +257,18 @@ def _scatter(encoding: Encoding, inputs: Floats, sample: Ints, n_levels: Ints) -
     middle, whitener = np.zeros(count), np.zeros((len(measured), count))
     if len(measured):
         x = encoding.features(inputs[sample[:2000]])[measured].clip(-1e3, 1e3)
-        squares = ((x - np.median(x, axis=1, keepdims=True)) ** 2).sum(axis=0)
+        white = x - _median(x)[:, None]
         for _ in range(3):
-            central = x[:, squares <= np.percentile(squares, 75)]
-            middle[measured] = central.mean(axis=1)
-            covariance = np.atleast_2d(np.cov(central, bias=True))
-            covariance += np.diag(1e-3 * np.diag(covariance) + 1e-6)
+            squares = np.einsum("ij,ij->j", white, white)
+            central = x.compress(squares <= np.sort(squares)[3 * (len(squares) - 1) // 4], axis=1)
+            middle[measured] = centre = central.sum(axis=1) / central.shape[1]
+            central -= centre[:, None]
+            covariance = central @ central.T / central.shape[1]
+            covariance += np.diag(1e-3 * covariance.diagonal() + 1e-6)
             root = np.linalg.inv(np.linalg.cholesky(covariance))
-            squares = ((root @ (x - middle[measured, None])) ** 2).sum(axis=0)
+            white = root @ (x - centre[:, None])
+        squares = np.einsum("ij,ij->j", white, white)
         # Scaled so that the median distance is that of Gaussian inputs (Wilson and Hilferty's median).
         typical = len(measured) * (1 - 2 / (9 * len(measured))) ** 3
-        whitener[:, measured] = root * np.sqrt(typical / max(np.median(squares), 1e-6))
+        whitener[:, measured] = root * np.sqrt(typical / max(_median(squares), 1e-6))
     return middle, whitener

@@ -80,7 +80,7 @@ class Reading:
 def _scores(scales: tuple[Scale, ...], cells: Floats) -> Floats:
     """A level is stretched to the most that is learnt from, or the ridge would hide a rare one."""
     measured = [scale.score(values) for scale, values in zip(scales, cells.T, strict=False)]
-    return np.column_stack([*measured, DOUBTFUL * cells[:, len(scales) :]])
+    return np.vstack([*measured, DOUBTFUL * cells.T[len(scales) :]]).T
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,10 +111,11 @@ class Relations:
         levels: list[tuple[float, float, float]] = []
         for column, variable in enumerate(variables):
             values = inputs[~missing[:, column], column]
-            distinct, counts = np.unique(values, return_counts=True)
-            if variable.kind != "category" and len(distinct) > 2 and (scale := Scale.of(values)):
+            has_three = len(values) and ((values > values.min()) & (values < values.max())).any()
+            if variable.kind != "category" and has_three and (scale := Scale.of(values)):
                 scales[column] = scale
             else:
+                distinct, counts = np.unique(values, return_counts=True)
                 commonest = np.argsort(-counts, kind="stable")[:_MOST_LEVELS]
                 levels += [(column, distinct[at], counts[at] / len(values)) for at in commonest]
         sources, values, shares = np.array(levels).reshape(-1, 3).T

@@ -37,7 +37,8 @@ def screened(problem: Problem, blames: bool) -> Screening:
     rows: Ints = np.flatnonzero(problem.forced != FORCED_OUT)
     if not (blames or problem.missing is not None) or not len(rows):
         return Screening(inputs)
-    rows = rows[sorted_rows([problem.target[rows], *inputs[rows].T])]  # the file's order plays no part
+    order = sorted_rows([problem.target, *inputs.T])  # the file's order plays no part
+    rows = order if len(rows) == len(order) else order[problem.forced[order] != FORCED_OUT]
     rows = random_rows(rows, min(_ROWS_LEARNT_FROM, max(_MOST_CELLS // problem.n_inputs, 1000)))
     relations = Relations.learnt(inputs[rows], missing[rows], problem.variables)
     if not blames:

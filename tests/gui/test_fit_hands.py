@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QApplication
 
 from ransac_explorer.core.settings import Settings
 from ransac_explorer.datasets import Recipe
+from ransac_explorer.fit import fit
 from ransac_explorer.gui.fit.projections import kinds
 from ransac_explorer.state.state import State
 from ransac_explorer.tables.memory import table_from
@@ -295,3 +296,17 @@ def test_awkward_data_are_drawn_in_every_kind_of_plot(window, name):
             settle(window)
             assert count_colour(view.data_plot, "inlier") > 5, kind
     assert not window.banner.isVisible()
+
+
+def test_a_dragged_point_gets_provisional_curves_and_then_the_whole_fit(window):
+    view, document, answers = window.view, window.document, []
+    document.change(settings=Settings())
+    settle(window)
+    document.answered.connect(lambda: answers.append(document.answer))
+    view.toolbar.pick("drag")
+    rows = view.data_plot.picture.rows
+    start = view.data_plot.position_of(rows.x[250], rows.y[250])
+    drag(view.data_plot, start, start + QPoint(30, -60), each=lambda: settle(window))
+    settle(window)
+    assert any(answer.carried_on for answer in answers) and document.is_settled
+    assert np.array_equal(document.result.fitted, fit(document.rows().problem, Settings()).fitted)

@@ -61,6 +61,8 @@ def test_every_quantity_can_be_swept_over_its_usual_values(name):
 
 def test_every_setting_is_a_quantity():
     assert set(parameters_of(Settings)) - set(QUANTITIES) == {
+        "shape",
+        "n_structures",
         "method",
         "random_state",
         "period",

@@ -120,6 +120,14 @@ class FitDocument(Document):
         self.cache, self._group_cache = self.cache or TrialCache(), self._group_cache or GroupCache()
         return fit_problem(rows.problem, state.settings, run, self.cache, self._group_cache)
 
+    def carry_on(self, before: Answer, rows: Rows, run: Run) -> Result | None:
+        from ransac_explorer.provisional import carried_on
+
+        try:
+            return carried_on(before.result, rows.problem, run)
+        except ValueError:  # the whole fit will say what is wrong
+            return None
+
     def describe(self, answer: Answer, run: Run) -> Details:
         if isinstance(answer.result, GroupedResult):
             _ = answer.result.outcome  # gathering thousands of groups is no work for the window's thread

@@ -1,9 +1,11 @@
 """The results sheet beside the plot, with the sliders, reading off, and other equations to try."""
 
 import html
+import math
 from functools import partial
 from typing import Any
 
+import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QGuiApplication, QShowEvent
 from PySide6.QtWidgets import QScrollArea
@@ -182,10 +184,23 @@ def _structures(result: Result) -> str:
             f"<td colspan='2' style='padding-top:5px'><span style='color:{colour}'>■</span> <b>{name}</b> "
             f"<span style='color:{muted}'>{about}</span></td>"
         )
-        for term in (item.predictor.coefficients or ())[:_MOST_TERMS]:
-            value = _cell(term, muted).partition("<br>")[0] if several else _cell(term, muted)
-            lines.append(_CELL.format(html.escape(term.name[:40])) + _CELL.format(value))
+        for term, values in list(item.parameters.items())[:_MOST_TERMS]:
+            # A point or a direction is uncertain only across itself, so it has one error for all its parts.
+            error = float(np.linalg.norm(item.standard_errors[term]))
+            parts = ", ".join(_to_its_error(value, error) for value in np.ravel(values).tolist())
+            value = f"<b>{f'({parts})' if np.ndim(values) else parts}</b> ±&nbsp;{show_quoted(error, error)}"
+            lines.append(_CELL.format(html.escape(term[:40])) + _CELL.format(value))
     return f"<table width='100%' cellspacing='1'>{''.join(f'<tr>{line}</tr>' for line in lines)}</table>"
+
+
+def _to_its_error(value: float, error: float) -> str:
+    """So that a part near 0 gets no more decimals than the others."""
+    decimals = 1 - math.floor(math.log10(error)) if 0 < error < math.inf else 0
+    return (
+        f"{round(value, decimals) + 0.0:,.{decimals}f}".replace("-", "−")
+        if 0 < decimals < 9
+        else show_quoted(value, error)
+    )
 
 
 def _cell(item: Coefficient, muted: str) -> str:

@@ -155,7 +155,7 @@ class Director:
             and other is None
             and kind in CURVES
             and len(rows.ids) <= MOST_SYMBOLS
-            and not answer.preview
+            and (answer.carried_on or not answer.preview)
         ):
             pictures["residuals"] = residuals_under(pictures["data"], moment)
 
@@ -169,6 +169,10 @@ class Director:
         else:
             pictures["breakdown"] = diagnostics.breakdown(moment)
         pictures["refinement"] = diagnostics.refinement(moment, other)
+        if answer.carried_on and before is not None:  # it has no run of its own to show
+            small = (*diagnostics.TITLES, "followed")
+            pictures = {name: picture for name, picture in pictures.items() if name not in small}
+            pictures |= {name: picture for name, picture in before.pictures.items() if name in small}
         return Scene(
             answer,
             request,

@@ -40,6 +40,8 @@ def status_line(answer: Answer, workers: int) -> str:
         result.predictor.description,
         f"{work} in {took} on {_count(workers, 'core')}",
     ]
+    if answer.carried_on:  # it ran no trials
+        return "Provisional: " + "  ·  ".join(parts[:-1])
     return ("Provisional, on a sample: " if answer.preview else "") + "  ·  ".join(parts)
 
 

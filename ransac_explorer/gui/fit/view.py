@@ -427,7 +427,8 @@ class FitView(Workspace):
         self._choose_large()
         self._breakdown_slot.setCurrentIndex(int("followed" in scene.pictures))
         for name, picture in scene.pictures.items():
-            self.named_plots[name].show_picture(self.turning.up_to_date(picture))
+            if picture is not self.named_plots[name].picture:
+                self.named_plots[name].show_picture(self.turning.up_to_date(picture))
         self.timeline.set_caption(scene.caption)
         self._offer_what_applies(scene)
         self._align_residuals()

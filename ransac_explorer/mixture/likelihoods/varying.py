@@ -7,7 +7,7 @@ from typing import Any, Self, cast
 
 import numpy as np
 
-from ransac_explorer.core.arrays import Floats
+from ransac_explorer.core.arrays import Floats, stable_order
 from ransac_explorer.mixture.likelihoods.protocol import Likelihood, NoiseRecord, Residuals
 from ransac_explorer.models.spline import EVEN, Knots, Spline, SplineLearner, SplineRecord
 
@@ -110,7 +110,7 @@ class Varying(Likelihood):
 def _unevenness(residuals: Residuals) -> Floats:
     """For each feature and then the fit, the nats that a noise level for each fifth of it would gain."""
     sample, squares, weights = residuals.sample, residuals.values**2 / residuals.variances, residuals.weights
-    order = np.vstack([sample.orders, residuals.fitted.argsort(kind="stable")])
+    order = np.vstack([sample.orders, stable_order(residuals.fitted)])
     groups = np.linspace(0, len(squares), _GROUPS + 1).astype(int)[:-1]
     counts = np.add.reduceat(weights[order], groups, axis=1) + 1e-9
     overall = weights @ squares / weights.sum() + 1e-300
