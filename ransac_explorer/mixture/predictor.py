@@ -190,7 +190,7 @@ class Predictor:
         if wrap := self.curve.target.wrap:
             residuals = shortest(residuals, wrap.turn / self.curve.target.scale)
         if not scored:
-            scores = np.zeros(len(y))
+            scores: Floats = np.zeros(len(y))
         elif self.threshold is None:
             rows: Any = slice(None) if few else (residuals**2 > 4 * variances).nonzero()[0]
             excuse = np.zeros(len(y))

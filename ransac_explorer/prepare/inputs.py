@@ -270,5 +270,5 @@ def _scatter(encoding: Encoding, inputs: Floats, sample: Ints, n_levels: Ints) -
         squares = np.einsum("ij,ij->j", white, white)
         # Scaled so that the median distance is that of Gaussian inputs (Wilson and Hilferty's median).
         typical = len(measured) * (1 - 2 / (9 * len(measured))) ** 3
-        whitener[:, measured] = root * np.sqrt(typical / max(_median(squares), 1e-6))
+        whitener[:, measured] = root * np.sqrt(typical / max(float(_median(squares)), 1e-6))
     return middle, whitener
