@@ -7,7 +7,7 @@ from typing import Any
 
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPoint, QPointF, QRectF, QSize, Qt, Signal
-from PySide6.QtGui import QContextMenuEvent, QMouseEvent, QPainter
+from PySide6.QtGui import QContextMenuEvent, QMouseEvent, QPainter, QShowEvent
 from PySide6.QtWidgets import QMenu, QWidget
 
 from ransac_explorer.core.arrays import Floats, Ints
@@ -135,7 +135,8 @@ class Plot(pg.GraphicsView):
         self.box.sigResized.connect(self._view_moved)
         self.box.sigRangeChanged.connect(self._view_moved)
         self.box.sigRangeChangedManually.connect(self._moved_by_hand)
-        themes.changed.connect(self._restyle)
+        self._styled_for: Theme | None = None
+        themes.changed.connect(self._follow_theme)
         self._restyle()
 
     @property
@@ -265,7 +266,17 @@ class Plot(pg.GraphicsView):
     def click(self, at: QPointF, modifiers: Qt.KeyboardModifier) -> None:
         self.clicked.emit(*self.view.data(at))
 
+    def _follow_theme(self) -> None:
+        """Most plots are hidden, and can wait until they are shown."""
+        if self.isVisible() and self._styled_for != self.theme:
+            self._restyle()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self._follow_theme()
+
     def _restyle(self) -> None:
+        self._styled_for = self.theme
         self.setBackground(self.theme.colour("paper"))
         self._refresh()
 
