@@ -64,6 +64,7 @@ def write_tables(folder):
         "gaps.csv": {"run": np.arange(90) // 22, "a": x, "b": ["", "1", "2.5", "4", "3"] * 18, "y": y},
         "classes.csv": {"a": x, "b": y, "kind": np.where(x + noise > 4, "high", "low")},
         "long.csv": {"x": long, "y": long + generator.standard_t(2, len(long))},
+        "points.csv": {"x": np.cos(x) + noise / 5, "y": np.sin(x), "z": x / 9 + noise[::-1]},
         "short.csv": {"x": [1], "y": [2]},
     }
     for name, columns in tables.items():
@@ -95,6 +96,7 @@ class RandomUser:
             self.use_context_menu: 20,
             self.use_table: 8,
             self.open_file: 5,
+            self.open_example: 3,
             self.check: 10,
             self.close_and_reopen: 0.3,
         }
@@ -219,6 +221,12 @@ class RandomUser:
     def open_file(self):
         self.log.append((path := self.any_file()).name)
         self.window.open_paths([path, *[self.any_file()] * (self.random.random() < 0.2)])
+
+    def open_example(self):
+        """The list of examples is one of many, and would seldom be picked from by chance."""
+        if self.window.view.name == "Fit" and (source := self.window.view.data_panel.source).isVisible():
+            self.log.append(caption := source.itemText(self.random.randrange(source.count())))
+            choose(source, caption)
 
     def any_file(self):
         return self.random.choice(sorted(path for path in self.folder.iterdir() if path.is_file()))
