@@ -5,7 +5,7 @@ by cross-validation. The first of each list is the one that did best on the pape
 """
 
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -22,6 +22,7 @@ from sklearn.svm import SVR
 from threadpoolctl import ThreadpoolController
 
 from ransac_explorer.core.arrays import Floats
+from ransac_explorer.core.overlap import while_any
 from ransac_explorer.core.run import Run
 from ransac_explorer.models.curve import Curve
 from ransac_explorer.models.protocol import Model
@@ -36,11 +37,6 @@ _USUAL_KNOTS, _MOST_KNOTS = 12, 250
 _LEAST_THRESHOLD = 0.1  # scaled; on very clean data a trial's own bias would leave it no inliers
 _WILDEST = 1e6
 _POOLS = ThreadpoolController()
-
-# A filter cannot be set for one thread alone. Huber's early end shows in its score, and R² is undefined only
-# for a RANSAC trial that one row agrees with.
-warnings.filterwarnings("ignore", r"R\^2 score is not well-defined", UndefinedMetricWarning)
-warnings.filterwarnings("ignore", category=ConvergenceWarning, module=r"sklearn\.linear_model\._huber")
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +58,7 @@ class Everyday(Model):
 def train_rival(name: str, data: Data, seed: int, run: Run) -> Curve:
     rows = random_rows(np.arange(data.n_rows), _MOST_ROWS.get(name, _USUAL_MOST_ROWS))
     x, y = data.features(data.warped).T[rows], data.y[rows].clip(-_WILDEST, _WILDEST)
-    with _one_thread():
+    with _one_thread(), _without_harmless_warnings():
         if name == "sklearn-ransac":
             estimator = _ransac(x, y, data.curved, seed, run)
         else:
@@ -176,3 +172,12 @@ class Lowess:
 def _one_thread() -> Any:
     """Fits already run side by side, and OpenMP's limit holds for the calling thread alone."""
     return _POOLS.limit(limits=1, user_api="openmp")
+
+
+@while_any
+def _without_harmless_warnings() -> Iterator[None]:
+    """Huber's early end shows in its score, and R² is undefined only for a trial that one row agrees with."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", r"R\^2 score is not well-defined", UndefinedMetricWarning)
+        warnings.filterwarnings("ignore", "", ConvergenceWarning, r"sklearn\.linear_model\._huber")
+        yield
