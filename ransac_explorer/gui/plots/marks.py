@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 from pyqtgraph.functions import create_qpolygonf, ndarray_from_qpolygonf
-from pyqtgraph.Qt.internals import PrimitiveArray
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QFontMetricsF, QImage, QPainter, QPolygonF
 
 from ransac_explorer.core.arrays import Floats
 from ransac_explorer.gui.plots.canvas import Canvas
+from ransac_explorer.gui.plots.records import first_record
 
 _FAR = 20_000  # pixels; dashing a line to 1e300 would never end
 _SWATCH = 8
@@ -80,10 +80,8 @@ class Line:
             if pen.widthF() > 1:
                 run_x, run_y = _simplified(run_x, run_y)
             if in_pieces and len(run_x) > 150:
-                pieces = PrimitiveArray(QLineF, 4)
-                pieces.resize(len(run_x) - 1)
-                pieces.ndarray()[:] = np.column_stack([run_x[:-1], run_y[:-1], run_x[1:], run_y[1:]])
-                canvas.painter.drawLines(*pieces.drawargs())
+                pieces = np.column_stack([run_x[:-1], run_y[:-1], run_x[1:], run_y[1:]]).astype(float)
+                canvas.painter.drawLines(first_record(pieces, QLineF), len(pieces))
             else:
                 canvas.painter.drawPolyline(polygon(run_x, run_y))
 

@@ -6,12 +6,12 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
-from pyqtgraph.Qt.internals import PrimitiveArray
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QImage, QPainter, QPainterPath, QPen, QPixmap, QPolygonF
 
 from ransac_explorer.core.arrays import Floats
 from ransac_explorer.gui.plots.canvas import Canvas, Viewport
+from ransac_explorer.gui.plots.records import first_record
 from ransac_explorer.gui.theme import Theme
 
 MOST_SYMBOLS = 6000
@@ -159,17 +159,15 @@ class Points:
             return
         ratio = painter.device().devicePixelRatioF()
         sprite = QPixmap.fromImage(_sprite(canvas.theme, symbol, self.colour, size, hollow, ratio))
-        fragments = PrimitiveArray(QPainter.PixmapFragment, 10)
-        fragments.resize(len(x))
+        fragments = np.empty((len(x), 10))
         values = x, y, 0, 0, sprite.width(), sprite.height(), scale / ratio, scale / ratio, 0, opacity
-        for column, value in zip(fragments.ndarray().T, values, strict=True):
+        for column, value in zip(fragments.T, values, strict=True):
             column[:] = value
         # Copying a sprite to whole pixels is several times quicker than blending it between them.
         smooth = np.ndim(scale) > 0
         painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, smooth)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, smooth)
-        first, count = fragments.drawargs()
-        painter.drawPixmapFragments(first, count, sprite)
+        painter.drawPixmapFragments(first_record(fragments, QPainter.PixmapFragment), len(x), sprite)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
 
     def swatch(self, canvas: Canvas, centre: QPointF) -> None:
