@@ -6,6 +6,7 @@ import platform
 import re
 import secrets
 import shutil
+import sys
 import time
 import zlib
 from collections.abc import Iterator
@@ -21,6 +22,7 @@ PathLike = str | os.PathLike[str]
 _DRAFT = re.compile(r"\..+\.(?:(?P<host>[0-9a-f]{8})-(?P<process>\d{1,9})-)?[0-9a-f]{8}\.part")
 _HOST = f"{zlib.crc32(platform.node().encode()):08x}"
 _ABANDONED_SECONDS = 24 * 3600
+_SHARING_VIOLATION = 32
 
 
 def check_destination(path: PathLike, *sources: PathLike | None) -> None:
@@ -39,6 +41,18 @@ def check_destination(path: PathLike, *sources: PathLike | None) -> None:
         # Renaming over a file ignores its permissions.
         if target.exists() and not os.access(target, os.W_OK):
             raise OSError(errno.EACCES, "it is read-only")
+        _require_closed(target)
+
+
+def _require_closed(target: Path) -> None:
+    """Windows replaces no file that a program holds open, as Excel does. Nor will it rename one to itself."""
+    if sys.platform == "win32" and target.is_file():
+        try:
+            target.rename(target)
+        except PermissionError as error:
+            if error.winerror != _SHARING_VIOLATION:
+                raise
+            raise PermissionError(errno.EACCES, "it is open in another program. Close it there") from error
 
 
 def _is_source(target: Path, source: Path) -> bool:
@@ -69,6 +83,7 @@ def atomic_file(path: PathLike, *sources: PathLike | None) -> Iterator[BinaryIO]
                 yield file
                 file.flush()
                 os.fsync(file.fileno())
+            _require_closed(target)  # it may have been opened during the writing
             draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)

@@ -1,13 +1,15 @@
 import errno
 import os
-import resource
 import signal
 import subprocess
 import sys
+from contextlib import ExitStack
 
 import pytest
 
-from ransac_explorer.core.atomic import atomic_file, write_text
+from ransac_explorer.core.atomic import atomic_file, check_destination, write_text
+
+posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX links, modes or limits")
 
 
 @pytest.fixture
@@ -21,6 +23,7 @@ def assert_untouched(old):
     assert old.read_text() == "old" and list(old.parent.iterdir()) == [old]
 
 
+@posix_only
 def test_a_replacement_keeps_links_and_permissions(old):
     old.chmod(0o600)
     (link := old.with_name("link.csv")).symlink_to(old)
@@ -35,7 +38,10 @@ def test_an_interrupted_write_loses_nothing(old):
     assert_untouched(old)
 
 
+@posix_only
 def test_running_out_of_room_loses_nothing_and_says_why(old):
+    import resource
+
     limits, handler = resource.getrlimit(resource.RLIMIT_FSIZE), signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
     resource.setrlimit(resource.RLIMIT_FSIZE, (1000, limits[1]))
     try:
@@ -57,7 +63,7 @@ def test_a_disk_that_fills_only_when_flushed(old, monkeypatch):
     assert_untouched(old)
 
 
-@pytest.mark.skipif(os.geteuid() == 0, reason="permissions do not bind root")
+@pytest.mark.skipif(os.name != "posix" or os.geteuid() == 0, reason="needs POSIX modes, and not root")
 @pytest.mark.parametrize(("locked", "cause"), [(".", "permission denied"), ("rows.csv", "read-only")])
 def test_read_only(old, locked, cause):
     (old.parent / locked).chmod(0o500)
@@ -67,6 +73,7 @@ def test_read_only(old, locked, cause):
     assert_untouched(old)
 
 
+@posix_only
 def test_the_source_is_never_overwritten_under_any_name(old):
     (old.parent / "soft").symlink_to(old)
     (old.parent / "hard").hardlink_to(old)
@@ -83,6 +90,7 @@ def test_a_folder_or_a_missing_one_is_named(tmp_path):
         write_text(tmp_path / "absent" / "rows.csv", "new")
 
 
+@posix_only
 def test_a_pipe_stays_a_pipe(tmp_path):
     os.mkfifo(pipe := tmp_path / "pipe")
     reader = os.open(pipe, os.O_RDONLY | os.O_NONBLOCK)
@@ -121,3 +129,12 @@ def test_a_draft_of_an_unknown_writer_is_tidied_only_when_old(old):
         os.utime(path, (0, 0))
     write_text(old, "new")
     assert set(old.parent.iterdir()) == {old, fresh, foreign}
+
+
+@pytest.mark.skipif(sys.platform != "win32", reason="only Windows keeps an open file from being replaced")
+def test_a_file_that_another_program_holds_is_named_before_the_work_or_after_it(old):
+    with old.open(), pytest.raises(OSError, match="open in another program"):
+        check_destination(old)
+    with ExitStack() as spreadsheet, pytest.raises(OSError, match="open in another"), atomic_file(old):
+        spreadsheet.enter_context(old.open())
+    assert_untouched(old)
