@@ -4,6 +4,7 @@ import pickle
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -24,15 +25,23 @@ _OPTIONS: dict[str, Any] = {
 
 
 class _Checksummed(CompileResultCacheImpl):
-    """Damaged machine code would crash the process, so it must be caught before it is loaded."""
+    """Damaged machine code would crash the process, so it must be caught before it is loaded.
+
+    The sum covers the source's stamp too: numba saves its index first, so after a kill that may lead to the
+    code of an older source.
+    """
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        self._source_sum = zlib.crc32(repr(self.locator.get_source_stamp()).encode())
 
     def reduce(self, compiled: Any) -> tuple[int, bytes]:
         data = dumps(super().reduce(compiled))
-        return zlib.crc32(data), data
+        return zlib.crc32(data, self._source_sum), data
 
     def rebuild(self, context: Any, stored: tuple[int, bytes]) -> Any:
         checksum, data = stored
-        if zlib.crc32(data) != checksum:
+        if zlib.crc32(data, self._source_sum) != checksum:
             raise ValueError("The cached kernel is damaged.")
         return super().rebuild(context, pickle.loads(data))
 
@@ -43,11 +52,20 @@ class _Cache(FunctionCache):
     _impl_class = _Checksummed
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        try:
-            return super().load_overload(signature, context)
-        except Exception:  # unpickling damaged bytes can raise anything
-            self.flush()
-            return None
+        with suppress(Exception):  # unpickling damaged bytes can raise anything
+            compiled = super().load_overload(signature, context)
+            # Two processes that save at once may give one file's name to code for different types.
+            if compiled is None or compiled.signature.args == tuple(signature):
+                return compiled
+        self.flush()
+        return None
+
+
+def cache_folder(function: Callable[..., Any]) -> Path | None:
+    """Where kernels from the function's folder are cached; None if no folder is writable."""
+    with suppress(RuntimeError):
+        return Path(_Cache(function).cache_path)
+    return None
 
 
 def kernel(function: Function) -> Function:

@@ -1,4 +1,5 @@
 import os
+import runpy
 import subprocess
 import sys
 from random import Random
@@ -54,3 +55,26 @@ def test_a_damaged_cache_is_compiled_again_and_mended(tmp_path, monkeypatch, pat
         assert kernel(doubled)(2.0) == 4
         mended = kernel(doubled)
         assert mended(2.0) == 4 and mended.stats.cache_hits
+
+
+def test_code_that_was_saved_for_other_types_is_not_used(tmp_path, monkeypatch):
+    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
+    assert kernel(doubled)(2) == 4 and kernel(doubled)(2.5) == 5
+    for_integers, for_floats = sorted(tmp_path.rglob("*.nbc"))
+    for_floats.write_bytes(for_integers.read_bytes())
+    assert kernel(doubled)(2.5) == 5
+
+
+def test_code_from_an_older_source_is_not_used(tmp_path, monkeypatch):
+    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
+
+    def edited(factor):
+        (source := tmp_path / "edited.py").write_text(f"def scaled(value):\n    return {factor} * value\n")
+        return kernel(runpy.run_path(str(source), run_name=__name__)["scaled"])
+
+    assert edited(2)(1.0) == 2
+    (code,) = tmp_path.rglob("*.nbc")
+    older = code.read_bytes()
+    assert edited(30)(1.0) == 30
+    code.write_bytes(older)  # as a kill between saving the index and the code leaves them
+    assert edited(30)(1.0) == 30
