@@ -104,7 +104,7 @@ class Splitter:
         )
 
     def _bulk(self, chunk: bytes, separator: str, plain: frozenset[int], quoted: bool) -> pl.DataFrame | None:
-        """One row for each line; None if some line has too many cells."""
+        """One row for each line; None if some line has too many cells, or the first too few."""
         # polars would take 1.234 for a fraction among decimal commas, so the marks change places instead.
         swapped = self.decimal == "," and separator != ","
         for numbers in dict.fromkeys((plain, frozenset[int]())):
@@ -116,15 +116,15 @@ class Splitter:
                     separator=separator,
                     quote_char='"' if quoted else None,
                     schema={str(i): pl.Float64 if i in numbers else pl.String for i in range(self.width)},
-                    missing_columns="insert",
                 )
                 text = pl.col(pl.String).fill_null("")
                 return frame.with_columns(text.str.replace_many([".", ","], [",", "."]) if swap else text)
         return None
 
     def _frame(self, lines: pl.Series, separator: str, quoted: bool, plain: frozenset[int]) -> pl.DataFrame:
-        """Split lines that are known to be regular. An empty line goes first, lest text pass for gzip."""
-        chunk = "\n".join(["", *lines.to_list(), ""]).encode()
+        """Split lines that are known to be regular."""
+        # Blank cells go first: polars counts the columns there, and might take text for the start of gzip.
+        chunk = "\n".join([separator * (self.width - 1), *lines.to_list(), ""]).encode()
         frame = self._bulk(chunk, separator, plain, quoted)
         if frame is None or len(frame) != len(lines) + 1:
             raise ValueError("The text cannot be split into cells. Check the separator and the quotes.")
