@@ -1,10 +1,12 @@
 """Whether numba is compiling, which takes seconds the first time a kernel is needed."""
 
 import time
+from contextlib import ExitStack
 from functools import cache
 
 _LINGER_SECONDS = 0.5  # bridges the gaps between kernels
 _depth, _ended = 0, -_LINGER_SECONDS
+_listening = ExitStack()
 
 
 def is_compiling() -> bool:
@@ -25,4 +27,9 @@ def watch() -> None:
             global _depth, _ended
             _depth, _ended = max(_depth - 1, 0), time.monotonic()
 
-    event.register("numba:compile", Listener())
+    _listening.enter_context(event.install_listener("numba:compile", Listener()))
+
+
+def stop_watching() -> None:
+    _listening.close()
+    watch.cache_clear()

@@ -6,11 +6,12 @@ import signal
 import sys
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from ransac_explorer.gui.application import borrowed_look, start_application
 from ransac_explorer.gui.display import usable_platform
 from ransac_explorer.gui.other_qt import other_binding, run_apart
 
@@ -76,6 +77,17 @@ def launch(path: str | Path | None = None, lesson: str | None = None) -> int:
     return _run_as_program(prepare)
 
 
+def show_failure(message: str) -> None:
+    """For a program that has neither a window nor a console to say it in."""
+    start_application()
+    from PySide6.QtCore import Qt
+    from PySide6.QtWidgets import QMessageBox
+
+    box = QMessageBox(QMessageBox.Icon.Critical, "RANSAC Explorer", message)
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    box.exec()
+
+
 def _run_as_program(prepare: Callable[["Window"], Any]) -> int:
     window = _run(prepare)
     if not window.runner.close(patience=0):
@@ -95,26 +107,25 @@ def _existing(path: Any) -> Path:
 
 
 def _run(prepare: Callable[["Window"], Any]) -> "Window":
-    widgets = sys.modules.get("PySide6.QtWidgets")
-    platform = "" if widgets and widgets.QApplication.instance() else usable_platform()
+    start_application()
     from PySide6.QtCore import QThread
     from PySide6.QtWidgets import QApplication
 
     from ransac_explorer.gui.assembly import build_window
-    from ransac_explorer.gui.window import TITLE
+    from ransac_explorer.gui.idle_compiler import IdleCompiler
 
-    application = QApplication.instance() or QApplication(
-        ["ransac-explorer", *(["-platform", platform] if platform else [])]
-    )
-    application.setApplicationName(TITLE)
-    window = build_window()
+    with ExitStack() as borrowed:
+        borrowed.enter_context(borrowed_look())
+        window = build_window()
+        window.runner.at_the_end(borrowed.pop_all().close)
+    IdleCompiler(window)
     window.show()
-    application.processEvents()  # paint first: a fit imports numba, which would hold that up
+    QApplication.processEvents()  # paint first: a fit imports numba, which would hold that up
     window.activateWindow()
     prepare(window)
     if QThread.currentThread().loopLevel() == 0:
         with _as_the_program(window):
-            application.exec()
+            QApplication.exec()
     return window
 
 

@@ -1,12 +1,13 @@
 """Running the window in a process of its own, since two bindings of Qt cannot share one."""
 
-import os
 import pickle
 import subprocess
 import sys
 import threading
 from contextlib import suppress
 from typing import Any
+
+from ransac_explorer.core.processes import start_module
 
 _OTHER_BINDINGS = ("PyQt6", "PyQt5", "PySide2")
 
@@ -19,9 +20,7 @@ def other_binding() -> str:
 def run_apart(binding: str, content: Any) -> None:
     """Show `content`, and wait for the window to close unless that would freeze the binding's own windows."""
     sent = pickle.dumps(content, pickle.HIGHEST_PROTOCOL)
-    command = [sys.executable, "-P", "-m", f"{__package__}.launch"]
-    environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))}
-    process = subprocess.Popen(command, stdin=subprocess.PIPE, env=environment)
+    process = start_module(f"{__package__}.launch", stdin=subprocess.PIPE)
     core = sys.modules.get(f"{binding}.QtCore")
     if core is not None and core.QThread.currentThread().loopLevel() > 0:
         assert process.stdin is not None

@@ -1,83 +1,31 @@
 """Background work for every view. Jobs run on QThreadPools; their callbacks run on the GUI thread."""
 
-import ctypes
-import gc
+import atexit
 import platform
 import queue
-import sys
 import threading
 import time
 import traceback
 from collections.abc import Callable
-from concurrent.futures import Executor, Future
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from typing import Any
 
-from PySide6.QtCore import QObject, QRunnable, Qt, QThreadPool, QTimer, Signal, qVersion
+from PySide6.QtCore import QObject, Qt, QTimer, Signal, qVersion
 
 from ransac_explorer import __version__
 from ransac_explorer.core.progress import Progress
 from ransac_explorer.core.run import Run, Stopped, core_count
-from ransac_explorer.gui.compiling import is_compiling
+from ransac_explorer.gui.interpreter import serving_windows
+from ransac_explorer.gui.pool import PoolExecutor
 
 Work = Callable[[Run], Any]
 Callback = Callable[[Any], None]
 
-_STACK_BYTES = 8 << 20  # macOS gives a thread 512 KB, which OpenBLAS overflows
 _MAX_JOBS = 32
-_SWITCH_SECONDS = 0.0005  # painting takes the GIL back hundreds of times a frame
-_COLLECT_MILLISECONDS = 250
 _PAUSE_MILLISECONDS = 80
 _PROGRESS_SECONDS, _FEW_STEPS = 0.06, 30
-_RELEASE_SECONDS = 5
-# glibc gives each thread a heap and keeps what is freed there, so a long session would only ever grow.
-_glibc = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
-_M_ARENA_MAX = -8
-_this_thread = threading.local()
-
-
-class _Task(QRunnable):
-    def __init__(self, function: Callable[[], None]) -> None:
-        super().__init__()
-        self._function = function
-        self.handover = threading.Lock()
-
-    def run(self) -> None:
-        if not hasattr(_this_thread, "pinned"):
-            # Python drops a foreign thread's state after each call into it, but a pybind11 library that
-            # was imported here (parts of scipy, contourpy) goes on using that state, and crashes.
-            ctypes.pythonapi.PyGILState_Ensure()
-            _this_thread.pinned = True
-        self._function()
-        del self._function
-        # PySide gives the task to Qt only as `start` returns, and leaks one that has ended by then.
-        with self.handover:
-            pass
-
-
-class PoolExecutor(Executor):
-    """A QThreadPool behind the `concurrent.futures` interface that the engine takes."""
-
-    def __init__(self, workers: int) -> None:
-        self.pool = QThreadPool()
-        self.pool.setMaxThreadCount(workers)
-        self.pool.setStackSize(_STACK_BYTES)
-        self.pool.setExpiryTimeout(-1)  # a thread that ended would leave its pinned state behind
-
-    def submit(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
-        future: Future[Any] = Future()
-
-        def call() -> None:
-            if future.set_running_or_notify_cancel():
-                try:
-                    future.set_result(function(*args, **kwargs))
-                except BaseException as error:  # one that escaped run() would reach nobody
-                    future.set_exception(error)
-
-        task = _Task(call)
-        with task.handover:
-            self.pool.start(task)
-        return future
+_EXIT_SECONDS = 60  # enough for a compilation, which cannot be interrupted
 
 
 @dataclass(eq=False)
@@ -119,19 +67,13 @@ class Runner(QObject):
         # Jobs wait for the executor, so they have threads of their own.
         self._leaders = PoolExecutor(_MAX_JOBS)
         self._mail: queue.SimpleQueue[tuple[Job, str, Any]] = queue.SimpleQueue()
-        self._closed = False
+        self._closed = self._ended = False
         self._posted.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
-        # The collector frees objects on whichever thread wakes it, and Qt's must die on this one.
-        self._interpreter = gc.isenabled(), sys.getswitchinterval()
-        gc.disable()
-        sys.setswitchinterval(_SWITCH_SECONDS)
-        self._collector = QTimer(self, interval=_COLLECT_MILLISECONDS)
-        self._collector.timeout.connect(self._collect_garbage)
-        self._modules = 0
-        if _glibc is not None:
-            _glibc.mallopt(_M_ARENA_MAX, 1)
-        self._used, self._release_due = False, time.monotonic() + _RELEASE_SECONDS
-        self._collector.start()
+        self._borrowed = ExitStack()
+        self._borrowed.enter_context(serving_windows())
+        # A window may also end unclosed: deleted by its host, or still open when Python exits.
+        self._borrowed.callback(atexit.unregister, atexit.register(lambda: self._end(_EXIT_SECONDS)))
+        self.destroyed.connect(lambda: self._end(0))
 
     def start(
         self,
@@ -156,7 +98,6 @@ class Runner(QObject):
             return job
         run = Run(self._executor, self.workers, job.flag, self._reporter(job))
         self.jobs.append(job)
-        self._used = True
         self._leaders.submit(self._perform, job, work, run)
         self.jobs_changed.emit()
         return job
@@ -164,6 +105,10 @@ class Runner(QObject):
     @property
     def busy(self) -> bool:
         return bool(self.jobs)
+
+    def at_the_end(self, undo: Callable[[], None]) -> None:
+        """Call `undo` once the runner is closed and its threads have ended."""
+        self._borrowed.callback(undo)
 
     def stop_all(self) -> None:
         """Stop every job that the user can see, which are those with a label."""
@@ -177,32 +122,22 @@ class Runner(QObject):
         while any(job.essential for job in self.jobs):
             time.sleep(0.005)
             self._deliver()
-        if not self._closed:
-            self._closed = True
-            self._collector.stop()
-            sys.setswitchinterval(self._interpreter[1])
+        return self._end(patience)
+
+    def _end(self, patience: float) -> bool:
+        if self._ended:
+            return True
+        self._closed = True
         for job in self.jobs:
             job.stop()
-        pools = self._leaders.pool, self._executor.pool
-        if not all(pool.waitForDone(round(1000 * patience)) for pool in pools):
+        # In this order, since a job may still hand work to the executor.
+        if not (self._leaders.finish(patience) and self._executor.finish(patience)):
+            QTimer.singleShot(_PAUSE_MILLISECONDS, lambda: self._end(0))
             return False
+        self._ended = True
         self.jobs.clear()
-        gc.unfreeze()
-        if self._interpreter[0]:
-            gc.enable()
+        self._borrowed.close()
         return True
-
-    def _collect_garbage(self) -> None:
-        if self._modules != len(sys.modules) or is_compiling():
-            # Imports and compiled code last for good, and searching them would stall the window.
-            self._modules = len(sys.modules)
-            gc.freeze()
-        counts, limits = gc.get_count(), gc.get_threshold()
-        if due := [generation for generation in range(3) if counts[generation] > limits[generation]]:
-            gc.collect(max(due))
-        if _glibc is not None and self._used and not self.jobs and time.monotonic() > self._release_due:
-            self._used, self._release_due = False, time.monotonic() + _RELEASE_SECONDS
-            self._leaders.submit(_glibc.malloc_trim, 0)
 
     def _perform(self, job: Job, work: Work, run: Run) -> None:
         try:

@@ -119,6 +119,10 @@ class _Themes(QObject):
         application.setFont(theme.font())
         self.changed.emit()
 
+    def forget(self) -> None:
+        """The application has been given another look, so the next `use` must set all of this one."""
+        self._applied = None
+
     @property
     def style_sheet(self) -> str:
         """For a window to set on itself; setting it on the application takes seven times as long."""

@@ -1,20 +1,20 @@
 """Background work: who runs what, stopping, failing and closing."""
 
-import gc
 import threading
 import time
+import weakref
 from dataclasses import replace
 
 import numpy as np
 import pytest
-from PySide6.QtCore import QRunnable
 from PySide6.QtGui import QGuiApplication
 
 from ransac_explorer.core.settings import PAPER_SETTINGS
 from ransac_explorer.datasets import Recipe
 from ransac_explorer.groups import driver
 from ransac_explorer.gui.plots.points import Points
-from ransac_explorer.gui.runner import Lane, PoolExecutor
+from ransac_explorer.gui.pool import PoolExecutor
+from ransac_explorer.gui.runner import Lane
 from ransac_explorer.state.state import State
 from tests.gui.driving import click, count_colour, press, settle, wait_until
 
@@ -53,18 +53,16 @@ def test_a_pool_thread_keeps_its_python_state_between_tasks(qapp):
     executor, local = PoolExecutor(1), threading.local()
     executor.submit(setattr, local, "mark", 7).result()
     assert executor.submit(getattr, local, "mark", None).result() == 7
-    assert executor.pool.waitForDone(5000)
+    assert executor.finish(5)
 
 
-def test_no_task_outlives_its_run(window):
-    def alive():
-        return sum(issubclass(type(item), QRunnable) for item in gc.get_objects())
-
-    before = alive()
-    for _ in range(300):
-        window.runner.start(lambda run: list(run.map(abs, range(4))))
-        settle(window)
-    wait_until(lambda: alive() <= before, 5)
+def test_an_idle_worker_keeps_none_of_its_last_task(window):
+    rows = np.zeros(3)
+    kept = weakref.ref(rows)
+    window.runner.start(lambda run, rows=rows: list(run.map(len, [rows] * 4)))
+    del rows
+    settle(window)
+    wait_until(lambda: kept() is None, 5)
 
 
 def test_a_stream_of_requests_never_starves_a_lane_and_the_last_one_wins(window):

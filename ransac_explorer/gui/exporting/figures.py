@@ -14,6 +14,7 @@ from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QApplication
 
 from ransac_explorer.core.atomic import PathLike, write_bytes
+from ransac_explorer.gui.application import new_application
 from ransac_explorer.gui.plots.canvas import Canvas, Mark, Viewport
 from ransac_explorer.gui.plots.plot import Plot
 from ransac_explorer.gui.theme import Theme
@@ -73,12 +74,9 @@ def sheet_of(plots: Sequence[Plot]) -> list[Panel]:
 
 def ensure_application() -> QApplication:
     """The running application, or else one that needs no display."""
-    application = QApplication.instance()
-    if not isinstance(application, QApplication):
+    if not isinstance(application := QApplication.instance(), QApplication):
         # On Windows the offscreen platform finds no fonts, and there is always a display.
-        application = QApplication(
-            ["ransac-explorer", *([] if os.name == "nt" else ["-platform", "offscreen"])]
-        )
+        application = new_application("" if os.name == "nt" else "offscreen")
     return application
 
 
