@@ -7,7 +7,6 @@ and it keeps its heavy imports inside `run`, so that `--help` loads no numpy.
 import argparse
 import atexit
 import gc
-import io
 import os
 import sys
 from collections.abc import Sequence
@@ -17,6 +16,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from ransac_explorer import __version__
+from ransac_explorer.cli.console import prepare_streams
 
 PROGRAM = "ransac-explorer"
 COMMANDS = {
@@ -40,8 +40,7 @@ class _Parser(argparse.ArgumentParser):
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command in `argv`, or open the window, and return the exit status."""
     words = list(sys.argv[1:] if argv is None else argv)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # σ and ε, on a console that lacks them
+    prepare_streams()
     is_command = bool(words) and words[0] in COMMANDS
     if is_command and argv is None:
         _collect_seldom()

@@ -1,13 +1,25 @@
 """What a command shows beside its results: notes and a progress bar, both on standard error."""
 
+import io
+import os
 import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 # A command that ends sooner shows no bar, and does not pay for importing one.
 QUIET_SECONDS = 0.4
+
+
+def prepare_streams() -> None:
+    """Make printing safe: a program may have no console at all, or one that lacks σ and ε."""
+    for name in ("stdout", "stderr"):
+        if getattr(sys, name) is None:
+            setattr(sys, name, Path(os.devnull).open("w", encoding="utf-8"))  # noqa: SIM115
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
 
 
 def note(text: str) -> None:

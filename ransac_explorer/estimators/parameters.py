@@ -37,6 +37,8 @@ def documented(settings_class: type, *more_lines: str) -> Callable[[Estimator], 
     known = parameters_of(settings_class)
 
     def complete(estimator: Any) -> Any:
+        if estimator.__doc__ is None:  # as under python -OO
+            return estimator
         lines = [cleandoc(estimator.__doc__), "", "Parameters", "----------"]
         for name in estimator._get_param_names():
             if name in known:

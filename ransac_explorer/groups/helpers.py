@@ -4,6 +4,7 @@ import multiprocessing
 import os
 import signal
 import statistics
+import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Future
@@ -100,8 +101,13 @@ class _Helpers:
             from joblib.externals.loky import ProcessPoolExecutor
 
             affordable = max(psutil.virtual_memory().available // _BYTES_EACH, 1)
+            # A standalone application can start only the standard library's, and has no script to run again.
+            context = multiprocessing.get_context("spawn") if getattr(sys, "frozen", False) else None
             _pools[self._key] = ProcessPoolExecutor(
-                min(self._count, affordable), timeout=_IDLE_SECONDS, initializer=_ignore_interrupts
+                min(self._count, affordable),
+                context=context,
+                timeout=_IDLE_SECONDS,
+                initializer=_ignore_interrupts,
             )
         return _pools[self._key]
 

@@ -11,6 +11,7 @@ from ransac_explorer import __version__
 from ransac_explorer.core.parameters import parameters_of
 from ransac_explorer.core.settings import Settings
 from ransac_explorer.datasets import Recipe
+from ransac_explorer.gui.keys import with_local_keys
 from ransac_explorer.gui.panels.widgets import Switch, column
 from ransac_explorer.gui.screen import usable_area
 from ransac_explorer.gui.theme import themes
@@ -62,7 +63,8 @@ def _table(title: str, entries: Iterable[tuple[str, str]]) -> str:
 def _keys(actions: Iterable[QAction]) -> str:
     native = QKeySequence.SequenceFormat.NativeText
     keys = [(action.shortcut().toString(native), action.text().replace("&", "")) for action in actions]
-    return _table("In the plots", _MOUSE.items()) + _table("Anywhere", (key for key in keys if key[0]))
+    mouse = ((action, with_local_keys(effect)) for action, effect in _MOUSE.items())
+    return _table("In the plots", mouse) + _table("Anywhere", (key for key in keys if key[0]))
 
 
 def _glossary() -> str:

@@ -28,7 +28,7 @@ class Menus(QObject):
             add("Edit", "Force the selected rows &in", partial(self._force, FORCED_IN), "I"),
             add("Edit", "Force the selected rows &out", partial(self._force, FORCED_OUT), "O"),
             add("Edit", "&Leave the selected rows to the fit", partial(self._force, 0), "U"),
-            add("Edit", "&Erase the selected rows", self._with_document(_erase), "Del"),
+            add("Edit", "&Erase the selected rows", self._with_document(_erase), "Del", "Backspace"),
         ]
         self.discard = add("Edit", "&Discard hand edits", self._with_document(lambda d: d.edit(Edits())))
         edit.addSeparator()

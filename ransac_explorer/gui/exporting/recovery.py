@@ -14,6 +14,7 @@ from PySide6.QtCore import QLockFile, QObject, QTimer
 
 from ransac_explorer.formats.project import SUFFIX, Project, load_project, project_title, save_private_copy
 from ransac_explorer.gui.exporting.projects import Projects, Revision
+from ransac_explorer.gui.keys import with_local_keys
 from ransac_explorer.gui.panels.notice import Notice
 from ransac_explorer.gui.panels.widgets import Button, holder, row
 from ransac_explorer.gui.view import View
@@ -89,7 +90,8 @@ class Recovery(QObject):
     def _warn(self, cause: str) -> None:
         if not self._warned:
             self._warned = True
-            self._window.complain(f"Changes cannot be kept for recovery, so save them with Ctrl+S. {cause}")
+            advice = with_local_keys("Changes cannot be kept for recovery, so save them with Ctrl+S.")
+            self._window.complain(f"{advice} {cause}")
 
     def _close(self) -> None:
         self._closed = True

@@ -3,6 +3,7 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame
 
+from ransac_explorer.gui.keys import with_local_keys
 from ransac_explorer.gui.panels.widgets import Button, OneLine, column, label, row, styled
 from ransac_explorer.gui.theme import themes
 from ransac_explorer.lessons import lesson_files
@@ -41,7 +42,7 @@ class LessonCard(QFrame):
         self.place.setText(f"Lesson {number} of {len(names)}" if number else "Lesson")
         self.title.setText(lesson.title)
         self.text.setText(lesson.text)
-        self.task.setText(f"Try it: {lesson.task}")
+        self.task.setText(f"Try it: {with_local_keys(lesson.task)}")
         self.text.setVisible(bool(lesson.text))
         self._task_box.setVisible(bool(lesson.task))
         for button, applies in ((self.previous, number > 1), (self.next, number < len(names))):

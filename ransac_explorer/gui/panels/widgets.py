@@ -24,6 +24,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from ransac_explorer.gui.keys import with_local_keys
 from ransac_explorer.gui.panels.icons import icon
 from ransac_explorer.gui.theme import themes
 
@@ -48,7 +49,7 @@ def restyle(widget: QWidget) -> None:
 
 def tip(text: str) -> str:
     """Plain text as a tooltip that wraps."""
-    return f"<p>{html.escape(text).replace(chr(10), '<br>')}</p>" if text else ""
+    return f"<p>{html.escape(with_local_keys(text)).replace(chr(10), '<br>')}</p>" if text else ""
 
 
 def label(text: str = "", kind: str = "", wrap: bool = False) -> QLabel:
