@@ -14,18 +14,29 @@ from PySide6.QtWidgets import QApplication
 
 from ransac_explorer.datasets import SceneRecipe
 from ransac_explorer.gui.assembly import build_window
+from ransac_explorer.gui.fit.model_panel import ModelPanel
+from ransac_explorer.gui.fit.results_panel import ResultsPanel
+from ransac_explorer.gui.fit.series_panel import SeriesPanel
 from ransac_explorer.gui.lessons.animation import Animation
 from ransac_explorer.gui.theme import themes
 from ransac_explorer.gui.tuning.panel import TunePanel
 from ransac_explorer.tables.memory import table_of
 from ransac_explorer.tables.selection import choose as choose_columns
+from tests import guide_files
 from tests.groups.plates import plates
-from tests.gui.driving import choose, click, pixels, press, settle, wait_until
+from tests.gui.driving import choose, click, pixels, press, settle, type_into, wait_until
 from tests.gui.teaching import open_lesson, present
 from tests.tables.stones import stones
 
 ASSETS = Path(__file__).parent.parent / "assets"
 _PATIENCE_SECONDS = 900
+
+
+def refit(window):
+    """So that the status bar gives a fit's time, not that of loading the compiled code."""
+    window.document.cache = None
+    window.document.refit()
+    settle(window)
 
 
 def opening(window):
@@ -79,6 +90,32 @@ def planes(window):
     window.view.set_tab("Results")
 
 
+def open_frame(window, frame, name):
+    table = table_of(frame)
+    window.open_table(table, choose_columns(table), name)
+    settle(window, _PATIENCE_SECONDS)
+    refit(window)
+
+
+def sensor_log(window):
+    open_frame(window, guide_files.sensor_log(), "Generated log")
+    click(window.findChild(SeriesPanel).button)
+
+
+def ec50(window):
+    open_frame(window, guide_files.assay(), "Generated assay")
+    choose(window.findChild(ModelPanel).choice, "Dose response, 4")
+
+
+def calibration(window):
+    open_frame(window, guide_files.standards(), "Generated standards")
+    choose(window.findChild(ModelPanel).choice, "Straight line")
+    settle(window, _PATIENCE_SECONDS)
+    type_into(
+        window.findChild(ResultsPanel).read_off.field, " ".join(map(str, guide_files.unknowns().absorbance))
+    )
+
+
 SCENES = {
     "timeline.gif": opening,
     "window.png": opening,
@@ -87,6 +124,9 @@ SCENES = {
     "presentation.png": presentation,
     "first-look.png": first_look,
     "groups.png": groups,
+    "sensor-log.png": sensor_log,
+    "ec50.png": ec50,
+    "calibration.png": calibration,
     "planes.png": planes,
     "classify.png": classify,
     "study.png": study,
@@ -102,10 +142,7 @@ def draw(name, folder):
         window.show()
         window.activateWindow()
         settle(window)
-        # The status bar should give a fit's time, not that of loading the compiled code.
-        window.document.cache = None
-        window.document.refit()
-        settle(window)
+        refit(window)
         SCENES[name](window)
         settle(window, _PATIENCE_SECONDS)
         wait_until(window.status.stopper.isHidden)

@@ -8,13 +8,13 @@ import shlex
 from pathlib import Path
 from types import SimpleNamespace
 
-import numpy as np
 import pytest
 
 import ransac_explorer
-from ransac_explorer import PointWiseRANSAC, cli, datasets
+from ransac_explorer import PointWiseRANSAC, cli
 from ransac_explorer.gui import launch
 from tests.groups.plates import plates
+from tests.guide_files import write_guide_files
 from tests.outputs.examples import labels_file, line_file, mixed_frame
 
 ROOT = Path(__file__).parents[1]
@@ -46,9 +46,7 @@ def example_folder(tmp_path, monkeypatch, qapp):
     plates(3)[["drug", "dose", "response"]].to_csv(tmp_path / "plates.csv", index=False)
     wells = plates(3).pivot_table("response", "dose", "drug").set_axis(["Rep1", "Rep2", "Rep3"], axis=1)
     wells.to_csv(tmp_path / "replicates.csv")
-    np.savetxt(
-        tmp_path / "scan.csv", datasets.scene("room").points, delimiter=",", header="x,y,z", comments=""
-    )
+    write_guide_files(tmp_path)
     (tmp_path / "runs").mkdir()
     for name in ("a.csv", "b.csv"):
         line_file(tmp_path / "runs", name)
@@ -91,7 +89,15 @@ def test_the_reference_names_everything():
     assert not [name for name in names if name not in text and name not in settings]
 
 
+def anchors(page):
+    """Each heading as a link spells it."""
+    headings = re.findall(r"(?m)^#+ (.+)", page.read_text("utf-8"))
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!https?:|#)([^)#\s]+)", page.read_text("utf-8"))
-    assert not [target for target in targets if not (page.parent / target).exists()]
+    for name, anchor in re.findall(r"\]\((?!https?:)([^)#\s]*)#?([^)\s]*)\)", page.read_text("utf-8")):
+        target = page.parent / name if name else page
+        assert target.exists(), name
+        assert not anchor or anchor in anchors(target), f"{name}#{anchor}"
