@@ -67,7 +67,7 @@ class Result:
         """Largest first. One curve is one structure."""
         from ransac_explorer.structures.scene import structures_of
 
-        return structures_of(self.predictor, int(np.count_nonzero(self.inlier_mask)))
+        return structures_of(self.predictor, self.n_inliers)
 
     @property
     def is_one_curve(self) -> bool:
@@ -108,9 +108,35 @@ class Result:
             return self.start
         if this.rows is None:
             return this.trained
-        members = abs(self.problem.target - this.curve.predict(self.problem.inputs)) <= this.threshold
+        members = np.zeros(self.problem.n_rows, bool)
+        if self._is_sampled(this):
+            gaps = abs(self.problem.target - this.curve.predict(self.problem.inputs))
+            members = (gaps <= this.threshold) & self.votes.trials.data.usable
         members[this.rows] = this.trained
         return members
+
+    def _is_sampled(self, this: Round) -> bool:
+        return this.rows is not None and len(this.rows) < self.votes.trials.data.n_usable
+
+    @cached_property
+    def set_sizes(self) -> tuple[int, ...]:
+        """How many `members` each round has; an estimate for one that worked on a sample."""
+        return tuple(
+            item.size if index and self._is_sampled(item) else int(np.count_nonzero(self.members(index)))
+            for index, item in enumerate(self.rounds)
+        )
+
+    @cached_property
+    def n_inliers(self) -> int:
+        return int(np.count_nonzero(self.inlier_mask))
+
+    @cached_property
+    def traced_structure(self) -> int | None:
+        """Among several structures, the one that the start and the rounds lead to."""
+        if len(self.structures) < 2:
+            return None
+        own = self.verdict.labels[self.members(len(self.rounds) - 1) & self.inlier_mask]
+        return int(np.bincount(own, minlength=1).argmax())
 
     @cached_property
     def outcome(self) -> Outcome:

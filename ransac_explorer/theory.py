@@ -47,9 +47,19 @@ def inlier_support_share(
     outlier_fraction: float, noise: float, span: float, inlier_probability: float = 0.95
 ) -> float:
     """β: the chance that a row joins the consensus set of a correct model, under the mixture of eq. 3."""
-    _require(outlier_fraction=outlier_fraction)
-    chance = _share_within_band(noise, span, inlier_probability)
-    return (1 - outlier_fraction) * inlier_probability + outlier_fraction * chance
+    _require(outlier_fraction=outlier_fraction, span=span)
+    threshold = distance_threshold(noise, inlier_probability)
+    return support_share_at(outlier_fraction, threshold, span, inlier_probability)
+
+
+def support_share_at(outlier_fraction: float, threshold: float, span: float, good_within: float) -> float:
+    """β for any t, within which the share `good_within` of the good rows lie."""
+    return (1 - outlier_fraction) * good_within + outlier_fraction * min(1.0, 2 * threshold / span)
+
+
+def share_within(threshold: float, noise: float) -> float:
+    """α, from eq. 1 turned round."""
+    return math.erf(threshold / noise / math.sqrt(2))
 
 
 def point_wise_trials(
@@ -66,7 +76,12 @@ def point_wise_trials(
     """
     _require(support_share=support_share, confidence=confidence)
     beta = inlier_support_share(outlier_fraction, noise, span, inlier_probability)
-    cause = f"at outlier_fraction = {outlier_fraction:g} a row expects a support share β = {beta:.4g}"
+    return trials_for_support(beta, support_share, confidence, f"at outlier_fraction = {outlier_fraction:g} ")
+
+
+def trials_for_support(beta: float, support_share: float, confidence: float, where: str = "") -> int:
+    """N′ for a given β. An error's message says `where` that β holds."""
+    cause = f"{where}a row expects a support share β = {beta:.4g}"
     if beta <= support_share:
         raise ValueError(f"No N′ exists: {cause}, which is not above support_share = {support_share:g}.")
     return _settled_trial_count(beta, support_share, confidence, cause)

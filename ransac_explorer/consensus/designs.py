@@ -35,5 +35,6 @@ def is_determined(design: Design, data: Data) -> bool:
 def undetermined(design: Design) -> ValueError:
     return ValueError(
         f"subset_size = {design.subset_size} is too small: a {design.model.name} trial has "
-        f"{design.model.n_weights} weights, so it needs at least that many rows."
+        f"{design.model.n_weights} weights, so it needs at least that many rows. "
+        f"Raise it to {design.model.n_weights}, or choose a simpler model."
     )

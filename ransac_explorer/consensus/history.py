@@ -30,7 +30,8 @@ class Plan:
     span: float
     min_distance: float | None
     pretest: bool
-    threshold: float  # t
+    threshold: float  # eq. 1 for this noise. Trials that ran before it was known have their own t, in `Votes`
+    trial_outlier_fraction: float  # the rows that spoil a trial: ε, and those of any other structures
     model_wise_trials: int  # N, eq. 2
     point_wise_trials: int | None  # N′, the binomial bound
     inlier_support_share: float  # β

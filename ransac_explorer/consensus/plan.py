@@ -17,26 +17,34 @@ UNKNOWN_OUTLIER_FRACTION = 0.5  # the paper's advice where there is no clue
 
 
 def bounds(
-    data: Data, settings: Settings, design: Design, outlier_fraction: float, noise: float
+    data: Data,
+    settings: Settings,
+    design: Design,
+    outlier_fraction: float,
+    noise: float,
+    counted_with: float | None = None,
 ) -> dict[str, Any]:
-    """The fields of `Plan` that the theory gives."""
+    """The fields of `Plan` that the theory gives. `counted_with` is the trials' t, where σ did not set it."""
     span, alpha = chosen(settings.span, data.span), settings.inlier_probability
+    threshold = theory.distance_threshold(noise, alpha)
+    if counted_with is not None:
+        alpha = theory.share_within(counted_with, noise)
+    beta = theory.support_share_at(outlier_fraction, counted_with or threshold, span, alpha)
     try:
-        point_wise = theory.point_wise_trials(
-            outlier_fraction, noise, span, settings.support_share, settings.confidence, alpha
-        )
+        point_wise = theory.trials_for_support(beta, settings.support_share, settings.confidence)
     except ValueError:
         point_wise = None
     return {
         "outlier_fraction": outlier_fraction,
+        "trial_outlier_fraction": outlier_fraction,
         "noise": noise,
         "span": span,
-        "threshold": theory.distance_threshold(noise, alpha),
+        "threshold": threshold,
         "model_wise_trials": theory.model_wise_trials(
             outlier_fraction, design.subset_size, settings.confidence
         ),
         "point_wise_trials": point_wise,
-        "inlier_support_share": theory.inlier_support_share(outlier_fraction, noise, span, alpha),
+        "inlier_support_share": beta,
     }
 
 

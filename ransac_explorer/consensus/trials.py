@@ -123,6 +123,12 @@ class Trials:
         batch, index = divmod(trial, self.design.model.batch)
         return self._batches[batch][0][index]
 
+    def subsets(self, count: int) -> Ints:
+        """Those of the first `count` trials."""
+        self.weights(0, count)
+        batches = range(-(-count // self.design.model.batch))
+        return np.concatenate([self._batches[batch][0] for batch in batches])[:count]
+
     def _train(self, first: int, last: int) -> None:
         design, size = self.design, self.design.model.batch
         subsets = kernels.draw_subsets(

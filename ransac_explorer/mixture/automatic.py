@@ -61,7 +61,7 @@ def fit_automatic(workspace: Workspace, settings: Settings, run: Run) -> tuple[H
         min_support=needed,
         early_stop=poll.early_stop,
         pretest=poll.pretest,
-        **bounds(data, settings, votes.trials.design, found, float(noise)),
+        **bounds(data, settings, votes.trials.design, found, float(noise), votes.threshold),
     )
     too_few = () if settings.n_trials == AUTO else on_trial_count(plan, settings)
     notes = (*winner.start.notes, *_on_rival(search.entries), *too_few)

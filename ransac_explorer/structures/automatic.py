@@ -103,7 +103,11 @@ def _concluded(search: Search, mixture: Mixture) -> Found:
     if scene.structures:
         first = mixture.components[[item.extent for item in structures].index(scene.structures[0].extent)]
     votes, design = search.poll.votes, search.trials.design
-    share = chosen(settings.outlier_fraction, min(1 - first.count / len(first.intensity), 0.99))
+    flagged = np.count_nonzero(~verdict.inliers & data.usable) / data.n_usable
+    found = max(1 - sum(item.count for item in mixture.components) / len(first.intensity), flagged)
+    share = chosen(settings.outlier_fraction, min(float(found), 0.99))
+    own = scene.structures[0].size / max(int(verdict.inliers.sum()), 1) if scene.structures else 1.0
+    spoiling = share if own == 1 else min(1 - (1 - share) * own, 0.99)
     noise = chosen(settings.noise, first.variance**0.5 * data.target_scale.scale)
     given = settings.min_support != AUTO
     plan = make_plan(
@@ -117,7 +121,8 @@ def _concluded(search: Search, mixture: Mixture) -> Found:
         else search.poll.automatic_support,
         early_stop=False,
         pretest=search.poll.pretest,
-        **bounds(data, settings, design, max(share, 0.0), float(noise)),
+        **bounds(data, settings, design, spoiling, float(noise), votes.threshold)
+        | {"outlier_fraction": share},
     )
     start = replace(first.start, votes=votes)
     return History(first.family, plan, start, tuple(map(_round, first.rounds)), start.notes), scene, verdict

@@ -29,8 +29,9 @@ def run_in_turn(workspace: Workspace, settings: Settings, count: int, noise: flo
     """The run that is shown is the first."""
     data, problem = workspace.data, workspace.data.problem
     left, histories, sets = data.usable.copy(), [], []
+    junk = chosen(settings.outlier_fraction, _OUTLIERS)
     for done in range(count):
-        believed = 1 - (1 - chosen(settings.outlier_fraction, _OUTLIERS)) / (count - done)
+        believed = 1 - (1 - junk) / (count - done)
         asked = settings if count == 1 else replace(settings, outlier_fraction=believed)
         try:
             own = Workspace(problem.take(left), type(data)) if done else workspace
@@ -55,7 +56,8 @@ def run_in_turn(workspace: Workspace, settings: Settings, count: int, noise: flo
     scene, verdict = Scene.of(lead, sound).labelled(
         problem.inputs, problem.target, problem.forced, errors, settings.false_discovery_rate
     )
-    return replace(first, rounds=(*first.rounds, *lasts[: count > 1])), scene, verdict
+    plan = replace(first.plan, outlier_fraction=junk)
+    return replace(first, plan=plan, rounds=(*first.rounds, *lasts[: count > 1])), scene, verdict
 
 
 def _refined_together(

@@ -1,63 +1,23 @@
 """Observed breakdown: how often a fit really fails as outliers are added."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from ransac_explorer.core.arrays import Floats
-from ransac_explorer.core.problem import Problem
 from ransac_explorer.core.run import Run
-from ransac_explorer.core.settings import MODEL_WISE, POINT_WISE, Settings
-from ransac_explorer.datasets import inject_outliers
-from ransac_explorer.result import Result
+from ransac_explorer.core.settings import POINT_WISE
 from ransac_explorer.study.base import Study, Task
 from ransac_explorer.study.charts import Axis, Chart, Series, Table, percent
-from ransac_explorer.study.draws import Draw, Population, fingerprint
-from ransac_explorer.study.methods import Method, all_methods, settings_identity
+from ransac_explorer.study.draws import Draw, Population
+from ransac_explorer.study.methods import Method
 from ransac_explorer.study.results import Measurement, Results, wilson_interval
-from ransac_explorer.study.scoring import FAILURE, rms
+from ransac_explorer.study.scoring import FAILURE
 
 SHARES = tuple(step / 10 for step in range(10))
 SHARE_AXIS = Axis("True outlier share ξ", percent=True)
 RATE_AXIS = Axis("Fits that fail", percent=True, limits=(0, 1))
-
-
-@dataclass(frozen=True, eq=False)
-class AroundFit:
-    """Data with no known truth: the inliers of a fit stand for the good rows, and the fit for the truth."""
-
-    problem: Problem
-    fitted: Floats
-    outlier_share: float = 0.0
-    error_label = "RMSE against the present fit"
-    about = (
-        "Each run turns a share of the present inliers into uniform outliers; the present fit is the truth."
-    )
-
-    @classmethod
-    def of(cls, result: Result, most_rows: int) -> "AroundFit":
-        rows = np.flatnonzero(result.inlier_mask)
-        rows = np.sort(np.random.default_rng(0).permutation(rows)[:most_rows])
-        problem = result.problem.take(rows)
-        return cls(replace(problem, forced=np.zeros_like(problem.forced)), result.fitted[rows])
-
-    @property
-    def n_inputs(self) -> int:
-        return self.problem.n_inputs
-
-    def identity(self) -> dict[str, Any]:
-        return {"data": fingerprint(self.problem, replace(self.problem, target=self.fitted))}
-
-    def changed(self, name: str, value: Any) -> "AroundFit":
-        return replace(self, **{name: value})
-
-    def draw(self, seed: int) -> Draw:
-        spoiled, outliers = inject_outliers(self.problem, self.outlier_share, seed=seed)
-        scatter = rms(self.problem.target - self.fitted)
-        return Draw(spoiled, outliers, self.problem.inputs, self.fitted, scatter=scatter)
 
 
 def failure_limit(draw: Draw) -> float:
@@ -130,16 +90,3 @@ class Failures(Study):
             for index, share in enumerate(SHARES)
         ]
         return [Table(RATE_AXIS.label, (SHARE_AXIS.label, *(rate.label for rate in rates)), rows)]
-
-
-class OwnFailures(Failures):
-    """Both methods, with a user's `settings`."""
-
-    def __init__(self, source: Population, settings: Settings, runs: int) -> None:
-        self.settings, methods = settings, all_methods(given=settings)
-        super().__init__(
-            source, [replace(methods[name], label=name) for name in (POINT_WISE, MODEL_WISE)], runs
-        )
-
-    def identity(self) -> dict[str, Any]:
-        return super().identity() | {"settings": settings_identity(self.settings)}

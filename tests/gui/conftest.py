@@ -20,6 +20,12 @@ def private_home(tmp_path, monkeypatch):
         monkeypatch.setenv(f"XDG_{name}_HOME", str(tmp_path / name.lower()))
 
 
+@pytest.fixture(autouse=True)
+def never_idle(monkeypatch):
+    """Reruns that began whenever a test paused would cost time, and redraw a plot under it."""
+    monkeypatch.setattr("ransac_explorer.gui.study.observed.IDLE_MILLISECONDS", 10**8)
+
+
 @pytest.fixture
 def make_window(qapp, qtlog):
     """Opens a settled window at 1280×720. Set `window.report = ""` after a crash that a test expects."""

@@ -210,7 +210,7 @@ def test_the_truth_comes_with_its_scores(window):
     flagged = ~result.inlier_mask
     hits = (flagged & rows.true_outliers).sum()
     assert view.data_plot.picture.note == (
-        f"RMSE {rows.sample.rmse(result.predictor):.3g} · precision {hits / flagged.sum():.0%} · "
+        f"true error {rows.sample.rmse(result.predictor):.3g} · precision {hits / flagged.sum():.0%} · "
         f"recall {hits / rows.true_outliers.sum():.0%}"
     )
     np.testing.assert_allclose(curve(window, "truth"), abs(view.scene.curve_x) ** (2 / 3))

@@ -134,7 +134,8 @@ def test_settings_that_cannot_be_fitted_are_explained_inline_and_undone(window):
     type_into(view.method_panel.form["subset_size"].field, "900")
     settle(window)
     assert view.notice.isVisible() and "larger than the data" in view.notice.text.text()
-    assert count_colour(view.data_plot, "point-wise") == 0 < count_colour(view.data_plot, "unjudged")
+    assert "last fit that worked" in view.notice.text.text() and view.status.startswith("The last fit")
+    assert count_colour(view.data_plot, "point-wise") > 0 and view.supports_plot.picture.marks
     click(view.notice.action)
     settle(window)
     assert not view.notice.isVisible() and window.document.result is not None
@@ -163,7 +164,10 @@ def test_each_mode_resumes_where_it_was_left_and_the_preset_is_the_papers(window
     assert window.document.state.settings == Settings()
     result = window.document.result
     assert f"best {result.votes.voters.sum()} of" in window.view.named_plots["model-supports"].picture.note
-    assert result.start_name in window.view.supports_plot.picture.note
+    assert window.view.supports_plot.picture.note in (
+        f"start: {result.start_name}",
+        f"{result.start.sum()} rows reach H = {result.plan.min_support}",
+    )
     click(panel.mode.buttons["paper"])
     assert window.document.state.settings == opening
     click(panel.preset)

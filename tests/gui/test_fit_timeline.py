@@ -54,7 +54,7 @@ def test_a_trial_shows_its_subset_model_and_consensus_and_every_plot_follows(win
     assert len(marks(view.named_plots["model-supports"])["a trial"].x) == 12
     np.testing.assert_array_equal(view.supports_plot.picture.rows.y, votes.supports_after(12))
     assert len(marks(view.named_plots["refinement"])["set size"].x) == 0
-    assert any(name.startswith("model-wise 0.71") for name in marks(view.named_plots["breakdown"]))
+    assert "each of 12 subsets of 7 rows holds an outlier: 0.71" in view.named_plots["breakdown"].about
 
 
 def test_the_start_and_each_round_show_their_own_rows(window):

@@ -1,4 +1,4 @@
-"""Rivals and observed breakdown in the Fit view."""
+"""Rivals in the Fit view."""
 
 import numpy as np
 from PySide6.QtCore import Qt
@@ -6,10 +6,9 @@ from PySide6.QtTest import QTest
 
 from ransac_explorer import datasets
 from ransac_explorer.baselines import fit_rival
-from ransac_explorer.gui.study.observed import ObservedBreakdown
 from ransac_explorer.gui.study.rivals import RivalCurves
 from ransac_explorer.tables.memory import table_from
-from tests.gui.driving import click, count_colour, settle, slide
+from tests.gui.driving import count_colour, settle, slide
 
 
 def tick_rival(window, name):
@@ -48,30 +47,3 @@ def test_with_several_inputs_a_rival_is_shown_in_a_slice(window):
     assert not action.isEnabled() and "one input" in action.toolTip()
     tick_rival(window, "lmls")
     assert window.view.scene.kind == "slice-0" and curve_of(window, "LMLS")
-
-
-def test_observed_failures_are_drawn_over_the_theory_for_the_present_settings(window):
-    view, observed = window.view, window.view.findChild(ObservedBreakdown)
-    plot = view.named_plots["breakdown"]
-    click(observed.box)
-    settle(window)
-    before = observed.live.snapshot.charts["failures"].series[1].y
-    assert before[2] < 0.2 and before[9] > 0.7
-    assert count_colour(plot, "model-wise", near=(0.9, before[9]), reach=5) > 10
-    assert "A fit has failed if" in observed.box.toolTip()
-    view.document.set(n_trials=2)
-    assert observed.live.snapshot is None
-    settle(window)
-    assert observed.live.snapshot.charts["failures"].series[1].y.sum() > before.sum() + 1
-    click(observed.box)
-    assert plot.picture.y.kind == "log"
-
-
-def test_breakdown_is_observed_on_data_with_no_known_truth(window):
-    window.open_table(*table_from(*datasets.generate("line", outlier_share=0.1, n_rows=80)))
-    window.document.set(model="linear", refinement="threshold", noise=0.1, n_trials=20)
-    observed = window.view.findChild(ObservedBreakdown)
-    click(observed.box)
-    settle(window)
-    rates = observed.live.snapshot.charts["failures"].series[1].y
-    assert rates[1] == 0 and rates[9] > 0.4

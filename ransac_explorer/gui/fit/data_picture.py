@@ -175,7 +175,7 @@ def _curves(moment: Moment, projection: Projection, shown: Comparisons, colour: 
             shown.curves[name] = predict(grid)
         return shown.curves[name]
 
-    curves, band = curves_of(moment, grid, colour), "band" if moment.stage == RESULT else "within t"
+    curves, band = curves_of(moment, grid, colour), moment.band_name
     marks: list[Mark] = [Band(x, y - below, y + above, own, label=band) for own, y, (below, above) in curves]
     if moment.stage == TRIALS:
         marks += _earlier_trials(moment, projection)

@@ -1,12 +1,13 @@
-"""The small plots: model supports, point supports, breakdown, refinement, and rows followed."""
+"""The small plots: model supports, point supports, refinement, and rows followed."""
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
-from ransac_explorer import theory
 from ransac_explorer.core.arrays import Floats, Ints
+from ransac_explorer.core.notes import counted
 from ransac_explorer.core.progress import Progress
 from ransac_explorer.core.settings import MODEL_WISE, POINT_WISE
 from ransac_explorer.gui.fit.data_picture import classed_points, marker_size
@@ -29,16 +30,16 @@ TITLES = {
 }
 ABOUT = {
     "model-supports": "How many rows agree with each trial. The model-wise method starts from the best one. "
-    "The dashed line is what the theory expects of a trial that is right; few are.",
+    "The dashed line, β n, is what the paper expects of a trial whose model is exactly right. Real trials "
+    "fall short of it, since a few noisy rows never give the exact model.",
     "point-supports": "How many trials agree with each row. The point-wise method starts from the rows that "
-    "reach H: drag that line. The dashed one is what the theory expects if every trial were right.",
-    "breakdown": "The chance that outliers win, by the paper's eqs. 4 and 5, with your ε marked. These model "
-    "the paper's own algorithms: the automatic fit survives well beyond them.",
+    "reach H: drag that line. The dashed one, β N′, is the mean that the paper expects if every trial's "
+    "model were exactly right. Real rows get fewer votes, since most subsets hold an outlier.",
     "refinement": "The full model is fitted to the starting set, the set is chosen again from that fit, "
-    "and so on until it settles.",
+    "and so on until it settles. The last mark is the inliers: every row, judged by the final fit. The "
+    "residual RMSE is the scatter of a round's set about that round's fit, and not an error from the truth.",
 }
-LOWEST_LOG_PROBABILITY = -8
-_SHARES = np.linspace(0, 0.99, 100)
+_TAB_ROOM = 0.2  # of the rows' range, kept clear at the right for the handle of H
 _FOLLOWED_STEPS = 600
 
 
@@ -56,13 +57,14 @@ def _supports_picture(marks: Sequence[Mark], n_trials: int, n_rows: int, note: s
 def model_supports(moment: Moment) -> Picture:
     result, votes, count = moment.result, moment.result.votes, moment.n_trials
     trial, sizes, voting = np.arange(1.0, count + 1), votes.model_supports[:count], votes.voters[:count]
-    size, width, best = 4 if votes.n_trials <= 600 else 3, votes.trials.width, votes.best_among(count)
+    size = 7 if votes.n_trials <= 60 else 4 if votes.n_trials <= 600 else 3
+    width, best = votes.trials.width, votes.best_among(count)
     all_vote = bool(votes.voters.all())
     marks: list[Mark] = [
         Points(trial[~voting], sizes[~voting], "unjudged", size=size, opacity=0.6),
         Points(trial[voting], sizes[voting], "trial", size=size, label="a trial" if all_vote else "a voter"),
         Points([best + 1], [sizes[best]], MODEL_WISE, "star", 13, label="best"),
-        Rule(y=result.plan.inlier_support_share * width, style="dash", label="predicted (β n)"),
+        Rule(y=result.plan.inlier_support_share * width, style="dash", label="paper's ideal trial"),
     ]
     if result.plan.early_stop and result.settings.method == MODEL_WISE:
         marks.append(Rule(y=result.settings.stop_share * width, colour=MODEL_WISE, text="T"))
@@ -95,88 +97,79 @@ def point_supports(moment: Moment, rows: Rows, x: Floats, x_axis: Axis) -> Pictu
     most = most_votes(result)
     if not result.votes.trials.local:
         predicted = result.plan.inlier_support_share * result.votes.voters[: moment.n_trials].sum()
-        marks.append(Rule(y=predicted, style="dash", label="predicted (β N′)"))
+        marks.append(Rule(y=predicted, style="dash", label="if every trial were ideal"))
     note = "the model-wise method ignores them"
     if result.settings.method == POINT_WISE:
         needed = result.plan.min_support
-        marks.append(_needed_support(needed, label="minimum support H"))
-        note = f"{np.count_nonzero(supports >= needed):,} rows reach H"
-    if not result.settings.paper_mode:
+        marks.append(replace(_needed_support(needed), text="H", handle=True, label="H"))
+        reaching, x_axis = int((supports >= needed).sum()), _with_room_for_tab(x_axis)
+        note = f"{counted(reaching, 'row')} reach{'es' * (reaching == 1)} H = {needed:,}"
+    if not result.settings.paper_mode and result.start_name != "point-wise set":
         note = f"start: {result.start_name}"
     y_axis, key = (
         _count_axis("votes", most),
-        (x_axis.label, len(x) // 1000, not result.votes.trials.local and most),
+        (x_axis.label, result.settings.method, len(x) // 1000, not result.votes.trials.local and most),
     )
     return Picture(marks, x_axis, y_axis, TITLES["point-supports"], note, key, Placed(rows.ids, x, supports))
 
 
-def _needed_support(count: int, label: str = "") -> Rule:
-    return Rule(y=count, colour=POINT_WISE, width=2, text=f"H = {count:,}", handle=bool(label), label=label)
+def _with_room_for_tab(axis: Axis) -> Axis:
+    def widened(ends: Any) -> Any:
+        return ends and (ends[0], ends[1] + _TAB_ROOM * (ends[1] - ends[0]))
+
+    return replace(axis, limits=widened(axis.limits), whole=widened(axis.whole), core=widened(axis.core))
 
 
-def breakdown(moment: Moment) -> Picture:
-    """Eqs. 4 and 5 for the trials so far. Its x is the outlier share, and its y is log₁₀ of a probability."""
-    plan, votes = moment.result.plan, moment.result.votes
-    voted, shares = (
-        max(int(votes.voters[: moment.n_trials].sum()), 1),
-        np.append(_SHARES, plan.outlier_fraction),
-    )
-    needed = int(np.ceil(plan.min_support * voted / max(votes.voters.sum(), 1)))
-    alpha = moment.result.settings.inlier_probability
-    curves = {
-        MODEL_WISE: ("square", theory.model_wise_breakdown(shares, plan.subset_size, moment.n_trials)),
-        POINT_WISE: (
-            "dot",
-            theory.point_wise_breakdown(shares, needed, voted, moment.result.typical_noise, plan.span, alpha),
-        ),
-    }
-    marks: list[Mark] = [Rule(x=plan.outlier_fraction, colour="muted", style="dot")]
-    for method, (symbol, chances) in curves.items():
-        y = np.log10(np.maximum(chances, 1e-99))
-        marks.append(Line(_SHARES, y[:-1], method, 1.8))
-        marks.append(
-            Points(
-                shares[-1:], y[-1:], method, symbol, 8, edge=True, label=f"{method} {_chance(chances[-1])}"
-            )
-        )
-    x_axis = Axis("outlier share ε", (-0.02, 0.999), "percent")
-    y_axis = Axis("probability", (LOWEST_LOG_PROBABILITY, 0.45), "log")
-    return Picture(marks, x_axis, y_axis, TITLES["breakdown"], "the paper's model", key="breakdown")
-
-
-def _chance(probability: float) -> str:
-    return "< 10⁻⁸" if probability < 1e-8 else f"{probability:.2g}".replace("e-0", "e−")
+def _needed_support(count: int) -> Rule:
+    return Rule(y=count, colour=POINT_WISE, width=2, text=f"H = {count:,}")
 
 
 def refinement(moment: Moment, other: Result | None) -> Picture:
-    result = moment.result
+    """Each round's set, and after the last of them the inliers."""
+    result, done = moment.result, moment.stage == RESULT
     shown = 0 if moment.stage == TRIALS else moment.index + 1
-    sizes, errors = (
-        np.array([getattr(item, name) for item in result.rounds], float) for name in ("size", "rmse")
-    )
+    sizes, errors = np.array(result.set_sizes, float), np.array([item.rmse for item in result.rounds])
+    if shown and not done:
+        sizes[moment.index] = np.count_nonzero(moment.members)  # exact, where the round saw only a sample
     n_rows, worst = result.problem.n_rows, round_up(1.1 * float(np.nan_to_num(errors).max()) or 1.0)
     y_axis, step = _count_axis("rows", n_rows), np.arange(shown)
     rmse_axis = Axis("RMSE", (y_axis.limits[0] / n_rows * worst, y_axis.limits[1] / n_rows * worst))
-    dot = 6 if len(sizes) <= 15 else 3
+    dot, kept = 6 if len(sizes) <= 15 else 3, [_kept(result)] * done
     scaled, colour = errors[:shown] / worst * n_rows, result.settings.method
     marks: list[Mark] = [
-        Line(step, sizes[:shown], colour, 1.8),
-        Points(step, sizes[:shown], colour, size=dot, label="set size"),
+        Line(np.arange(shown + done), np.r_[sizes[:shown], kept], colour, 1.8),
+        Points(step, sizes[:shown], colour, size=dot, label=colour if other else "set size"),
         Points(step[:1], sizes[: min(shown, 1)], "start", size=8),
-        Line(step, scaled, "muted", 1.2, "dash"),
-        Points(step, scaled, "muted", "diamond", dot - 1, label="RMSE"),
     ]
-    last = len(sizes) - 1
+    last, ends = len(sizes), [(len(sizes), _kept(result))]
     if other is not None:
-        theirs = [item.size for item in other.rounds][: None if moment.stage == RESULT else shown]
-        marks.append(
-            Line(np.arange(len(theirs)), theirs, other.settings.method, 1.8, label=other.settings.method)
-        )
-        last = max(last, len(other.rounds) - 1)
-    ends = (f"{sizes[index]:,.0f}" for index in sorted({0, shown - 1}))
-    note = f"{' → '.join(ends)} rows" if shown else "begins after the trials"
+        theirs = (*other.set_sizes, _kept(other)) if done else other.set_sizes[:shown]
+        method = other.settings.method
+        marks.append(Line(np.arange(len(theirs)), theirs, method, 1.8, label=method))
+        last, ends = max(last, len(other.rounds)), [*ends, (len(other.rounds), _kept(other))]
+    x, y = np.array(ends, float)[: None if done else 0].T
+    marks += [
+        Line(step, scaled, "muted", 1.2, "dash"),
+        Points(step, scaled, "muted", "diamond", dot - 1, label="residual RMSE"),
+        Points(x, y, "inlier", size=8, label="" if other else "inliers"),
+    ]
+    if not shown:
+        note = "begins after the trials"
+    elif done:
+        note = f"{sizes[0]:,.0f} rows → {counted(_kept(result), 'inlier')}"
+        note = note if other is None else f"{_kept(result):,} and {counted(_kept(other), 'inlier')}"
+    else:
+        note = " → ".join(f"{sizes[index]:,.0f}" for index in sorted({0, shown - 1})) + " rows"
+    if shown and result.traced_structure is not None:
+        note = f"structure {result.traced_structure}: {note}"
     x_axis = _count_axis("round", round_up(max(last, 10)))
     return Picture(marks, x_axis, y_axis, TITLES["refinement"], note, n_rows // 1000, right=rmse_axis)
+
+
+def _kept(result: Result) -> int:
+    """The inliers that the rounds lead to."""
+    traced = result.traced_structure
+    return result.n_inliers if traced is None else result.structures[traced].size
 
 
 def followed(moment: Moment, rows: Rows, indices: Ints, supports: Ints) -> Picture:

@@ -20,12 +20,23 @@ from ransac_explorer.core.settings import (
     Settings,
 )
 from ransac_explorer.groups.result import GroupedResult
+from ransac_explorer.gui.fit import formulas
 from ransac_explorer.gui.fit.diagnostics import most_votes
 from ransac_explorer.gui.fit.document import FitDocument, single
 from ransac_explorer.gui.fit.structure_picker import StructurePicker
-from ransac_explorer.gui.fit.summary import derived_values
 from ransac_explorer.gui.panels.controls import Form, Span
-from ransac_explorer.gui.panels.widgets import Button, Fold, Switch, column, holder, label, row, styled, tip
+from ransac_explorer.gui.panels.widgets import (
+    Button,
+    Fold,
+    OneLine,
+    Switch,
+    column,
+    holder,
+    label,
+    row,
+    styled,
+    tip,
+)
 from ransac_explorer.gui.plots.axes import show_number
 from ransac_explorer.result import Result
 from ransac_explorer.state.state import State
@@ -48,11 +59,7 @@ _METHODS = {
     MODEL_WISE: (MODEL_WISE, "RANSAC: start from the trial that most rows agree with."),
     BOTH: (BOTH, "Both, side by side, on the same trials."),
 }
-_DERIVED = (
-    "t: how far from a model a row may lie and still agree with it.\n"
-    "β: the share of the trials that would agree with a row if every trial were right.\n"
-    "N, N′: the trials that the paper's bounds ask of the model-wise and the point-wise method."
-)
+_GROUPS = "A value that you give holds in every group. Each chooses the rest itself."
 _MOST_TERMS = 60
 
 
@@ -82,6 +89,42 @@ def unavailable(state: State, result: Result | None) -> dict[str, str]:
     return reasons
 
 
+class DerivedValues(QWidget):
+    """t, β, N and N′, each with its formula as a tooltip, and remarks on the values above them."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.values = {symbol: OneLine(kind="muted") for symbol in ("t", "β", "N", "N′")}
+        self.remarks = [OneLine(kind="muted") for _ in range(2)]
+        self._bounds, self._groups = OneLine(kind="muted"), label(_GROUPS, "muted", wrap=True)
+        t, beta, model_wise, point_wise = self.values.values()
+        first, second = row(t, beta, spacing=0), row(self._bounds, model_wise, point_wise, spacing=0)
+        for line, shares in ((first, (69, 31)), (second, (39, 30, 31))):
+            for place, share in enumerate(shares):
+                line.setStretch(place, share)
+        self._numbers = holder(column(first, second, *self.remarks, spacing=0))
+        self.setLayout(column(self._numbers, self._groups, spacing=0))
+
+    def show_result(self, result: Result | None, point_wise: bool) -> None:
+        found: dict[QWidget, formulas.Worded] = {}
+        if result is not None:
+            bounds = [formulas.model_wise_trials, *[formulas.point_wise_trials] * point_wise]
+            worded = [formula(result) for formula in (formulas.threshold, formulas.support_share, *bounds)]
+            found = dict(zip(self.values.values(), worded, strict=False))
+            found |= zip(self.remarks, formulas.remarks(result), strict=False)
+            found[self._bounds] = formulas.Worded("paper's bounds:", "The trials that the paper asks for.")
+        for line in (*self.values.values(), self._bounds, *self.remarks):
+            words = found.get(line, formulas.Worded("", ""))
+            line.setText(words.text)
+            line.setToolTip(tip(words.explanation))
+
+    def make_room(self, grouped: bool) -> None:
+        self._numbers.setVisible(not grouped)
+        self._groups.setVisible(grouped)
+        for line in self.remarks:
+            line.setVisible(bool(line.text()))
+
+
 class MethodPanel(QFrame):
     def __init__(self, document: FitDocument) -> None:
         super().__init__()
@@ -109,8 +152,7 @@ class MethodPanel(QFrame):
         # A lesson hides the parts themselves, so it is their holders that take turns.
         self._for_curves, self._for_structures = holder(row(self.preset)), holder(row(self.structures))
         controls = self.form.controls
-        self.derived = label(" \n ", "muted", wrap=True)
-        self.derived.setToolTip(tip(_DERIVED))
+        self.derived = DerivedValues()
         self.more = Fold(
             "More",
             holder(row(label("structures"), StructurePicker(document))),
@@ -149,12 +191,24 @@ class MethodPanel(QFrame):
             chosen = {item.name: getattr(result.plan, item.name) for item in fields(result.plan)}
             if not self.document.in_gesture:
                 self._scale_sliders(result)
-        self.derived.setText(" \n " if result is None else derived_values(result))
-        if answer is not None and isinstance(answer.result, GroupedResult):
-            self.derived.setText("A value that you give holds in every group. Each chooses the rest itself.")
-            if not self.document.in_gesture:
-                self._scale_noise(answer.result.noise, answer.result.problem.target_variable)
+        grouped = answer.result if answer and isinstance(answer.result, GroupedResult) else None
+        self.derived.show_result(result, state.both or state.settings.method == POINT_WISE)
+        if not self.document.in_gesture:  # a line that came or went could move the slider in hand
+            self.derived.make_room(grouped is not None)
+            if grouped is not None:
+                self._scale_noise(grouped.noise, grouped.problem.target_variable)
+        self._explain_sliders(result)
         self.form.show(state.settings, chosen, unavailable(state, result))
+
+    def _explain_sliders(self, result: Result | None) -> None:
+        """σ and N′ also show the formula that they enter."""
+        point_wise = self.document.state.settings.method == POINT_WISE
+        bound = formulas.point_wise_trials if point_wise else formulas.model_wise_trials
+        for name, formula in (("noise", formulas.threshold), ("n_trials", bound)):
+            control = self.form.controls[name]
+            control.setToolTip(
+                tip(control.parameter.help) + (tip(formula(result).explanation) if result else "")
+            )
 
     def _scale_sliders(self, result: Result) -> None:
         """Each slider covers the values that make sense for these data."""

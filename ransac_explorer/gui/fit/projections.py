@@ -220,7 +220,7 @@ def _predicted(result: Result) -> Projection:
     def guides(moment: Moment, colour: str) -> list[Mark]:
         x, width = _band_by_fit(moment, x_axis.limits)
         return [
-            Band(x, x - width[0], x + width[1], colour, label="band"),
+            Band(x, x - width[0], x + width[1], colour, label=moment.band_name),
             Line(x, x, colour, label="a perfect fit"),
         ]
 
@@ -241,7 +241,7 @@ def _residuals(result: Result, by_row: bool) -> Projection:
         else:
             x, width = _band_by_fit(moment, x_axis.limits)
         return [
-            Band(x, -width[0], width[1], colour, label="band"),
+            Band(x, -width[0], width[1], colour, label=moment.band_name),
             Rule(y=0, colour=colour, width=2, label="the fit"),
         ]
 
@@ -294,7 +294,7 @@ def _outlier_map(result: Result) -> Projection:
     def guides(moment: Moment, colour: str) -> list[Mark]:
         width = _typical_band(moment) / np.median(_sample(result.verdict.noise))
         return [
-            Band(np.array(x_axis.whole), -width[0], width[1], colour, label="band"),
+            Band(np.array(x_axis.whole), -width[0], width[1], colour, label=moment.band_name),
             Rule(y=0, colour=colour),
         ]
 

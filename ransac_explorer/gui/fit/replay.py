@@ -7,9 +7,8 @@ from functools import cached_property, partial
 import numpy as np
 
 from ransac_explorer.core.arrays import Floats, Ints, Mask
-from ransac_explorer.core.settings import MODEL_WISE
+from ransac_explorer.gui.fit import captions
 from ransac_explorer.gui.panels.timeline import Stage
-from ransac_explorer.gui.plots.axes import show_number
 from ransac_explorer.result import Result
 
 TRIALS, START, REFINEMENT, RESULT = "Trials", "Start", "Refinement", "Result"
@@ -51,6 +50,13 @@ class Moment:
         return np.full((2, len(inputs)), self.threshold)
 
     @property
+    def band_name(self) -> str:
+        """An automatic fit counts only its trials with t. Each round has a σ of its own."""
+        if self.stage == RESULT:
+            return "band"
+        return "within t" if self.stage == TRIALS or self.result.settings.paper_mode else "its noise band"
+
+    @property
     def caption(self) -> str:
         result, votes, size = self.result, self.result.votes, int(self.members.sum())
         if self.stage == TRIALS:
@@ -65,16 +71,20 @@ class Moment:
                 f"({ending})"
             )
         if self.stage == START:
-            if not result.settings.paper_mode:
-                return f"Starting set: {size:,} rows. The start that won: {result.start_name}"
-            if result.settings.method == MODEL_WISE:
-                return f"Starting set: the {size:,} rows that agree with the best trial"
-            return f"Starting set: {size:,} rows, chosen by their votes at H = {result.plan.min_support:,}"
+            return captions.of_start(result)
         if self.stage == REFINEMENT:
-            rmse = show_number(result.rounds[self.index].rmse, 3)
-            return f"Round {self.index} of {len(result.rounds) - 1}: refitted to {size:,} rows, RMSE {rmse}"
-        flagged = result.problem.n_rows - size
-        return f"Result: {size:,} rows kept, {flagged:,} flagged. Press play to see how."
+            return captions.of_round(result, self.index, size)
+        return captions.of_result(result)
+
+    def caption_beside(self, other: "Moment") -> str:
+        """With the second method at the same place. The trials are the same for both."""
+        if self.stage == TRIALS:
+            return self.caption
+        if self.stage == RESULT:
+            return f"Result. {captions.of_both(self.result, other.result)}."
+        step = "Starting sets" if self.stage == START else f"Round {self.index}"
+        sizes = (f"{item.result.settings.method} {item.members.sum():,} rows" for item in (self, other))
+        return f"{step}: {', '.join(sizes)}"
 
 
 def stages(result: Result) -> list[Stage]:

@@ -11,6 +11,7 @@ from ransac_explorer.core.run import Run
 from ransac_explorer.groups.result import Group, GroupedResult
 from ransac_explorer.gui.document import Answer
 from ransac_explorer.gui.fit import diagnostics
+from ransac_explorer.gui.fit.breakdown import breakdown
 from ransac_explorer.gui.fit.data_picture import Comparisons, bare_picture, data_marks, on_sheet
 from ransac_explorer.gui.fit.document import Details
 from ransac_explorer.gui.fit.group_pictures import GroupLayout, group_kinds, residuals_together, together
@@ -141,11 +142,10 @@ class Director:
                 picture, title=title, note=scored or projection.note, key=_key(rows, request, kind)
             )
 
-        pictures = {"data": large("data", moment, other)}
+        pictures, caption = {"data": large("data", moment, other)}, moment.caption
         if other is not None:
-            pictures["other"] = large(
-                "other", kept("other replay", lambda: Replay(other)).at(request.place), result
-            )
+            theirs = kept("other replay", lambda: Replay(other)).at(request.place)
+            pictures["other"], caption = large("other", theirs, result), moment.caption_beside(theirs)
         if answer.preview and kind == CURVE and before is not None and _same_points(before, answer, request):
             pictures = {
                 name: _over_all_rows(new, before.pictures.get(name)) for name, new in pictures.items()
@@ -167,7 +167,7 @@ class Director:
             running = result.votes.follow(indices)
             pictures["followed"] = diagnostics.followed(moment, rows, indices, running)
         else:
-            pictures["breakdown"] = diagnostics.breakdown(moment)
+            pictures["breakdown"] = breakdown(moment, rows, answer.details)
         pictures["refinement"] = diagnostics.refinement(moment, other)
         if answer.carried_on and before is not None:  # it has no run of its own to show
             small = (*diagnostics.TITLES, "followed")
@@ -178,7 +178,7 @@ class Director:
             request,
             pictures,
             kind,
-            moment.caption,
+            caption,
             projection.grid,
             projection.grid_x,
             offered,

@@ -117,7 +117,7 @@ def _shapes(moment: Moment, colour: str, placing: Placing) -> Iterator[Mark]:
     members = np.flatnonzero(moment.members)
     members = members[:: 1 + len(members) // _PLACING_ENDS]
     extent = None if is_flat or not len(members) else extent_of(curve, result.problem.inputs[members])
-    yield from _drawn(outline(curve, extent), placing, colour, name, moment.threshold, "within t")
+    yield from _drawn(outline(curve, extent), placing, colour, name, moment.threshold, moment.band_name)
 
 
 def _drawn(points: Floats, placing: Placing, colour: str, name: str, reach: float, band: str) -> list[Mark]:

@@ -1,60 +1,64 @@
 """A result in words and in table columns."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
+from ransac_explorer.core.notes import counted
 from ransac_explorer.groups.result import GroupedResult
 from ransac_explorer.gui.document import Answer
+from ransac_explorer.gui.fit import captions
 from ransac_explorer.gui.fit.replay import Moment
 from ransac_explorer.gui.panels.row_pages import SKIPPED_WORD, Listing, TableColumn
 from ransac_explorer.gui.plots.axes import show_number, show_value
 from ransac_explorer.result import Result
 from ransac_explorer.state.state import Rows
 
+LAST_GOOD = "The plots show the last fit that worked."
 _NAMED_INPUTS = 3
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+_DOT = "  ·  "
 
 
 def noise_words(result: Result) -> str:
-    """For example "proportional noise 0.31"."""
+    """For example "proportional noise 0.31", or its range over several structures."""
     kind = "" if result.settings.paper_mode else f"{result.predictor.likelihood.description} "
-    return f"{kind}noise {show_number(result.plan.noise, 3)}"
+    levels = [result.plan.noise]
+    if len(result.structures) > 1:
+        levels = sorted(item.noise / result.problem.typical_error for item in result.structures)
+    ends = dict.fromkeys(show_number(level, 3) for level in (levels[0], levels[-1]))
+    return f"{kind}noise {' to '.join(ends)}" + " × each row's error" * (result.problem.errors is not None)
 
 
-def status_line(answer: Answer, workers: int) -> str:
+def status_line(answer: Answer, workers: int, outdated: bool = False) -> str:
     result: Result | GroupedResult | None = answer.result
     if result is None:
-        return "" if answer.rows is None else f"{_count(answer.rows.problem.n_rows, 'row')} · no fit"
-    inliers, seconds = int(np.count_nonzero(result.inlier_mask)), result.seconds
+        return "" if answer.rows is None else f"{counted(answer.rows.problem.n_rows, 'row')} · no fit"
+    seconds = result.seconds
     took = f"{seconds:.1f} s" if seconds >= 1 else f"{1000 * seconds:.0f} ms"
     if isinstance(result, Result):
-        outliers, work = result.problem.n_rows - inliers, _count(result.votes.n_trials, "trial")
+        fits = [result, *filter(None, [answer.details.other])]
+        parts = [
+            captions.of_both(*fits, between=_DOT) if len(fits) > 1 else captions.counts(result, _DOT),
+            _each(map(noise_words, fits)),
+            _each(item.predictor.description for item in fits),
+        ]
+        work = _each(map(_trials, fits))
     else:
-        outliers, work = int(np.count_nonzero(result.outcome.flagged)), _count(len(result.fits), "group")
-    parts = [
-        _count(inliers, "inlier"),
-        _count(outliers, "outlier"),
-        *([noise_words(result)] if isinstance(result, Result) else []),
-        result.predictor.description,
-        f"{work} in {took} on {_count(workers, 'core')}",
-    ]
-    if answer.carried_on:  # it ran no trials
-        return "Provisional: " + "  ·  ".join(parts[:-1])
-    return ("Provisional, on a sample: " if answer.preview else "") + "  ·  ".join(parts)
+        inliers, outliers = (int(mask.sum()) for mask in (result.inlier_mask, result.outcome.flagged))
+        parts = [counted(inliers, "inlier"), counted(outliers, "outlier"), result.predictor.description]
+        work = counted(len(result.fits), "group")
+    lead = "The last fit that worked: " if outdated else "Provisional, on a sample: " * answer.preview
+    return lead + _DOT.join([*parts, f"{work} in {took} on {counted(workers, 'core')}"])
 
 
-def derived_values(result: Result) -> str:
-    plan = result.plan
-    bound = "no N′ is enough" if plan.point_wise_trials is None else f"N′ = {plan.point_wise_trials:,}"
-    needed = (
-        f"{plan.model_wise_trials:,}" if plan.model_wise_trials < 1e9 else f"{plan.model_wise_trials:.1e}"
-    )
-    return (
-        f"threshold t = {show_number(plan.threshold, 3)}  ·  β = {plan.inlier_support_share:.2f}\n"
-        f"trials needed: N = {needed}  ·  {bound}"
-    )
+def _each(texts: Iterable[str]) -> str:
+    """Once if the two methods agree, and otherwise one after the other."""
+    return " / ".join(dict.fromkeys(texts))
+
+
+def _trials(result: Result) -> str:
+    stopped = f"{result.votes.n_trials:,} of " * result.votes.stopped_early
+    return stopped + counted(result.plan.n_trials, "trial")
 
 
 def accuracy(moment: Moment, rows: Rows) -> str:
@@ -65,9 +69,9 @@ def accuracy(moment: Moment, rows: Rows) -> str:
     hits = np.count_nonzero(flagged & spoiled)
     precision, recall = (f"{hits / mask.sum():.0%}" if mask.any() else "n/a" for mask in (flagged, spoiled))
     shares = f"precision {precision} · recall {recall}"
-    if rows.truth is None or moment.result.settings.shape:
+    if rows.truth is None or not moment.result.is_one_curve:
         return shares
-    return f"RMSE {show_number(rows.sample.rmse(moment), 3) or 'n/a'} · {shares}"
+    return f"true error {show_number(rows.sample.rmse(moment), 3) or 'n/a'} · {shares}"
 
 
 def describe_row(answer: Answer | None, number: int) -> str:
@@ -95,7 +99,7 @@ def describe_row(answer: Answer | None, number: int) -> str:
         lines[0] += f": {verdict}" + f", {reason[:120]}" * bool(reason)
         if verdict != SKIPPED_WORD:
             votes = outcome.columns["support"].values[row]
-            lines.append(f"score {show_number(outcome.scores[row], 3)} · {_count(votes, 'vote')}")
+            lines.append(f"score {show_number(outcome.scores[row], 3)} · {counted(votes, 'vote')}")
     return "\n".join(lines)
 
 

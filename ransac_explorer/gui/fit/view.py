@@ -11,7 +11,6 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu, QStackedWidget, QToolButton, QWidget
 
-from ransac_explorer.core.equation import is_equation
 from ransac_explorer.core.notes import ANOTHER_STRUCTURE
 from ransac_explorer.core.parameters import AUTO
 from ransac_explorer.core.progress import Progress
@@ -22,6 +21,7 @@ from ransac_explorer.groups.result import GroupedResult
 from ransac_explorer.gui.data_panel import DataPanel
 from ransac_explorer.gui.document import Answer
 from ransac_explorer.gui.fit import diagnostics, summary
+from ransac_explorer.gui.fit.changes import ChangeLine
 from ransac_explorer.gui.fit.document import FitDocument, opening_state, scene_settings, single
 from ransac_explorer.gui.fit.groups_panel import PANELS, TOGETHER, GroupsPanel
 from ransac_explorer.gui.fit.hand_tools import hand_tools, unavailable_tools
@@ -61,7 +61,7 @@ _SHOWN = {
     "start": ("The starting set and its curve", True),
     "plain": ("The plain least-squares fit", True),
     "means": ("Replicates as their mean ± SD", False),
-    "truth": ("The truth, with RMSE, precision and recall", False),
+    "truth": ("The truth, with the true error, precision and recall", False),
 }
 
 
@@ -115,7 +115,9 @@ class FitView(Workspace):
         self.series.offer_changed.connect(self.fit_toolbar)
         self.other_plot.hide()
         self._make_tabs()
-        for place, share in enumerate((10, 12, 10, 9)):
+        self.changes = ChangeLine(document)
+        self.plot_column.addWidget(self.changes)
+        for place, share in enumerate((9, 11, 13, 9)):
             self.small_column.setStretch(place, share)
         self.parts |= {
             **self.data_panel.parts,
@@ -240,7 +242,9 @@ class FitView(Workspace):
         )
         self.supports_plot = RowPlot(self.document, describe, titles["point-supports"])
         self.named_plots: dict[str, Plot] = {
-            name: Plot(title) for name, title in titles.items() if name != "point-supports"
+            name: Plot(title, 3 if name == "breakdown" else 2)
+            for name, title in titles.items()
+            if name != "point-supports"
         }
         self.named_plots |= {
             "data": self.data_plot,
@@ -349,10 +353,9 @@ class FitView(Workspace):
             self._ask_for(self._last_good(self.document.answer))
 
     def _last_good(self, answer: Answer) -> Answer:
-        """An equation that cannot be fitted, such as a half-typed one, leaves the last fit on show."""
+        """A setting that cannot work, such as a half-typed equation, leaves the last fit on show."""
         before = self.scene.answer if self.scene else answer
-        failed = answer.error and is_equation(answer.state.settings.model)
-        return before if failed and before.result is not None and before.rows is answer.rows else answer
+        return before if answer.error and before.result is not None and before.rows is answer.rows else answer
 
     def request(self) -> Request:
         """What is to be shown of an answer."""
@@ -411,8 +414,9 @@ class FitView(Workspace):
         assert answer is not None
         if answer.state.source is self.document.state.source:
             self._opened = self.document.opened
-        if self._last_good(answer) is not answer:
-            self.tell_of(answer)
+        if (shown := self._last_good(answer)) is not answer:
+            self.tell_of(replace(answer, error=f"{answer.error} {summary.LAST_GOOD}"))
+            self.set_status(summary.status_line(shown, self.main_window.runner.workers, outdated=True))
             return
         if not isinstance(answer.result, GroupedResult):  # whose steps are those of the group in the scene
             self.timeline.set_stages(stages(answer.result) if answer.result else [])

@@ -1,58 +1,154 @@
-"""Observed failure rates over the Fit view's breakdown curves."""
+"""Observed failure rates on the Fit view's breakdown plot, measured while the window is idle."""
 
-from dataclasses import replace
+import time
+from collections import defaultdict
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from PySide6.QtCore import QEvent, QObject, Qt
+import numpy as np
+from PySide6.QtCore import QEvent, QObject, Qt, QTimer
 from PySide6.QtWidgets import QCheckBox
 
+from ransac_explorer.core.run import Run
+from ransac_explorer.core.settings import MODEL_WISE, POINT_WISE
 from ransac_explorer.gui.document import Answer
+from ransac_explorer.gui.fit.breakdown import BreakdownPicture
 from ransac_explorer.gui.panels.widgets import styled, tip
-from ransac_explorer.gui.plots.axes import Axis
-from ransac_explorer.gui.plots.marks import Line
-from ransac_explorer.gui.plots.plot import Picture
+from ransac_explorer.gui.plots.canvas import Mark
 from ransac_explorer.gui.plots.points import Points
-from ransac_explorer.gui.study.live import LiveStudy
-from ransac_explorer.gui.study.pictures import picture_of
+from ransac_explorer.gui.runner import Job
+from ransac_explorer.gui.study.pictures import Estimates
+from ransac_explorer.study.failures import SHARES
+from ransac_explorer.study.reruns import (
+    MOST_ROWS,
+    STRUCTURE_FAILURE,
+    FreshData,
+    Reruns,
+    rerun_fails,
+    reruns_of,
+)
+from ransac_explorer.study.results import wilson_interval
 from ransac_explorer.study.scoring import FAILURE
 
 if TYPE_CHECKING:
     from ransac_explorer.gui.fit.view import FitView
-    from ransac_explorer.study.base import Study
 
-RUNS = 20
-MOST_ROWS = 2000
+RUNS_HERE, RUNS_A_SHARE = 200, 20
+IDLE_MILLISECONDS = 600
+_PAUSE_MILLISECONDS, _SLICE_SECONDS = 15, 0.2
+_MOST_SECONDS = 45  # for one answer, so that a window left open does not keep a core busy
+_FEWEST_QUOTED = 10
 _HELP = (
-    f"Refit {RUNS} times at each true outlier share, with these settings and at most {MOST_ROWS:,} rows, and "
-    f"mark how often the fit fails, with a 95% interval. {FAILURE} With your own data, the present inliers "
-    "and fit stand for the truth."
+    "While the window is idle, repeat the fit with these settings and mark how often it fails, with 95% "
+    "intervals. Untick it to stop, and to see the paper's curves alone on a log scale."
 )
+
+Cell = tuple[str, float | None]  # a method, and an outlier share or None for data like those on show
+
+
+@dataclass(eq=False)
+class Observation:
+    """Whether each rerun failed, for one answer. `missed` has the methods whose fit on show is a failure."""
+
+    answer: Answer
+    reruns: Reruns | None
+    missed: set[str]
+    outcomes: dict[Cell, list[bool]] = field(default_factory=lambda: defaultdict(list))
+    seconds: float = 0.0
+
+    @property
+    def methods(self) -> list[str]:
+        return [POINT_WISE, MODEL_WISE] if self.answer.state.both else [self.answer.state.settings.method]
+
+    @property
+    def key(self) -> Any:
+        """What the curve depends on, where it outlives a change of the true share or of a seed."""
+        if not isinstance(self.reruns, FreshData):
+            return self
+        settings = replace(self.answer.state.settings, method=POINT_WISE, random_state=0)
+        return replace(self.reruns.recipe, outlier_share=0.0, seed=0), repr(settings)
+
+    def due(self) -> list[tuple[Cell, int]]:
+        """The reruns still to do, in an order that fills every cell at the same pace."""
+        if self.reruns is None or self.seconds > _MOST_SECONDS:
+            return []
+        wanted = {share: RUNS_HERE if share is None else RUNS_A_SHARE for share in (None, *SHARES)}
+        runs = [
+            ((method, share), index)
+            for share, count in wanted.items()
+            for method in self.methods
+            for index in range(len(self.outcomes[method, share]), count)
+        ]
+        return sorted(runs, key=lambda item: item[1] / wanted[item[0][1]])
+
+    def note(self) -> str:
+        outcomes = [self.outcomes[method, None] for method in self.methods]
+        if self.reruns is None or min(map(len, outcomes)) < _FEWEST_QUOTED:
+            return "this fit has failed" if self.missed and len(outcomes) == 1 else ""
+        count = min(map(len, outcomes))
+        tally = f"{' and '.join(str(sum(own[:count])) for own in outcomes)} of {count}"
+        if not self.reruns.is_generated:
+            return f"{tally} seeds disagree"
+        return (
+            f"failed, like {tally} reruns" if self.missed and len(outcomes) == 1 else f"{tally} reruns fail"
+        )
+
+    def marks(self) -> list[Mark]:
+        marks: list[Mark] = []
+        for method in self.methods:
+            shares = [share for share in SHARES if self.outcomes[method, share]]
+            runs = [self.outcomes[method, share] for share in shares]
+            rates, counts = np.array([np.mean(own) for own in runs]), np.array([len(own) for own in runs])
+            marks.append(Estimates(np.array(shares), rates, *wilson_interval(rates, counts), method))
+            here = self.outcomes[method, None]
+            if isinstance(self.reruns, FreshData) and len(here) >= _FEWEST_QUOTED:
+                marks.append(Points([self.reruns.recipe.outlier_share], [np.mean(here)], method, "star", 13))
+        return marks
+
+    def explanation(self) -> str:
+        if self.reruns is None:
+            return "Too few rows are inliers for failures to be measured."
+        rule = FAILURE if self.answer.result.is_one_curve else STRUCTURE_FAILURE
+        sample = f" Each has {MOST_ROWS:,} rows." * (self.answer.result.problem.n_rows > MOST_ROWS)
+        order = " The point-wise count comes first." * (len(self.methods) > 1)
+        if self.reruns.is_generated:
+            how = "Observed: how often reruns on fresh data fail. The star and count are for data like these."
+        else:
+            how = (
+                "Observed: the present fit stands for the truth. The count is of other seeds that end far "
+                "from it on the same rows. For the curve, a share of its inliers is turned into outliers."
+            )
+        return f"{how}{sample}{order} {rule}"
 
 
 class ObservedBreakdown(QObject):
-    """A tick in the plot's corner. While it is on the axis is linear, since rates are seldom tiny."""
+    """Reruns go in short slices on one thread, and only while nothing else is running or moving."""
 
     def __init__(self, view: "FitView") -> None:
         super().__init__(view)
-        self._view, self._plot = view, view.named_plots["breakdown"]
-        self.live = LiveStudy(view.main_window.runner, "Observing breakdown", self)
+        self._view, self._plot, self._runner = view, view.named_plots["breakdown"], view.main_window.runner
+        self.observation: Observation | None = None
+        self._job: Job | None = None
         self.box = styled(QCheckBox("observed", self._plot), "muted")
+        self.box.setChecked(True)
         self.box.setToolTip(tip(_HELP))
         self.box.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        self._answer: Answer | None = None  # the one that is being observed
+        self._idle = QTimer(self, singleShot=True)
+        self._idle.timeout.connect(self.measure)
         view.parts["observed"] = self.box
         self._plot.installEventFilter(self)
-        self.box.toggled.connect(self._toggled)
-        self.live.changed.connect(self._draw)
-        view.drawn.connect(self._follow)
-        view.document.changed.connect(self._forget)
-        view.document.gesture_ended.connect(self._follow)
+        for signal in (self.box.toggled, view.drawn):
+            signal.connect(self._draw)
+        for signal in (self.box.toggled, view.drawn, view.document.changed, view.document.gesture_ended):
+            signal.connect(self._wait)
         self._place()
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() in (QEvent.Type.Resize, QEvent.Type.LayoutRequest):
             self._place()
+        elif event.type() == QEvent.Type.Show:
+            self._wait()
         return False
 
     def _place(self) -> None:
@@ -60,53 +156,83 @@ class ObservedBreakdown(QObject):
         self.box.move(8, self._plot.height() - self.box.height() - 2)
         self.box.raise_()
 
-    def _toggled(self, wanted: bool) -> None:
-        self._forget()
-        if not wanted and self._view.scene is not None and "breakdown" in self._view.scene.pictures:
-            self._plot.show_picture(self._view.scene.pictures["breakdown"])
-        self._follow()
+    def _wait(self) -> None:
+        if self._job is not None:
+            self._job.stop()
+        self._idle.start(IDLE_MILLISECONDS)
 
-    def _forget(self) -> None:
-        """Marks measured under other settings would mislead, and measuring would slow a drag."""
-        if self._answer is not None:
-            self._answer = None
-            self.live.close()
+    @property
+    def _current(self) -> Observation | None:
+        """Marks measured under other settings would mislead."""
+        scene, known = self._view.scene, self.observation
+        return known if known is not None and scene is not None and known.answer is scene.answer else None
 
-    def _follow(self) -> None:
-        document = self._view.document
-        ready = document.one_curve is not None and not document.in_gesture
-        if self.box.isChecked() and ready and document.answer is not self._answer:
-            self._answer = document.answer
-            self.live.open(partial(_study, document.answer))
+    def measure(self) -> None:
+        """Run the next slice, if the window is idle and the plot is in sight."""
+        document, known = self._view.document, self._current
+        if not (self.box.isChecked() and self._plot.isVisible() and document.single is not None):
+            return
+        assert document.answer is not None
+        if self._runner.busy or document.in_gesture:
+            self._idle.start(IDLE_MILLISECONDS)
+        elif known is None:
+            self._job = self._runner.start(partial(_begun, document.answer), self._adopt)
+        elif due := known.due():
+            self._job = self._runner.start(partial(_slice, known, due), partial(self._add, known))
+
+    def _adopt(self, new: Observation) -> None:
+        if self.observation is not None and self.observation.key == new.key:
+            new.outcomes |= {
+                cell: own for cell, own in self.observation.outcomes.items() if cell[1] is not None
+            }
+        self.observation = new
+        self._add(new, ([], 0.0))
+
+    def _add(self, observation: Observation, done: tuple[list[tuple[Cell, bool]], float]) -> None:
+        for cell, failed in done[0]:
+            observation.outcomes[cell].append(failed)
+        observation.seconds += done[1]
         self._draw()
+        self._idle.start(_PAUSE_MILLISECONDS)
 
     def _draw(self) -> None:
-        scene, snapshot = self._view.scene, self.live.snapshot
-        theory = scene.pictures.get("breakdown") if scene is not None and self.box.isChecked() else None
-        if theory is None or not theory.marks:
+        scene = self._view.scene
+        picture = None if scene is None else scene.pictures.get("breakdown")
+        if not isinstance(picture, BreakdownPicture):
+            self._plot.overlay("observed")
+            self._plot.about = ""
             return
-        marks = [*map(_linear, theory.marks), Line([], [], "muted", 1.3, "dash", label="the paper's model")]
-        if snapshot is not None and self._answer is not None:
-            marks += picture_of(snapshot.charts["failures"]).marks
-        axes = replace(theory.x, limits=(-0.03, 1.0)), Axis("fits that fail", (-0.08, 1.08), "percent")
-        self._plot.show_picture(Picture(marks, *axes, theory.title, key="observed"))
+        known = self._current if self.box.isChecked() and picture.of_whole_run else None
+        self._plot.about = tip(picture.explanation) + (tip(known.explanation()) if known else "")
+        self._plot.overlay("observed", known.marks() if known else ())
+        shown = replace(picture, note=known.note()) if known else picture
+        shown_now = shown if self.box.isChecked() else picture.logarithmic
+        if shown_now is not self._plot.picture:
+            self._plot.show_picture(shown_now)
 
 
-def _linear(mark: Any) -> Any:
-    if isinstance(mark, Line):
-        return replace(mark, y=10**mark.y, width=1.3, style="dash")
-    return replace(mark, y=10**mark.y, hollow=True, label="") if isinstance(mark, Points) else mark
+def _begun(answer: Answer, run: Run) -> Observation:
+    assert answer.rows is not None
+    reruns, missed = reruns_of(answer.state, answer.rows.problem, answer.result), set()
+    if reruns is not None and reruns.is_generated:
+        case = reruns.present()
+        for result in filter(None, (answer.result, answer.details.other)):
+            try:
+                missed |= {result.settings.method} if case.is_missed_by(result) else set()
+            except ValueError:  # its curve is not finite
+                missed.add(result.settings.method)
+    return Observation(answer, reruns, missed)
 
 
-def _study(answer: Any) -> "Study":
-    from ransac_explorer.gui.study.plan_panel import recipe_of
-    from ransac_explorer.study.draws import Generated, Population
-    from ransac_explorer.study.failures import AroundFit, OwnFailures
-
-    recipe = recipe_of(answer.state)
-    source: Population
-    if recipe is None:
-        source = AroundFit.of(answer.result, MOST_ROWS)
-    else:
-        source = Generated(replace(recipe, outlier_share=0.0, n_rows=min(recipe.n_rows, MOST_ROWS)))
-    return OwnFailures(source, answer.state.settings, RUNS)
+def _slice(
+    observation: Observation, due: list[tuple[Cell, int]], run: Run
+) -> tuple[list[tuple[Cell, bool]], float]:
+    assert observation.reruns is not None
+    started, done, alone = time.perf_counter(), [], replace(run.serial(), progress=None)
+    for (method, share), index in due:
+        run.check()
+        settings = replace(observation.answer.state.settings, method=method)
+        done.append(((method, share), rerun_fails(observation.reruns, settings, share, index, alone)))
+        if time.perf_counter() - started > _SLICE_SECONDS:
+            break
+    return done, time.perf_counter() - started

@@ -109,7 +109,7 @@ class _RivalCurve(QObject):
             self._fitted = key, fit_rival(self._name, result.problem, 0, run, key[1])
         model, label = self._fitted[1], self._rival.label
         if scene.request.truth and rows is not None and rows.truth is not None:
-            label += f", RMSE {show_number(rows.sample.rmse(model), 3)}"
+            label += f", true error {show_number(rows.sample.rmse(model), 3)}"
         return Line(
             scene.curve_x, model.predict(scene.curve_inputs), self._rival.colour, 1.8, "dash", label=label
         )
