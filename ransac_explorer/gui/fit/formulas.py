@@ -16,7 +16,7 @@ class Worded:
 
 
 def _short(value: float) -> str:
-    return show_number(value, 3)
+    return show_number(value, 3) if abs(value) < 1e6 else f"{value:.3g}"
 
 
 def _count(trials: int) -> str:
