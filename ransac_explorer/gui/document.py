@@ -20,6 +20,7 @@ from ransac_explorer.state.state import Rows, RowsCache, State, TableSource
 from ransac_explorer.tables.selection import Selection
 
 UNDO_STEPS = 200
+UNDO_CELLS = 10_000_000  # of the tables that only older steps hold
 PREVIEW_FROM_ROWS = 20_000
 
 
@@ -54,6 +55,18 @@ def _only_moved(before: Answer, state: State, rows: Rows) -> bool:
         before.rows.problem.forced, rows.problem.forced
     )
     return old.source is state.source and old.settings is state.settings and same_rows
+
+
+def _affordable(steps: list[tuple[State, int]]) -> list[tuple[State, int]]:
+    """The latest steps, as far back as their tables are small enough to keep. The last table always is."""
+    seen, cells = set(), 0
+    for place, (state, _) in reversed(list(enumerate(steps))):
+        if isinstance(state.source, TableSource) and id(table := state.source.table) not in seen:
+            cells += table.n_rows * len(table.columns) * bool(seen)
+            seen.add(id(table))
+            if cells > UNDO_CELLS:
+                return steps[place + 1 :]
+    return steps
 
 
 class Document(QObject):
@@ -234,7 +247,7 @@ class Document(QObject):
 
     def _record(self) -> None:
         if not (self.in_gesture and self._recorded):
-            self._past = [*self._past[1 - UNDO_STEPS :], (self.state, self.opened)]
+            self._past = _affordable([*self._past[1 - UNDO_STEPS :], (self.state, self.opened)])
         self._recorded = True
         self._future.clear()
 

@@ -104,9 +104,11 @@ def _in_common(data: Data, verdict: Verdict, flagged: Mask) -> str:
         )
         if theirs.mean() >= _MOST and rest.mean() < theirs.mean() / _TELLING:
             return f"{most(theirs)} of them have {_between(variable, low, high)}."
-    for reason in dict.fromkeys(reason for reason, _ in verdict.faults):
-        if (claimed := verdict.reasons(rows) == reason).mean() >= _MOST:
-            return f"{most(claimed)} of them have one reason: {reason}."
+    reasons = verdict.reasons(rows) if verdict.faults else np.empty(0)
+    named = [reason for reason in dict(verdict.faults) if (reasons == reason).any()]
+    if named and (claimed := np.isin(reasons, named)).mean() >= _MOST:
+        noun = "one reason" if len(named) == 1 else "these reasons"
+        return f"{most(claimed)} of them have {noun}: {', '.join(named)}."
     above = verdict.residuals[rows] > 0
     for side, chosen in (("above", above), ("below", ~above)):
         if chosen.mean() >= _ONE_SIDED:

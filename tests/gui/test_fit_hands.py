@@ -310,3 +310,20 @@ def test_a_dragged_point_gets_provisional_curves_and_then_the_whole_fit(window):
     settle(window)
     assert any(answer.carried_on for answer in answers) and document.is_settled
     assert np.array_equal(document.result.fitted, fit(document.rows().problem, Settings()).fitted)
+
+
+def test_undo_lets_go_of_old_tables_once_they_are_too_large(window, monkeypatch):
+    monkeypatch.setattr("ransac_explorer.gui.document.UNDO_CELLS", 100)
+    for name in "abcde":
+        window.open_table(*table_from(np.arange(40.0), np.arange(40.0) ** 2), name)
+    names = []
+    while window.document.can_undo:
+        window.document.undo()
+        names.append(window.document.state.source.title)
+    assert names == ["d", "c"]
+
+
+def test_the_sensor_example_opens_as_a_series(window):
+    choose(window.view.data_panel.source, "Sensor")
+    settle(window)
+    assert window.document.result.predictor.curve.periods and not window.view.series.button.isHidden()

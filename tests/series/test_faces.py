@@ -7,6 +7,7 @@ import pytest
 
 from ransac_explorer import PointWiseRANSAC, load_model, save_model
 from ransac_explorer.cli import main
+from tests.guide_files import sensor_log
 from tests.series.signals import cyclic, spoilt
 
 
@@ -40,3 +41,10 @@ def test_a_saved_series_predicts_and_judges_alike(tmp_path, settings, n_inputs):
     assert loaded.periods_ == model.periods_ and loaded.get_params() == model.get_params()
     assert loaded.predict(x) == pytest.approx(model.predict(x))
     assert np.array_equal(loaded.judge(x, y - 5).inliers, model.judge(x, y - 5).inliers)
+
+
+def test_the_note_on_many_flags_names_the_runs_that_hold_most_of_them():
+    log = sensor_log()
+    model = PointWiseRANSAC().fit(log[["time"]], log["temperature"])
+    (note,) = (note for note in model.notes_ if note.code == "many-flagged")
+    assert "stuck" in note and "shifted" in note

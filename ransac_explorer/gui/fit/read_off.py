@@ -124,7 +124,7 @@ def _read(predictor: Any, text: str, inverse: bool, run: Run) -> Readings:
             *reading_off.interval(predictor, given[:, None], 0.95, "confidence"),
         )
     outside = reading_off.extrapolated(predictor, (found[0] if inverse else given)[:, None])
-    lacking = "", "", "", "not reached once" if inverse else "no value"
+    lacking = "", "", "", "reached never, or twice" if inverse else "no value"
     return [
         (
             word,

@@ -185,8 +185,7 @@ def _structures(result: Result) -> str:
             f"<span style='color:{muted}'>{about}</span></td>"
         )
         for term, values in list(item.parameters.items())[:_MOST_TERMS]:
-            # A point or a direction is uncertain only across itself, so it has one error for all its parts.
-            error = float(np.linalg.norm(item.standard_errors[term]))
+            error = float(np.max(item.standard_errors[term]))
             parts = ", ".join(_to_its_error(value, error) for value in np.ravel(values).tolist())
             value = f"<b>{f'({parts})' if np.ndim(values) else parts}</b> ±&nbsp;{show_quoted(error, error)}"
             lines.append(_CELL.format(html.escape(term[:40])) + _CELL.format(value))

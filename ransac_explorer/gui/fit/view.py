@@ -298,7 +298,8 @@ class FitView(Workspace):
             source = replace(
                 old, shape=source.shape, n_inputs=source.n_inputs, outlier_kind=source.outlier_kind
             )
-            settings = state.settings if source.input_count == old.input_count else settings
+            is_alike = source.input_count == old.input_count and not SHAPES[source.shape].runs
+            settings = state.settings if is_alike else settings
         elif isinstance(source, SceneRecipe):
             settings = scene_settings(source)
         if isinstance(source, SceneRecipe) != isinstance(old, SceneRecipe):  # halos would hide a thin band

@@ -131,7 +131,8 @@ def show_value(variable: Variable, value: float, digits: int = 6) -> str:
 
 def _period(start: float, end: float) -> str:
     """What the ticks of a date axis leave out: they name only the part that changes."""
-    first, last = (datetime(1970, 1, 1) + timedelta(seconds=edge) for edge in (start, end))
+    margin = 0.05 * (end - start)  # which holds no data, and may reach into another month
+    first, last = (datetime(1970, 1, 1) + timedelta(seconds=edge) for edge in (start + margin, end - margin))
     if end - start > 4e7 or -86400 < start < end < 2 * 86400:  # years, or bare times of day
         return ""
     form = "%b %Y" if end - start > 3 * 86400 else "%d %b %Y"
@@ -156,7 +157,7 @@ class AxisItem(pg.DateAxisItem):
         font = theme.font(0.88)
         self.fontMetrics = metrics = QFontMetricsF(font)
         self.axis, self.theme = axis, theme
-        label = " ".join(axis.label.split()) + (_period(*self.range) if self._dated() else "")
+        label = " ".join(axis.label.split()) + (_period(*self.range) if axis.label and self._dated() else "")
         label, small = theme.fitted(label, font, length + 20, Qt.TextElideMode.ElideMiddle)
         if self._written != (
             written := (label, small, axis.kind, axis.levels, axis.ticks, axis == _NOTHING, theme)

@@ -78,7 +78,7 @@ class Shape(Model):
         return found
 
     def standard_errors(self, encoding: Encoding) -> dict[str, Any]:
-        """In the form of `named`. A line's or a plane's point has one across it only."""
+        """In the form of `named`. A `point` is free along its shape, so each part gets its error across."""
         # Without the centres, whose size would swallow the digits of so small a change.
         about, slopes = replace(encoding, centres=0 * encoding.centres), []
         for step in _NUDGE * np.eye(self.geometry.n_parameters):
@@ -90,6 +90,8 @@ class Shape(Model):
             name: np.linalg.norm(self.covariance_root @ np.array([item[name] for item in slopes]), axis=0)
             for name in slopes[0]
         }
+        if "point" in errors:
+            errors["point"] = np.full(len(errors["point"]), np.linalg.norm(errors["point"]))
         return {name: value if np.ndim(value) else float(value) for name, value in errors.items()}
 
     def parameters(
@@ -102,7 +104,9 @@ class Shape(Model):
             for label, value, error in zip(
                 labels, np.ravel(values).tolist(), np.ravel(errors[name]).tolist(), strict=True
             ):
-                found.append(Coefficient(label, value, error, value - reach * error, value + reach * error))
+                most = 1.0 if name in ("direction", "normal") else math.inf  # of a unit vector
+                ends = max(value - reach * error, -most), min(value + reach * error, most)
+                found.append(Coefficient(label, value, error, *ends))
         return tuple(found)
 
     def written(self, coefficients: tuple[Coefficient, ...], target: Variable) -> str:
