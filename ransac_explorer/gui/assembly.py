@@ -9,7 +9,7 @@ from ransac_explorer.gui import exporting, importing, lessons, many_files, overv
 from ransac_explorer.gui.fit.view import FitView
 from ransac_explorer.gui.menus import Menus
 from ransac_explorer.gui.view import View
-from ransac_explorer.gui.window import Window
+from ransac_explorer.gui.window import Window, use_remembered_theme
 
 ViewClass = Callable[[Window], View]
 
@@ -36,7 +36,8 @@ _VIEWS: dict[str, tuple[str, Callable[[], ViewClass]]] = {
 
 def build_window(workers: int | None = None) -> Window:
     """The whole window, on the paper's example and not yet shown."""
-    window = Window({name: hint for name, (hint, _) in _VIEWS.items()}, _build_view, workers)
+    use_remembered_theme()
+    window = bare_window(workers)
     Menus(window)
     window.show_view("Fit").document.settled.connect(
         partial(_import_views, window), Qt.ConnectionType.SingleShotConnection
@@ -45,8 +46,14 @@ def build_window(workers: int | None = None) -> Window:
         feature.install(window)
     window.menus["File"].addSeparator()
     window.add_action("File", "&Quit", window.close, "Ctrl+Q")
+    window.example_requested.connect(lambda: window.show_view("Fit").data_panel.source.showPopup())
     window.restore_layout()
     return window
+
+
+def bare_window(workers: int | None = None) -> Window:
+    """With no feature, and no view until one is asked for."""
+    return Window({name: hint for name, (hint, _) in _VIEWS.items()}, _build_view, workers)
 
 
 def _build_view(window: Window, name: str) -> View:

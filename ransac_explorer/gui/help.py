@@ -16,9 +16,10 @@ from ransac_explorer.gui.panels.widgets import Switch, column
 from ransac_explorer.gui.screen import usable_area
 from ransac_explorer.gui.theme import themes
 from ransac_explorer.gui.window import Window
+from ransac_explorer.lessons import course_terms
 
 _MOUSE = {
-    "1 to 5": "Pick a tool",
+    "1 to 6": "Pick a tool",
     "Drag, scroll": "Pan and zoom a plot; scroll over an axis to zoom it alone",
     "Double-click": "Reset a plot's view",
     "Click a point": "Select it; up to four are followed through the trials",
@@ -34,8 +35,10 @@ _TERMS = {
     "model-wise": "RANSAC. The starting set is the largest consensus set.",
     "point-wise": "PRANSAC. The starting set is the rows with at least H votes.",
     "refinement": "Fitting the full model to the set and choosing the set again, until it settles.",
-    "breakdown": "A run that outliers win. The curves are the paper's model of its own two algorithms; "
-    "the automatic fit survives well beyond them.",
+    "breakdown": "A fit that outliers win. The dashed curves are the paper's eqs. 4 and 5; the marks are how "
+    "often reruns fail.",
+    "true error": "The RMS distance of a fit from the true curve of generated data.",
+    "residual RMSE": "The RMS distance of a set of rows from the fit.",
     "plain fit": "The same kind of model fitted to every row by least squares.",
     "score": "How far a row lies from the fit, in standard deviations of the noise.",
     "precision": "The share of the flagged rows that really are outliers.",
@@ -43,7 +46,7 @@ _TERMS = {
 }
 _DERIVED = {
     "t": "threshold. How far from a model a row may lie and still agree with it; 1.96 σ by default.",
-    "β": "predicted support. The share of agreement to expect if every trial's model were right.",
+    "β": "predicted support. The share of the rows that would agree with an ideal trial.",
     "N": "trials needed by the model-wise method to draw one clean subset with confidence p.",
 }
 _ABOUT = f"""<h2>RANSAC Explorer {__version__}</h2>
@@ -70,7 +73,10 @@ def _keys(actions: Iterable[QAction]) -> str:
 def _glossary() -> str:
     parameters = [*parameters_of(Settings).values(), *parameters_of(Recipe).values()]
     symbols = [(item.symbol, f"{item.label}. {item.help}") for item in parameters if item.symbol]
-    return _table("Symbols", [*symbols, *_DERIVED.items()]) + _table("Words", _TERMS.items())
+    named = {symbol for symbol, _ in symbols}
+    words = {term: meaning for term, meaning in (course_terms() | _TERMS).items() if term not in named}
+    ordered = sorted(words.items(), key=lambda entry: entry[0].lower())
+    return _table("Symbols", [*symbols, *_DERIVED.items()]) + _table("Words", ordered)
 
 
 class Help(QDialog):

@@ -42,8 +42,8 @@ class Menus(QObject):
         view.addSeparator()
         self.steps = [
             add("View", "&Play or pause", self._play, "Space"),
-            add("View", "One step on", self._with_timeline(Timeline.forward), "PgDown"),
-            add("View", "One step back", self._with_timeline(Timeline.back), "PgUp"),
+            add("View", "One step on", partial(self._step, 1), "PgDown"),
+            add("View", "One step back", partial(self._step, -1), "PgUp"),
             add("View", "First step", self._with_timeline(Timeline.first), "Home"),
             add("View", "Last step", self._with_timeline(Timeline.last), "End"),
         ]
@@ -79,6 +79,10 @@ class Menus(QObject):
 
     def _with_timeline(self, command: Callable[[Timeline], None]) -> Callable[[], None]:
         return lambda: None if self._window.view.timeline is None else command(self._window.view.timeline)
+
+    def _step(self, direction: int) -> None:
+        if not any(stepper(direction) for stepper in self._window.steppers):
+            self._with_timeline(Timeline.forward if direction > 0 else Timeline.back)()
 
     def _force(self, mark: int) -> None:
         if (document := self._window.document) is not None:

@@ -34,6 +34,9 @@ class View(QWidget):
         self.status = text
         self.status_changed.emit()
 
+    def status_line(self) -> str:
+        return self.status
+
     def plots(self) -> dict[str, Plot]:
         """The visible plots by title, the main one first."""
         visible = [plot for plot in self.findChildren(Plot) if plot.isVisibleTo(self)]
@@ -45,6 +48,10 @@ class View(QWidget):
 
     def set_display(self, display: dict[str, Any]) -> None:
         """The reverse of `display`. What is missing or unknown takes its default."""
+
+    def let_go(self) -> bool:
+        """Drop what is selected, and say whether there was anything."""
+        return False
 
     def open_table(self, source: TableSource) -> None:
         """Start afresh on the user's data."""

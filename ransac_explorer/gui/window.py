@@ -29,8 +29,13 @@ def preferences() -> QSettings:
     return QSettings(QSettings.Format.IniFormat, QSettings.Scope.UserScope, "ransac-explorer", "window")
 
 
+def use_remembered_theme() -> None:
+    remembered = preferences().value("theme")
+    themes.use(dark=remembered == "dark" if remembered else system_is_dark(), scale=1.0)
+
+
 class Window(QMainWindow):
-    """Features extend it through `add_action`, `add_bar`, `openers`, `guards` and `column_panel`.
+    """Features extend it through `add_action`, `add_bar`, `openers`, `guards`, `steppers` and `column_panel`.
 
     `hints` has each view's tooltip by its name, and `build_view` makes a view when it is first needed.
     """
@@ -42,6 +47,8 @@ class Window(QMainWindow):
     files_requested = Signal(list)  # several paths, or a folder, to be analysed alike
     table_opened = Signal(bool)  # whether its columns' roles are only a guess
     lesson_requested = Signal(str)
+    example_requested = Signal()
+    started_empty = Signal()  # the program was started with nothing to open
     escaped = Signal()
     closed = Signal()
 
@@ -52,16 +59,15 @@ class Window(QMainWindow):
         workers: int | None = None,
     ) -> None:
         super().__init__()
-        self._build_view = build_view
+        self.hints, self.build_view = hints, build_view
         self.preferences = preferences()
-        remembered = self.preferences.value("theme")
-        themes.use(dark=remembered == "dark" if remembered else system_is_dark(), scale=1.0)
         self._restyle()
         themes.changed.connect(self._restyle)
         self.runner = Runner(self, workers)
         self.views: dict[str, View] = {}
         self.openers: list[Callable[[Path], bool]] = []  # the last to take a path opens it
         self.guards: list[Callable[[Document], bool]] = []  # whether hand edits may be lost
+        self.steppers: list[Callable[[int], bool]] = []  # may take Page Down (1) and Page Up (−1)
         self.column_panel: Callable[[Document], QWidget] | None = None
         self.report = ""
         self.setWindowIcon(QIcon(str(ART / "icon.svg")))
@@ -111,7 +117,7 @@ class Window(QMainWindow):
     def view_named(self, name: str) -> Any:
         """The view, built if need be."""
         if name not in self.views:
-            view = self._build_view(self, name)
+            view = self.build_view(self, name)
             view.name, self.views[name] = name, view
             self._stack.addWidget(view)
             view.status_changed.connect(self._show_status)
@@ -187,7 +193,7 @@ class Window(QMainWindow):
 
     def stop(self) -> None:
         """Stop whatever is running or playing; if nothing is, clear the selection."""
-        timeline, document = self.view.timeline, self.document
+        timeline = self.view.timeline
         active = any(job.label and not job.stopped for job in self.runner.jobs)
         for view in self.views.values():
             if view.document is not None:
@@ -195,9 +201,7 @@ class Window(QMainWindow):
         self.runner.stop_all()
         if timeline is not None and timeline.playing:
             timeline.pause()
-        elif not active and document is not None and len(document.selection):
-            document.select([])
-        elif not active:
+        elif not active and not self.view.let_go():
             self.banner.clear()
             self.escaped.emit()
 
@@ -226,7 +230,7 @@ class Window(QMainWindow):
                 splitter.restoreState(sizes)
 
     def _show_status(self) -> None:
-        self.status.summary.setText(self.view.status)
+        self.status.summary.setText(self.view.status_line())
 
     def _document_changed(self) -> None:
         document = self.document

@@ -1,6 +1,7 @@
 """The layout that Fit and Classify share: settings, a large plot over a timeline, and small plots."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from PySide6.QtCore import Qt, QTimer, Signal
@@ -17,6 +18,7 @@ from ransac_explorer.gui.panels.widgets import Button, card, column, holder, res
 from ransac_explorer.gui.plots.marks import Text
 from ransac_explorer.gui.plots.plot import Plot, Tool
 from ransac_explorer.gui.plots.row_plot import Lasso, RowPlot
+from ransac_explorer.gui.plots.wording import Wording
 from ransac_explorer.gui.theme import themes
 from ransac_explorer.gui.view import View
 from ransac_explorer.gui.window import Window
@@ -27,10 +29,24 @@ HINTS = {
     "spray": "Click to add a point, or drag to spray many.",
     "erase": "Rub out points. The file is never changed.",
     "select": "Draw a loop around rows. Right-click to force them in or out.",
+    "trial": "Click points to make a trial of your own.",
     "flip": "Click a point to change its label.",
 }
 PATIENCE_MILLISECONDS = 150
-_SIDEBAR, _SMALL_PLOTS, _GAP = 272, 330, 6
+_SIDEBAR, _LESSON_SIDEBAR, _SMALL_PLOTS, _GAP = 272, 310, 330, 6
+
+
+@dataclass(frozen=True)
+class Teaching:
+    """What a lesson asks of its view: its words, and the rows that it is about.
+
+    Without `notes`, the fit's own remarks are left out, and `chapter` stands in the status bar.
+    """
+
+    wording: Wording
+    notes: bool
+    chapter: str
+    selected: tuple[int, ...]
 
 
 class ToolBar(QWidget):
@@ -88,6 +104,8 @@ class _Centre(QSplitter):
 class Workspace(View):
     """A view of one document. A subclass makes its panels and plots, then calls `arrange`."""
 
+    drawn = Signal()  # each time the plots get new pictures
+
     document: Document
     timeline: Timeline
 
@@ -95,6 +113,8 @@ class Workspace(View):
         super().__init__()
         self.main_window = window
         self.document, self.timeline, self.notice = document, Timeline(), Notice()
+        self.teaching: Teaching | None = None
+        self._taught = 0  # the document's count of openings, when the lesson began
         self._waiting_notice: tuple[Sequence[str], bool, Any] | None = None
         document.setParent(self)
         self.show_all = QAction("All rows, however far", self, checkable=True)
@@ -105,6 +125,7 @@ class Workspace(View):
         document.changed.connect(self._expect_answer)
         document.answered.connect(self._patience.start)
         document.stopped.connect(self._stopped)
+        document.selection_changed.connect(self._keep_taught_rows)
 
     def arrange(
         self,
@@ -120,7 +141,7 @@ class Workspace(View):
         `options` go beside the tools, and the keys of `small` become names of parts.
         """
         self.large = list(large)
-        self.toolbar = ToolBar({"pan": None, **tools, "select": Lasso()})
+        self.toolbar = ToolBar({"pan": None, **tools, "select": tools.get("select") or Lasso()})
         self.table = RowTable(self.document, self.main_window.runner, listing)
         self.table_button = Button("Rows", "table", "Show the table of rows (Ctrl+T)", "tool")
         self.table_button.setCheckable(True)
@@ -188,6 +209,38 @@ class Workspace(View):
         """What stands to the right of the large plot."""
         return small_plots
 
+    def teach(self, teaching: Teaching | None) -> None:
+        self.teaching, self._taught = teaching, self.document.opened
+        self._rescale()
+        self._hand_out_tools()
+        self.status_changed.emit()
+        self.redraw()
+
+    def status_line(self) -> str:
+        return self.teaching.chapter if self.teaching and not self.teaching.notes else self.status
+
+    def redraw(self) -> None:
+        raise NotImplementedError
+
+    @property
+    def wording(self) -> Wording:
+        return self.teaching.wording if self.teaching else Wording()
+
+    @property
+    def own_support(self) -> int | None:
+        """That of the trial made by hand, if there is one."""
+        return None
+
+    def let_go(self) -> bool:
+        before = self.document.selection.tolist()
+        self.document.select([])
+        return self.document.selection.tolist() != before
+
+    def _keep_taught_rows(self) -> None:
+        """A stray click must not take away the rows that a lesson speaks of."""
+        if self.teaching and self._taught == self.document.opened and not len(self.document.selection):
+            self.document.select(self.teaching.selected)
+
     def plots(self) -> dict[str, Plot]:
         return dict(sorted(super().plots().items(), key=lambda entry: entry[1] not in self.large))
 
@@ -232,7 +285,7 @@ class Workspace(View):
         else:
             self.mark("")
             skipped = getattr(answer.rows and answer.rows.sample, "summary", str)()
-            notes = getattr(answer.result, "notes", ())
+            notes = getattr(answer.result, "notes", ()) if not self.teaching or self.teaching.notes else ()
             if answer.rows is not None and answer.rows.truth is not None:
                 # Whoever generated the outliers needs no telling that there are many.
                 notes = [note for note in notes if note.code != "many-flagged"]
@@ -302,7 +355,7 @@ class Workspace(View):
 
     def _hand_out_tools(self) -> None:
         tool = self.toolbar.tools[self.toolbar.current]
-        self.large[0].set_hint(HINTS[self.toolbar.current])
+        self.large[0].set_hint("" if self.teaching else HINTS[self.toolbar.current])  # a lesson has its task
         for plot, own in self._own_tools.items():
             applies = tool is not None and (plot in self.large or isinstance(tool, Lasso))
             plot.tools = [*own, tool] if tool is not None and applies else own
@@ -312,7 +365,9 @@ class Workspace(View):
         menu.addActions(self.main_window.row_actions)
 
     def _rescale(self) -> None:
-        self.sidebar.setMinimumWidth(round(_SIDEBAR * themes.current.scale))
+        self.sidebar.setMinimumWidth(
+            round((_LESSON_SIDEBAR if self.teaching else _SIDEBAR) * themes.current.scale)
+        )
         self.sidebar.setMaximumWidth(round(1.6 * _SIDEBAR * themes.current.scale))
         self.fit_toolbar()
 

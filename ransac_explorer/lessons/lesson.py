@@ -1,6 +1,7 @@
-"""A lesson: a project to start from, some words about it, and the controls that it needs."""
+"""A lesson: a project to start from, some words about it, the controls that it needs, and its questions."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Literal
 
 import msgspec
@@ -10,34 +11,42 @@ from ransac_explorer.core.atomic import PathLike
 from ransac_explorer.core.records import Record, as_json
 from ransac_explorer.core.settings import Settings
 from ransac_explorer.datasets import ClassRecipe, Recipe
+from ransac_explorer.datasets.scenes import SceneRecipe
 from ransac_explorer.formats.methods import ParameterValues
 from ransac_explorer.formats.project import Project, save_project
 from ransac_explorer.lessons import lesson_content
-from ransac_explorer.state.edits import Edits
-from ransac_explorer.state.state import State
+from ransac_explorer.lessons.changes import Change, PlacedRecord
+from ransac_explorer.lessons.questions import Goal, Question
+from ransac_explorer.state.state import State, TableSource
 
-_KINDS: dict[str, Any] = {"Fit": (Recipe, Settings), "Classify": (ClassRecipe, ClassifierSettings)}
+_PROSE = ("text", "task", "caption", "ask", "why")
 
 
-class LessonRecord(Record, frozen=True):
-    """What a lesson adds to a project file."""
+class Script(Record, frozen=True):
+    """What a lesson adds to a project file.
+
+    `show` names the parts of the view to keep (None for all), and `tuning` opens the map. `words` renames
+    what the plots say, and `hide` leaves out the marks with these labels. `demonstration` does the task for
+    a class, after the clicker has been through the timeline, unless that is not to be `walked`.
+    """
 
     title: str
     text: str = ""
     task: str = ""
     show: tuple[str, ...] | None = None
     tuning: dict[str, str] | None = None
+    chapter: str = ""
+    terms: dict[str, str] = msgspec.field(default_factory=dict)
+    words: dict[str, str] = msgspec.field(default_factory=dict)
+    hide: tuple[str, ...] = ()
+    notes: bool = True
+    walked: bool = True
+    demonstration: tuple[Change, ...] = ()
+    questions: tuple[Question, ...] = ()
 
 
-class PlacedRecord(Record, frozen=True, forbid_unknown_fields=True):
-    """The rows that a built-in lesson moves, and the inputs and target of each."""
-
-    placed: list[int]
-    values: list[list[float]]
-
-
-class BuiltInRecord(LessonRecord, frozen=True, forbid_unknown_fields=True):
-    """A built-in lesson's TOML file."""
+class _Opening(Record, frozen=True, forbid_unknown_fields=True):
+    """The rest of a built-in lesson's TOML file."""
 
     view: Literal["Fit", "Classify"] = "Fit"
     data: ParameterValues = msgspec.field(default_factory=dict)
@@ -46,31 +55,36 @@ class BuiltInRecord(LessonRecord, frozen=True, forbid_unknown_fields=True):
     both: bool = False
     display: dict[str, Any] = msgspec.field(default_factory=dict)
 
+    def project(self) -> Project:
+        recipe: Any = SceneRecipe if "scene" in self.data else Recipe
+        kinds: Any = (ClassRecipe, ClassifierSettings) if self.view == "Classify" else (recipe, Settings)
+        state = State(kinds[0](**self.data), kinds[1](**self.settings), both=self.both)
+        return Project(Change(edits=self.edits).applied_to(state), display=self.display)
+
+
+@dataclass(frozen=True)
+class Page:
+    """One thing on the lesson's card. With no `change`, the view stays as it is."""
+
+    change: Change | None = None
+    question: Question | None = None
+    answered: bool = False
+
 
 @dataclass(frozen=True, eq=False)
 class Lesson:
-    """`show` names the parts of the view to keep (None for all), and `tuning` opens the map.
-
-    Only a built-in lesson has a `name`.
-    """
+    """Only a built-in lesson has a `name`. Saving keeps the unused columns in `keep`."""
 
     project: Project
-    title: str
-    text: str = ""
-    task: str = ""
-    show: tuple[str, ...] | None = None
-    tuning: dict[str, str] | None = None
+    script: Script
     name: str = ""
+    keep: tuple[str, ...] = ()
 
     @classmethod
     def built_in(cls, name: str) -> "Lesson":
-        record = msgspec.convert(lesson_content(name), BuiltInRecord)
-        recipe, settings = _KINDS[record.view]
-        edits = Edits() if record.edits is None else Edits().place(record.edits.placed, record.edits.values)
-        state = State(recipe(**record.data), settings(**record.settings), edits, record.both)
-        text, task = _unwrapped(record.text), _unwrapped(record.task)
-        project = Project(state, display=record.display)
-        return cls(project, record.title, text, task, record.show, record.tuning, name)
+        content = _unwrapped(lesson_content(name))
+        script = {key: content.pop(key) for key in Script.__struct_fields__ if key in content}
+        return cls(msgspec.convert(content, _Opening).project(), msgspec.convert(script, Script), name)
 
     @classmethod
     def saved_in(cls, project: Project) -> "Lesson | None":
@@ -78,20 +92,42 @@ class Lesson:
         if project.lesson is None:
             return None
         try:
-            record = msgspec.convert(project.lesson, LessonRecord)
+            script = msgspec.convert(project.lesson, Script)
         except msgspec.ValidationError as error:
             raise ValueError("The lesson in this file is damaged, so only its data were opened.") from error
-        return cls(project, record.title, record.text, record.task, record.show, record.tuning)
+        source = project.state.source
+        return cls(project, script, keep=source.table.names if isinstance(source, TableSource) else ())
 
-    def save(self, path: PathLike, result: Any, keep: tuple[str, ...] = ()) -> None:
-        """Write a project that opens as this lesson. `result` is that of its state, or None."""
-        record = as_json(LessonRecord(self.title, self.text, self.task, self.show, self.tuning))
-        save_project(
-            path, Project.of(self.project.state, result, display=self.project.display, lesson=record), keep
-        )
+    @property
+    def title(self) -> str:
+        return self.script.title
+
+    @property
+    def view_name(self) -> str:
+        return "Classify" if self.project.classifies else "Fit"
+
+    @cached_property
+    def pages(self) -> tuple[Page, ...]:
+        """The opening, each step of the demonstration, and each question before and after its answer."""
+        pages = [Page(Change()), *map(Page, self.script.demonstration)]
+        for question in self.script.questions:
+            # Whatever came before must not have met a goal already.
+            setup = question.setup or (Change() if isinstance(question, Goal) else None)
+            pages += [Page(setup, question), Page(question.solution, question, answered=True)]
+        return tuple(pages)
+
+    def save(self, path: PathLike) -> None:
+        """Write a project that opens as this lesson."""
+        save_project(path, replace(self.project, lesson=as_json(self.script)), self.keep)
 
 
-def _unwrapped(text: str) -> str:
-    """A paragraph on each line, for the window to wrap, though never within an equation."""
-    paragraphs = (" ".join(paragraph.split()) for paragraph in text.strip().split("\n\n"))
+def _unwrapped(content: Any, key: str = "") -> Any:
+    """Prose gets a paragraph on each line, for the window to wrap, though never at an equals sign."""
+    if isinstance(content, dict):
+        return {name: _unwrapped(value, name) for name, value in content.items()}
+    if isinstance(content, list):
+        return list(map(_unwrapped, content))
+    if key not in _PROSE:
+        return content
+    paragraphs = (" ".join(paragraph.split()) for paragraph in content.strip().split("\n\n"))
     return "\n\n".join(paragraphs).replace(" = ", "\N{NO-BREAK SPACE}=\N{NO-BREAK SPACE}")

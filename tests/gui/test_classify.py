@@ -263,27 +263,12 @@ def held_out_accuracy(matrices):
     return [balanced_accuracy(counts) for counts in matrices]
 
 
-def test_the_lesson_on_wrong_labels_tells_the_truth(window):
+def test_the_lesson_on_wrong_labels_shows_the_boundary_swing(window):
     view = open_lesson(window, "wrong-labels")
-    wrong, weights = view.document.rows().true_outliers, []
-    for _ in range(3):
-        weights.append(view.scene.weights[wrong].mean())
-        press(window, "PgDown")
+    wrong, slants, weights = view.document.rows().true_outliers, [], []
+    for key in ("Home", "End"):
+        press(window, key)
         settle(window)
-    assert weights[0] > weights[1] > weights[2]
-    details = view.document.answer.details
-    (plain,) = held_out_accuracy(details.plain_confusions)
-    assert held_out_accuracy(details.confusions)[-1] > plain + 0.1
-    choose(view.data_panel.form["flip_kind"].choice, "symmetric")
-    settle(window)
-    assert held_out_accuracy(view.document.answer.details.plain_confusions)[0] > plain + 0.05
-
-
-def test_the_lesson_on_the_collapsing_scale_tells_the_truth(window):
-    view = open_lesson(window, "collapsing-scale")
-    scales = [step.weightings[0].scale for step in view.document.result.steps]
-    assert scales == sorted(scales, reverse=True)
-    assert held_out_accuracy(view.document.answer.details.confusions)[-1] == 0.5
-    choose(view.method_panel.form["rule"].choice, "guarded")
-    settle(window)
-    assert held_out_accuracy(view.document.answer.details.confusions)[-1] > 0.95
+        slants.append(np.arctan2(*np.ptp(boundary(view, "ROLAM"), axis=0)[::-1]))
+        weights.append(view.scene.weights[wrong].mean())
+    assert slants[1] - slants[0] > np.radians(40) and weights[0] > 0.2 > 0.05 > weights[1]

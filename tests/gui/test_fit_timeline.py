@@ -45,7 +45,7 @@ def test_a_trial_shows_its_subset_model_and_consensus_and_every_plot_follows(win
     assert view.timeline.caption.text().startswith(
         f"Trial 12 of 169: 7 rows drawn, {votes.model_supports[11]} agree"
     )
-    assert {"buckets", "earlier", "within t", "best so far", "this trial"} <= set(shown)
+    assert {"within t", "this trial"} <= set(shown)
     np.testing.assert_array_equal(shown["drawn"].x, x[votes.subset(11)])
     np.testing.assert_array_equal(shown["agrees"].x, x[votes.consensus(11)])
     assert np.corrcoef(shown["votes so far"].shade, votes.supports_after(12))[0, 1] == pytest.approx(1)

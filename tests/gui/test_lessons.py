@@ -3,28 +3,49 @@
 import subprocess
 import sys
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 import pytest
 from PIL import Image
+from PySide6.QtCore import QPoint
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QMessageBox
+from PySide6.QtWidgets import QFileDialog, QMessageBox
 
 from ransac_explorer import cli
 from ransac_explorer.formats.project import Project, save_project
 from ransac_explorer.gui.lessons.animation import Animation, storyboard
 from ransac_explorer.gui.lessons.editor import LessonEditor
 from ransac_explorer.gui.lessons.lessons import Lessons
+from ransac_explorer.gui.lessons.welcome import Welcome
 from ransac_explorer.gui.panels.timeline import Stage
 from ransac_explorer.gui.theme import themes
 from ransac_explorer.gui.tuning.panel import TunePanel
-from ransac_explorer.lessons import lesson_files
+from ransac_explorer.lessons import course_terms, lesson_files
+from ransac_explorer.lessons.lecture import course
 from ransac_explorer.lessons.lesson import Lesson
 from ransac_explorer.tables.memory import table_from
 from tests.gui.answering import answering
-from tests.gui.driving import choose, click, count_colour, drag, pixels, press, settle, slide, wait_until
-from tests.gui.teaching import open_lesson, pick, present
+from tests.gui.driving import (
+    choose,
+    click,
+    count_colour,
+    drag,
+    pixels,
+    press,
+    settle,
+    slide,
+    type_into,
+    wait_until,
+)
+from tests.gui.legibility import cut_text
+from tests.gui.teaching import click_row, mark, open_lesson, pick, present, step, uses
+
+FIRST_NAMES = (
+    *("one-point", "one-trial", "votes", "two-algorithms", "choosing-sigma", "subset-size", "choosing-h"),
+    *("refinement", "breakdown", "many-inputs", "map", "sensor", "wrong-labels", "collapsing-scale"),
+)
 
 
 def test_the_command_lists_the_lessons_without_qt_or_numpy():
@@ -33,7 +54,11 @@ def test_the_command_lists_the_lessons_without_qt_or_numpy():
         "assert not {'PySide6', 'numpy'} & set(sys.modules)"
     )
     names = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
-    assert names.splitlines() == list(lesson_files()) and " " not in names and len(names.split()) >= 11
+    assert (
+        names.splitlines() == list(lesson_files())
+        and " " not in names
+        and set(FIRST_NAMES) <= set(names.split())
+    )
 
 
 def test_a_wrong_lesson_name_is_one_plain_line(capsys):
@@ -49,36 +74,152 @@ def test_a_lesson_asked_for_at_the_start_opens(make_window):
     assert window.findChild(Lessons).card.title.text() == "Refinement"
 
 
-@pytest.mark.parametrize("presenting", [False, True])
-def test_every_lesson_fits_shows_only_its_controls_and_steps(window, presenting):
-    lessons = window.findChild(Lessons)
-    if presenting:
-        present(window)
-    for name in lesson_files():
-        press(window, "Ctrl+PgDown")
-        settle(window)
-        view, lesson = window.view, lessons.lesson
-        assert lesson.name == name and lessons.card.isVisible() and lesson.text and lesson.task
-        assert all(view.parts[part].isVisible() for part in lesson.show if part != "far-rows"), name
+def words_in(view):
+    """All that the plots say."""
+    pictures = [plot.picture for plot in view.plots().values()]
+    parts = [
+        (one.title, one.note, one.x.label, one.y.label, *(m.label for m in one.marks)) for one in pictures
+    ]
+    return " | ".join([*chain(*parts), view.timeline.caption.text() * view.timeline.isVisible()])
+
+
+def test_the_clicker_gives_the_whole_course_and_every_page_fits_the_projector(window):
+    lessons, unexplained = window.findChild(Lessons), {*course_terms(), "precision", "recall", "β", "RMSE"}
+    step(window, "Ctrl+PgDown")
+    present(window)
+    for lesson in course().lessons:
+        view, pages = window.view, []
+        unexplained -= set(lesson.script.terms)
+        assert (
+            lessons.lesson is lesson
+            and lessons.card.isVisible()
+            and lesson.script.text
+            and lesson.script.task
+        )
+        assert all(view.parts[part].isVisible() for part in set(lesson.script.show) - {"coefficients"})
         assert not view.parts["data.source"].isVisible() and not view.parts["data.n_rows"].isVisible()
-        assert view.sidebar.verticalScrollBar().maximum() == 0, name
-        assert window.size().toTuple() == (1280, 720), name
-        if not presenting:
-            opening, keys = (
-                pixels(view.large[0]),
-                ("PgUp", "PgDown") if view.timeline.step else ("PgDown", "PgUp"),
-            )
-            for key, same in zip(keys, (False, True), strict=True):
-                press(window, key)
-                settle(window)
-                assert np.array_equal(pixels(view.large[0]), opening) == same, name
+        while lessons.lesson is lesson and len(set(pages)) < len(lesson.pages) + (
+            lesson is not course().lessons[-1]
+        ):
+            if lessons.page not in pages or view.timeline.place is None:
+                where = lesson.name, lessons.page
+                assert view.sidebar.verticalScrollBar().maximum() == 0 and not cut_text(lessons.card), where
+                assert window.size().toTuple() == (1280, 720) and view.document.result is not None, where
+                assert not [term for term in unexplained if uses(term, words_in(view))], where
+            pages.append(lessons.page)
+            if (
+                view.timeline.place is not None
+                and lesson.script.walked
+                and len(pages) == 2
+                and not lessons.page
+            ):
+                step(window, "End")
+            else:
+                step(window)
+        assert sorted(set(pages)) == list(range(len(lesson.pages))), lesson.name
+    assert window.status.currentMessage() == "That was the last lesson."
+
+
+def test_the_clicker_takes_a_few_trials_singly_plays_the_rest_and_goes_back_the_same_way(window):
+    timeline, lessons = open_lesson(window, "votes").timeline, window.findChild(Lessons)
+    step(window, times=7)
+    assert timeline.step == 7  # until the lesson is presented, the keys are the timeline's
+    step(window, "R")
+    present(window)
+    step(window, times=5)
+    assert timeline.step == 5 and not timeline.playing
+    press(window, "PgDown")
+    wait_until(lambda: timeline.step > 8)
+    step(window)
+    assert timeline.place == ("Trials", 168) and not timeline.playing
+    step(window, "PgUp")
+    assert timeline.step == 5
+    timeline.play_to(9, 0.01)
+    wait_until(lambda: not timeline.playing)
+    step(window, "Home")
+    step(window, "PgUp")
+    assert lessons.lesson.name == "buckets"
+
+
+def test_a_stray_click_leaves_the_plot_that_is_being_taught(window):
+    view = open_lesson(window, "breakdown")
+    click_row(view.data_plot, 40)
+    assert len(view.document.selection) == 1 and view.named_plots["breakdown"].isVisible()
+    followed = open_lesson(window, "votes").document.selection.tolist()
+    click(view.data_plot, QPoint(view.data_plot.width() - 25, view.data_plot.height() - 60))
+    step(window, "Esc")
+    assert view.document.selection.tolist() == followed and view.named_plots["followed"].isVisible()
+    click(window.findChild(Lessons).card.leave)
+    step(window, "Esc")
+    assert not len(view.document.selection) and view.named_plots["breakdown"].isVisible()
+
+
+def test_a_choice_and_a_number_are_checked(window):
+    lessons = window.findChild(Lessons)
+    card, box = lessons.card, lessons.card.question
+    open_lesson(window, "how-many-trials")
+    click(card.onward)
+    for reply, verdict in (
+        ("many", "Type a number"),
+        ("48", "Too low"),
+        ("50", "Too high"),
+        ("49", "✓ Right"),
+    ):
+        type_into(box.reply, reply)
+        assert box.verdict.text().startswith(verdict)
+    settle(window)
+    assert (
+        mark(window.view.named_plots["success"], "observed")
+        and window.document.state.source.outlier_share == 0.7
+    )
+    click(card.onward)
+    click(box.options[0])
+    assert box.verdict.text().startswith("Not A") and not lessons.lesson.pages[lessons.page].answered
+    click(box.options[1].button)
+    assert box.verdict.text().startswith("✓ Right") and card.onward.text().startswith("Next lesson")
+    click(card.back)
+    assert card.text.isVisible() and window.document.state.same_as(lessons.lesson.project.state)
+
+
+def test_a_goal_follows_the_fit(window):
+    view, card = open_lesson(window, "choosing-h"), window.findChild(Lessons).card
+    click(card.onward)
+    settle(window)
+    assert "✓" not in card.question.reading.text() and not card.question.verdict.isVisible()
+    drag(view.named_plots["point-supports"], (0, 1), (0, 35))
+    settle(window)
+    assert card.question.reading.text().endswith("✓") and card.question.verdict.text().startswith("Done")
+    type_into(view.parts["min_support"].field, "1")
+    settle(window)
+    assert not card.question.verdict.isVisible()
+
+
+@pytest.mark.parametrize("way", ["Learn RANSAC", "Open my data…", "Explore an example"])
+def test_the_first_start_offers_three_ways_in_once(window, way):
+    welcome = window.findChild(Welcome)
+    window.started_empty.emit()
+    settle(window)
+    assert welcome.isVisible() and not cut_text(welcome) and window.size().toTuple() == (1280, 720)
+    click(welcome.buttons[way])
+    settle(window)
+    dialog, examples = window.findChild(QFileDialog), window.view.data_panel.source
+    taken = window.findChild(Lessons).lesson is course().lessons[0], dialog is not None, examples.is_open
+    assert taken == tuple(way == name for name in welcome.buttons)
+    examples.hidePopup()
+    if dialog is not None:
+        dialog.reject()
+    window.started_empty.emit()
+    assert not welcome.isVisible()
+    pick(window, "Help", "Ways to begin")
+    assert welcome.isVisible()
+    window.open_table(*table_from(np.arange(20.0), np.arange(20.0)))
+    assert not welcome.isVisible()
 
 
 def test_one_key_resets_a_lesson_and_undo_takes_that_back(window):
     view = open_lesson(window, "one-point")
     opening = pixels(view.data_plot)
     drag(view.data_plot, (1.64, -2.2), (0, -1))
-    press(window, "Home")
     settle(window)
     edited = view.document.state
     press(window, "R")
@@ -98,6 +239,7 @@ def test_leaving_or_opening_other_data_brings_every_control_back(window):
     ):
         open_lesson(window, "many-inputs")
         leave()
+        settle(window)
         assert lessons.lesson is None and not lessons.card.isVisible()
         click(window.view.tabs.buttons["Consensus"])  # a table opens on Results
         shown = {name for name, part in parts.items() if part.isVisible()}
@@ -157,8 +299,8 @@ def test_a_lesson_saved_by_the_first_version_opens(window):
     window.open_path(Path(__file__).parent / "samples" / "lesson-1.ransac")
     settle(window)
     lesson, view = window.findChild(Lessons).lesson, window.view
-    assert lesson.title == "Kept" and all(view.parts[name].isVisible() for name in lesson.show)
-    assert window.findChild(TunePanel).display() == lesson.tuning and view.toolbar.current == "drag"
+    assert lesson.title == "Kept" and all(view.parts[name].isVisible() for name in lesson.script.show)
+    assert window.findChild(TunePanel).display() == lesson.script.tuning and view.toolbar.current == "drag"
     assert np.flatnonzero(~view.document.result.inlier_mask).tolist() == [10]
 
 
@@ -201,16 +343,16 @@ def test_presenting_enlarges_type_and_lines_and_escape_ends_it(window):
 def test_small_plots_that_were_hidden_come_back_at_their_usual_width(window, steps):
     small_plots = window.view.parts["plots"]
     usual = small_plots.width()
-    for step in (*steps, "votes"):
-        if step == "F5":
+    for name in (*steps, "votes"):
+        if name == "F5":
             present(window)
-        elif step == "Esc":
-            press(window, step)
+        elif name == "Esc":
+            press(window, name)
             window.resize(1280, 720)
             settle(window)
             assert themes.current.scale == 1 and not window.status.currentMessage()
         else:
-            open_lesson(window, step)
+            open_lesson(window, name)
     assert small_plots.width() == pytest.approx(usual, abs=30)
 
 

@@ -93,7 +93,7 @@ class ClassifyView(Workspace):
         document.changed.connect(self._hide_unused)
         document.answered.connect(self._take_answer)
         for signal in (self.timeline.moved, self.picker.picked, self.plain.toggled):
-            signal.connect(self._redraw)
+            signal.connect(self.redraw)
         self.data_plot.reframed.connect(self._cover_view)
         self.toolbar.picked.connect(self._show_options)
         self.suspect_panel.listing_requested.connect(self.list_suspects)
@@ -153,7 +153,7 @@ class ClassifyView(Workspace):
         self.timeline.set_stages(_stages(answer.result) if answer.result else [])
         if answer.state.source is self.document.state.source:  # or the data before would be framed afresh
             self._opened = self.document.opened
-        self._redraw()
+        self.redraw()
 
     def _tell_of(self, answer: Answer) -> None:
         self.set_status(_status(answer.result, answer.preview) if answer.result else "")
@@ -171,7 +171,7 @@ class ClassifyView(Workspace):
             return "Try it", partial(self.document.set, method=KERNEL_LMS)
         return None
 
-    def _redraw(self) -> None:
+    def redraw(self) -> None:
         answer = self.document.answer
         if answer is None:
             return
@@ -191,13 +191,15 @@ class ClassifyView(Workspace):
         if self.scene is None or self.scene.request.answer is not scene.request.answer:
             self._tell_of(scene.request.answer)
         self.scene = scene
-        self.weight_plot.show_picture(scene.weight_function)
-        self.learning_plot.show_picture(scene.learning)
-        self.confusion_plot.show_picture(scene.confusion)
-        self.data_plot.show_picture(scene.data)
-        self.timeline.set_caption(scene.caption)
+        worded = self.wording.picture
+        self.weight_plot.show_picture(worded(scene.weight_function))
+        self.learning_plot.show_picture(worded(scene.learning))
+        self.confusion_plot.show_picture(worded(scene.confusion))
+        self.data_plot.show_picture(worded(scene.data))
+        self.timeline.set_caption(self.wording.text(scene.caption))
         self._show_options()
         self._cover_view()
+        self.drawn.emit()
 
     def _cover_view(self) -> None:
         """Trace the boundaries again once the view leaves them, or has come much closer."""
@@ -206,7 +208,7 @@ class ClassifyView(Workspace):
         view, (left, right, bottom, top) = self.data_plot.view, self.scene.extent
         inside = left <= view.left and view.right <= right and bottom <= view.bottom and view.top <= top
         if not inside or view.right - view.left < 0.7 * (right - left):
-            self._redraw()
+            self.redraw()
 
     def _show_options(self) -> None:
         rows = self.scene.request.answer.rows if self.scene else None

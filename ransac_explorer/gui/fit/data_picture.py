@@ -10,18 +10,18 @@ from ransac_explorer.core.arrays import Floats, Mask
 from ransac_explorer.core.problem import FORCED_IN, FORCED_OUT
 from ransac_explorer.core.settings import MODEL_WISE
 from ransac_explorer.gui.fit.projections import Projection, axis_for, bulk
-from ransac_explorer.gui.fit.replay import REFINEMENT, RESULT, START, TRIALS, Function, Moment
-from ransac_explorer.gui.plots.axes import Axis
+from ransac_explorer.gui.fit.replay import COUNT, DRAW, REFINEMENT, RESULT, START, TRIALS, Function, Moment
+from ransac_explorer.gui.plots.axes import Axis, show_number
 from ransac_explorer.gui.plots.canvas import Mark
 from ransac_explorer.gui.plots.colour_bar import ColourBar
 from ransac_explorer.gui.plots.marks import Band, Line, Rule, Text
 from ransac_explorer.gui.plots.plot import Picture, Placed
-from ransac_explorer.gui.plots.points import Points
+from ransac_explorer.gui.plots.points import MOST_SYMBOLS, Points
+from ransac_explorer.gui.plots.squares import Squares
 from ransac_explorer.gui.theme import series
 from ransac_explorer.state.state import Blank, Rows
 
 FADING_TRIALS = 8
-BEST = "best so far"
 _STRUCTURE_COLOURS = 0, 2, 4, 3, 6, 7, 5, 9, 1, 8  # those most like an outlier's come last
 _STRUCTURE_SYMBOLS, _MOST_NAMED = ("dot", "square", "up", "diamond", "down", "star"), 10
 _SHEET = (0.0, 10.0)
@@ -36,6 +36,8 @@ class Comparisons:
     truth: Function | None = None
     other: tuple[str, Function] | None = None
     beside: Sequence[Mark] = ()  # for a model that is no curve
+    squares: bool = False  # of the plain fit
+    buckets: bool = False
     curves: dict[Any, Floats] = field(default_factory=dict)  # predictions on the grid, kept between steps
 
 
@@ -53,6 +55,8 @@ def has_several(moment: Moment) -> bool:
 
 
 def model_name(moment: Moment, colour: str) -> str:
+    if moment.picked is not None:
+        return "your trial"
     return {TRIALS: "this trial", START: "its curve", REFINEMENT: "this round"}.get(
         moment.stage, f"{colour} fit"
     )
@@ -79,11 +83,10 @@ def classed_points(x: Floats, y: Floats, moment: Moment, size: float, named: boo
     """The rows as the moment divides them, in the same colours and shapes in every plot."""
     inside, outside = moment.members, ~moment.members
     if moment.stage == TRIALS:
-        shade = 0.3 + 0.7 * moment.supports / max(int(moment.supports.max()), 1)
-        agreeing = Points(x[inside], y[inside], "trial", size=size + 2.5, hollow=True, label="agrees" * named)
+        agreeing = Points(x[inside], y[inside], "trial", size=size + 3.5, hollow=True, label="agrees" * named)
         return [
-            agreeing,
-            Points(x, y, "inlier", size=size, shade=shade, edge=True, label="votes so far" * named),
+            *[agreeing] * (moment.phase == COUNT),
+            *_voted_points(x, y, moment, size, "votes so far" * named),
         ]
     if has_several(moment):
         labels = moment.result.verdict.labels
@@ -109,6 +112,28 @@ def classed_points(x: Floats, y: Floats, moment: Moment, size: float, named: boo
     ]
 
 
+def _voted_points(x: Floats, y: Floats, moment: Moment, size: float, name: str) -> list[Mark]:
+    """Where votes count, rows turn from grey to blue as they come in, so that none is ever faint."""
+    if moment.result.settings.method == MODEL_WISE or moment.picked is not None:
+        return [Points(x, y, "inlier", size=size, edge=True)]
+    share = moment.supports / max(int(moment.supports.max()), 1)
+    if len(x) > MOST_SYMBOLS:  # a density has no room for two layers
+        return [Points(x, y, "inlier", size=size, shade=0.5 + 0.5 * share, edge=True, label=name)]
+    return [
+        Points(x, y, "unjudged", size=size - 1, edge=True),
+        Points(x, y, "inlier", size=size + 1, shade=share, scale=0.75 + 0.25 * share, label=name),
+    ]
+
+
+def _squares(x: Floats, y: Floats, fitted: Floats) -> Mark:
+    with np.errstate(over="ignore"):
+        return Squares(x, y, fitted, f"squares, total {show_number(float(np.sum((y - fitted) ** 2)), 3)}")
+
+
+def best_name(moment: Moment) -> str:
+    return "best so far" if moment.picked is None else "machine's best"
+
+
 def data_marks(
     moment: Moment, projection: Projection, shown: Comparisons
 ) -> tuple[list[Mark], Floats, Floats]:
@@ -121,6 +146,9 @@ def data_marks(
         if projection.grid is None
         else _curves(moment, projection, shown, colour)
     )
+    if moment.phase != COUNT:  # the curve comes with the fit, and its band with the count
+        later = {moment.band_name, *[model_name(moment, colour)] * (moment.phase == DRAW)}
+        model = [mark for mark in model if mark.label not in later]
     if has_several(moment) and projection.grid is None:  # each has a band of its own
         model = [mark for mark in model if not isinstance(mark, Band)]
     model = [*(shown.beside if moment.stage != TRIALS else ()), *model]
@@ -134,22 +162,13 @@ def data_marks(
     if shown.start and moment.stage in (REFINEMENT, RESULT) and not has_several(moment):
         start = result.start
         marks.append(Points(x[start], y[start], "start", size=size + 5, opacity=0.3, label="starting set"))
-    points = classed_points(x, y, moment, size)
-    if moment.stage == TRIALS and shown.other is not None:
-        # Side by side, each method shows only what it keeps of the trials: the votes, or the best set.
-        if result.settings.method == MODEL_WISE:
-            best = result.votes.consensus(result.votes.best_among(moment.n_trials))
-            points[1:] = (
-                Points(x[~best], y[~best], "unjudged", size=size, opacity=0.5, edge=True),
-                Points(x[best], y[best], MODEL_WISE, size=size, opacity=0.7, edge=True),
-            )
-        else:
-            above = [mark for mark in above if mark.label != BEST]
-    marks += [*points, *above]
+    marks += [*classed_points(x, y, moment, size), *above]
     if moment.stage == TRIALS:
-        drawn = result.votes.subset(moment.index)
-        marks.append(Points(x[drawn], y[drawn], "paper", "diamond", 13))
-        marks.append(Points(x[drawn], y[drawn], "ink", "diamond", 9, edge=True, label="drawn"))
+        drawn, name = moment.drawn, "drawn" if moment.picked is None else "picked"
+        marks.append(Points(x[drawn], y[drawn], "paper", "diamond", 15))
+        marks.append(Points(x[drawn], y[drawn], "ink", "diamond", 11, edge=True, label=name))
+    elif shown.squares and shown.plain is not None and projection.grid is not None:
+        marks.insert(0, _squares(x, y, shown.plain(result.problem.inputs)))
     return [*marks, *forced_marks(x, y, result.problem.forced)], x, y
 
 
@@ -178,15 +197,18 @@ def _curves(moment: Moment, projection: Projection, shown: Comparisons, colour: 
     curves, band = curves_of(moment, grid, colour), moment.band_name
     marks: list[Mark] = [Band(x, y - below, y + above, own, label=band) for own, y, (below, above) in curves]
     if moment.stage == TRIALS:
-        marks += _earlier_trials(moment, projection)
+        marks += _earlier_trials(moment, projection, shown.buckets)
     else:
         if shown.plain is not None:
-            marks.append(Line(x, on_grid("plain", shown.plain), "plain", 1.6, "dash", label="plain fit"))
+            width = 2.6 if shown.squares else 1.6
+            marks.append(Line(x, on_grid("plain", shown.plain), "plain", width, "dash", label="plain fit"))
         if shown.start and moment.stage != START and len(curves) == 1:
             start = on_grid("start", result.rounds[0].curve.predict)
             marks.append(Line(x, start, "start", 1.4, label="starting curve"))
         if shown.other is not None and moment.stage == RESULT:
-            marks.append(Line(x, on_grid("other", shown.other[1]), shown.other[0], 1.4))
+            marks.append(
+                Line(x, on_grid("other", shown.other[1]), shown.other[0], 1.4, label=f"{shown.other[0]} fit")
+            )
     name = model_name(moment, colour) * (len(curves) == 1)
     marks += [Line(x, y, own, 2.6, label=name) for own, y, _ in curves]
     if shown.truth is not None:
@@ -194,19 +216,22 @@ def _curves(moment: Moment, projection: Projection, shown: Comparisons, colour: 
     return marks
 
 
-def _earlier_trials(moment: Moment, projection: Projection) -> list[Mark]:
+def _earlier_trials(moment: Moment, projection: Projection, buckets: bool) -> list[Mark]:
     assert projection.grid is not None and projection.grid_x is not None
     votes, edges = moment.result.votes, moment.result.votes.bucket_edges
     coarse = slice(None, None, 1 if votes.trials.local or len(projection.grid) < 200 else 3)
     grid, x = np.ascontiguousarray(projection.grid[coarse]), projection.grid_x[coarse]
     marks: list[Mark] = []
-    if edges is not None and len(edges) <= 60 and (grid[:, 0] == x).all():
-        marks += [Rule(x=edge, colour="faint", style="dash", label="buckets") for edge in edges]
+    if buckets and edges is not None and len(edges) <= 60 and (grid[:, 0] == x).all():
+        marks += [Rule(x=edge, style="dash", label="buckets") for edge in edges]
     for age in range(min(moment.index, FADING_TRIALS), 0, -1):
         curve = votes.trial_curve(moment.index - age, grid)
-        marks.append(Line(x, curve, "muted", 1, opacity=0.5 * 0.75**age, label="earlier"))
-    best = votes.trial_curve(votes.best_among(moment.n_trials), grid)
-    return [*marks, Line(x, best, MODEL_WISE, 1.8, label=BEST)]
+        marks.append(Line(x, curve, "muted", 1, opacity=0.5 * 0.75**age))
+    if moment.best_trial is not None:
+        marks.append(
+            Line(x, votes.trial_curve(moment.best_trial, grid), MODEL_WISE, 1.8, label=best_name(moment))
+        )
+    return marks
 
 
 def bare_picture(rows: Rows | None, message: str, key: Any) -> Picture:

@@ -9,6 +9,7 @@ from ransac_explorer.gui.document import Document
 from ransac_explorer.gui.fit.projections import CURVE, LOG_Y, moves_target
 from ransac_explorer.gui.fit.scene import Scene
 from ransac_explorer.gui.plots.plot import Tool
+from ransac_explorer.gui.plots.row_plot import Lasso
 from ransac_explorer.gui.plots.tools import DragPoint, Erase, Spray
 
 _PLAIN_X = CURVE, LOG_Y  # the plots whose x is the input itself
@@ -20,6 +21,7 @@ def hand_tools(document: Document, shown: Callable[[], Scene | None]) -> dict[st
         "drag": DragPoint(document, lambda values, dx, dy: _shifted(shown(), values, dx, dy)),
         "spray": Spray(document, lambda x, y: _sprayed(shown(), x, y)),
         "erase": Erase(document),
+        "select": Lasso(),
     }
 
 
@@ -27,15 +29,20 @@ def unavailable_tools(scene: Scene) -> dict[str, str]:
     """Why each tool cannot be used in this scene; empty where it can."""
     rows, tiled = scene.answer.rows, scene.request.panels is not None and scene.run is None
     grouped = rows is not None and rows.problem.group is not None
-    spray = ""
+    spray = trial = ""
+    if scene.run is None:
+        trial = "A trial by hand needs one fit to compare with. With groups, go to Consensus."
+    elif scene.run.votes.trials.local:
+        trial = "These trials each see only one stretch of the data. Choose Paper mode to make one by hand."
     if scene.plane is not None:
-        return {"spray": "", "drag": ""}
+        return {"spray": "", "drag": "", "trial": trial}
     if tiled or scene.kind not in _PLAIN_X or rows is None or rows.problem.n_inputs != 1 + grouped:
         spray = "Points can be added to data with one input, in the plot of data and fit."
     elif grouped and scene.group is None:
         spray = "Choose the group to add points to."
     return {
         "spray": spray,
+        "trial": trial,
         "drag": "Points cannot be dragged in this plot." * (tiled or not moves_target(scene.kind)),
     }
 

@@ -1,17 +1,25 @@
 """A finished fit as a sequence of moments: each trial, the starting set, each round, the result."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ransac_explorer.core.arrays import Floats, Ints, Mask
 from ransac_explorer.gui.fit import captions
+from ransac_explorer.core.notes import counted
+from ransac_explorer.core.settings import MODEL_WISE
 from ransac_explorer.gui.panels.timeline import Stage
 from ransac_explorer.result import Result
 
+if TYPE_CHECKING:
+    from ransac_explorer.consensus.votes import Votes
+
 TRIALS, START, REFINEMENT, RESULT = "Trials", "Start", "Refinement", "Result"
+STEPPED = "Draw, fit, count"  # the timeline's name for the trials, while each takes a step for every phase
+PHASES = DRAW, FIT, COUNT = "Draw", "Fit", "Count"
 _FEW_TRIALS = 6
 
 Place = tuple[str, int] | None
@@ -23,6 +31,7 @@ class Moment:
     """One step. `members` are the rows that agree with a trial, that a round is trained on, or the inliers.
 
     `index` is that of the trial or the round, and `supports` are the votes of the first `n_trials`.
+    A trial has got as far as its `phase`. One by hand is the only trial of `own`, once it has its rows.
     """
 
     result: Result
@@ -33,6 +42,38 @@ class Moment:
     members: Mask
     predict: Function
     threshold: float
+    phase: str = COUNT
+    picked: Ints | None = None  # by hand
+    own: "Votes | None" = None
+
+    @property
+    def votes(self) -> "Votes":
+        """Those that hold the trial on show."""
+        return self.own or self.result.votes
+
+    @property
+    def drawn(self) -> Ints:
+        return self.votes.subset(self.index) if self.picked is None else self.picked
+
+    @property
+    def best_trial(self) -> int | None:
+        """The run's best among the trials that have been counted, if it is to be drawn beside this one."""
+        if self.picked is not None:
+            return self.result.votes.best_trial if self.own else None
+        done = self.n_trials - (self.phase != COUNT)
+        is_used = self.result.settings.method == MODEL_WISE
+        return self.result.votes.best_among(done) if done and is_used else None
+
+    @property
+    def headline(self) -> str:
+        """A trial's phase or count, in a few words for the plot itself."""
+        size = int(np.count_nonzero(self.members))
+        if self.picked is None:
+            return f"Count: {size:,}" if self.phase == COUNT else self.phase
+        if self.own is None:
+            missing = self.result.plan.subset_size - len(self.picked)
+            return f"Click {counted(missing, 'more point' if len(self.picked) else 'point')}"
+        return f"You: {size:,}  ·  Machine: {self.result.votes.model_supports.max():,}"
 
     @cached_property
     def fitted(self) -> Floats:
@@ -59,6 +100,16 @@ class Moment:
     @property
     def caption(self) -> str:
         result, votes, size = self.result, self.result.votes, int(self.members.sum())
+        if self.picked is not None:
+            rival = f"the best of {counted(votes.n_trials, 'trial')} has {votes.model_supports.max():,}"
+            return (
+                f"Your trial: {size:,} agree, and {rival}"
+                if self.own
+                else f"Your trial: {self.headline.lower()}"
+            )
+        if self.stage == TRIALS and self.phase != COUNT:
+            done = f"{len(self.drawn)} rows drawn" if self.phase == DRAW else "fitted. How many will agree?"
+            return f"Trial {self.n_trials:,} of {votes.n_trials:,}: {done}"
         if self.stage == TRIALS:
             best = votes.best_among(self.n_trials)
             ending = (
@@ -87,9 +138,20 @@ class Moment:
         return f"{step}: {', '.join(sizes)}"
 
 
-def stages(result: Result) -> list[Stage]:
+def place_of_trial(trial: int, stepped: bool) -> Place:
+    """Where it has been counted."""
+    return (STEPPED, len(PHASES) * (trial + 1) - 1) if stepped else (TRIALS, trial)
+
+
+def trial_at(place: Place) -> int | None:
+    stage, step = place or (RESULT, 0)
+    return {TRIALS: step, STEPPED: step // len(PHASES)}.get(stage)
+
+
+def stages(result: Result, stepped: bool = False) -> list[Stage]:
+    parts = len(PHASES) if stepped else 1
     return [
-        Stage(TRIALS, result.votes.n_trials),
+        Stage(STEPPED if stepped else TRIALS, parts * result.votes.n_trials, parts=parts),
         Stage(START, slow=True),
         Stage(REFINEMENT, len(result.rounds) - 1, slow=True),
         Stage(RESULT),
@@ -106,6 +168,13 @@ class Replay:
     def at(self, place: Place) -> Moment:
         result, votes = self.result, self.result.votes
         stage, step = place or (RESULT, 0)
+        if stage == STEPPED:
+            trial, part = divmod(min(max(step, 0), len(PHASES) * votes.n_trials - 1), len(PHASES))
+            moment = self.at((TRIALS, trial))
+            if PHASES[part] == COUNT:
+                return moment
+            nobody = np.zeros_like(moment.members)
+            return replace(moment, phase=PHASES[part], members=nobody, supports=self._supports_after(trial))
         if stage == TRIALS:
             trial = min(max(step, 0), votes.n_trials - 1)
             supports, curve = self._supports_after(trial + 1), partial(votes.trial_curve, trial)
@@ -120,6 +189,19 @@ class Replay:
             stage, index, members, predict = RESULT, last, result.inlier_mask, result.predictor.predict
         threshold = result.rounds[index].threshold
         return Moment(result, stage, index, votes.n_trials, votes.point_supports, members, predict, threshold)
+
+    def by_hand(self, rows: Ints) -> Moment:
+        """The trial on these rows, which is only drawn until there are enough of them."""
+        from ransac_explorer.consensus.what_if import chosen_trial  # loads numba
+
+        final, size = self.at(None), self.result.plan.subset_size
+        nobody = np.zeros_like(final.members)
+        moment = replace(final, stage=TRIALS, index=0, members=nobody, phase=DRAW, picked=rows[:size])
+        if len(rows) < size:
+            return moment
+        own = chosen_trial(self.result.votes, rows[:size])
+        members, curve = own.point_supports > 0, partial(own.trial_curve, 0)
+        return replace(moment, members=members, predict=curve, threshold=own.threshold, phase=COUNT, own=own)
 
     def _supports_after(self, count: int) -> Ints:
         votes, (before, supports) = self.result.votes, self._counted

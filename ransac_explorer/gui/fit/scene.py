@@ -25,7 +25,7 @@ from ransac_explorer.gui.fit.projections import (
     kinds,
     project,
 )
-from ransac_explorer.gui.fit.replay import Function, Moment, Place, Replay
+from ransac_explorer.gui.fit.replay import COUNT, TRIALS, Function, Moment, Place, Replay
 from ransac_explorer.gui.fit.results_picture import (
     as_means,
     residuals_under,
@@ -35,14 +35,18 @@ from ransac_explorer.gui.fit.results_picture import (
 )
 from ransac_explorer.gui.fit.shape_pictures import POINTS, plain_marks, project_points, shape_kinds
 from ransac_explorer.gui.fit.small_multiples import panels
+from ransac_explorer.gui.fit.success_picture import success_picture
 from ransac_explorer.gui.fit.summary import accuracy
 from ransac_explorer.gui.fit.surfaces import project_surface
+from ransac_explorer.gui.plots.marks import Text
 from ransac_explorer.gui.plots.plot import Picture, Placed
 from ransac_explorer.gui.plots.points import MOST_SYMBOLS, Points
 from ransac_explorer.gui.plots.solid import Box, Camera, Solid, seen_by
+from ransac_explorer.gui.plots.wording import Wording
 from ransac_explorer.result import Result
 from ransac_explorer.state.state import Blank, Rows
 
+MOST_SQUARES = 2000
 _TURNING = "Drag to turn, scroll to zoom, Ctrl and drag to pan."
 
 
@@ -62,6 +66,12 @@ class Request:
     focus: str | None = None  # a group's name
     panels: tuple[str, ...] | None = None  # for small multiples: the groups' names in order, if that is known
     camera: Camera = Camera()
+    squares: bool = False
+    buckets: bool = False
+    stepped: bool = False
+    success: bool = False
+    picked: tuple[int, ...] | None = None  # the ids of the rows of a trial by hand, while that is on show
+    wording: Wording = field(default_factory=Wording)
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,6 +94,7 @@ class Scene:
     run: Result | None = None
     group: Group | None = None
     plane: Floats | None = None
+    own_support: int | None = None  # of the trial by hand
 
 
 class Director:
@@ -95,6 +106,11 @@ class Director:
     def scene(
         self, answer: Answer, request: Request, before: Scene | None = None, run: Run | None = None
     ) -> Scene:
+        scene, wording = self._scene(answer, request, before, run), request.wording
+        pictures = {name: wording.picture(picture) for name, picture in scene.pictures.items()}
+        return replace(scene, pictures=pictures, caption=wording.text(scene.caption))
+
+    def _scene(self, answer: Answer, request: Request, before: Scene | None, run: Run | None) -> Scene:
         rows, result = answer.rows, answer.result
         if rows is None or result is None:
             return _unfitted(answer, request)
@@ -108,10 +124,13 @@ class Director:
         offered = shape_kinds(result.problem) if shape else kinds(rows.problem)
         kind = request.kind if request.kind in offered else _usual_kind(result.predictor, offered)
         projection = kept(kind, lambda: _project(result, kind))
-        moment, other = kept("replay", lambda: Replay(result)).at(request.place), answer.details.other
-        plain = (
-            self._plain_fit(result, answer.preview) if request.plain and projection.grid is not None else None
-        )
+        replay, other = kept("replay", lambda: Replay(result)), answer.details.other
+        moment = on_show = replay.at(request.place)
+        if request.picked is not None and not result.votes.trials.local:
+            on_show = replay.by_hand(rows.find(np.array(request.picked, np.int64)))
+        squares = request.squares and kind == CURVE and len(rows.ids) <= MOST_SQUARES
+        wants_plain = (request.plain or squares) and projection.grid is not None
+        plain = self._plain_fit(result, answer.preview) if wants_plain else None
         truth = rows.truth if request.truth else None
         plain_shape = kept("plain", lambda: plain_marks(result)) if shape and request.plain else ()
 
@@ -123,9 +142,15 @@ class Director:
                 truth,
                 beside,
                 plain_shape,
+                squares,
+                request.buckets,
                 kept((name, kind), dict),
             )
-            scored = accuracy(shown, rows) if request.truth and rows.true_outliers is not None else ""
+            scored = (
+                accuracy(shown, rows)
+                if request.truth and rows.true_outliers is not None and shown.phase == COUNT
+                else ""
+            )
             title = offered[kind][1] if rival is None else shown.result.settings.method.capitalize()
             picture = _large(shown, rows, projection, comparisons, kind)
             picture = with_input_faults(with_error_bars(picture, shown, projection), shown)
@@ -138,14 +163,17 @@ class Director:
             if projection.box is not None:
                 solid = Solid(projection.box, picture.marks, picture.rows)
                 picture = seen_by(request.camera, replace(picture, solid=solid, hint=_TURNING))
+            if shown.stage == TRIALS and (request.stepped or shown.picked is not None):
+                headline = Text(shown.headline, colour="ink", size=1.5, corner=True)
+                picture = replace(picture, marks=[*picture.marks, headline])
             return replace(
                 picture, title=title, note=scored or projection.note, key=_key(rows, request, kind)
             )
 
-        pictures, caption = {"data": large("data", moment, other)}, moment.caption
+        pictures, caption = {"data": large("data", on_show, other)}, on_show.caption
         if other is not None:
             theirs = kept("other replay", lambda: Replay(other)).at(request.place)
-            pictures["other"], caption = large("other", theirs, result), moment.caption_beside(theirs)
+            pictures["other"], caption = large("other", theirs, result), on_show.caption_beside(theirs)
         if answer.preview and kind == CURVE and before is not None and _same_points(before, answer, request):
             pictures = {
                 name: _over_all_rows(new, before.pictures.get(name)) for name, new in pictures.items()
@@ -157,22 +185,15 @@ class Director:
             and len(rows.ids) <= MOST_SYMBOLS
             and (answer.carried_on or not answer.preview)
         ):
-            pictures["residuals"] = residuals_under(pictures["data"], moment)
+            pictures["residuals"] = residuals_under(pictures["data"], on_show)
 
-        pictures["model-supports"] = diagnostics.model_supports(moment)
-        places = kept("places", lambda: diagnostics.row_places(result))
-        supports = diagnostics.point_supports(moment, rows, *places)
-        pictures["point-supports"] = replace(supports, key=(supports.key, request.opened, request.focus))
-        if len(indices := rows.find(np.array(request.followed, np.int64))):
-            running = result.votes.follow(indices)
-            pictures["followed"] = diagnostics.followed(moment, rows, indices, running)
-        else:
-            pictures["breakdown"] = breakdown(moment, rows, answer.details)
-        pictures["refinement"] = diagnostics.refinement(moment, other)
         if answer.carried_on and before is not None:  # it has no run of its own to show
-            small = (*diagnostics.TITLES, "followed")
-            pictures = {name: picture for name, picture in pictures.items() if name not in small}
+            small = (*diagnostics.TITLES, "followed", "success")
             pictures |= {name: picture for name, picture in before.pictures.items() if name in small}
+        else:
+            pictures |= _small_pictures(answer, rows, request, replay, moment)
+            if request.success:
+                pictures["success"] = kept("success", lambda: success_picture(result, rows))
         return Scene(
             answer,
             request,
@@ -184,6 +205,7 @@ class Director:
             offered,
             result,
             plane=_facing(projection.box, request.camera) if shape and projection.box else projection.plane,
+            own_support=int(on_show.own.model_supports[0]) if on_show.own else None,
         )
 
     def _one_group(self, answer: Answer, rows: Rows, request: Request, run: Run | None) -> Scene:
@@ -199,7 +221,7 @@ class Director:
                 return replace(_all_groups(answer, rows, request), caption=f"It has no fit alone. {error}")
             own = Rows(alone.problem, rows.ids[group.rows], rows.origin[group.rows], rows.sample)
             memo["alone"] = group, Answer(answer.state, own, alone, Details())
-        scene = self.scene(memo["alone"][1], replace(request, focus=group.name))
+        scene = self._scene(memo["alone"][1], replace(request, focus=group.name), None, None)
         title = (
             f"{result.predictor.group_variable.name} = {group.name}{', fitted alone' * bool(result.shared)}"
         )
@@ -230,6 +252,32 @@ def _project(result: Result, kind: str) -> Projection:
 def _facing(box: Box, camera: Camera) -> Floats:
     """The `Projection.plane` through the middle of a box."""
     return np.vstack([box.centre, camera.directions[:2] * box.scales])
+
+
+def _small_pictures(
+    answer: Answer, rows: Rows, request: Request, replay: Replay, moment: Moment
+) -> dict[str, Picture]:
+    """Until a trial has been counted they stay as they were, so as not to give its count away."""
+    if moment.phase != COUNT:
+        before = _small_pictures(answer, rows, request, replay, replay.at((TRIALS, moment.index - 1)))
+        return (
+            before
+            if moment.index
+            else {name: replace(one, marks=(), note="") for name, one in before.items()}
+        )
+    result, kept, other = moment.result, answer.details.kept, answer.details.other
+    pictures = {}
+    pictures["model-supports"] = diagnostics.model_supports(moment)
+    places = kept("places", lambda: diagnostics.row_places(result))
+    supports = diagnostics.point_supports(moment, rows, *places)
+    pictures["point-supports"] = replace(supports, key=(supports.key, request.opened, request.focus))
+    if len(indices := rows.find(np.array(request.followed, np.int64))):
+        running = result.votes.follow(indices)
+        pictures["followed"] = diagnostics.followed(moment, rows, indices, running)
+    else:
+        pictures["breakdown"] = breakdown(moment, rows, answer.details)
+    pictures["refinement"] = diagnostics.refinement(moment, other)
+    return pictures
 
 
 def _focus(result: GroupedResult, request: Request) -> Group | None:

@@ -10,9 +10,9 @@ import numpy as np
 from ransac_explorer.core.arrays import Floats
 from ransac_explorer.core.problem import Problem
 from ransac_explorer.core.settings import MODEL_WISE
-from ransac_explorer.gui.fit.data_picture import BEST, FADING_TRIALS, model_name, structure_colour
+from ransac_explorer.gui.fit.data_picture import FADING_TRIALS, best_name, model_name, structure_colour
 from ransac_explorer.gui.fit.projections import SPACE, Projection, axis_for, bulk
-from ransac_explorer.gui.fit.replay import RESULT, TRIALS, Moment
+from ransac_explorer.gui.fit.replay import DRAW, RESULT, TRIALS, Moment
 from ransac_explorer.gui.fit.surfaces import surface_marks
 from ransac_explorer.gui.plots.area import Area
 from ransac_explorer.gui.plots.canvas import Mark
@@ -107,14 +107,19 @@ def _shapes(moment: Moment, colour: str, placing: Placing) -> Iterator[Mark]:
     if moment.stage != TRIALS:
         curve = result.rounds[moment.index].curve
     else:
-        curve = trial_shape(votes, family, moment.index)
+        curve = trial_shape(moment.votes, family, moment.index)
         for age in range(min(moment.index, FADING_TRIALS) * is_flat, 0, -1):
             x, y = outline(trial_shape(votes, family, moment.index - age))
-            yield Line(x, y, "muted", 1, opacity=0.5 * 0.75**age, label="earlier")
-        if is_flat:
-            x, y = outline(trial_shape(votes, family, votes.best_among(moment.n_trials)))
-            yield Line(x, y, MODEL_WISE, 1.8, label=BEST)
-    members = np.flatnonzero(moment.members)
+            yield Line(x, y, "muted", 1, opacity=0.5 * 0.75**age)
+        if is_flat and moment.best_trial is not None:
+            x, y = outline(trial_shape(votes, family, moment.best_trial))
+            yield Line(x, y, MODEL_WISE, 1.8, label=best_name(moment))
+        if moment.phase == DRAW:
+            return
+    # A trial that is not yet counted gets the ends that it will have.
+    members = np.flatnonzero(
+        moment.votes.consensus(moment.index) if moment.stage == TRIALS else moment.members
+    )
     members = members[:: 1 + len(members) // _PLACING_ENDS]
     extent = None if is_flat or not len(members) else extent_of(curve, result.problem.inputs[members])
     yield from _drawn(outline(curve, extent), placing, colour, name, moment.threshold, moment.band_name)

@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from PySide6.QtCore import Signal
@@ -20,18 +20,20 @@ from ransac_explorer.datasets import OUTLIER_KINDS, SCENES, SHAPES, Recipe, Scen
 from ransac_explorer.groups.result import GroupedResult
 from ransac_explorer.gui.data_panel import DataPanel
 from ransac_explorer.gui.document import Answer
-from ransac_explorer.gui.fit import diagnostics, summary
+from ransac_explorer.gui.fit import diagnostics, success_picture, summary
 from ransac_explorer.gui.fit.changes import ChangeLine
 from ransac_explorer.gui.fit.document import FitDocument, opening_state, scene_settings, single
 from ransac_explorer.gui.fit.groups_panel import PANELS, TOGETHER, GroupsPanel
 from ransac_explorer.gui.fit.hand_tools import hand_tools, unavailable_tools
 from ransac_explorer.gui.fit.method_panel import CoefficientsPanel, MethodPanel
 from ransac_explorer.gui.fit.model_panel import ModelPanel
+from ransac_explorer.gui.fit.own_trial import PickRows
 from ransac_explorer.gui.fit.projections import CURVE
-from ransac_explorer.gui.fit.replay import TRIALS, stages
+from ransac_explorer.gui.fit.replay import place_of_trial, stages, trial_at
 from ransac_explorer.gui.fit.results_panel import ResultsPanel
-from ransac_explorer.gui.fit.scene import Director, Request, Scene, is_being_drawn
+from ransac_explorer.gui.fit.scene import MOST_SQUARES, Director, Request, Scene, is_being_drawn
 from ransac_explorer.gui.fit.series_panel import SeriesPanel
+from ransac_explorer.gui.fit.structure_picker import StructurePicker
 from ransac_explorer.gui.fit.turning import Turning
 from ransac_explorer.gui.panels.controls import Span
 from ransac_explorer.gui.panels.widgets import Button, Choice, Switch, column, holder, tip
@@ -62,6 +64,10 @@ _SHOWN = {
     "plain": ("The plain least-squares fit", True),
     "means": ("Replicates as their mean ± SD", False),
     "truth": ("The truth, with the true error, precision and recall", False),
+    "squares": ("The squares of least squares", False),
+    "buckets": ("The buckets that trials draw from", False),
+    "stepped": ("Each trial as draw, fit and count", False),
+    "success": ("Success against trials", False),
 }
 
 
@@ -83,7 +89,6 @@ def _chosen_by(recipe: Recipe | SceneRecipe) -> dict[str, Any]:
 class FitView(Workspace):
     """`scene` is what the plots show, and `drawn` is emitted each time it is replaced."""
 
-    drawn = Signal()
     figure_wanted = Signal()
     cover_changed = Signal()
 
@@ -100,7 +105,8 @@ class FitView(Workspace):
         self._make_panels()
         self._make_plots()
         self._make_options()
-        tools = hand_tools(document, lambda: self.scene)
+        self.own_trial = PickRows(self._subset_size, lambda: self.timeline.set_place(None))
+        tools = hand_tools(document, lambda: self.scene) | {"trial": self.own_trial}
         small = {
             name: self._breakdown_slot if name == "breakdown" else self.named_plots[name]
             for name in diagnostics.TITLES
@@ -111,6 +117,11 @@ class FitView(Workspace):
         options = self.series.button, self.kind, self.show_button
         self.arrange(panels, large, small, tools, options, summary.listing)
         self.plot_row.addWidget(self.series)
+        self.plot_row.addWidget(self.named_plots["success"])
+        self.named_plots["success"].hide()
+        self._picking = False
+        self.toolbar.picked.connect(self._take_tool)
+        self.shown["stepped"].toggled.connect(self._restep)
         self.series.button.toggled.connect(self._choose_large)
         self.series.offer_changed.connect(self.fit_toolbar)
         self.other_plot.hide()
@@ -119,9 +130,12 @@ class FitView(Workspace):
         self.plot_column.addWidget(self.changes)
         for place, share in enumerate((9, 11, 13, 9)):
             self.small_column.setStretch(place, share)
+        (picker,) = self.method_panel.more.findChildren(StructurePicker)
         self.parts |= {
             **self.data_panel.parts,
             **self.method_panel.parts,
+            "more.structures": cast(QWidget, picker.parentWidget()),
+            "changes": self.changes,
             "kind": self.kind,
             "show": self.show_button,
         }
@@ -254,6 +268,8 @@ class FitView(Workspace):
         self.residuals_plot = self.named_plots["residuals"] = RowPlot(self.document, describe, "Residuals", 0)
         self.residuals_plot.setParent(self)
         self.named_plots["followed"] = Plot("Rows followed")
+        self.named_plots["success"] = Plot(success_picture.TITLE)
+        self.named_plots["success"].about = tip(success_picture.ABOUT)
         self._breakdown_slot = QStackedWidget()
         for name in ("breakdown", "followed"):
             self._breakdown_slot.addWidget(self.named_plots[name])
@@ -318,6 +334,8 @@ class FitView(Workspace):
     def display(self) -> dict[str, Any]:
         shown: dict[str, Any] = {name: action.isChecked() for name, action in self.shown.items()}
         shown["series"] = self.series.button.isChecked()
+        if self.own_trial.picked:
+            shown["picked"] = list(self.own_trial.picked)
         if self.turning.camera != Camera():
             shown["camera"] = self.turning.display()
         shown |= {"focus": self.document.focus, "panels": self.groups.panel_order is not None}
@@ -326,9 +344,10 @@ class FitView(Workspace):
     def set_display(self, display: dict[str, Any]) -> None:
         self._kind = str(display.get("kind", ""))
         self.turning.set_display(display.get("camera"))
+        self.own_trial.set_display(display.get("picked"))
         for name, (_, starts_on) in _SHOWN.items():
             self.shown[name].setChecked(bool(display.get(name, starts_on)))
-        for name in ("drag", "spray"):  # until the next scene says otherwise
+        for name in ("drag", "spray", "trial"):  # until the next scene says otherwise
             self.toolbar.set_unavailable(name, "")
         self.figure = figure if isinstance(figure := display.get("figure"), dict) else {}
         self.groups.switch.show_value(PANELS if display.get("panels") else TOGETHER)
@@ -361,16 +380,20 @@ class FitView(Workspace):
     def request(self) -> Request:
         """What is to be shown of an answer."""
         selection = self.document.selection
+        # A lesson that opened on the breakdown plot keeps it, whatever is clicked.
+        follows = self.teaching is None or self.shown_parts is None or bool(self.teaching.selected)
         return Request(
             self.timeline.place,
             self._kind,
             **{name: action.isChecked() for name, action in self.shown.items()},
-            followed=tuple(selection.tolist()) if len(selection) <= FOLLOWED else (),
+            followed=tuple(selection.tolist()) if follows and len(selection) <= FOLLOWED else (),
             opened=self._opened,
             results=self.tab == RESULTS,
             focus=self.document.focus,
             panels=self.groups.panel_order,
             camera=self.turning.camera,
+            picked=self.own_trial.picked if self._picking and self.timeline.place is None else None,
+            wording=self.wording,
         )
 
     def _ask_for(self, answer: Answer | None) -> None:
@@ -398,6 +421,7 @@ class FitView(Workspace):
         self.series.button.setChecked(False)
         self.groups.switch.show_value(TOGETHER)
         self.show_all.setChecked(False)
+        self.own_trial.picked = ()
         self.toolbar.pick("pan")
         self.timeline.set_place(None)
 
@@ -420,14 +444,35 @@ class FitView(Workspace):
             self.set_status(summary.status_line(shown, self.main_window.runner.workers, outdated=True))
             return
         if not isinstance(answer.result, GroupedResult):  # whose steps are those of the group in the scene
-            self.timeline.set_stages(stages(answer.result) if answer.result else [])
+            self._set_stages(answer.result)
         self._ask_for(answer)
+
+    def _set_stages(self, run: Any) -> None:
+        self.timeline.set_stages(stages(run, self.shown["stepped"].isChecked()) if run else [])
+
+    def _restep(self, stepped: bool) -> None:
+        trial = trial_at(self.timeline.place)
+        self._set_stages(self.scene and self.scene.run)
+        if trial is not None:
+            self.timeline.set_place(place_of_trial(trial, stepped))
+
+    def _take_tool(self) -> None:
+        if self._picking != (picking := self.toolbar.current == "trial"):
+            self._picking = picking
+            self.timeline.set_place(None if picking else self.timeline.place)
+
+    def _subset_size(self) -> int:
+        return self.scene.run.plan.subset_size if self.scene and self.scene.run else 0
+
+    @property
+    def own_support(self) -> int | None:
+        return self.scene.own_support if self.scene else None
 
     def _show(self, scene: Scene) -> None:
         is_new = self.scene is None or self.scene.answer is not scene.answer
         self.scene, result = scene, scene.answer.result
         if grouped := isinstance(result, GroupedResult):
-            self.timeline.set_stages(stages(scene.run) if scene.run else [])
+            self._set_stages(scene.run)
         self._choose_side()
         self._choose_large()
         self._breakdown_slot.setCurrentIndex(int("followed" in scene.pictures))
@@ -464,6 +509,9 @@ class FitView(Workspace):
         self.residuals_plot.setVisible(
             not hidden and self.scene is not None and "residuals" in self.scene.pictures
         )
+        self.named_plots["success"].setVisible(
+            not hidden and self.scene is not None and "success" in self.scene.pictures
+        )
         self.series.setVisible(hidden and self._cover is None)
         self.show_button.setEnabled(not hidden)
         self.kind.setEnabled(not hidden and self.scene is not None and self.scene.answer.result is not None)
@@ -476,6 +524,10 @@ class FitView(Workspace):
         self.kind.show_value(scene.kind)
         for name, reason in unavailable_tools(scene).items():
             self.toolbar.set_unavailable(name, reason)
+        self.shown["squares"].setEnabled(has_squares := scene.kind == CURVE and len(rows.ids) <= MOST_SQUARES)
+        self.shown["squares"].setToolTip(
+            tip(f"For a curve, and up to {MOST_SQUARES:,} rows." * (not has_squares))
+        )
         self.shown["truth"].setEnabled(is_known := hasattr(rows.sample, "outlier_mask"))
         self.shown["truth"].setToolTip(tip("" if is_known else "Only generated data has a known truth."))
 
@@ -498,7 +550,7 @@ class FitView(Workspace):
             gaps = np.hypot(
                 view.x_pixels(np.arange(1, len(sizes) + 1)) - at.x(), view.y_pixels(sizes) - at.y()
             )
-            self.timeline.set_place((TRIALS, int(gaps.argmin())))
+            self.timeline.set_place(place_of_trial(int(gaps.argmin()), self.shown["stepped"].isChecked()))
 
     def _min_support(self) -> float | None:
         result = self.scene.run if self.scene else None

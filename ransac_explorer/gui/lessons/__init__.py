@@ -1,5 +1,6 @@
-"""Teaching: lessons, presentation mode, and the timeline as an animation."""
+"""Teaching: lessons and lectures, presentation mode, the first start, and the timeline as an animation."""
 
+from functools import partial
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -9,9 +10,15 @@ if TYPE_CHECKING:
 def install(window: "Window") -> None:
     """Fill the Lessons menu. Each part becomes a child of `window`, where `findChild` finds it."""
     from ransac_explorer.gui.lessons.animation import Animation
+    from ransac_explorer.gui.lessons.authoring import Authoring
+    from ransac_explorer.gui.lessons.clicker import click_through
     from ransac_explorer.gui.lessons.lessons import Lessons
     from ransac_explorer.gui.lessons.presentation import Presentation
+    from ransac_explorer.gui.lessons.welcome import Welcome
 
-    Presentation(window, Lessons(window))
+    lessons = Lessons(window)
+    window.steppers.append(partial(click_through, window, lessons, Presentation(window, lessons)))
     window.menus["Lessons"].addSeparator()
+    Authoring(window, lessons)
     Animation(window)
+    Welcome(window)

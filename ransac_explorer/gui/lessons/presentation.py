@@ -11,8 +11,9 @@ from ransac_explorer.gui.workspace import Workspace
 # What fits a projector of 1280×720 at the larger size.
 PRESENTED: dict[str, tuple[str, ...]] = {
     "Fit": (
-        *("data.source", "data.noise", "data.outlier_share", "mode", "method", *MAIN, "derived"),
-        *("tools", "options", "timeline", "far-rows", "model-supports", "point-supports"),
+        *("data.source", "data.noise", "data.outlier_share", "scene.noise", "scene.outlier_share"),
+        *("structures", "mode", "method", *MAIN, "derived"),
+        *("tools", "options", "timeline", "far-rows", "changes", "model-supports", "point-supports"),
     ),
 }
 _SMALL_PLOTS_SHARE = 0.25
@@ -54,7 +55,7 @@ class Presentation(QObject):
         self._rescale()
         window.setWindowState(self._state | Qt.WindowState.WindowFullScreen if self.active else self._state)
         if self.active:
-            window.say("Page Down and Page Up step through the timeline. F5 or Esc ends the presentation.")
+            window.say("Page Down goes on, and Page Up goes back. F5 or Esc ends the presentation.")
         else:
             window.status.clearMessage()
 

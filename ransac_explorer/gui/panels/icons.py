@@ -15,6 +15,8 @@ _SHAPES = {
     "erase": '<path d="M5.5 13.5 2 10l7.5-7.5L14 7l-6.5 6.5zM5.5 6.5 10 11M7 13.5h7"/>',
     "select": '<path stroke-dasharray="2.4 2.2" d="M5 11C0 9 1 2.5 8 2.5S16 11 8 11.5"/>'
     '<path d="M5 11c2 1 1 3-1.5 3.5"/>',
+    "trial": '<path d="M1 13 15 3"/>'
+    f'<path d="m4.5 8.3 2.2 2.2-2.2 2.2-2.2-2.2zm7-5 2.2 2.2-2.2 2.2-2.2-2.2z"{_SOLID}/>',
     "flip": '<circle cx="8" cy="8" r="5.5"/><path d="M8 2.5a5.5 5.5 0 0 1 0 11z"' + _SOLID + "/>",
     "table": '<rect x="2" y="3" width="12" height="10" rx="1.5"/><path d="M2 6.5h12M2 9.8h12M6 3v10"/>',
     "eye": '<path d="M1.5 8C4.5 2.5 11.5 2.5 14.5 8c-3 5.5-10 5.5-13 0z"/><circle cx="8" cy="8" r="1.8"/>',

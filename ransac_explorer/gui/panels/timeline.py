@@ -21,11 +21,15 @@ _GAP, _END = 5, 7
 
 @dataclass(frozen=True)
 class Stage:
-    """A run of like steps. Playback lingers on those of a `slow` stage, however fast the rest go."""
+    """A run of like steps. Playback lingers on those of a `slow` stage, however fast the rest go.
+
+    Each thing that happens in it, such as a trial, takes `parts` of the steps.
+    """
 
     name: str
     steps: int = 1
     slow: bool = False
+    parts: int = 1
 
 
 class Track(Slider):
@@ -125,6 +129,7 @@ class Timeline(QWidget):
         self._clock = QTimer(self, interval=_FRAME_MILLISECONDS, timerType=Qt.TimerType.PreciseTimer)
         self._clock.timeout.connect(self._tick)
         self._ticked, self._owed = 0.0, 0.0
+        self._until: tuple[int, float] | None = None  # where playing is to end, and its steps a second
         self._wanted: tuple[str, int] | None = None
         self.track.valueChanged.connect(self._track_moved)
         self.track.sliderPressed.connect(self.pause)
@@ -148,12 +153,28 @@ class Timeline(QWidget):
         return self._wanted
 
     def place_of(self, step: int) -> tuple[str, int] | None:
-        if step < self.n_steps - 1:
-            for stage in self.track.stages:
-                if step < stage.steps:
-                    return stage.name, step
-                step -= stage.steps
-        return None
+        if step >= self.n_steps - 1:
+            return None
+        stage, first = self.stage_of(step)
+        return stage.name, step - first
+
+    def stage_of(self, step: int) -> tuple[Stage, int]:
+        """The stage that holds a step, and its first step."""
+        first = 0
+        for stage in self.track.stages[:-1]:
+            if step < first + stage.steps:
+                return stage, first
+            first += stage.steps
+        return self.track.stages[-1], first
+
+    def step_of(self, place: Sequence | None) -> int:
+        """The nearest step to a place; the last for one in no stage."""
+        first = 0
+        for stage in self.track.stages:
+            if place and stage.name == place[0]:
+                return first + min(max(place[1], 0), stage.steps - 1)
+            first += stage.steps
+        return max(first - 1, 0)
 
     def set_place(self, place: Sequence | None) -> None:
         """Go to a place, now or as soon as there are stages."""
@@ -165,14 +186,9 @@ class Timeline(QWidget):
     def set_stages(self, stages: Sequence[Stage]) -> None:
         """Take the stages of a new result, staying at the same place as far as possible. Emits nothing."""
         self.track.stages = [stage for stage in stages if stage.steps > 0]
-        step, first = max(self.n_steps - 1, 0), 0
-        for stage in self.track.stages:
-            if self._wanted and stage.name == self._wanted[0]:
-                step = first + min(max(self._wanted[1], 0), stage.steps - 1)
-            first += stage.steps
         self.track.blockSignals(True)
         self.track.setRange(0, max(self.n_steps - 1, 0))
-        self.track.setValue(step)
+        self.track.setValue(self.step_of(self._wanted))
         self.track.blockSignals(False)
         self.track.update()
         self.setEnabled(self.n_steps > 1)
@@ -209,7 +225,14 @@ class Timeline(QWidget):
             self._clock.start()
             self.buttons["play"].set_picture("pause")
 
+    def play_to(self, step: int, seconds: float) -> None:
+        """Play as far as a later step, in about this time."""
+        self.pause()
+        self.toggle()
+        self._until = step, max((step - self.step) / seconds, self.speed.value)
+
     def pause(self) -> None:
+        self._until = None
         self._clock.stop()
         self.buttons["play"].set_picture("play")
 
@@ -220,10 +243,10 @@ class Timeline(QWidget):
     def _tick(self) -> None:
         name, within = self.place_of(self.step) or ("", 0)
         stage = next((stage for stage in self.track.stages if stage.name == name), None)
-        if stage is None:
+        if stage is None or (self._until and self.step >= self._until[0]):
             self.pause()
             return
-        now, speed = time.perf_counter(), self.speed.value
+        now, speed = time.perf_counter(), self._until[1] if self._until else self.speed.value
         if stage.slow:
             speed = min(speed, max(_SLOW_STEPS_PER_SECOND, stage.steps / _SLOW_STAGE_SECONDS))
         self._owed += (now - self._ticked) * speed
