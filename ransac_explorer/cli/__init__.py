@@ -26,7 +26,7 @@ COMMANDS = {
     "predict": "Apply a saved model to the rows of a table.",
     "inspect": "Show how a file is read.",
     "study": "Run a repeated experiment, and write its table and figures.",
-    "lessons": "List the built-in lessons.",
+    "lessons": "List the built-in lessons, or write a lecture as a web page.",
 }
 # As a shell reports a program ended by SIGINT or SIGPIPE.
 INTERRUPTED, PIPE_CLOSED = 130, 141

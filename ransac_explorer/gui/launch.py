@@ -59,6 +59,8 @@ def _open(content: Any, window: "Window") -> None:
         window.open_path(content)
     elif content is not None:
         window.open_table(*content)
+    else:
+        window.started_empty.emit()
 
 
 def launch(path: str | Path | None = None, lesson: str | None = None) -> int:
@@ -72,7 +74,8 @@ def launch(path: str | Path | None = None, lesson: str | None = None) -> int:
     def prepare(window: "Window") -> None:
         if lesson is not None:
             window.lesson_requested.emit(lesson)
-        _open(file, window)
+        if lesson is None or file is not None:
+            _open(file, window)
 
     return _run_as_program(prepare)
 
