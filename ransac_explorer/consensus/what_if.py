@@ -37,7 +37,7 @@ def chosen_trial(votes: Votes, rows: Ints) -> Votes:
 
 
 class _Draws(Trials):
-    def subsets(self, first: int, count: int) -> Ints:
+    def drawn(self, first: int, count: int) -> Ints:
         design, inputs = self.design, self.data.problem.inputs
         return kernels.draw_subsets(
             self._pool,
@@ -60,7 +60,7 @@ def waits_for_clean_subsets(votes: Votes, good: Mask, n_runs: int) -> Ints:
     cost = draws.design.subset_size**2 * draws.data.problem.n_inputs + 100
     clean: list[int] = []
     for first in range(0, int(_MOST_COMPARISONS // cost) - _DRAWN_AT_ONCE, _DRAWN_AT_ONCE):
-        clean += (first + np.flatnonzero(good[draws.subsets(first, _DRAWN_AT_ONCE)].all(axis=1))).tolist()
+        clean += (first + np.flatnonzero(good[draws.drawn(first, _DRAWN_AT_ONCE)].all(axis=1))).tolist()
         if len(clean) >= n_runs:
             break
     return np.ediff1d([-1, *clean[:n_runs]])

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ransac_explorer.core.arrays import Floats, Ints, Mask
-from ransac_explorer.gui.fit import captions
 from ransac_explorer.core.notes import counted
 from ransac_explorer.core.settings import MODEL_WISE
+from ransac_explorer.gui.fit import captions
 from ransac_explorer.gui.panels.timeline import Stage
 from ransac_explorer.result import Result
 

@@ -46,7 +46,11 @@ def offered_parts(view: Workspace) -> dict[str, dict[str, str]]:
     groups: dict[str, dict[str, str]] = {"Data": {}, "Method": {}, "Tools": {}, "Plots": {}}
     for name, part in view.parts.items():
         is_holder = part not in wholes and any(_inside(part, other) for other in view.parts.values())
-        if name in (*_ALWAYS, "lesson", "more.structures") or is_holder or any(_inside(whole, part) for whole in wholes):
+        if (
+            name in (*_ALWAYS, "lesson", "more.structures")
+            or is_holder
+            or any(_inside(whole, part) for whole in wholes)
+        ):
             continue
         if name.startswith(("data.", "scene.")):
             group = "Data"
