@@ -1,4 +1,4 @@
-"""The way in for a problem that may have groups."""
+"""Fitting a problem that may have groups."""
 
 import time
 from dataclasses import replace
@@ -38,7 +38,8 @@ def fit_problem(
     members = dict(rows_by_level(problem.inputs[:, problem.group]))
     if not members:
         raise ValueError("There are no rows to fit.")
-    parts, alone = [whole.take(rows) for rows in members.values()], replace(settings, shared=())
+    parts = [whole.take(rows) for rows in members.values()]
+    alone = replace(settings, shared=())
     sharing = Sharing(whole, parts, settings, run) if settings.shared else None
     with one_blas_thread():
         separate = fit_each([(part, alone) for part in parts], run, "Fitting the groups", fits)

@@ -1,4 +1,4 @@
-"""One group's fit: the answer of the one driver, without the trials that would weigh on thousands."""
+"""Each group's fit, kept without its trials, which would fill the memory with thousands of groups."""
 
 import hashlib
 from collections.abc import Iterator, Sequence

@@ -45,7 +45,7 @@ class Form:
         return cls(program, names, tuple(range(len(variables))), variables, target, True)
 
     def places(self, wanted: tuple[str, ...]) -> list[int]:
-        """A fixed parameter is the same in every group already. A line's only slope may be called so."""
+        """The `wanted` parameters' indices, without fixed ones. "slope" names a line's only slope."""
         known = {"slope": 1} if self.is_line and len(self.names) == 2 else {}
         known |= {name: place for place, name in enumerate(self.names)}
         if unknown := [
@@ -55,7 +55,7 @@ class Form:
         return [known[name] for name in wanted if name in known]
 
     def posed(self, problem: Problem) -> Problem:
-        """A line is straight on the scales as they are, and its inputs' names must not enter the equation."""
+        """The problem for a line's equation: no log scale is undone, and no input's name is a parameter's."""
         if not self.is_line:
             return problem
         plain = tuple(Variable(f"'{item.label}'") for item in self.variables)

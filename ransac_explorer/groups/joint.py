@@ -16,8 +16,9 @@ from ransac_explorer.models.equation.program import Program, WeightedRows
 from ransac_explorer.models.least_squares import covariance_root
 
 _OWN_STEPS, _SHARED_STEPS, _HALVINGS = 100, 60, 12
-_SETTLED = 1e-9  # of a variance: the gain in the sum of squares that another step promises
-_WIDENINGS, _NEAR_ENOUGH = 14, 1e-3  # doublings of an interval's end before it counts as open; of its reach
+_SETTLED = 1e-9  # noise variances: no step is taken that promises a smaller gain
+_WIDENINGS = 14  # doublings of the distance to an interval's end, before it counts as open
+_NEAR_ENOUGH = 1e-3  # the relative precision of an end
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,10 +71,8 @@ class Joint:
         from scipy.optimize import brentq  # slow to import
 
         bound = float(self.program.limits[int(reach > 0), self.shared][place])
-        step, rise = (
-            reach * float(np.hypot.reduce(best.shared_root[:, place], initial=0.0)),
-            partial(self._rise, best, place, reach),
-        )
+        step = reach * float(np.hypot.reduce(best.shared_root[:, place], initial=0.0))
+        rise = partial(self._rise, best, place, reach)
         inner = centre = float(best.shared[place])
         for doubling in range(_WIDENINGS if math.isfinite(step) else 0):
             outer = centre + step * 2**doubling
@@ -105,8 +104,10 @@ class Point:
 
     @cached_property
     def _linearised(self) -> Sequence[tuple[Floats, Floats, Floats, Floats]]:
-        """For each group: the root of its own parameters' covariance, how they follow the shared ones, what
-        is left of the shared ones' Jacobian once they do, and the pull of its residuals on the shared ones.
+        """Four arrays for each group, with its own parameters profiled out.
+
+        They are a root of its own parameters' covariance, their derivatives by the shared ones, the shared
+        ones' Jacobian after that adjustment, and its part of the shared ones' gradient.
         """
         joint, parts = self.joint, []
         for values, rows in zip(self.values, joint.groups, strict=True):
@@ -134,7 +135,7 @@ class Point:
         return _covariance_root(*self.reduced[:2])
 
     def own_root(self, group: int) -> Floats:
-        """As if the shared values were exact."""
+        """A root of the covariance of a group's own parameters, as if the shared values were exact."""
         return self._linearised[group][0]
 
     def root(self, group: int) -> Floats:

@@ -10,9 +10,9 @@ _PRIOR_DOFS = np.geomspace(1e6, 1e-2, 400)
 
 
 def moderated(variances: Floats, dof: Floats) -> tuple[Floats, float]:
-    """Each variance drawn towards the others', and the degrees of freedom that this adds (Smyth, 2004).
+    """Each variance shrunk towards the others', and the degrees of freedom that this adds (Smyth, 2004).
 
-    Variances that differ no more than chance would have them become one; those far apart stay so.
+    Variances that differ only by chance are pooled, and those that are far apart hardly move.
     """
     from scipy.special import digamma, polygamma  # slow to import
 

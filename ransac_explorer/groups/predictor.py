@@ -1,4 +1,4 @@
-"""A fitted model for each group, behind the face of a single one."""
+"""A fitted model for each group, with the interface of a single one."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -41,7 +41,7 @@ class GroupedPredictor:
     @cached_property
     def description(self) -> str:
         kinds = {item.description for item in self.members if item}
-        sharing = f", sharing {', '.join(item.name for item in self.shared)}" * bool(self.shared)
+        sharing = f", sharing {', '.join(item.name for item in self.shared)}" if self.shared else ""
         return f"{kinds.pop() if len(kinds) == 1 else 'a model'} for each {self.group_variable.name}{sharing}"
 
     @cached_property
@@ -76,7 +76,7 @@ class GroupedPredictor:
         return extrapolation_words(for_each_group(self, inputs, Predictor.extrapolates_at) == 1)
 
     def contributions(self, inputs: Floats) -> Floats:
-        """Within each row's own group, which adds nothing itself."""
+        """Each input's contribution within the row's own group. The group's column contributes 0."""
         count = len(self.variables) - 1
         found = for_each_group(self, inputs, lambda member, x: member.contributions(x).T, count)
         return np.insert(found.T, self.group, 0.0, axis=1)

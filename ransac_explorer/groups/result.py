@@ -46,7 +46,7 @@ class GroupedResult:
     shared: tuple[Coefficient, ...] = ()
     sharing_test: SharingTest | None = None
     seconds: float = 0.0
-    saved: Outcome | None = None  # a project's, which stands in for this run's own
+    saved: Outcome | None = None  # the outcome stored in a project, which replaces this run's own
 
     @cached_property
     def fits(self) -> list[tuple[Group, GroupFit]]:

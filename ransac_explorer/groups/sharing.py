@@ -1,7 +1,7 @@
 """Groups that share some parameters: their fit, and the test of whether the data allow it.
 
-The one driver judges each group's rows with the shared values held, and least squares on the rows that it
-accepts moves those values. The two take turns until the values rest.
+Two steps alternate until they converge. The driver judges each group's rows with the shared values fixed,
+and least squares on the inliers then updates those values.
 """
 
 import math
@@ -27,7 +27,7 @@ from ransac_explorer.models.equation.model import FittedEquation
 from ransac_explorer.models.equation.program import WeightedRows
 
 _MOST_ROUNDS = 4
-_AT_REST = 0.1  # σ: no row's fit moves further, so the verdicts stand
+_AT_REST = 0.1  # σ: if no row's fit moves further, the verdicts stand
 _PROFILED_UP_TO = 2000  # rows: among more, the sum of squares is as good as quadratic
 
 
@@ -45,7 +45,7 @@ class _Accepted:
     fits: dict[int, GroupFit]
     joint: Joint
     values: Floats
-    own_dof: Floats  # behind each group's noise
+    own_dof: Floats  # the degrees of freedom of each group's noise estimate
 
 
 class Sharing:
@@ -63,11 +63,9 @@ class Sharing:
             return Shared(separate)
         alone = self._accepted(separate, posed=False)
         if alone is None:  # no group has enough rows alone, but all of them together may
-            start, compromise = (
-                self._form.values(fit(self._whole, self._settings, self._run).predictor, False),
-                None,
-            )
-            shared = start[self._shared]
+            pooled = fit(self._whole, self._settings, self._run)
+            shared = self._form.values(pooled.predictor, posed=False)[self._shared]
+            compromise = None
         else:
             compromise = self._solved(alone, np.median(alone.values[:, self._shared], axis=0))
             shared = compromise.shared
@@ -108,9 +106,9 @@ class Sharing:
         )
         levels = np.array([self._level(place, item) for place, item in fits.items()])
         unit = levels.max()  # so that no square overflows
-        variances, prior_dof = (
-            moderated((levels / unit) ** 2, dof) if self._noise_is_free else ((levels / unit) ** 2, KNOWN)
-        )
+        variances, prior_dof = (levels / unit) ** 2, KNOWN
+        if self._noise_is_free:
+            variances, prior_dof = moderated(variances, dof)
         groups = []
         for (place, item), noise, factor in zip(
             fits.items(), noises, np.sqrt(variances) * unit / levels, strict=True
@@ -147,17 +145,19 @@ class Sharing:
         return True
 
     def _concluded(self, attempts: list[Attempt], held: _Accepted, best: Point) -> Shared:
-        """With the weights on the scale of the residuals that are left, which gives the standard errors."""
+        """The final fits. The weights are rescaled to the residuals' variance, for the standard errors."""
         from scipy.special import stdtrit  # slow to import
 
-        n_rows, (n_groups, size) = sum(len(rows.y) for rows in held.joint.groups), best.values.shape
+        n_rows = sum(len(rows.y) for rows in held.joint.groups)
+        n_groups, size = best.values.shape
         n_shared = int(self._shared.sum())
         dof = max(n_rows - n_groups * (size - n_shared) - n_shared, 1) if self._noise_is_free else KNOWN
         scale = max(best.cost / dof, 1e-12) if self._noise_is_free else 1.0
         joint = replace(
             held.joint, groups=[replace(rows, weights=rows.weights / scale) for rows in held.joint.groups]
         )
-        best, reach = Point(joint, best.values, best.cost / scale), float(stdtrit(dof, 0.975))
+        best = Point(joint, best.values, best.cost / scale)
+        reach = float(stdtrit(dof, 0.975))
         errors = np.hypot.reduce(best.shared_root, axis=0, initial=0.0)
         ends = best.shared + np.outer((-reach, reach), errors)
         if not self._form.program.linear.all() and n_rows <= _PROFILED_UP_TO:
@@ -167,10 +167,8 @@ class Sharing:
                     for way in (-reach, reach)
                 ]
             )
-        ends, own_program = (
-            ends.clip(*self._form.program.limits[:, self._shared]),
-            joint.own_program(best.shared),
-        )
+        ends = ends.clip(*self._form.program.limits[:, self._shared])
+        own_program = joint.own_program(best.shared)
         attempts = [item if isinstance(item, str) else "Every row is flagged." for item in attempts]
         for group, (place, before) in enumerate(held.fits.items()):
             self._run.check()
@@ -223,7 +221,7 @@ class Sharing:
         )
 
     def _test(self, alone: _Accepted, compromise: Point, shared: Floats) -> SharingTest | None:
-        """On the rows that the separate fits accept, so that a misfit cannot pass as outliers."""
+        """The F test of sharing, on the separate fits' inliers, so that a misfit cannot pass as outliers."""
         from scipy.special import fdtrc
 
         groups, program = alone.joint.groups, self._form.program
@@ -232,7 +230,8 @@ class Sharing:
             for rows, values in zip(groups, alone.values, strict=True)
         )
         together = min(compromise.cost, self._solved(alone, shared).cost)
-        spent, left = len(shared) * (len(groups) - 1), sum(len(rows.y) for rows in groups) - alone.values.size
+        spent = len(shared) * (len(groups) - 1)
+        left = sum(len(rows.y) for rows in groups) - alone.values.size
         if spent < 1 or (left < 1 and self._noise_is_free):
             return None
         variance, left_dof = (max(apart / left, 1e-12), left) if self._noise_is_free else (1.0, math.inf)

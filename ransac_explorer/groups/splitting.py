@@ -27,8 +27,6 @@ def ungrouped(problem: Problem) -> Problem:
     """The same rows without the group's column."""
     assert problem.group is not None
     missing = None if problem.missing is None else np.delete(problem.missing, problem.group, axis=1)
-    inputs, variables = (
-        np.delete(problem.inputs, problem.group, axis=1),
-        without_place(problem.variables, problem.group),
-    )
+    inputs = np.delete(problem.inputs, problem.group, axis=1)
+    variables = without_place(problem.variables, problem.group)
     return replace(problem, inputs=inputs, variables=variables, missing=missing, group=None)

@@ -29,7 +29,8 @@ def group_notes(
 
 def _of_groups(texts: Mapping[str, str]) -> str:
     first, *others = texts
-    return f"Group {listed([first])}: {texts[first]}" + f" Likewise for {listed(others)}." * bool(others)
+    text = f"Group {listed([first])}: {texts[first]}"
+    return f"{text} Likewise for {listed(others)}." if others else text
 
 
 def group_facts(
@@ -37,19 +38,20 @@ def group_facts(
 ) -> Facts:
     fitted = [group for group in sheet.groups if not group.failure]
     n_inliers, n_outliers = sheet.fit.n_rows, sum(sheet.reasons.values())
-    n_failed, n_judged, noises = (
-        len(sheet.groups) - len(fitted),
-        n_inliers + n_outliers,
-        [group.noise for group in fitted],
-    )
-    levels, terms = f"σ = {min(noises):.3g} to {max(noises):.3g}", sheet.fit.coefficients
+    n_failed = len(sheet.groups) - len(fitted)
+    n_judged = n_inliers + n_outliers
+    noises = [group.noise for group in fitted]
+    levels = f"σ = {min(noises):.3g} to {max(noises):.3g}"
+    terms = sheet.fit.coefficients
     shared = [item.name for item in terms if item.group is None]
     method = [
         f"Each of {counted(len(fitted), 'group')} was fitted by {settings.method} RANSAC (El-Melegy 2014), "
         f"with a noise level of its own ({levels}). The model was {sheet.model}.",
-        f"{counted(n_failed, 'other group')} could not be fitted." * bool(n_failed),
+        f"{counted(n_failed, 'other group')} could not be fitted." if n_failed else "",
         "The shared values were fitted to the inliers of all the groups by least squares, weighted by their "
-        "moderated variances (Smyth 2004)." * bool(shared),
+        "moderated variances (Smyth 2004)."
+        if shared
+        else "",
         sheet.sharing.text if sheet.sharing else "",
         f"Within each group, rows were flagged {flagging_rule(settings, 'the threshold t')}: "
         f"{n_outliers:,} of {n_judged:,} ({n_outliers / n_judged:.1%}).",
@@ -59,7 +61,7 @@ def group_facts(
             "model": sheet.model,
             "rows": f"{counted(n_inliers, 'inlier')}, {counted(n_outliers, 'outlier')} "
             f"({n_outliers / n_judged:.1%})",
-            "groups": f"{len(fitted):,} fitted" + f", {n_failed:,} not" * bool(n_failed),
+            "groups": f"{len(fitted):,} fitted" + (f", {n_failed:,} not" if n_failed else ""),
             "noise": levels,
             "trials": f"{n_trials:,} {settings.method} in all; seed {settings.random_state}",
         },

@@ -18,13 +18,13 @@ from ransac_explorer.models.least_squares import (
 )
 from ransac_explorer.models.protocol import Fit, Learner, Model, ModelRecord
 
-# Each prior width that is learnt is a parameter, and the freedom to learn them gains nats even on a plane.
+# In nats. Each prior width that is learnt is a parameter, and learning them gains evidence even on a plane.
 _PRICE, _PRICE_OF_FEATURE = 1.5, 0.5
 
 
 @lru_cache(maxsize=16)
 def _waves(count: int) -> Floats:
-    """Spline coefficients of the `count` least wiggly bends, scaled so that each costs the same penalty."""
+    """Spline coefficients of the `count` smoothest basis curves, scaled so that each has the same penalty."""
     differences = np.diff(np.eye(2 * count + 3), 2, axis=0)
     penalties, shapes = np.linalg.eigh(differences.T @ differences)
     waves = (shapes[:, 2 : count + 2] * np.sqrt(penalties[2] / penalties[2 : count + 2])).T
@@ -44,7 +44,7 @@ def _expand(x: Floats, ranges: Floats, n_waves: Ints) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class Additive(Model):
-    """A line in every feature, and `n_waves` bends across each one's range."""
+    """A linear term in every feature, and `n_waves` smooth basis curves across each one's range."""
 
     ranges: Floats
     n_waves: Ints
@@ -99,9 +99,12 @@ class AdditiveRecord(ModelRecord, frozen=True, tag="additive"):
 
 
 class AdditiveLearner(Learner):
-    """Each feature's line and bends get the prior width that the evidence favours."""
+    """Each feature's linear term and its curves get the prior width that the evidence favours."""
 
-    def __init__(self, x: Floats, ranges: Floats, n_levels: Ints) -> None:
+    def __init__(self, x: Floats, near: Floats, n_levels: Ints) -> None:
+        """The curves span the range of the features `near`. `n_levels` counts each one's distinct values."""
+        ranges = np.column_stack([near.min(axis=1), near.max(axis=1)])
+        n_levels = np.where(ranges[:, 0] < ranges[:, 1], n_levels, 1)
         most = int(np.clip((min(MAX_TERMS, 160) - len(x)) // max(int((n_levels > 2).sum()), 1), 1, 10))
         self.ranges, self.n_waves = ranges, (n_levels - 2).clip(0, most)
         self.basis = _expand(x, ranges, self.n_waves)

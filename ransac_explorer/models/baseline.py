@@ -13,11 +13,11 @@ from ransac_explorer.theory import MEDIAN_TO_SIGMA
 
 _STIFFNESSES = (3, 5, 8, 12, 18, 27)  # degrees of freedom; a baseline that needs more is not told from peaks
 _KNOTS, _ROUNDS, _MOST_ROWS = 96, 25, 8000
-_ON_IT = 2.0  # σ
-_LEAST_SHARE = 0.4  # of the rows, that must lie on a baseline: a line touches fewer in the troughs of a wave
+_ON_IT = 2.0  # σ, within which a row lies on the baseline
+_LEAST_SHARE = 0.4  # of the rows must lie on a baseline; a line along the troughs of a wave touches fewer
 _LOOSEST = 1.15  # σ, by which the rows beneath a baseline may scatter
-_WINDOW = 5  # rows, whose median tells a peak from a spike
-_FOOT, _TOP = 0.5, 4.0  # σ: a peak is a run above the first that reaches the second
+_WINDOW = 5  # rows in the running median that tells a peak from a spike
+_FOOT, _TOP = 0.5, 4.0  # σ: a peak is a run of rows above the first that reaches the second
 
 
 def peak_rows(data: Data, settings: Settings) -> Mask | None:
@@ -25,7 +25,7 @@ def peak_rows(data: Data, settings: Settings) -> Mask | None:
     if not settings.side or not data.one_dimensional or data.clock is None or not data.clock.strict:
         return None
     if (outline := outline_of(data, settings)) and outline.periods:
-        return None  # peaks that come round again are a cycle's own
+        return None  # peaks that repeat belong to the cycle
     clock = data.clock
 
     def find() -> Mask | None:
@@ -43,8 +43,9 @@ def peak_rows(data: Data, settings: Settings) -> Mask | None:
 
 
 def _excess(times: Floats, y: Floats) -> Floats | None:
-    """Each row's height in σ over the stiffest curve that the lowest rows follow as noise would."""
-    some, noise = random_rows(np.arange(len(y)), _MOST_ROWS), roughness(np.diff(y), 0.5, 0.6745) / 6**0.5
+    """Each row's height in σ above the stiffest curve that fits the lowest rows within noise."""
+    some = random_rows(np.arange(len(y)), _MOST_ROWS)
+    noise = roughness(np.diff(y), 0.5, 0.6745) / 6**0.5
     if not noise:
         return None
     learner, values = trend_learner(times[some], _KNOTS), y[some] / noise

@@ -23,7 +23,7 @@ class Curve:
 
     @property
     def periods(self) -> tuple[float, ...]:
-        """Of its cycles, in the input's units, without the digits that scaling adds."""
+        """Its cycles' periods in the input's units, rounded to remove the error that scaling adds."""
         lengths = (length * self.encoding.scales[feature] for feature, length in self.model.periods)
         return tuple(float(f"{length:.10g}") for length in lengths)
 

@@ -11,20 +11,21 @@ from ransac_explorer.models import spline_kernels as kernels
 from ransac_explorer.models.spline import EVEN
 
 _TURNS = 3  # the shape is fitted over so many turns, and the middle one is kept: its ends then meet
-_BINS = 4  # to a knot: rows this near in phase are pooled
-_FIRST_DOF = 24.0  # supple, since a stiff start would take a sharp shape's corners for faults
-_ROWS_A_DOF = 4.0  # where there are rows enough, it starts suppler still
-# The order of the differences, the degrees of freedom that pool their stiffness, and the passes to learn it.
+_BINS = 4  # per knot interval; the rows in a bin of the phase are pooled
+_FIRST_DOF = 24.0  # flexible, since a stiff start would take a sharp shape's corners for faults
+_ROWS_A_DOF = 4.0  # with enough rows, it starts more flexible still
+# The order of the penalised differences, the degrees of freedom over which their stiffness is pooled, and the
+# passes that learn it.
 _SHARP, _SMOOTH = (2, 0.7, 3), (3, EVEN, 5)
-_DISPUTED = 4.0  # standard errors, from which a round period is tried as a free one
-_LARGEST_SLIP = 0.05  # of a turn, at the ends of the series, in one step of the period
+_DISPUTED = 4.0  # standard errors of disagreement, from which a round period is also tried as a free one
+_LARGEST_SLIP = 0.05  # turns, by which one step of the period may shift the phase at the series' ends
 
 
 @dataclass(frozen=True, eq=False)
 class Cycle:
-    """`period` is in the scaled input's units. `slip` is by how many standard errors the data dispute it.
+    """`period` is in the scaled input's units. `slip` is its distance from the best one, in standard errors.
 
-    Phases count from the time of a row, the `origin`. A spline through rows between its knots would ring.
+    Phases count from the `origin`, which is a row's time: a spline through rows between its knots would ring.
     """
 
     period: float
@@ -53,7 +54,7 @@ class Cycle:
         return self.slip > _DISPUTED
 
     def with_knots(self, n_knots: int) -> "Cycle":
-        """Roughly the same shape, to go on from."""
+        """Roughly the same shape on other knots, as a warm start."""
         if n_knots == self.n_knots:
             return self
         shape = self.at(np.arange(-1, n_knots + 2) % n_knots * (self.n_knots / n_knots))[0]

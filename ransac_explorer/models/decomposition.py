@@ -16,8 +16,8 @@ from ransac_explorer.models.protocol import Fit, Learner, Model, ModelRecord, Pa
 from ransac_explorer.models.spline import Spline, SplineLearner, SplineRecord
 
 _PRICE_OF_GROWTH = 4.0  # nats, for one more parameter that most series do without
-_LEAST_GAIN = 0.02  # a cycle may fade with the level, but never turns over
-_FIRST_SWEEPS = 3  # over the parts, when there is no earlier fit to go on from
+_LEAST_GAIN = 0.02  # a cycle may fade with the level, but never changes sign
+_FIRST_SWEEPS = 3  # backfitting sweeps, when there is no earlier fit to start from
 
 
 @dataclass(frozen=True)
@@ -58,9 +58,13 @@ class Decomposition(Model):
 
     @property
     def description(self) -> str:
-        parts = [f"{'a cycle' if len(self.cycles) == 1 else 'cycles'} ({', '.join(self.words)})"]
-        parts = parts * bool(self.cycles) + [counted(len(self.steps), "step")] * bool(len(self.steps))
-        parts += ["other inputs"] * bool(self.others)
+        parts = []
+        if self.cycles:
+            parts.append(f"{'a cycle' if len(self.cycles) == 1 else 'cycles'} ({', '.join(self.words)})")
+        if len(self.steps):
+            parts.append(counted(len(self.steps), "step"))
+        if self.others:
+            parts.append("other inputs")
         return f"trend with {' and '.join(parts)}" if parts else "trend"
 
     def stepped(self, times: Floats) -> Floats:
@@ -141,9 +145,9 @@ class DecompositionRecord(ModelRecord, frozen=True, tag="series"):
 
 
 class DecompositionLearner(Learner):
-    """Backfitting: each part in turn is fitted to what the others leave, and each pays its own Occam factor.
+    """Backfitting: each part in turn is fitted to the others' residuals, and adds its own complexity.
 
-    `price` is that of having chosen the periods and the steps' places from the data.
+    `price` is the cost in nats of having chosen the periods and the steps' places from the data.
     """
 
     def __init__(
@@ -156,8 +160,9 @@ class DecompositionLearner(Learner):
         others: AdditiveLearner | None = None,
         price: float = 0.0,
     ) -> None:
-        self.x, self.time, self.times, self.trend, self.others = x, time, x[time], trend, others
-        self.periods, self.steps, self.price = periods, np.array(steps, float), price
+        self.x, self.time, self.times = x, time, x[time]
+        self.trend, self.periods, self.others, self.price = trend, periods, others, price
+        self.steps = np.array(steps, float)
         self._stairs = 1.0 * (self.times > self.steps[:, None])
 
     def untrained(self, precision: Floats, dof: float) -> Decomposition:
@@ -195,7 +200,7 @@ class DecompositionLearner(Learner):
         return replace(previous, cycles=tuple(cycles), words=words, steps=self.steps, heights=heights)
 
     def _started(self, model: Decomposition, y: Floats, precision: Floats) -> Decomposition:
-        """The parts share out the targets before the trend learns its stiffness, or it would take all."""
+        """The first sweeps keep the trend's stiffness fixed, or the trend would absorb the other parts."""
         unlearning = copy(self)
         unlearning.trend = copy(self.trend)
         unlearning.trend.passes = 1
@@ -209,7 +214,8 @@ class DecompositionLearner(Learner):
     def _sweep(self, model: Decomposition, y: Floats, precision: Floats) -> Fit:
         positions = [cycle.positions(self.times) for cycle in model.cycles]
         shapes = [cycle.at(places)[0] for cycle, places in zip(model.cycles, positions, strict=True)]
-        swing, spread = sum(shapes, np.zeros(len(y))), weighted_moments(y, precision)[1]
+        swing = sum(shapes, np.zeros(len(y)))
+        spread = weighted_moments(y, precision)[1]
         others = model.others.predict(np.delete(self.x, self.time, axis=0)) if model.others else 0.0
 
         # Where the cycles grow with the trend, a row tells more of the trend at their crest.
@@ -242,13 +248,14 @@ class DecompositionLearner(Learner):
             fit = self.others.fit(residuals + others, precision, model.others)
             assert isinstance(fit.model, Additive)
             residuals += others - fit.fitted
-            variance, model = _joined(variance, fit.variance, precision), replace(model, others=fit.model)
+            variance = _joined(variance, fit.variance, precision)
+            model = replace(model, others=fit.model)
             dof, complexity = dof + fit.dof - 1, complexity + fit.complexity
         complexity += self.price + _PRICE_OF_GROWTH * bool(growth)
         return Fit(model, y - residuals, variance, dof + bool(growth), complexity)
 
     def _trend(self, model: Decomposition, y: Floats, precision: Floats, spread: float) -> tuple[Fit, Floats]:
-        """The spline and the steps together: each would take the other's part if they went in turn."""
+        """The spline and the steps are solved together: fitted in turn, each would absorb the other."""
         if not len(self.steps):
             return self.trend.fit(y, precision, model.trend), model.heights
         trend, stiffness = self.trend, self.trend.carried(model.trend, precision)
@@ -271,12 +278,12 @@ class DecompositionLearner(Learner):
 
 
 def _joined(variance: Floats, added: Floats, precision: Floats) -> Floats:
-    """A later part can only follow what the earlier ones leave of a row, so leverages stay below 1."""
+    """Add a part's variance. It can only fit what earlier parts leave of a row, so leverages stay below 1."""
     return variance + added * np.maximum(1 - precision * variance, 0) / np.maximum(precision * added, 1)
 
 
 def _growth(swing: Floats, rise: Floats, y: Floats, precision: Floats) -> float:
-    """By what share the cycles grow for each unit of the trend; 0 unless that earns its price."""
+    """By what share the cycles grow for each unit of the trend; 0 unless that gains more than its price."""
     weighted = precision * swing
     plain, mixed, grown = weighted @ swing, weighted @ (swing * rise), weighted @ (swing * rise * rise)
     if plain <= 0 or (information := grown - mixed * mixed / plain) <= 0:

@@ -124,7 +124,7 @@ class LevelLearner(Learner):
         for level, (rows, learner) in self.parts.items():
             targets, weights = y[rows], precision[rows]
             if np.count_nonzero(weights) < 2:
-                # A level that has lost its rows keeps a vague curve among them, so that they can come back.
+                # A level that has lost its rows keeps a weakly weighted fit to them, so they can return.
                 gaps = abs(targets - np.median(targets))
                 weights = weights + 1 / (len(rows) * ((np.median(gaps) + 1e-3 * spread) ** 2 + gaps**2))
             fit = learner.fit(targets, weights, earlier[level])
@@ -152,7 +152,7 @@ class LevelFamily(Family):
     guides = ("linear",)
     automatic = True
     smooth = False
-    price = 2.0  # one curve with an offset for each level keeps a tie
+    price = 2.0  # so that one curve with an offset for each level wins a tie
     growth = 1.0
 
     def encoding(self, data: Data) -> Encoding:
@@ -181,7 +181,8 @@ class LevelFamily(Family):
             if curved.tolist() == [True] and n_rows >= _ROWS_FOR_SPLINE:
                 sizes.append(LevelFamily(factor, SPLINE))
                 cycles = data.remember((factor, settings.periods), partial(_cycles, data, factor, settings))
-                sizes += [LevelFamily(factor, SERIES, cycles=cycles)] * bool(cycles)
+                if cycles:
+                    sizes.append(LevelFamily(factor, SERIES, cycles=cycles))
         return sizes
 
     def learner(self, data: Data, rows: Ints | slice, run: Run, plain: bool = False) -> Learner:
@@ -209,7 +210,7 @@ class LevelFamily(Family):
         assert isinstance(fit.model, LevelCurves)
         most = data.n_usable // self.factor.n_levels
         tight = any(isinstance(curve, Spline) and curve.needs_knots(most) for curve in fit.model.curves)
-        return [replace(self, doublings=self.doublings + 2)] * tight
+        return [replace(self, doublings=self.doublings + 2)] if tight else []
 
     def trimmed_fit(self, data: Data) -> tuple[Mask, float] | None:
         found = data.near_in_level(self.factor)
@@ -234,7 +235,8 @@ def _cycles(data: Data, factor: Factor, settings: Settings) -> _Cycles | None:
     """Each level is taken as a series of its own. None if none has a cycle."""
     if factor.n_levels > _MOST_SERIES or not (neighbourly := data.near_in_level(factor)):
         return None
-    problem, whole, near, found = data.problem, data.straight, neighbourly[0].copy(), []
+    problem, whole = data.problem, data.straight
+    near, found = neighbourly[0].copy(), []
     feature = int(np.delete(np.arange(data.n_features), factor.features)[0])
     source, centre, scale = int(whole.sources[feature]), whole.centres[feature], whole.scales[feature]
     for rows in factor.rows(data.features(whole)):
@@ -243,11 +245,8 @@ def _cycles(data: Data, factor: Factor, settings: Settings) -> _Cycles | None:
             times, variable = problem.inputs[rows, source], problem.variables[source]
             own = Data(Problem.from_arrays(times, problem.target[rows], (variable,)))
             if (outline := outline_of(own, settings)) and outline.periods:
-                near[rows], unit, shift = (
-                    outline.near,
-                    own.straight.scales[0],
-                    own.straight.centres[0] - centre,
-                )
+                near[rows] = outline.near
+                unit, shift = own.straight.scales[0], own.straight.centres[0] - centre
                 periods = [
                     replace(
                         item, length=item.length * unit / scale, origin=(item.origin * unit + shift) / scale

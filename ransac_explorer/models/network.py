@@ -31,14 +31,15 @@ MAX_TRIAL_WEIGHTS = 160
 _MAX_TRAINING_ROWS = 20_000
 _FLOPS_PER_CALL = 6e8  # about 20 ms, which keeps a fit quick to stop
 _DECAY = 0.3
-# Laplace's method sees one of a network's many equivalent optima, and none of what averaging them gains. So
-# it overprices large networks, and none pays more than Akaike's nat for each degree of freedom, and these.
+# Laplace's method sees only one of a network's many equivalent optima, and misses the gain from averaging
+# them, so it overstates a large network's complexity. That is capped at Akaike's one nat for each degree of
+# freedom, plus these nats.
 _PRICE_OF_LARGE = 20.0
-_HIDDEN_UNITS = (3, 8, 16)  # that are tried unasked, about doubling
-_MOST_AUTOMATIC_WEIGHTS = 360  # a step costs their square
+_HIDDEN_UNITS = (3, 8, 16)  # the sizes that are tried when none is given
+_MOST_AUTOMATIC_WEIGHTS = 360  # a step's time grows with their square
 _ROWS_PER_WEIGHT = 3  # with fewer, a network can pick a smooth surface out of junk
 _MOST_MEMBERS = 10
-_TOLERATED_DISAGREEMENT = 0.01  # of the noise variance, in the members' mean
+_TOLERATED_DISAGREEMENT = 0.01  # the variance of the members' mean, as a share of the noise variance
 
 
 def weight_count(n_features: int, hidden_units: int) -> int:
@@ -84,7 +85,7 @@ class Network(Model):
 
     @property
     def description(self) -> str:
-        units = f"{self.hidden_units} hidden unit{'s' * (self.hidden_units > 1)}"
+        units = "1 hidden unit" if self.hidden_units == 1 else f"{self.hidden_units} hidden units"
         return (
             f"network, {units}"
             if len(self.weights) == 1
@@ -216,11 +217,11 @@ class NetworkLearner(Learner):
 
         n_features, n_units = len(self.x), self.hidden_units
         groups = np.r_[np.tile(np.arange(n_features + 1), n_units), np.full(n_units + 1, n_features + 1)]
-        # One imagined weight of ordinary size in each group keeps a decay from running away.
+        # A weak prior in each group, like a fifth of a weight of ordinary size, keeps its decay finite.
         wanted = (np.bincount(groups, determined) + 0.2) / (np.bincount(groups, weights**2) + 0.2 * 0.01)
         network = replace(network, decay=np.sqrt(decay * wanted[groups]), covariance_root=root)
         dof = float(determined.sum())
-        # It pays for each input that it uses as a line does, or it would win on a plane with many inputs.
+        # Each input in use costs what it costs a line, or a network would win on a plane with many inputs.
         used = float(np.bincount(groups, determined)[:n_features].clip(0, 1).sum())
         inputs = 0.5 * used * math.log1p(information / n_features)
         complexity = min(complexity, _PRICE_OF_LARGE + inputs + dof * n_rows / max(n_rows - dof, 1))
@@ -264,7 +265,8 @@ class TrialNetwork(TrialModel):
 
 def network_trial(data: Data, settings: Settings) -> Trial:
     """The paper's small network, with no more weights than a subset has rows."""
-    size, usual = settings.subset_size, 2 if data.n_features == 1 and data.n_usable >= 14 else 1
+    size = settings.subset_size
+    usual = 2 if data.n_features == 1 and data.n_usable >= 14 else 1
     fitting = usual if size == AUTO else min(max((size - 1) // (data.n_features + 2), 1), 4)
     return Trial(TrialNetwork(data.n_features, chosen(settings.trial_hidden_units, fitting)), data.warped)
 
@@ -281,7 +283,7 @@ class NetworkFamily(Family):
     automatic = True
     price = 6.0  # its learnt decays give it an edge of a few nats even on a plane
     growth = np.inf  # a small network says nothing of what a larger one can do
-    tolerance = 4.0  # its steps are dear, and its evidence creeps on long after the curve has settled
+    tolerance = 4.0  # its steps are slow, and its evidence creeps up long after the curve has settled
 
     def learner(self, data: Data, rows: Ints | slice, run: Run, plain: bool = False) -> NetworkLearner:
         x = data.features(data.warped, rows)
@@ -306,7 +308,9 @@ class NetworkFamily(Family):
         # With one input a spline does all that a network can, and sooner.
         if not asked and (data.one_dimensional or spare_rows(data, settings) < 3):
             return []
-        sizes = self._affordable(data, settings, n_inliers)[:1] or [chosen(settings.hidden_units, 1)] * asked
+        sizes = self._affordable(data, settings, n_inliers)[:1]
+        if asked and not sizes:
+            sizes = [chosen(settings.hidden_units, 1)]
         return [NetworkFamily(units, settings.random_state) for units in sizes]
 
     def successors(self, fit: Fit, data: Data, settings: Settings, n_inliers: float) -> list[Family]:
@@ -314,11 +318,13 @@ class NetworkFamily(Family):
         return [replace(self, hidden_units=units) for units in larger[:1]]
 
     def _affordable(self, data: Data, settings: Settings, n_inliers: float) -> list[int]:
-        most = min(_MOST_AUTOMATIC_WEIGHTS, n_inliers / _ROWS_PER_WEIGHT) * (settings.hidden_units == AUTO)
+        if settings.hidden_units != AUTO:
+            return []
+        most = min(_MOST_AUTOMATIC_WEIGHTS, n_inliers / _ROWS_PER_WEIGHT)
         return [units for units in _HIDDEN_UNITS if weight_count(data.n_features, units) <= most]
 
     def ensemble(self, fit: Fit, x: Floats, precision: Floats) -> Family | None:
-        """A pair; then as many as it takes for the pair's differences to be lost in the noise."""
+        """First two members, then as many as make their disagreement negligible beside the noise."""
         assert isinstance(fit.model, Network)
         if self.members != 2:
             return replace(self, members=2) if self.members == 1 else None

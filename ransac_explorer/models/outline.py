@@ -15,11 +15,11 @@ from ransac_explorer.prepare.clock import FEWEST_TIMES, Clock
 from ransac_explorer.prepare.data import Data
 from ransac_explorer.prepare.jumps import Jump, find_jumps, paired
 
-_MOST_STEPS = 8  # more are the series' way of moving, which the trend must follow
-_MOST_SHIFTED = 0.35  # of the rows: more are a second state of the process
-_PASSES = 2  # over the jumps
-_EDGE_ROWS = 14  # on each side of a jump, that show it
-_ROWS_FOR_OTHERS = 12_000  # enough to tell the other inputs' effect by
+_MOST_STEPS = 8  # a series with more moves in steps by nature, and the trend must follow them
+_MOST_SHIFTED = 0.35  # share of the rows: more are a second state of the process, and no fault
+_PASSES = 2  # searches for jumps
+_EDGE_ROWS = 14  # the rows on each side of a jump that are needed to judge it
+_ROWS_FOR_OTHERS = 12_000  # enough to estimate the other inputs' effect
 
 
 @dataclass(frozen=True)
@@ -78,12 +78,15 @@ def _outline(data: Data, clock: Clock, given: tuple[float, ...] | None) -> Outli
     rows, times = clock.rows, clock.times
     if (repeated := data.repeated[rows]).any() and np.count_nonzero(~repeated) >= FEWEST_TIMES:
         rows, times = rows[~repeated], times[~repeated]
-    targets, search = data.y[rows].clip(-1e12, 1e12), PeriodSearch(data, clock, times)
+    targets = data.y[rows].clip(-1e12, 1e12)
+    search = PeriodSearch(data, clock, times)
     if data.n_features > 1:
         targets -= _effect_of(np.delete(data.features(data.straight, rows), clock.feature, axis=0), targets)
 
     def cycles_in(y: Floats) -> RobustFit | None:
-        return search.find(y) if given is None else search.given(given, y) if given else None
+        if given is None:
+            return search.find(y)
+        return search.given(given, y) if given else None
 
     y, jumps, cycles = targets, _Jumps([], []), cycles_in(targets)
     for _ in range(_PASSES if clock.strict else 0):
@@ -98,7 +101,8 @@ def _outline(data: Data, clock: Clock, given: tuple[float, ...] | None) -> Outli
     cycles = cycles or search.robust_fit((), y)
     cycles = cycles if given else search.without_harmonics(cycles, y)
     gaps = abs(y - cycles.model.predict(times[None]))
-    noise, near = robust_noise(gaps[search.some]), np.zeros(data.n_rows, bool)
+    noise = robust_noise(gaps[search.some])
+    near = np.zeros(data.n_rows, bool)
     near[rows] = gaps <= NEAR * noise
     edges = np.add.outer(np.array(jumps.places, np.intp), np.arange(-_EDGE_ROWS, _EDGE_ROWS))
     return Outline(
@@ -114,7 +118,9 @@ def _outline(data: Data, clock: Clock, given: tuple[float, ...] | None) -> Outli
 def _jumps(times: Floats, level: Floats, step: float) -> _Jumps:
     pairs, lasting = paired(find_jumps(times, level, step), len(level))
     shifted = sum(back.before - away.before for away, back in pairs)
-    return _Jumps(pairs * (shifted <= _MOST_SHIFTED * len(level)), lasting * (len(lasting) <= _MOST_STEPS))
+    return _Jumps(
+        pairs if shifted <= _MOST_SHIFTED * len(level) else [], lasting if len(lasting) <= _MOST_STEPS else []
+    )
 
 
 def _size(away: Jump, back: Jump) -> float:
@@ -122,14 +128,14 @@ def _size(away: Jump, back: Jump) -> float:
 
 
 def _place(jump: Jump, times: Floats, y: Floats) -> float:
-    """Rows that were passed over lie on the side whose level is nearer."""
+    """The time of a jump. Rows that its detection skipped go to the side whose level is nearer."""
     between, middle = y[jump.before + 1 : jump.after], y[[jump.before, jump.after]].mean()
     last = jump.before + int(np.count_nonzero((between - middle) * jump.size < 0))
     return float(times[last : last + 2].mean())
 
 
 def _effect_of(x: Floats, y: Floats) -> Floats:
-    """A plane through the differences between neighbours, which the trend hardly touches."""
+    """The other inputs' linear effect, fitted to differences between neighbours, which cancel the trend."""
     dx, dy = np.diff(x[:, :_ROWS_FOR_OTHERS].clip(-10, 10)), np.diff(y[:_ROWS_FOR_OTHERS])
     slopes = np.zeros(len(x))
     for _ in range(3):

@@ -1,4 +1,4 @@
-"""Which cycles a series seems to have: take its strongest line, fit that, and look again in what is left."""
+"""Which cycles a series seems to have: fit its strongest spectral line, and search again in the residuals."""
 
 import math
 from dataclasses import dataclass, replace
@@ -17,17 +17,18 @@ from ransac_explorer.prepare.clock import Clock
 from ransac_explorer.prepare.data import Data, random_rows
 from ransac_explorer.theory import MEDIAN_TO_SIGMA
 
-NEAR = 3.0  # σ
+NEAR = 3.0  # σ, within which a row is near a fit
 _MOST_ROWS = 12_000  # enough to find a cycle by, however long the series
 _MOST_PERIODS, _MOST_LINES = 4, 6
 _FEWEST_KNOTS, _MOST_KNOTS = 32, 1024
 _ROWS_A_KNOT, _CORNER_KNOTS = 6, 400
 _SMOOTH_KNOTS = 12, 48  # fewer leave nothing to smooth, and more nothing to gain
-_ROUND = 0.15  # cycles over the whole series, by which a line may miss a round period
+_ROUND = 0.15  # a line is given a round period if they differ by fewer cycles than this over the series
 _ROUND_ONCE_FITTED = 0.01  # the same, for a period that a fit has refined
-_LONGEST_MULTIPLE, _HARMONICS = 12, 4  # of a period: a multiple up to the second takes its place
-_SAME_PERIOD = 0.03
-_RAYLEIGH = 4.5  # the statistic that times at random exceed once in a hundred
+_LONGEST_MULTIPLE = 12  # the longest multiple of a known period that is tried
+_HARMONICS = 4  # a multiple up to this one replaces the period
+_SAME_PERIOD = 0.03  # relative difference
+_RAYLEIGH = 4.5  # the 1% critical value of Rayleigh's test for phases that cluster
 _ROUNDS = 6  # of reweighting
 
 
@@ -68,7 +69,8 @@ class PeriodSearch:
         shares, left = (self.times[self.some] - clock.times[0]) / clock.span, targets
         for _ in range(_MOST_LINES):
             if found:
-                periods, y = found.periods, periodogram.without_spikes(left := targets - self.swing(found))
+                periods, left = found.periods, targets - self.swing(found)
+                y = periodogram.without_spikes(left)
             bands = periodogram.bands(shares, y[self.some], highest, clock.regular)
             line = periodogram.strongest(bands, shares, [clock.span / period.length for period in periods])
             if line is None or len(periods) == _MOST_PERIODS:
@@ -95,7 +97,7 @@ class PeriodSearch:
         return found if whole == periods else self.robust_fit(whole, y)
 
     def robust_fit(self, periods: tuple[Period, ...], targets: Floats) -> RobustFit:
-        """Reweighted by Cauchy's rule, from a start that keeps all but wild values.
+        """A fit reweighted with Cauchy weights, from a start that keeps all but extreme values.
 
         Every cycle starts sharp, since a smooth one would take corners for junk. Then each is tried smooth.
         """
@@ -128,7 +130,7 @@ class PeriodSearch:
         return RobustFit(periods, fit, found.precision)
 
     def _gain(self, one: RobustFit, other: RobustFit, y: Floats, counted: Mask | bool = True) -> float:
-        """In nats, over another fit with the same precisions."""
+        """How many nats better `one` is than `other`, which has the same precisions."""
         y = y[self.some]
         squares = (y - other.fit.fitted) ** 2 - (y - one.fit.fitted) ** 2
         return float((one.precision * counted) @ squares) / 2 + other.fit.complexity - one.fit.complexity
@@ -146,7 +148,7 @@ class PeriodSearch:
     def _period_of(
         self, frequency: float, known: tuple[Period, ...], bands: list[periodogram.Band]
     ) -> Period:
-        """A line is a new cycle, or shows that a known one repeats exactly only every few turns."""
+        """The period for a spectral line: a new one, or a multiple of a known one if that explains it."""
         span = self.clock.span
         for multiple in range(2, _LONGEST_MULTIPLE + 1):
             for period in known:
@@ -166,7 +168,7 @@ class PeriodSearch:
         return period
 
     def _freed(self, period: Period, cycle: Cycle) -> Period:
-        """A cycle that drifts from its whole number of rows would leave false lines beside its own."""
+        """Let a disputed period move: one that is slightly wrong would leave false lines beside its own."""
         return replace(period, free=True) if cycle.disputed and period.length not in self.calendar else period
 
     def _as_fitted(self, period: Period, cycle: Cycle) -> Period:
@@ -194,7 +196,7 @@ class PeriodSearch:
 
 
 def robust_noise(gaps: Floats) -> float:
-    """σ from distances, with those of junk left out."""
+    """σ from absolute residuals: their median, taken again without those beyond 3σ."""
     ordered = np.sort(gaps)
     near = ordered.searchsorted(NEAR * MEDIAN_TO_SIGMA * ordered[len(ordered) // 2], "right")
     return max(MEDIAN_TO_SIGMA * float(ordered[near // 2]), 1e-9)

@@ -83,7 +83,7 @@ class Model(ABC):
         return None
 
     def concluded(self, reach: float) -> "Model":
-        """As it is returned, with 95% intervals of `reach` standard errors if it needs its rows for them."""
+        """The final model, with any 95% intervals (`reach` standard errors) that need its training rows."""
         return self
 
     def parameters(
@@ -93,19 +93,21 @@ class Model(ABC):
         raise NotImplementedError
 
     def written(self, coefficients: tuple[Coefficient, ...], target: Variable) -> str:
-        """Its formula with these values in place. Unless it says otherwise, each multiplies its name."""
+        """Its formula with these values in place. By default, a constant plus each value times its name."""
         constant, *others = coefficients
         terms = (f" {'-' if item.value < 0 else '+'} {abs(item.value):.6g} × {item.name}" for item in others)
         total = f"{constant.value:.6g}{''.join(terms)}"
-        return f"{'log₁₀ ' * target.log}{target.name} = {total}"
+        name = f"log₁₀ {target.name}" if target.log else target.name
+        return f"{name} = {total}"
 
 
 @dataclass(frozen=True, eq=False)
 class Fit:
     """A model with its predictions for the learner's rows, and their variances.
 
-    `dof` counts the parameters that the data determine. `complexity` is what they cost, in nats: minus the
-    log of the Occam factor, so that likelihood less complexity compares models of any family and size.
+    `dof` counts the parameters that the data determine. `complexity` is their cost in nats (units of natural
+    log likelihood): minus the log of the Occam factor. Log likelihood less complexity is the evidence, which
+    compares models of any family and size.
     """
 
     model: Model
@@ -120,10 +122,10 @@ class Learner(ABC):
 
     @abstractmethod
     def fit(self, y: Floats, precision: Floats, previous: Model | None) -> Fit:
-        """Minimise Σ precision × residual², going on from `previous` if that is of this family."""
+        """Minimise Σ precision × residual², starting from `previous` if that is of this family."""
 
     def untrained(self, precision: Floats, dof: float) -> Model | None:
-        """A model to go on from, with about `dof` degrees of freedom, where the family can choose them."""
+        """A model to start from, with about `dof` degrees of freedom, where the family can choose them."""
         return None
 
 
@@ -183,14 +185,14 @@ class Family(ABC):
     records: tuple[type[ModelRecord], ...] = ()  # the stored forms of its models
     automatic = False  # whether it competes when no model is named
     guides: tuple[str, ...] = ()  # the quicker families whose best fits it starts from
-    races = True  # whether it is quick enough to start from each starting set too
+    races = True  # whether it is quick enough to be fitted from every start too, not only from its guides
     from_trials = True  # false if no trial can follow it, so that it starts from a series' outline
     extrapolates = False  # whether its formula holds far from the data, so that far rows may train it
     weighted = True  # whether its learner takes precisions, or only each row's chance of being good
     smooth = True  # false if it can turn within a few rows, and so must be drawn finely
     price = 0.0  # minus the log of its prior odds against a line
     tolerance = 1.0  # scales the gain in evidence at which its refinement ends
-    growth = 0.0  # the nats that its successors may add, for each degree of freedom that it has
+    growth = 0.0  # the most evidence that its successors may add, in nats for each of its degrees of freedom
 
     @abstractmethod
     def learner(self, data: Data, rows: Ints | slice, run: Run, plain: bool = False) -> Learner:

@@ -23,14 +23,15 @@ from ransac_explorer.models.spline import (
     MAX_INTERVALS,
     SMOOTH,
     finest_doublings,
+    near_features,
     trend_learner,
     usual_intervals,
 )
 from ransac_explorer.prepare.data import Data
 from ransac_explorer.prepare.inputs import Encoding
 
-_PRICE_OF_DIGITS = 3.0  # nats: a free period is known to about a twentieth of its line's width
-_BENDS = 6.0  # degrees of freedom, from which the trend's kind of stiffness matters
+_PRICE_OF_DIGITS = 3.0  # nats: a free period is known to about a twentieth of its spectral line's width
+_BENDS = 6.0  # the trend's degrees of freedom, from which an even stiffness is tried too
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ class SeriesFamily(Family):
     automatic = True
     from_trials = False
     smooth = False
-    price = 2.5  # as the spline's, which it is without its cycles and steps
+    price = 2.5  # the same as a spline's, since without cycles and steps it is one
     growth = 1.0
 
     def encoding(self, data: Data) -> Encoding:
@@ -68,13 +69,13 @@ class SeriesFamily(Family):
     def learner(self, data: Data, rows: Ints | slice, run: Run, plain: bool = False) -> Learner:
         clock, x = data.any_clock, data.features(data.straight, rows)
         assert clock is not None
-        near = x[:, ((data.far_input < 0) & data.usable)[rows]]
-        near, time, n_rows = near if near.size else x, clock.feature, x.shape[1]
+        near, time, n_rows = near_features(data, x, rows), clock.feature, x.shape[1]
         n_intervals = min(data.n_levels[time] + 4, usual_intervals(n_rows)) << self.doublings
         trend = trend_learner(near[time], min(n_intervals, MAX_INTERVALS), self.reach)
         trend.positions = trend.knots.locate(x[time])
         # Each period was picked from as many lines as there are rows, and each step from as many places.
-        price = math.log(n_rows) * (len(self.steps) + len(self.periods) * (not self.given))
+        n_picked = len(self.steps) + (0 if self.given else len(self.periods))
+        price = math.log(n_rows) * n_picked
         price += _PRICE_OF_DIGITS * sum(period.free for period in self.periods)
         others = _others(data, x, near, time) if len(x) > 1 else None
         return DecompositionLearner(x, time, trend, self.periods, self.steps, others, price)
@@ -112,13 +113,9 @@ class SeriesFamily(Family):
 
 
 def _others(data: Data, x: Floats, near: Floats, time: int) -> AdditiveLearner:
-    x, near, n_levels = (
-        np.delete(x, time, axis=0),
-        np.delete(near, time, axis=0),
-        np.delete(data.n_levels, time),
-    )
-    ranges = np.column_stack([near.min(axis=1), near.max(axis=1)])
-    return AdditiveLearner(x, ranges, np.where(ranges[:, 0] < ranges[:, 1], n_levels, 1))
+    """The learner of every feature but the time."""
+    x, near = np.delete(x, time, axis=0), np.delete(near, time, axis=0)
+    return AdditiveLearner(x, near, np.delete(data.n_levels, time))
 
 
 SERIES = SeriesFamily()

@@ -22,10 +22,8 @@ MAX_INTERVALS = 16_384
 # How many degrees of freedom pool their stiffness: all of them, a few, or hardly one.
 EVEN, SMOOTH, SHARP = 1e12, 2.0, 0.35
 _VARIANTS = ((EVEN, 2), (SHARP, 2), (SMOOTH, 3), (EVEN, 3), (SHARP, 3))  # reach, order
-_MOST_SUMMED, _ROWS_PER_SUMMED = (
-    80,
-    12,
-)  # splines in a sum that is tried unasked, and the rows that each needs
+# A sum of splines is tried unasked if it has at most so many terms, with so many rows for each.
+_MOST_SUMMED, _ROWS_PER_SUMMED = 80, 12
 
 
 def usual_intervals(n_rows: int) -> int:
@@ -33,7 +31,7 @@ def usual_intervals(n_rows: int) -> int:
 
 
 def finest_doublings(n_rows: int) -> int:
-    """Those that give a knot every two rows."""
+    """How often the usual knots must be doubled to give a knot every two rows."""
     return max(round(log2(n_rows / 2 / usual_intervals(n_rows))), 0)
 
 
@@ -138,7 +136,7 @@ class SplineLearner(Learner):
         self.positions = knots.locate(x[0])
 
     def untrained(self, precision: Floats, dof: float) -> Spline:
-        """A spline to go on from, stiff enough to give about `dof` degrees of freedom."""
+        """A spline to start from, stiff enough to give about `dof` degrees of freedom."""
         count = self.knots.n_intervals
         # A smoothing spline's kernel is as wide as the (2 × order)th root of stiffness over information.
         stiffness = np.full(
@@ -172,6 +170,12 @@ def trend_learner(times: Floats, n_intervals: int, reach: float = SMOOTH) -> Spl
     return SplineLearner(times[None], Knots.covering(times, n_intervals), reach)
 
 
+def near_features(data: Data, x: Floats, rows: Ints | slice) -> Floats:
+    """The features `x` of some `rows`, without far inputs, which would stretch the knots' range."""
+    near = x[:, ((data.far_input < 0) & data.usable)[rows]]
+    return near if near.size else x
+
+
 @dataclass(frozen=True)
 class SplineFamily(Family):
     """One spline, whose knots are doubled `doublings` times; with several inputs, a sum of one for each."""
@@ -184,16 +188,14 @@ class SplineFamily(Family):
     guides = ("linear",)
     automatic = True
     smooth = False
-    price = 2.5  # one that is all but a line or a parabola leaves the win to the formula
+    price = 2.5  # so that a line or a parabola beats a spline that is nearly one
     growth = 1.0
 
     def learner(self, data: Data, rows: Ints | slice, run: Run, plain: bool = False) -> Learner:
         x = data.features(data.warped, rows)
-        near = x[:, ((data.far_input < 0) & data.usable)[rows]]
-        near = near if near.size else x
+        near = near_features(data, x, rows)
         if not data.one_dimensional:
-            ranges = np.column_stack([near.min(axis=1), near.max(axis=1)])
-            return AdditiveLearner(x, ranges, np.where(ranges[:, 0] < ranges[:, 1], data.n_levels, 1))
+            return AdditiveLearner(x, near, data.n_levels)
         n_intervals = min(data.n_levels[0] + 4, usual_intervals(x.shape[1])) << self.doublings
         knots = Knots.covering(near[0], min(n_intervals, MAX_INTERVALS))
         return SplineLearner(x, knots, self.reach, self.order, passes=6 if plain else 2)
@@ -216,8 +218,9 @@ class SplineFamily(Family):
             return []
         bends = (self.reach, self.order) == (SMOOTH, 2) and fit.dof > 4
         variants = [replace(self, reach=reach, order=order) for reach, order in _VARIANTS if bends]
-        finer = [replace(self, doublings=self.doublings + 2)] * fit.model.needs_knots(data.n_levels[0])
-        return [*variants, *finer]
+        if fit.model.needs_knots(data.n_levels[0]):
+            variants.append(replace(self, doublings=self.doublings + 2))
+        return list(variants)
 
     def detailed(self, data: Data, n_rows: int) -> Family | None:
         return SplineFamily(finest_doublings(n_rows)) if data.one_dimensional else None

@@ -9,7 +9,7 @@ from ransac_explorer import theory
 from ransac_explorer.consensus.cache import Workspace
 from ransac_explorer.consensus.history import History, Round
 from ransac_explorer.consensus.plan import bounds, make_plan
-from ransac_explorer.consensus.starts import Start, needed_support
+from ransac_explorer.consensus.starts import Start
 from ransac_explorer.consensus.votes import Votes
 from ransac_explorer.core.arrays import Ints
 from ransac_explorer.core.parameters import AUTO, chosen
@@ -35,8 +35,10 @@ from ransac_explorer.structures.search import Search
 from ransac_explorer.structures.space import CurveSpace, ShapeSpace
 
 _SEARCH_ROWS, _ROWS_FOR_ONE = 4000, 2000
-_UNSURE = 0.2  # of a side, over the root of its rows: past an end, losing its own rows costs more than junk
-_FEWEST_FOR_CONTEST = 12  # unexplained rows
+# Each end moves out by this share of the side over √rows, since losing a structure's own rows past an end
+# costs more than taking in some junk.
+_END_MARGIN = 0.2
+_FEWEST_FOR_CONTEST = 12  # unexplained rows, below which the automatic fit is not tried on them
 
 Found = tuple[History, Scene, Verdict]
 
@@ -71,7 +73,7 @@ def find_curves(workspace: Workspace, settings: Settings, run: Run, single: Hist
     trial = (families[0] if families[0].extrapolates else LINEAR).trial(data, settings)
 
     def by_contest(rows: Ints, votes: Votes) -> Iterator[tuple[Family, Start]]:
-        """No line follows a curve far, so the unexplained rows get the whole automatic fit too."""
+        """A straight trial follows a curve only briefly, so the automatic fit proposes a start too."""
         if len(rows) >= max(_FEWEST_FOR_CONTEST, 2 * (data.n_features + 2)):
             problem = data.problem.take(sample.rows)
             forced = np.where(np.isin(sample.rows, rows), problem.forced, np.int8(FORCED_OUT))
@@ -94,7 +96,8 @@ def _concluded(search: Search, mixture: Mixture) -> Found:
     mixture, growth = mixture.on_all_rows()
     structures = tuple(_structure(item, growth) for item in mixture.components)
     junk = float(mixture.n_junk / mixture.space.volume)
-    problem, errors = data.problem, 1.0 if data.problem.errors is None else data.problem.relative_errors()
+    problem = data.problem
+    errors = 1.0 if problem.errors is None else problem.relative_errors()
     first = mixture.components[0] if structures else search.attempt
     assert first is not None
     scene, verdict = Scene.of(_structure(first, growth).predictor, structures, junk, space.ranks).labelled(
@@ -109,16 +112,13 @@ def _concluded(search: Search, mixture: Mixture) -> Found:
     own = scene.structures[0].size / max(int(verdict.inliers.sum()), 1) if scene.structures else 1.0
     spoiling = share if own == 1 else min(1 - (1 - share) * own, 0.99)
     noise = chosen(settings.noise, first.variance**0.5 * data.target_scale.scale)
-    given = settings.min_support != AUTO
     plan = make_plan(
         data,
         first.family,
         design,
         noise_model=Constant.name,
         n_trials=search.poll.planned,
-        min_support=needed_support(settings, votes, search.poll.planned)
-        if given
-        else search.poll.automatic_support,
+        min_support=search.min_support,
         early_stop=False,
         pretest=search.poll.pretest,
         **bounds(data, settings, design, spoiling, float(noise), votes.threshold)
@@ -129,11 +129,9 @@ def _concluded(search: Search, mixture: Mixture) -> Found:
 
 
 def _structure(component: Component, growth: float) -> Structure:
-    last, space = component.rounds[-1], component.rounds[-1].space
-    data, dof = (
-        space.data,
-        KNOWN if space.held else max(space.across * component.count * growth - last.fit.dof, 1.0),
-    )
+    last = component.rounds[-1]
+    space, data = last.space, last.space.data
+    dof = KNOWN if space.given_variance else max(space.across * component.count * growth - last.fit.dof, 1.0)
     curve = Curve(last.family.encoding(data), last.fit.model, data.target_scale)
     variables, target = data.problem.variables, data.problem.target_variable
     predictor = Predictor(
@@ -146,13 +144,15 @@ def _structure(component: Component, growth: float) -> Structure:
         side=space.settings.side,
     )
     rates = tuple(density * component.count for density in component.extent.densities)
-    extent = component.extent.lengthened(_UNSURE / component.count**0.5)
+    extent = component.extent.lengthened(_END_MARGIN / component.count**0.5)
     return Structure(predictor, extent, (rates[0], rates[1]), 0, last.fit.dof)
 
 
 def _round(training: Training) -> Round:
-    space, fit, trained = training.space, training.fit, training.weights >= 0.5
-    data, scale, residuals = space.data, space.data.target_scale.scale, (space.y - fit.fitted)[trained]
+    space, fit, data = training.space, training.fit, training.space.data
+    scale = data.target_scale.scale
+    trained = training.weights >= 0.5
+    residuals = (space.y - fit.fitted)[trained]
     return Round(
         Curve(training.family.encoding(data), fit.model, data.target_scale),
         round(len(residuals) * data.n_usable / len(trained)),

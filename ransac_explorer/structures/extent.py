@@ -8,14 +8,15 @@ import numpy as np
 from ransac_explorer.core.arrays import Floats, Mask
 from ransac_explorer.core.kernel import inner, kernel
 
-_MOST_ROWS = 2000  # near a structure, that place its ends
-_PASSES, _SHORTEST = 2, 1e-3  # over a side and the rate along it; and of its span
-_IMAGINED = 0.5  # of a row beyond the ends, so that none is ever ruled out there
+_MOST_ROWS = 2000  # of those near a structure, that are used to place its ends
+_PASSES = 2  # each estimates a side's ends, and then the density of rows between them
+_SHORTEST = 1e-3  # the shortest side, as a share of the span
+_PRIOR_ROWS = 0.5  # a pseudo-count beyond the ends, so that a row there is never impossible
 
 
 @dataclass(frozen=True, eq=False)
 class Extent:
-    """From `low` to `high` in each coordinate along a structure, which spans `spans` about 0.
+    """A box from `low` to `high`, in coordinates along a structure that run from -spans/2 to spans/2.
 
     A share of its rows, the `leak`, may lie anywhere along it: real rows thin out towards their ends.
     """
@@ -27,11 +28,12 @@ class Extent:
 
     @classmethod
     def fitted(cls, along: Floats, spans: Floats, weights: Floats, odds: Floats) -> "Extent":
-        """`weights` are the rows' chances of being the structure's, and `odds` their densities across it over
-        the intensity of all else.
+        """The most likely box. `weights` are the rows' probabilities of belonging to the structure.
+
+        `odds` is each row's density across the structure, divided by the intensity of everything else.
         """
         low, high, beyond, count = _best_box(along, spans, weights, odds)
-        return cls(low, high, spans, (beyond + _IMAGINED) / (count + 2 * _IMAGINED))
+        return cls(low, high, spans, (beyond + _PRIOR_ROWS) / (count + 2 * _PRIOR_ROWS))
 
     def holds(self, along: Floats) -> Mask:
         return _within(along, self.low, self.high)
@@ -43,7 +45,7 @@ class Extent:
 
     @property
     def densities(self) -> tuple[float, float]:
-        """Of a row's place along the structure: beyond the ends, and within them."""
+        """The density of a row's place along the structure: beyond the ends, and within them."""
         beyond = self.leak / math.prod(self.spans.tolist())
         return beyond, beyond + (1 - self.leak) / math.prod((self.high - self.low).tolist())
 
@@ -56,7 +58,7 @@ NO_EXTENT = Extent(np.empty(0), np.empty(0), np.empty(0), 0.0)
 
 @kernel
 def _price_of_ends(count: float, share: float) -> float:
-    """Each is known to about the gap between two rows."""
+    """The cost in nats of estimating two ends, each known to about the gap between two rows."""
     return 2 * np.log1p(count / share / 3) if share < 1 else 0.0
 
 
@@ -71,7 +73,7 @@ def _within(along: Floats, low: Floats, high: Floats) -> Mask:
 
 @inner
 def _best_stretch(places: Floats, odds: Floats, rate: float) -> tuple[float, float, float, float]:
-    """The stretch where rows that come at this `rate` gain most (Kadane): its ends, its rows and its gain."""
+    """The ends, row count and gain of the stretch that best suits rows at this `rate` (Kadane's method)."""
     total = count = first = 0.0
     highest, best = -1.0, (0.0, 0.0, 1.0, 0.0)
     for index in range(len(places)):
@@ -89,7 +91,10 @@ def _best_stretch(places: Floats, odds: Floats, rate: float) -> tuple[float, flo
 def _best_box(
     along: Floats, spans: Floats, weights: Floats, odds: Floats
 ) -> tuple[Floats, Floats, float, float]:
-    """Its corners, the rows beyond it, and all the rows. Each side in turn shrinks from that of the rows."""
+    """The box's two corners, the weight of the rows beyond it, and the weight of all the rows.
+
+    It starts as the bounding box of the structure's rows, and each side is then shrunk in turn.
+    """
     count, most = weights.sum(), weights.max()
     low, high = np.full(len(along), np.inf), np.full(len(along), -np.inf)
     for axis in range(len(along)):
@@ -98,7 +103,8 @@ def _best_box(
                 low[axis], high[axis] = min(low[axis], along[axis, row]), max(high[axis], along[axis, row])
     for axis in range(len(along)):
         sides = np.maximum(high - low, _SHORTEST * spans)
-        side, area, low[axis], high[axis] = sides[axis], sides.prod(), -np.inf, np.inf
+        side, area = sides[axis], sides.prod()
+        low[axis], high[axis] = -np.inf, np.inf
         near = np.flatnonzero(_within(along, low, high) & (odds > 0.01 * area / count))
         stride = len(near) // _MOST_ROWS + 1
         near = near[::stride]
@@ -112,7 +118,7 @@ def _best_box(
                 max((last - first) * (held + 1) / max(held - 1, 1), _SHORTEST * spans[axis]), spans[axis]
             )
         low[axis], high[axis] = (first + last - side) / 2, (first + last + side) / 2
-        # Ends have to earn their price, or a chance gap would cut a piece from a whole circle.
+        # Ends must gain more than they cost, or a chance gap would cut a piece from a whole circle.
         whole = (
             np.log1p(count / stride / spans[axis] * scaled * (np.abs(places) <= spans[axis] / 2)).sum()
             - count / stride

@@ -1,6 +1,6 @@
 """Several structures and the junk, fitted together by expectation-maximisation.
 
-Each has an intensity in each row: its density there, times the rows that it holds.
+Each has an intensity at each row: its probability density there, times the number of rows that it holds.
 """
 
 import math
@@ -18,15 +18,16 @@ from ransac_explorer.models.protocol import Family, Fit, Model
 from ransac_explorer.structures.extent import NO_EXTENT, Extent
 from ransac_explorer.structures.space import Space
 
-_NEGLIGIBLE = 1e-3  # a smaller chance is 0, so that a far row cannot pull a structure
-_IMAGINED_JUNK = 0.5  # rows
-_PRICE = 3.0  # nats, for a structure's noise and its share of the rows
-_PRICE_OF_UNLIKE = 0.75  # nats, for each factor e between two variances
-# The variance of a log variance from one row, twice that of clean rows; and the least among structures.
-_ERROR_OF_LOG, _LEAST_SPREAD = 4.0, 0.01
-_FIRST_DOF = 5.0  # of a curve that can bend
-_SETTLED, _SETTLED_A_ROW = 0.2, 2e-4  # nats
-_SAME_BAND, _TWINS = 2.5, 0.8  # σ; and the share of one structure's rows that lie within so many of another
+_NEGLIGIBLE = 1e-3  # a smaller membership probability becomes 0, so that a far row cannot pull a structure
+_PRIOR_JUNK = 0.5  # a pseudo-count of junk rows
+_PRICE = 3.0  # nats, for estimating a structure's noise and its share of the rows
+_PRICE_OF_UNLIKE = 0.75  # nats, for each factor e between a structure's variance and the median one
+_ERROR_OF_LOG = 4.0  # rows × the sampling variance of a log variance; twice the value for clean rows
+_LEAST_SPREAD = 0.01  # the least true variance of the log variances among structures
+_FIRST_DOF = 5.0  # the degrees of freedom that a flexible curve starts with
+_SETTLED, _SETTLED_A_ROW = 0.2, 2e-4  # nats, in all and per row: a smaller change ends the iteration
+# A structure duplicates another if this share of its rows lies within so many σ of the other.
+_DUPLICATE_SHARE, _SAME_BAND = 0.8, 2.5
 
 
 class Training(NamedTuple):
@@ -72,12 +73,14 @@ class Component:
         cls, space: Space, family: Family, start: Start, others: Floats, ceiling: float
     ) -> "Component | None":
         """From the rows of a start, among which everything else has the intensity `others`."""
-        weights, variance = 1.0 * start.rows[space.rows], space.held or max(start.noise, 1e-9) ** 2
+        """A new structure on the rows of `start`. `others` is the intensity of everything else."""
+        weights = 1.0 * start.rows[space.rows]
+        variance = space.given_variance or max(start.noise, 1e-9) ** 2
         blank = cls(start, (), variance, 0.0, NO_EXTENT, weights, weights, ceiling)
         return blank._trained(space, family, weights, others, None)
 
     def updated(self, space: Space, others: Floats, family: Family | None = None) -> "Component | None":
-        """After one step, or as another `family`. None if too few rows are left to it."""
+        """After one EM step, optionally as another `family`. None if too few rows are left to it."""
         weights = self.intensity / (others + self.intensity)
         weights *= weights > _NEGLIGIBLE
         return self._trained(
@@ -97,33 +100,36 @@ class Component:
         if not (spare := space.across * count - fit.dof) >= 0.5:
             return None
         variance = min(self.variance * _misfit(space.y, fit.fitted, precision) / spare, self.ceiling)
-        return fit, precision, space.held or max(variance, space.least_variance(fit.model))
+        return fit, precision, space.given_variance or max(variance, space.least_variance(fit.model))
 
     def _trained(
         self, space: Space, family: Family, weights: Floats, others: Floats, model: Model | None
     ) -> "Component | None":
         if not (found := self._fitted(space, family, weights, model)):
             return None
-        (fit, precision, variance), count = found, float(weights.sum())
-        squares, bells = _bells(
+        fit, precision, variance = found
+        count = float(weights.sum())
+        squares, densities = _squares_and_densities(
             space.y, fit.fitted, fit.variance, precision, space.precision, variance, space.across
         )
         along, spans = space.along(fit.model)
-        extent = Extent.fitted(along, spans, weights, bells / others)
+        extent = Extent.fitted(along, spans, weights, densities / others)
         rounds = (*self.rounds, Training(space, family, fit, weights, self.variance))
-        intensity = _intensity(extent, along, bells, count)
+        intensity = _intensity(extent, along, densities, count)
         return Component(self.start, rounds, variance, count, extent, squares, intensity, self.ceiling)
 
     def intensity_in(self, space: Space) -> Floats:
-        """In other rows, as dense as its own."""
+        """Its intensity at the rows of another space, with its count of rows unchanged."""
         model, data = self.fit.model, space.data
         fitted = model.predict(data.features(self.family.encoding(data), space.rows))
         zeros = np.zeros(len(fitted))
-        bells = _bells(space.y, fitted, zeros, zeros, space.precision, self.variance, space.across)[1]
-        return _intensity(self.extent, space.along(model)[0], bells, self.count)
+        densities = _squares_and_densities(
+            space.y, fitted, zeros, zeros, space.precision, self.variance, space.across
+        )[1]
+        return _intensity(self.extent, space.along(model)[0], densities, self.count)
 
     def retrained(self, space: Space, weights: Floats) -> "Component":
-        """With the model and the noise that other rows give, and all else as it was."""
+        """With its model and noise refitted on another space's rows, and all else unchanged."""
         if not (found := self._fitted(space, self.family, weights * (weights > _NEGLIGIBLE), self.fit.model)):
             return self
         last = self.rounds[-1]._replace(fit=replace(self.fit, model=found[0].model))
@@ -131,12 +137,12 @@ class Component:
 
     def lies_in(self, other: "Component") -> bool:
         weights = self.rounds[-1].weights
-        return bool(weights @ (other.squares < _SAME_BAND**2) > _TWINS * weights.sum())
+        return bool(weights @ (other.squares < _SAME_BAND**2) > _DUPLICATE_SHARE * weights.sum())
 
 
 @dataclass(frozen=True, eq=False)
 class Mixture:
-    """`junk` is the junk's intensity. It holds `n_junk` rows, and its density has a price."""
+    """Structures amid `n_junk` rows of junk. `junk_price` is the cost in nats of the junk's density."""
 
     space: Space
     components: tuple[Component, ...]
@@ -159,7 +165,8 @@ class Mixture:
     @cached_property
     def evidence(self) -> float:
         """In nats, as for one curve: the log likelihood, less the price of each part."""
-        n_rows, price = sum(item.count for item in self.components) + self.n_junk, self.junk_price
+        n_rows = sum(item.count for item in self.components) + self.n_junk
+        price = self.junk_price
         price += sum(item.price for item in self.components) - math.lgamma(len(self.components) + 1)
         # One instrument usually gives them all, so their noises are expected to be alike.
         logs = sorted(math.log(item.variance) for item in self.components)
@@ -169,9 +176,10 @@ class Mixture:
 
     @property
     def redundancy(self) -> float:
-        """How many rows tell as much as one independent row. On a warped surface, neighbours err together.
+        """How many rows carry the information of one independent row.
 
-        It is the design effect of runs of rows, which are neighbours, less what chance would add to it.
+        On a warped surface, neighbours err together. This is the design effect of blocks of consecutive
+        rows, which are neighbours, discounted by what chance would add to it.
         """
         squares: list[float] = []
         for item in self.components if self.space.across == 1 else ():
@@ -186,7 +194,7 @@ class Mixture:
         return self._with((*self.components, new)) if new else None
 
     def with_family(self, place: int, family: Family) -> "Mixture | None":
-        """That structure goes last."""
+        """With the structure at `place` refitted as this family, and moved to the end."""
         rest = self.without(place)
         new = self.components[place].updated(self.space, rest.total, family)
         return rest._with((*rest.components, new)) if new else None
@@ -194,12 +202,12 @@ class Mixture:
     def without(self, place: int) -> "Mixture":
         return replace(self, components=self.components[:place] + self.components[place + 1 :])
 
-    def released(self) -> "Mixture":
+    def without_ceilings(self) -> "Mixture":
         return replace(self, components=tuple(replace(item, ceiling=math.inf) for item in self.components))
 
-    def with_like_noises(self, growth: float) -> "Mixture":
-        """Each variance is drawn towards the others', as far as chance explains their differences."""
-        if len(self.components) < 3 or self.space.held:
+    def with_shrunk_noises(self, growth: float) -> "Mixture":
+        """Shrink the log variances towards their mean, as far as chance explains their differences."""
+        if len(self.components) < 3 or self.space.given_variance:
             return self
         logs = np.log([item.variance for item in self.components])
         errors = _ERROR_OF_LOG / growth / np.array([item.count for item in self.components])
@@ -210,7 +218,7 @@ class Mixture:
         return replace(self, components=tuple(replace(item, variance=variance) for item, variance in pairs))
 
     def settled(self, most_steps: int, only_last: bool = False) -> "Mixture":
-        """A structure that runs out of rows is dropped."""
+        """After EM has converged. A structure that runs out of rows is dropped."""
         mixture, enough = self, _SETTLED + _SETTLED_A_ROW * len(self.total)
         for _ in range(most_steps):
             before, mixture = mixture, mixture.stepped(only_last)
@@ -222,9 +230,13 @@ class Mixture:
 
     def stepped(self, only_last: bool = False) -> "Mixture":
         components = list(self.components)
-        for place in reversed(range(len(components))[-only_last:]):
+        places = range(len(components))
+        for place in reversed(places[-1:] if only_last else places):
             others = sum((item.intensity for item in components if item is not components[place]), self.junk)
-            components[place : place + 1] = filter(None, [components[place].updated(self.space, others)])
+            if updated := components[place].updated(self.space, others):
+                components[place] = updated
+            else:
+                del components[place]
         return self._with(tuple(components))
 
     def with_junk_learnt(self) -> "Mixture":
@@ -234,28 +246,28 @@ class Mixture:
         )
 
     def on_all_rows(self) -> tuple["Mixture", float]:
-        """Each structure trained once more on all the rows it can take; and how many times more they are."""
+        """The mixture after one more fit to all the rows, and the ratio of those rows to the sample's."""
         if len(self.total) == self.space.data.n_usable or not self.components:
-            return self.stepped().with_like_noises(1.0), 1.0
+            return self.stepped().with_shrunk_noises(1.0), 1.0
         space, growth = self.space.widened([(item.fit.model, item.variance**0.5) for item in self.components])
         intensities = [item.intensity_in(space) for item in self.components]
         total = sum(intensities, self.n_junk / space.volume * space.free + 1e-250)
         trained = (
             item.retrained(space, own / total) for item, own in zip(self.components, intensities, strict=True)
         )
-        return replace(self, components=tuple(trained)).with_like_noises(growth), growth
+        return replace(self, components=tuple(trained)).with_shrunk_noises(growth), growth
 
     def _with(self, components: tuple[Component, ...]) -> "Mixture":
         total = sum((item.intensity for item in components), self.junk)
         most = chosen(self.space.settings.outlier_fraction, 1.0) * len(total)
         return replace(
-            self, components=components, n_junk=min(float((self.junk / total).sum()), most) + _IMAGINED_JUNK
+            self, components=components, n_junk=min(float((self.junk / total).sum()), most) + _PRIOR_JUNK
         )
 
 
-def _intensity(extent: Extent, along: Floats, bells: Floats, count: float) -> Floats:
+def _intensity(extent: Extent, along: Floats, densities: Floats, count: float) -> Floats:
     beyond, within = extent.densities
-    return bells * np.where(extent.holds(along), count * within, count * beyond)
+    return densities * np.where(extent.holds(along), count * within, count * beyond)
 
 
 @kernel
@@ -267,7 +279,7 @@ def _misfit(y: Floats, fitted: Floats, precision: Floats) -> float:
 
 
 @kernel
-def _bells(
+def _squares_and_densities(
     y: Floats,
     fitted: Floats,
     uncertainty: Floats,
@@ -276,13 +288,13 @@ def _bells(
     variance: float,
     across: int,
 ) -> tuple[Floats, Floats]:
-    """Each row's squared residual in deviations and its density, had the structure been fitted without it."""
-    squares, bells = np.empty(len(y)), np.empty(len(y))
+    """Each row's squared standardised residual and its Gaussian density, both leave-one-out."""
+    squares, densities = np.empty(len(y)), np.empty(len(y))
     for row in range(len(y)):
         stretch = 1 / max(1 - precision[row] * uncertainty[row], 1e-6)
         width = variance / own[row] + uncertainty[row] * stretch
         squares[row] = ((y[row] - fitted[row]) * stretch) ** 2 / width
-        bells[row] = 1 / (np.sqrt(2 * np.pi * width) if across == 1 else 2 * np.pi * width)
+        densities[row] = 1 / (np.sqrt(2 * np.pi * width) if across == 1 else 2 * np.pi * width)
     for row in range(len(y)):
-        bells[row] = bells[row] * np.exp(-0.5 * squares[row]) if squares[row] < 100 else 1e-200
-    return squares, bells
+        densities[row] = densities[row] * np.exp(-0.5 * squares[row]) if squares[row] < 100 else 1e-200
+    return squares, densities

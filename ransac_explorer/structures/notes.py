@@ -20,11 +20,10 @@ from ransac_explorer.structures.scene import structures_of
 
 _FEWEST_ROWS, _LEAST_SHARE = 12, 0.03
 _APART = 4.5  # σ: rows any nearer may be the tail of a structure that is there already
-_WIDEST = 4.0, 0.03  # another's band, in σ of the first, and as a share of the flagged rows' range
-_STANDS_OUT, _STANDS_OUT_A_ROW = (
-    14.0,
-    0.03,
-)  # nats: chance gives about 9, and uneven junk a little for each row
+# The widest band of a further structure: in σ of the first, and as a share of the flagged rows' range.
+_WIDEST_SIGMAS, _WIDEST_SHARE = 4.0, 0.03
+# The contrast that it needs, in nats. Chance gives about 9, and uneven junk adds a little for each row.
+_STANDS_OUT, _STANDS_OUT_A_ROW = 14.0, 0.03
 _LOOKED_AT, _MOST_TRIALS = 800, 1024
 
 
@@ -61,8 +60,9 @@ def _holds_another(
     settings: Settings,
     run: Run,
 ) -> bool:
-    """Whether one of the trials that have been run stands out among the rows that have no other reason."""
-    data, free = workspace.data, ~verdict.inliers & workspace.data.usable
+    """Whether a trial that has been run stands out among the flagged rows that no fault explains."""
+    data = workspace.data
+    free = ~verdict.inliers & data.usable
     if np.count_nonzero(free) < max(_FEWEST_ROWS, _LEAST_SHARE * data.n_rows):
         return False
     for _, claimed in verdict.faults:
@@ -79,7 +79,7 @@ def _holds_another(
             design_of(LINEAR.trial(data, settings), data, settings, MAX_AUTOMATIC_TRIALS)
         )
     span = 1.0 if isinstance(model, Shape) else float(np.ptp(data.y[rows]))
-    widest = max(min(_WIDEST[0] * predictor.likelihood.variance**0.5, _WIDEST[1] * span), 1e-6)
+    widest = max(min(_WIDEST_SIGMAS * predictor.likelihood.variance**0.5, _WIDEST_SHARE * span), 1e-6)
     weights = trials.weights(0, min(history.start.votes.n_trials, _MOST_TRIALS))
     across = model.geometry.across if isinstance(model, Shape) else 1
     gains = contrasts(trials, weights, rows, (0.0, widest), across, run)[0]

@@ -10,9 +10,11 @@ from ransac_explorer.prepare.data import Data
 from ransac_explorer.structures.extent import Extent
 from ransac_explorer.structures.scene import Scene, Structure
 
-_ON_A_CURVE, _AROUND, _STRAIGHT = 181, 25, 5  # points: on a line or a ring, and on each side of a surface
-_ENDLESS = 3.0  # scenes, that a line with no ends reaches on each side
-_STRAYS, _PLAIN_ROWS = 0.01, 5000
+# Points to draw: along a line or a ring, and along a surface's closed and straight sides.
+_ON_A_CURVE, _AROUND, _STRAIGHT = 181, 25, 5
+_ENDLESS = 3.0  # how far a line with no ends is drawn on each side, in widths of the scene
+_STRAYS = 0.01  # the share of points that an extent leaves out at each end
+_PLAIN_ROWS = 5000
 
 
 def outline(curve: Curve, extent: Extent | None = None) -> Floats:
@@ -29,7 +31,7 @@ def outline(curve: Curve, extent: Extent | None = None) -> Floats:
         low, high = extent.low.clip(low, high), extent.high.clip(low, high)
     counts = [_ON_A_CURVE] if len(spans) == 1 else np.where(spans < np.inf, _AROUND, _STRAIGHT)
     steps = [np.linspace(0, 1, count) for count in counts]
-    if len(spans) == 2 and (spans < np.inf).all():  # even steps of height would leave a ball with points
+    if len(spans) == 2 and (spans < np.inf).all():  # even steps of height would give a sphere pointed poles
         steps[0] = (1 - np.cos(np.pi * steps[0][::2])) / 2
     along = np.array(np.meshgrid(*steps, indexing="ij"))
     scaled = shape.at(low[:, None] + (high - low)[:, None] * along.reshape(len(spans), -1))
@@ -38,13 +40,11 @@ def outline(curve: Curve, extent: Extent | None = None) -> Floats:
 
 
 def extent_of(curve: Curve, points: Floats) -> Extent:
-    """The part of a shape that these points cover, but for a few strays. What goes round is kept whole."""
+    """The part of a shape that these points cover, but for a few strays. A closed direction stays whole."""
     assert isinstance(curve.model, Shape)
     along = curve.model.along(curve.encoding.features(points))
-    spans, (low, high) = (
-        curve.model.geometry.spans(curve.model.pose),
-        np.quantile(along, [_STRAYS, 1 - _STRAYS], axis=1),
-    )
+    spans = curve.model.geometry.spans(curve.model.pose)
+    low, high = np.quantile(along, [_STRAYS, 1 - _STRAYS], axis=1)
     return Extent(np.where(spans < np.inf, -spans, low), np.where(spans < np.inf, spans, high), spans, 0.0)
 
 

@@ -22,11 +22,11 @@ from ransac_explorer.structures.automatic import Found
 from ransac_explorer.structures.extent import Extent
 from ransac_explorer.structures.scene import Scene, Structure
 
-_OUTLIERS = 0.5  # of the rows, that are believed to be on no structure
+_OUTLIERS = 0.5  # the share of rows assumed to be on no structure, unless it is given
 
 
 def run_in_turn(workspace: Workspace, settings: Settings, count: int, noise: float, run: Run) -> Found:
-    """The run that is shown is the first."""
+    """Find `count` structures. The history that is returned is that of the first run."""
     data, problem = workspace.data, workspace.data.problem
     left, histories, sets = data.usable.copy(), [], []
     junk = chosen(settings.outlier_fraction, _OUTLIERS)
@@ -57,7 +57,8 @@ def run_in_turn(workspace: Workspace, settings: Settings, count: int, noise: flo
         problem.inputs, problem.target, problem.forced, errors, settings.false_discovery_rate
     )
     plan = replace(first.plan, outlier_fraction=junk)
-    return replace(first, plan=plan, rounds=(*first.rounds, *lasts[: count > 1])), scene, verdict
+    rounds = (*first.rounds, *lasts[:1]) if count > 1 else first.rounds
+    return replace(first, plan=plan, rounds=rounds), scene, verdict
 
 
 def _refined_together(
@@ -78,18 +79,16 @@ def _refined_together(
             break
         gaps = np.array([abs(data.y - trained[place][0].fitted) / errors for place in members])
         near = ((gaps.min(axis=0) * scale <= threshold) | (data.problem.forced == FORCED_IN)) & data.usable
-        before, members = (
-            members,
-            {place: near & (gaps.argmin(axis=0) == at) for at, place in enumerate(members)},
-        )
+        before = members
+        members = {place: near & (gaps.argmin(axis=0) == at) for at, place in enumerate(before)}
         if all(np.array_equal(rows, before[place]) for place, rows in members.items()):
             break
     rounds = []
     for place, rows in members.items():
-        (fit, rmse), size = trained[place], int(np.count_nonzero(rows))
-        if (
-            fit.model.has_parameters and size > fit.dof
-        ):  # their standard errors rest on the noise that is given
+        fit, rmse = trained[place]
+        size = int(np.count_nonzero(rows))
+        if fit.model.has_parameters and size > fit.dof:
+            # Standard errors rest on the noise that the fit is given, so refit with the unbiased estimate.
             noise = rmse * (size / (size - fit.dof)) ** 0.5
             fit, rmse = least_squares(learners[place], data.y, rows, (fit, noise), errors)
         curve = Curve(families[place].encoding(data), fit.model, data.target_scale)

@@ -4,7 +4,6 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from itertools import repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,15 +20,15 @@ from ransac_explorer.structures.space import Ranks
 
 BEYOND = "beyond the structure's ends"
 _IN_LINE = 2.0  # the score up to which a flagged row lies in line with a structure
-_UNSURE_END = 0.15  # of its length: where two structures meet, the rows hardly show where each one ends
-_FAR = 9.0  # deviations, from which a structure's intensity is as good as 0
+_UNSURE_END = 0.15  # share of a length: where two structures meet, the rows hardly show where each one ends
+_FAR = 9.0  # σ, beyond which a structure's intensity is taken as 0
 
 
 @dataclass(frozen=True, eq=False)
 class Structure:
     """One shape or curve, with the `size` rows that are labelled as its own.
 
-    `rates` are its intensity along itself beyond its `extent`, and within it.
+    `rates` are its rows per unit of length or area: beyond its `extent`, and within it.
     """
 
     predictor: Predictor
@@ -67,7 +66,7 @@ class Structure:
 
     @property
     def facts(self) -> dict[str, Any]:
-        """As plain values."""
+        """Its description and estimates, as values that JSON can hold."""
         return {
             "model": self.description,
             "size": self.size,
@@ -124,16 +123,15 @@ class Scene(Predictor):
     @property
     def coefficients(self) -> tuple[Coefficient, ...] | None:
         """Where there are several structures, each name begins with its structure's label."""
-        prefix = "structure {}: " * (len(self.structures) > 1)
         found = tuple(
-            replace(term, name=prefix.format(label) + term.name)
+            replace(term, name=structure_prefix(label, len(self.structures)) + term.name)
             for label, item in enumerate(self.structures)
             for term in item.predictor.coefficients or ()
         )
         return found or None
 
     def limit(self, structure: Structure) -> float:
-        """How far from a structure, within its ends, a row of typical error may lie and be its own."""
+        """The largest distance at which a row of typical error, within the ends, belongs to a structure."""
         if self.threshold is not None:
             return self.threshold
         ratio = float(studentised_at(self.cutoff, structure.predictor.likelihood.dof))
@@ -153,13 +151,15 @@ class Scene(Predictor):
         self, inputs: Floats, target: Floats, forced: Ints, errors: Any = 1.0, rate: float | None = None
     ) -> tuple["Scene", Verdict]:
         """With a false-discovery `rate`, these rows set the cut-off, and the structures' sizes and order."""
-        nearest, unknown = np.zeros(len(target), np.int16), np.full(len(target), -1, np.int16)
+        nearest = np.zeros(len(target), np.int16)
+        unknown = np.full(len(target), -1, np.int16)
         own = self._view((self.structures or [Structure(self)])[0], inputs, target, errors)
         total, cutoff = own.intensity, self.cutoff
         for place, structure in enumerate(self.structures[1:], 1):
             view = self._view(structure, inputs, target, errors)
             better = np.where(view.claim == own.claim, view.scores < own.scores, view.claim > own.claim)
-            own, total = _View(*map(np.where, repeat(better), view, own)), total + view.intensity
+            own = _View(*(np.where(better, new, old) for new, old in zip(view, own, strict=True)))
+            total = total + view.intensity
             nearest[better] = place
         if self.threshold is not None:
             inliers = abs(own.residuals) <= self.threshold * errors
@@ -207,17 +207,21 @@ class Scene(Predictor):
             along = shape.along(x.take(near, axis=1)) if shape else self.along(structure, inputs[near])
             beyond[near] = outside = ~structure.extent.holds(along)
             peak = (noise[near] * (math.sqrt(2 * math.pi) / curve.target.scale)) ** -across
-            bells = peak * np.exp(-0.5 * ratios[near] ** 2)
-            intensity[near] = np.where(outside, *structure.rates) * bells
+            densities = peak * np.exp(-0.5 * ratios[near] ** 2)
+            intensity[near] = np.where(outside, *structure.rates) * densities
             if len(self.structures) > 1:
                 claim[near] = (
-                    np.where(~structure.extent.lengthened(_UNSURE_END).holds(along), *structure.rates) * bells
+                    np.where(~structure.extent.lengthened(_UNSURE_END).holds(along), *structure.rates)
+                    * densities
                 )
         return _View(residuals, noise, scores, intensity, claim, beyond)
 
 
 class _View(NamedTuple):
-    """Rows as one structure sees them. Its `claim` against the others is its intensity with longer ends."""
+    """The rows measured against one structure.
+
+    Rows go to the structure with the largest `claim`, which is its intensity with its ends moved out.
+    """
 
     residuals: Floats
     noise: Floats
@@ -228,12 +232,17 @@ class _View(NamedTuple):
 
 
 def _as_one_direction(ratios: Floats) -> Floats:
-    """The Gaussian deviate that is as rare as each distance in two directions."""
+    """For each distance in two dimensions, the one-dimensional Gaussian deviate of equal tail probability."""
     from scipy.special import ndtri_exp  # slow to import
 
     return -ndtri_exp(-0.5 * ratios**2 - np.log(2))
 
 
 def structures_of(predictor: Predictor, size: int = 0) -> tuple[Structure, ...]:
-    """One curve is one structure, of this `size`."""
+    """A scene's structures. Any other predictor counts as one structure, of this `size`."""
     return predictor.structures if isinstance(predictor, Scene) else (Structure(predictor, size=size),)
+
+
+def structure_prefix(label: int, count: int) -> str:
+    """What goes before text about one of `count` structures."""
+    return f"structure {label}: " if count > 1 else ""

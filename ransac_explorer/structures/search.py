@@ -23,18 +23,21 @@ from ransac_explorer.models.protocol import Family, Trial
 from ransac_explorer.structures.joint import Component, Mixture
 from ransac_explorer.structures.space import Space
 
-_FEWEST_TRIALS, _TRIALS_FOR_SEVERAL = 208, 2496  # whole batches
-_LOOKED_AT, _PROPOSED = 24, 3  # of the trials that stand out most, and of those that differ
-_PROMISING, _WORTH_A_LOOK = 0.5, 3.0  # of the best trial's contrast, and in nats
+_FEWEST_TRIALS, _TRIALS_FOR_SEVERAL = 208, 2496  # multiples of the batch size
+_LOOKED_AT = 24  # trials with the highest contrast
+_PROPOSED = 3  # of those, with mostly different rows, that become starts
+_PROMISING = 0.5  # a start needs this share of the best trial's contrast
+_WORTH_A_LOOK = 3.0  # and at least so many nats
 _FIRST_STEPS, _MOST_STEPS, _JOINT_STEPS = 2, 25, 8
-_HOPELESS = 25.0  # nats behind, after the first steps
-_STOUT = 4.0  # times the usual widest band, that is tried where no thinner structure is found
-_MOST_TWINS = 6  # that may be turned down, before the rows left over are taken for their tails
-_NO_JUNK = 1e-6  # rows
-_FEW = 0.4  # of the rows: less junk may be no more than the edge of the noise
+_HOPELESS = 25.0  # a start that is so many nats behind after the first steps is dropped
+_WIDER_BAND = 4.0  # times the usual widest band; it is tried if no thinner structure is found
+_MOST_DUPLICATES = 6  # after so many are rejected, the rows left are taken for the structures' tails
+_NO_JUNK = 1e-6  # a count of junk rows that stands for none
+_FEW = 0.4  # a smaller share of junk may be just the tails of the noise
 _WARPED = 2.0  # the redundancy from which structures are taken to be warped
 _SPARE = 2  # structures that are sought beyond those that were asked for
-_WIDER, _PART, _MOST_PARTS = 1.3, 0.6, 4  # times the least σ, to be split; and its parts' σ over its own
+_WIDER = 1.3  # a structure whose σ is so many times the least one may be split
+_PART, _MOST_PARTS = 0.6, 4  # the σ of its parts as a share of its own, and their greatest number
 
 Proposals = Callable[[Ints, Votes], Iterator[tuple[Family, Start]]]
 
@@ -67,10 +70,18 @@ class Search:
             else _TRIALS_FOR_SEVERAL
         )
         self._train(int(chosen(self.settings.n_trials, first)))
-        self._spent, self._twins = np.zeros(len(self._rows), bool), 0
-        self._whole: set[tuple[int, int]] = set()  # the sizes and widths of those that would not split
+        self._spent = np.zeros(len(self._rows), bool)  # the rows of rejected duplicates
+        self._duplicates = 0
+        self._whole: set[tuple[int, int]] = set()  # the sizes and widths of structures that would not split
         self.attempt: Component | None = None
         self.poll: Poll
+
+    @property
+    def min_support(self) -> int:
+        """H, as it was given or chosen."""
+        if self.settings.min_support == AUTO:
+            return self.poll.automatic_support
+        return needed_support(self.settings, self.poll.votes, self.poll.planned)
 
     def run(self) -> Mixture:
         mixture = Mixture.of_junk(self.space)
@@ -83,15 +94,17 @@ class Search:
                     mixture = larger
             elif len(mixture.components) >= self.wanted or not self._train_more(MAX_AUTOMATIC_TRIALS):
                 break
-        return self._or_trusting(_pruned(mixture, self.wanted) if len(mixture.components) > 1 else mixture)
-
-    def _or_trusting(self, mixture: Mixture) -> Mixture:
-        """A structure that began thin may have left much of its own noise to the junk."""
-        n_rows, size, nothing = (
-            len(mixture.total),
-            max(len(mixture.components), 1),
-            Mixture.of_junk(self.space),
+        return self._or_without_junk(
+            _pruned(mixture, self.wanted) if len(mixture.components) > 1 else mixture
         )
+
+    def _or_without_junk(self, mixture: Mixture) -> Mixture:
+        """The mixture, or a rival with no junk if that scores better.
+
+        A structure that began thin may have left much of its own noise to the junk.
+        """
+        n_rows, size = len(mixture.total), max(len(mixture.components), 1)
+        nothing = Mixture.of_junk(self.space)
         if mixture.n_junk < 1 or self.settings.min_support != AUTO or not self.attempt:
             return mixture
         rival: Mixture | None = replace(mixture, n_junk=_NO_JUNK)
@@ -102,11 +115,10 @@ class Search:
             rival = replace(nothing, n_junk=_NO_JUNK).with_start(self.families[0], start, math.inf)
         elif mixture.n_junk > _FEW * n_rows:
             return mixture
-        if (
-            not rival
-            or not _is_sound(rival, -1)
-            or len((rival := rival.settled(_JOINT_STEPS)).components) < size
-        ):
+        if not rival or not _is_sound(rival, -1):
+            return mixture
+        rival = rival.settled(_JOINT_STEPS)
+        if len(rival.components) < size:
             return mixture
         scores = [
             item.evidence - price_of_outliers(item.n_junk, item.n_junk, n_rows) for item in (mixture, rival)
@@ -127,39 +139,41 @@ class Search:
         return more
 
     def _with_another(self, mixture: Mixture) -> Mixture | None:
-        while self._twins < _MOST_TWINS:
+        while self._duplicates < _MOST_DUPLICATES:
             free = (mixture.junk > mixture.total / 2) & ~self._spent if mixture.components else ~self._spent
             larger = self._best_addition(mixture, free, self.space.widest)
             if not (larger or mixture.components):
-                larger = self._best_addition(mixture, free, _STOUT * self.space.widest)
+                larger = self._best_addition(mixture, free, _WIDER_BAND * self.space.widest)
             if not larger:
                 return None
-            if not _has_twin(larger, -1):
-                return larger.settled(_JOINT_STEPS * bool(mixture.components))
+            if not _has_duplicate(larger, -1):
+                return larger.settled(_JOINT_STEPS) if mixture.components else larger
             new = larger.components[-1]
             # Its rows are the tails of a structure that is there already, or a stretch of it.
             self._spent |= (new.rounds[-1].weights > 0.1) | (free & (new.squares < 4))
-            self._twins += 1
+            self._duplicates += 1
         return None
 
     def _with_one_split(self, mixture: Mixture) -> Mixture | None:
         """Structures that run side by side may have been taken for one, which is then wider than the rest."""
         variances = [item.variance for item in mixture.components]
-        for place, item in enumerate(() if self.space.held else mixture.components):
+        for place, item in enumerate(() if self.space.given_variance else mixture.components):
             wide = len(variances) == 1 or item.variance > _WIDER**2 * min(variances)
             if not wide or (key := (round(item.count / 4), round(math.log(item.variance)))) in self._whole:
                 continue
             self._whole.add(key)
-            own, rest = item.rounds[-1].weights > 0.5, mixture.without(place)
-            parts, width = replace(rest, n_junk=rest.n_junk + item.count), _PART * item.variance**0.5
+            own = item.rounds[-1].weights > 0.5
+            rest = mixture.without(place)
+            parts = replace(rest, n_junk=rest.n_junk + item.count)
+            width = _PART * item.variance**0.5
             while len(parts.components) < len(rest.components) + _MOST_PARTS and (
                 more := self._best_addition(parts, own & (parts.junk > parts.total / 2), 2 * width, width**2)
             ):
                 parts = more
             if len(parts.components) > len(variances):
-                parts = parts.released().settled(_MOST_STEPS)
+                parts = parts.without_ceilings().settled(_MOST_STEPS)
                 larger = len(parts.components) > len(variances) and parts.evidence > mixture.evidence
-                if larger and not _has_twin(parts, -1):
+                if larger and not _has_duplicate(parts, -1):
                     return parts
         return None
 
@@ -167,10 +181,8 @@ class Search:
         self, mixture: Mixture, free: Mask, widest: float, ceiling: float = math.inf
     ) -> Mixture | None:
         """The mixture with the best structure among the `free` rows, if that raises its evidence."""
-        size, proposals = (
-            len(mixture.components) + 1,
-            self._proposals(mixture, free, widest, ceiling < math.inf),
-        )
+        size = len(mixture.components) + 1
+        proposals = self._proposals(mixture, free, widest, ceiling < math.inf)
         begun = filter(None, (mixture.with_start(*pair, ceiling) for pair in proposals))
         grown = [item.settled(_FIRST_STEPS, only_last=True) for item in begun]
         for larger in sorted(grown, key=lambda item: -item.evidence):
@@ -196,9 +208,8 @@ class Search:
                 other := mixture.with_family(size - 1, family)
             ):
                 other = other.settled(_MOST_STEPS, only_last=True)
-                mixture = (
-                    other if len(other.components) == size and other.evidence > mixture.evidence else mixture
-                )
+                if len(other.components) == size and other.evidence > mixture.evidence:
+                    mixture = other
         return mixture
 
     def _proposals(
@@ -218,11 +229,8 @@ class Search:
         )
         if first and settings.method != MODEL_WISE:
             given = settings.min_support != AUTO
-            needed = (
-                needed_support(settings, votes, self.poll.planned) if given else self.poll.automatic_support
-            )
-            start = point_wise_start(votes, needed)
-            yield family, replace(start, noise=votes.scaled_threshold / 2, notes=start.notes * given)
+            start = point_wise_start(votes, self.min_support)
+            yield family, replace(start, noise=votes.scaled_threshold / 2, notes=start.notes if given else ())
             if given:
                 return
         ranked = ranked[
@@ -248,13 +256,16 @@ class Search:
                 yield members, float(threshold)
 
     def _contrasts(self, free: Mask, widest: float) -> tuple[Floats, Floats]:
-        space, reach = self.space, (self.space.finest_threshold, max(widest, self.space.finest_threshold))
-        if space.held:
-            reach = (theory.distance_threshold(space.held**0.5, self.settings.inlier_probability),) * 2
+        space = self.space
+        reach = space.finest_threshold, max(widest, space.finest_threshold)
+        if space.given_variance:
+            reach = (
+                theory.distance_threshold(space.given_variance**0.5, self.settings.inlier_probability),
+            ) * 2
         gains, thresholds = contrasts(
             self.trials, self._weights, self._rows[free], reach, space.across, space.run
         )
-        return gains, np.full(len(gains), reach[1]) if space.held else thresholds
+        return gains, np.full(len(gains), reach[1]) if space.given_variance else thresholds
 
     def _polled(self, threshold: float) -> Poll:
         trials, weights = self.trials, self._weights
@@ -272,7 +283,7 @@ def _is_sound(mixture: Mixture, place: int) -> bool:
     return mixture.space.is_structure(item.fit.model, item.variance**0.5, item.rounds[-1].weights)
 
 
-def _has_twin(mixture: Mixture, place: int) -> bool:
+def _has_duplicate(mixture: Mixture, place: int) -> bool:
     own = mixture.components[place]
     return any(
         own.lies_in(other) or other.lies_in(own)
@@ -292,11 +303,11 @@ def _with_one_fewer(mixture: Mixture, needed: bool) -> Mixture | None:
     """On warped surfaces a structure must gain more, since it may be a mere patch of another."""
     places, warped = range(len(mixture.components)), mixture.redundancy > _WARPED
     fewer = [mixture.without(place).with_junk_learnt() for place in places]
-    needless = [not _is_sound(mixture, place) or _has_twin(mixture, place) for place in places]
+    needless = [not _is_sound(mixture, place) or _has_duplicate(mixture, place) for place in places]
     ranked = sorted(places, key=lambda place: (needless[place], fewer[place].evidence), reverse=True)
     for place in ranked if warped else ranked[:1]:
         rest = fewer[place].settled(_MOST_STEPS if warped else _JOINT_STEPS)
-        price = mixture.components[place].price * (rest.redundancy - 1) * warped
+        price = mixture.components[place].price * (rest.redundancy - 1) if warped else 0.0
         if needed or needless[place] or rest.evidence > mixture.evidence - price:
             return rest
     return None

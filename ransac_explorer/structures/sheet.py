@@ -10,21 +10,23 @@ from ransac_explorer.core.sheet import Estimates, Sheet
 from ransac_explorer.mixture.predictor import Predictor
 from ransac_explorer.mixture.results import statistics, undetermined
 from ransac_explorer.mixture.verdict import Verdict
-from ransac_explorer.structures.scene import Structure, structures_of
+from ransac_explorer.structures.scene import Structure, structure_prefix, structures_of
 
 
 def scene_sheet(problem: Problem, scene: Predictor, verdict: Verdict) -> Sheet:
-    """It has no fit to every row, which would be of no one structure."""
+    """It has no least-squares fit to all the rows, since that would describe none of the structures."""
     kept, structures = verdict.inliers, structures_of(scene)
     dof = sum(item.n_parameters for item in structures)
     numbers = statistics(problem.target[kept], verdict.residuals[kept], verdict.noise[kept], dof)
     if any(item.shape for item in structures):
         numbers["r_squared"] = math.nan
-    equation, prefix = scene.curve.model.equation, "structure {}: " * (len(structures) > 1)
+    equation = scene.curve.model.equation
     return Sheet(
         model=scene.description,
         equation=equation.written if equation else "",
-        formula="\n".join(prefix.format(label) + _written(item) for label, item in enumerate(structures)),
+        formula="\n".join(
+            structure_prefix(label, len(structures)) + _written(item) for label, item in enumerate(structures)
+        ),
         fit=Estimates(int(np.count_nonzero(kept)), scene.coefficients or (), numbers),
         all_rows=None,
         reasons=dict(Counter(verdict.reasons(~kept, naming_cells=False).tolist()).most_common()),

@@ -18,18 +18,23 @@ from ransac_explorer.models.shapes.protocol import centred
 from ransac_explorer.prepare.cloud import Cloud
 from ransac_explorer.prepare.data import Data
 
-_THINNEST_SCENE = 0.35  # of its longest side: points in a flatter box are a line or a plane, and no junk
-_ROUNDEST, _IN_BLOB, _PRICE_OF_BLOB = 0.4, 0.9, 4.0  # its least width over its greatest; its share; an axis
-_WIDEST = 0.02  # of the scene: in a wider band, its own edges would pass for a contrast
-_FINEST = 1e-9  # of the scene
-_THIN = 3.0  # σ, that a shape's radii and its points' deviations along it must exceed, or it is a blob
-_BAND, _MOST_ROWS = 5.0, 50_000  # σ, within which points take part in a final fit; and the rows of a curve's
-_WIDEST_CURVE = 0.1  # of the targets' range
-_MOST_AXES, _MARKS = 3, 33  # inputs in which a curve has ends, and the quantiles that rank a row in each
+# Each side of the junk's box is at least this share of the longest, or a line or plane would pass for junk.
+_THINNEST_SCENE = 0.35
+_ROUNDEST = 0.4  # a blob of junk's least width over its greatest
+_IN_BLOB = 0.9  # the share of the junk that is in the blob
+_PRICE_OF_BLOB = 4.0  # nats for each coordinate
+_WIDEST = 0.02  # share of the scene: for a wider band, the scene's own edges would pass for a contrast
+_FINEST = 1e-9  # share of the scene
+_THIN = 3.0  # σ: a shape whose radii, or whose points' spread along it, are smaller is only a blob
+_BAND = 5.0  # σ, within which points take part in a shape's final fit
+_MOST_ROWS = 50_000  # in a curve's final fit
+_WIDEST_CURVE = 0.1  # the largest σ of a curve, as a share of the targets' range
+_MOST_AXES = 3  # inputs in which a curve has ends
+_MARKS = 33  # quantiles that rank a row in each of those inputs
 
 
 class Space(ABC):
-    """`held` is the scaled noise variance if the user gave σ. Only `free` rows can be junk.
+    """`given_variance` is the scaled noise variance if the user gave σ. Only `free` rows can be junk.
     Each row's `precision` is relative to the typical row's.
 
     No structure's band is wider than `widest`, and its rows stray from it in `across` directions.
@@ -42,12 +47,15 @@ class Space(ABC):
     ranks: "Ranks | None" = None
 
     def __init__(self, data: Data, settings: Settings, rows: Ints, run: Run) -> None:
-        self.data, self.settings, self.rows, self.run, self.y = data, settings, rows, run, data.y[rows]
+        self.data, self.settings, self.rows, self.run = data, settings, rows, run
+        self.y = data.y[rows]
         self.precision = (
             np.ones(len(self.y)) if data.problem.errors is None else data.problem.relative_errors(rows) ** -2
         )
         self.free = (data.problem.forced[rows] != FORCED_IN) & (settings.outlier_fraction != 0)
-        self.held = None if settings.noise == AUTO else data.target_scale.scaled_length(settings.noise) ** 2
+        self.given_variance = (
+            None if settings.noise == AUTO else data.target_scale.scaled_length(settings.noise) ** 2
+        )
         self._learners: dict[Family, Learner] = {}
 
     def learner(self, family: Family) -> Learner:
@@ -56,7 +64,7 @@ class Space(ABC):
         return self._learners[family]
 
     def junk(self, weights: Floats) -> tuple[Floats | float, float]:
-        """The density of the rows with these chances of being junk, and its price."""
+        """The junk's density and its price, given each row's probability of being junk."""
         return 1 / self.volume, 0.0
 
     @abstractmethod
@@ -71,13 +79,11 @@ class Space(ABC):
 
     @abstractmethod
     def widened(self, bands: list[tuple[Model, float]]) -> tuple["Space", float]:
-        """With the rows that a final fit of these models, each with its σ, takes; and by what factor they are
-        denser.
-        """
+        """The space for the final fit of these models, each with its σ, and its ratio of rows to ours."""
 
 
 class ShapeSpace(Space):
-    """Junk fills the scene's box, or gathers in one stout blob."""
+    """Junk fills the scene's box evenly, or gathers in one roundish Gaussian blob."""
 
     data: Cloud
 
@@ -111,7 +117,7 @@ class ShapeSpace(Space):
         )
 
     def least_variance(self, model: Model) -> float:
-        """A scanner's layers of equal depth are no planes."""
+        """At least that of rounding, so that a scanner's layers of equal depth do not pass for planes."""
         assert isinstance(model, Shape)
         return max(
             model.geometry.rounding(model.pose, self.data.steps) ** 2 / 12, self.data.finest**2, _FINEST**2
@@ -156,8 +162,10 @@ class CurveSpace(Space):
     """The inputs are ranked, so that junk is even among them, and no structure gains by their spacing."""
 
     def __init__(self, sample: Sample, ranks: Ranks | None = None) -> None:
-        super().__init__(data := sample.data, sample.settings, sample.rows, sample.run)
-        self.sample, inputs = sample, data.problem.inputs[sample.rows]
+        data = sample.data
+        super().__init__(data, sample.settings, sample.rows, sample.run)
+        self.sample = sample
+        inputs = data.problem.inputs[sample.rows]
         columns = data.straight.sources[np.flatnonzero(data.curved)[:_MOST_AXES]]
         quantiles = np.quantile(inputs[:, columns], np.linspace(0, 1, _MARKS), axis=0).T
         self.ranks = ranks or Ranks(columns, quantiles.reshape(len(columns), _MARKS))

@@ -8,10 +8,10 @@ import numpy as np
 from ransac_explorer.core.arrays import Floats
 from ransac_explorer.models.equation.program import Program, WeightedRows
 
-_DECADES = 0.7  # the standard deviation of a draw about its expected size
-_NARROWEST, _WIDEST = -2.2, 0.5  # decades of an input's range, that a feature of the curve may span
-_NEGATIVE = 0.3  # most equations are written so that their parameters are positive
-_PLACED = 0.75  # of the draws for a parameter that is subtracted from an input
+_DECADES = 0.7  # the standard deviation of a draw's log₁₀ about that of its expected size
+_NARROWEST, _WIDEST = -2.2, 0.5  # log₁₀ of the share of an input's range that a feature of the curve may span
+_NEGATIVE = 0.3  # the share of negative draws: most equations are written for positive parameters
+_PLACED = 0.75  # for a parameter that is subtracted from an input, the share of draws placed among the rows
 
 
 @lru_cache(maxsize=128)
@@ -63,7 +63,7 @@ def periodic_parameters(program: Program) -> set[int]:
     found: set[int] = set()
     for kind, *operands in program.operations:
         if kind in ("number", "input", "parameter"):
-            within.append(set(operands * (kind == "parameter")))
+            within.append(set(operands) if kind == "parameter" else set())
         else:
             within.append(within[operands[0]] | within[operands[-1]])
             found |= within[-1] if kind in ("sin", "cos") else set()
@@ -88,7 +88,7 @@ def draw(program: Program, rows: WeightedRows, count: int, random: np.random.Gen
     for index in np.flatnonzero(~program.linear).tolist():
         powers, chance = dimensions(program)[index], random.random((4, count))
         seen = columns[:, random.integers(columns.shape[1], size=count)]
-        # A size is that of some row's value, or of a stretch of the range.
+        # The expected size comes from a random row's values, or from a random share of the ranges.
         sizes = powers @ np.log10(np.where(seen != 0, abs(seen), ranges + (ranges == 0)))
         sizes += _DECADES * random.standard_normal(count)
         if powers[:-1].any():

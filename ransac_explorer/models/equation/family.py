@@ -19,11 +19,11 @@ from ransac_explorer.prepare.inputs import Encoding
 
 _SEARCHED_ROWS = 2000
 _TRIAL_STEPS, _TRIAL_TOLERANCE, _STEPS = 5, 1e-3, 200
-_WILD = 20.0  # scaled: a target so far out would decide least squares alone
-_POOR_FIT = 1.0  # times the variance that the rows are said to have
+_EXTREME = 20.0  # a scaled target this far out would decide a least-squares fit by itself
+_POOR_FIT = 1.0  # the mean weighted squared residual above which other starts are sought
 _MOST_SEARCHES, _OTHER_ROWS = 4, 0.05  # a learner searches afresh when this share of its rows is new
 _GUIDED_FROM = 5  # parameters: subsets of so many rows are seldom clean and well spread
-_TRIMMED_REACH = 6.0  # in σ of the best-fitted rows, which understate the noise by about half
+_TRIMMED_REACH = 6.0  # the inliers' limit, in σ of the best-fitted rows, which is about half the true noise
 _UNASKED_ROWS = range(6, 41)  # fewer cannot check a curve, and with more a spline does as well
 _UNASKED_PLACES = 20  # distinct inputs: a spline can follow detail between more of them
 _SCALES = 1e-120, 1e120  # of the targets: beyond them a weight may overflow
@@ -54,7 +54,7 @@ class BoundEquation:
         logs = tuple(problem.variables[source].log for source in sources)
         self.units = Units(tuple(scales.tolist()), logs, data.target_scale)
         self._rows = self.weighted(self.units.inputs(data.features(self.encoding, rows)), data.y[rows], 1.0)
-        self._tame = abs(data.y[rows]) < _WILD
+        self._moderate = abs(data.y[rows]) < _EXTREME
 
     def weighted(self, inputs: Floats, y: Floats, precision: Floats | float) -> WeightedRows:
         target = self.units.target
@@ -65,8 +65,10 @@ class BoundEquation:
     def starts(self) -> Floats:
         program, rows = self.program, self._rows
         found = search(program, rows, self.seed, trimmed=True)
-        if len(program.parameters) < np.count_nonzero(self._tame) < len(self._tame):
-            found = np.vstack([found, search(program, rows.take(self._tame.nonzero()[0]), self.seed, True)])
+        if len(program.parameters) < np.count_nonzero(self._moderate) < len(self._moderate):
+            found = np.vstack(
+                [found, search(program, rows.take(self._moderate.nonzero()[0]), self.seed, True)]
+            )
         if not len(found):
             raise self._undefined()
         return found
@@ -95,7 +97,7 @@ class EquationLearner(Learner):
         program, units = self.bound.program, self.bound.units
         rows = self.bound.weighted(self.inputs, y, precision)
         if isinstance(previous, FittedEquation) and previous.program.equation == program.equation:
-            # Other rows may have led it into a poor minimum, so the sampled starts stay in the running.
+            # Other rows may have led it into a poor minimum, so the sampled starts are compared again.
             found, costs = program.descend(rows, np.concatenate([previous.values[None], self.starts]), 0)
         else:
             found, costs = program.descend(rows, self.starts, _TRIAL_STEPS, None, _TRIAL_TOLERANCE)
@@ -160,7 +162,7 @@ class EquationFamily(Family):
     @property
     def guides(self) -> tuple[str, ...]:  # type: ignore[override]
         """A spline finds the good rows for an equation that is too large to find them itself."""
-        return ("spline",) * (len(self.equation.formula.names) > _GUIDED_FROM)
+        return ("spline",) if len(self.equation.formula.names) > _GUIDED_FROM else ()
 
     def _bound(self, data: Data) -> BoundEquation:
         return data.remember(
@@ -188,12 +190,12 @@ class EquationFamily(Family):
 
 @dataclass(frozen=True)
 class SimpleEquations(EquationFamily):
-    """The exponential and the sigmoid, which a few rows can show and a spline on so few cannot."""
+    """The exponential and the sigmoid. They compete unasked on rows that are too few for a spline."""
 
     equation: Equation = Equation("exponential")
     automatic = smooth = True
     guides = ("linear", "spline")
-    price = 2.0  # a line keeps a tie
+    price = 2.0  # so that a line wins a tie
     growth = 2.0  # its guide may have kept a bad row, which it has yet to reject
 
     def starting_trials(self, data: Data, settings: Settings, contaminated: bool) -> list[Trial]:
@@ -211,8 +213,9 @@ class SimpleEquations(EquationFamily):
         return data.usable & (gaps[squares.argmin()] <= _TRIMMED_REACH * noise), noise
 
     def candidates(self, data: Data, settings: Settings, n_inliers: float) -> list[Family]:
-        problem, (least, most) = data.problem, _UNASKED_SCALES
-        variable, scales = problem.variables[0], (data.target_scale.scale, data.straight.scales[0])
+        problem, variable = data.problem, data.problem.variables[0]
+        least, most = _UNASKED_SCALES
+        scales = data.target_scale.scale, data.straight.scales[0]
         suits = (
             data.n_usable in _UNASKED_ROWS
             and problem.n_inputs == 1
@@ -237,7 +240,9 @@ class SimpleEquations(EquationFamily):
             for item, size in zip(equations, (3, 4), strict=True)
             if size <= most_parameters
         ]
-        return [size.sized(data, settings) for size in sizes or [self] * (settings.asked_model == self.name)]
+        if not sizes and settings.asked_model == self.name:
+            sizes = [self]
+        return [size.sized(data, settings) for size in sizes]
 
 
 SIMPLE_EQUATIONS = SimpleEquations()

@@ -20,10 +20,10 @@ OPERATIONS = (
     EXP, LOG, LOG10, SQRT, ABS, SIN, COS, TAN, ATAN, TANH, ERF,
 ) = range(len(OPERATIONS))  # fmt: skip
 FIXED, FITTED, LINEAR = range(3)  # it depends on no parameter, on some, or on one that enters linearly
-_BLOCK = 64  # rows, so that every operation's values stay in the first cache
-_RIDGE = 1e-14  # of each curvature: above its rounding, so that a redundant parameter is still solvable
+_BLOCK = 64  # rows, so that every operation's values stay in the L1 cache
+_RIDGE = 1e-14  # share of each curvature: above its rounding, so that a redundant parameter is still solvable
 _FIRST_DAMPING, _MOST_DAMPING = 1e-3, 1e8
-_WORTH_SOLVING = 1e-3  # of the sum of squares: a smaller gain from the linear parameters can wait a step
+_WORTH_SOLVING = 1e-3  # share of the sum of squares: a smaller gain from linear parameters can wait a step
 
 
 @inner
@@ -53,7 +53,7 @@ def _function(code: int, a: float, b: float) -> float:
 
 @inner
 def _slopes(code: int, a: float, b: float, value: float) -> tuple[float, float]:
-    """Of a function's `value`, by each operand."""
+    """The derivatives of a function, whose result is `value`, with respect to each operand."""
     if code == POWER:
         return (b * value / a if a != 0 else 1.0 * (b == 1)), 0.0  # the exponent is never fitted
     if code in (MIN, MAX):
@@ -79,7 +79,7 @@ def _slopes(code: int, a: float, b: float, value: float) -> tuple[float, float]:
 def _forward(
     program: Ints, numbers: Floats, parameters: Floats, x: Floats, rows: Ints, values: Floats, least: int
 ) -> None:
-    """The `values` of operations that depend on less than `least` are there already."""
+    """Fill in `values`. Operations whose level of dependence is below `least` keep those that they have."""
     count = len(rows)
     for place in range(len(program)):
         code, first, second = program[place, 0], np.uint64(program[place, 1]), np.uint64(program[place, 2])

@@ -19,7 +19,7 @@ from ransac_explorer.prepare.inputs import Encoding
 from ransac_explorer.prepare.targets import TargetScale
 
 _PROFILED_UP_TO = 2000  # rows: among more, the sum of squares is as good as quadratic
-_REDUNDANT = 1e12  # times the variance that it would have alone: then other parameters can do all its work
+_REDUNDANT = 1e12  # the variance inflation from which other parameters can wholly replace a parameter
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class Units:
 
 @dataclass(frozen=True, eq=False)
 class FittedEquation(Model):
-    """It holds the `rows` that it was trained on only until it is concluded, and has its `intervals`."""
+    """It keeps its training `rows` until `concluded` has used them to find its `intervals`."""
 
     program: Program
     units: Units

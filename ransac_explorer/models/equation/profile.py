@@ -1,4 +1,4 @@
-"""Profile-likelihood intervals, which are as lopsided as the sum of squares is."""
+"""Profile-likelihood intervals, which follow the asymmetry of the sum of squares."""
 
 import math
 
@@ -6,10 +6,10 @@ from ransac_explorer.core.arrays import Floats
 from ransac_explorer.models.equation.program import Program, WeightedRows
 
 _MOST_POINTS, _STEPS = 30, 30
-_NEAR_ENOUGH = 2e-3  # of the reach: an end is not quoted more finely
-_MOST_GROWTH = 4.0  # of the distance from the estimate, from one point to the next
-_ENDLESS = 1e4  # times the symmetric interval's half width
-_TOLERANCE = 1e-3  # of a variance, in each sum of squares
+_NEAR_ENOUGH = 2e-3  # the relative precision of an end, which is not quoted more finely
+_MOST_GROWTH = 4.0  # the factor by which the distance from the estimate may grow between points
+_ENDLESS = 1e4  # times the symmetric interval's half width: an end further out counts as open
+_TOLERANCE = 1e-3  # noise variances, to which each sum of squares is minimised
 
 
 def profile_end(

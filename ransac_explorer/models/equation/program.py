@@ -15,8 +15,8 @@ from ransac_explorer.core.problem import Variable
 from ransac_explorer.models.equation import kernels
 
 MAX_PARAMETERS = 40
-_MISLABELLED = 1e6  # times its sum of squares, so that such a fit is taken only if there is no other
-_CONVERGED = 1e-13  # of the sum of squares: about all that its rounding lets a step gain
+_MISLABELLED = 1e6  # multiplies the cost of a fit that evades a bound by relabelling, so it is a last resort
+_CONVERGED = 1e-13  # share of the sum of squares: a smaller gain is lost in rounding
 
 
 @dataclass(frozen=True, eq=False)
@@ -141,15 +141,14 @@ class Program:
             steps, tolerance,
         )  # fmt: skip
         for rule in self._enforced:
-            values: dict[str, Any] = dict(zip(self.parameters, found.T, strict=True)) | dict(
-                self.equation.fixed
-            )
+            values: dict[str, Any] = dict(zip(self.parameters, found.T, strict=True))
+            values |= self.equation.fixed
             costs = np.where(values[rule.lesser] > values[rule.greater], _MISLABELLED * costs, costs)
         return found, costs
 
     @cached_property
     def _enforced(self) -> list[Relabelling]:
-        """A limit on the top must not be escaped by calling it the bottom, and turning the curve round."""
+        """Orders to enforce, so that a fit cannot evade a bound on the top by swapping top and bottom."""
         entry, known = self.equation.entry, {*self.equation.fixed, *self.equation.bounds}
         return [
             rule
@@ -169,7 +168,7 @@ class Program:
 
     @cached_property
     def _relabellings(self) -> list[Relabelling]:
-        """Those that touch no parameter that is fixed or bounded."""
+        """The relabellings that touch no fixed or bounded parameter."""
         entry, known = self.equation.entry, {*self.equation.fixed, *self.equation.bounds}
         return [
             rule

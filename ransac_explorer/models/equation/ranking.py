@@ -16,7 +16,7 @@ from ransac_explorer.prepare.data import Data, random_rows
 
 _RANKED_ROWS = 300
 _ROWS_A_PARAMETER = 2  # with fewer, a large equation can pass through the noise
-_FINEST = 1e-12  # of the targets' spread: equations that are both exact tie, and the smaller wins
+_FINEST = 1e-12  # a floor on the scaled mean square, so that exact equations tie and the smaller wins
 
 
 @dataclass(frozen=True)

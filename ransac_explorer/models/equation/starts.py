@@ -44,7 +44,7 @@ def search(program: Program, rows: WeightedRows, seed: int, trimmed: bool = Fals
     promising = _best(*program.descend(rows, draws, 0), max(len(draws) // _SURVIVING, _FINALISTS))
     if not len(promising):
         return promising
-    given = draws[: bool(program.equation.start)]
+    given = draws[:1] if program.equation.start else draws[:0]
     finalists = _best(
         *program.descend(rows, np.vstack([given, promising]), _FIRST_STEPS, None, _ROUGH), _FINALISTS
     )
@@ -59,7 +59,7 @@ def search(program: Program, rows: WeightedRows, seed: int, trimmed: bool = Fals
 
 
 def _best(found: Floats, costs: Floats, count: int) -> Floats:
-    """The lowest, and only one from each minimum."""
+    """The `count` parameter sets of lowest cost, with only one from each minimum."""
     order = np.argsort(costs, kind="stable")[: np.count_nonzero(costs < np.inf)]
     distinct = np.append(True, costs[order[1:]] > costs[order[:-1]] * (1 + _ROUGH))
     return found[order[distinct[: len(order)]][:count]]
@@ -74,7 +74,7 @@ def _redrawn(program: Program, rows: WeightedRows, best: Floats, random: np.rand
         for index, following in zip(nonlinear, np.roll(nonlinear, -1), strict=True):
             draws = np.repeat(best * ~program.linear, count, axis=0)
             draws[:, index], draws[::2, following] = fresh[:, index], fresh[::2, following]
-            # The best draws tend to lead back, so a few others take steps too.
+            # The best draws tend to return to the same minimum, so a few others take steps too.
             tried = np.vstack([_best(*program.descend(rows, draws, 0), _FINALISTS), draws[:_FINALISTS]])
             found = _best(*program.descend(rows, tried, _FIRST_STEPS, None, _ROUGH), 1)
             found, costs = program.descend(rows, found, _LAST_STEPS, None, _ROUGH)

@@ -17,7 +17,8 @@ from ransac_explorer.models.shapes.protocol import (
 )
 from ransac_explorer.models.shapes.spheres import about_centre, algebraic_sphere
 
-_DIRECTIONS, _STEPS = 24, 5  # of the axis, that a guess tries; and its steps from the best
+_DIRECTIONS = 24  # directions of the axis that a guess tries
+_STEPS = 5  # Gauss-Newton steps from the best of them
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,7 @@ class Cylinder(Geometry):
     shifts, turns = (1, 2), ((1, 0), (2, 0))
 
     def guess(self, x: Floats, weights: Floats) -> Pose:
-        """Seen along the right direction, the points lie on a circle. A long pipe lies along its points."""
+        """Seen along the axis, the points lie on a circle. Their principal axes are tried, for long pipes."""
         mean, about = centred(x, weights)
         frames = _frames() @ principal_axes(about, weights)[..., None, :, :]
         seen, each = frames[..., 1:, :] @ about[..., None, :, :], weights[..., None, :]

@@ -84,7 +84,7 @@ def _mean_radius(pose: Pose) -> float:
 
 @kernel
 def _nearest(local: Floats, sizes: Floats) -> Floats:
-    """The cosine and sine of each nearest point. Each step takes the ellipse for its circle of curvature."""
+    """The cosine and sine of each nearest point on the ellipse, by steps on its circle of curvature."""
     out, a, b = np.empty(local.shape), sizes[0], sizes[1]
     for row in range(local.shape[1]):
         u, v, cos, sin = abs(local[0, row]), abs(local[1, row]), 0.5**0.5, 0.5**0.5

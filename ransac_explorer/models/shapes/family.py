@@ -22,11 +22,11 @@ from ransac_explorer.prepare.inputs import Encoding
 from ransac_explorer.prepare.targets import TargetScale
 
 _MOST_STEPS, _MOST_HALVINGS = 30, 8
-_SETTLED = 1e-3  # of a variance: a smaller gain is a thirtieth of a standard error
-_GUESSED_FROM = 2000  # points
-_KNOWN_TO = 1 / 3  # of a size: with a larger standard error, the points hardly show a bend
-_LARGEST = 1000.0  # scenes: a larger radius is the rounding of a straight line
-_NUDGE = 1e-6  # scaled, by which each parameter is moved to see how the named ones follow
+_SETTLED = 1e-3  # noise variances: a smaller gain moves the fit by a thirtieth of a standard error
+_GUESSED_FROM = 2000  # the most points that a first guess uses
+_KNOWN_TO = 1 / 3  # with a larger relative standard error of a size, the points hardly show a bend
+_LARGEST = 1000.0  # widths of the scene: a larger radius is a straight line with rounding error
+_NUDGE = 1e-6  # the scaled step of the numerical derivatives of the named parameters
 
 
 def geometry_of(name: str, n_coordinates: int) -> Geometry:
@@ -71,10 +71,11 @@ class Shape(Model):
         """Its parameters in the user's units: a number, or an array with one for each coordinate or axis."""
         scale, found = encoding.scales[0], {}
         for name, (unit, value) in self.geometry.parameters(pose or self.pose).items():
-            value = value * (scale if unit in ("place", "length") else 1.0)
-            found[name] = (
-                encoding.centres + value if unit == "place" else value if np.ndim(value) else float(value)
-            )
+            if unit in ("place", "length"):
+                value = value * scale
+            if unit == "place":
+                value = encoding.centres + value
+            found[name] = np.array(value) if np.ndim(value) else float(value)
         return found
 
     def standard_errors(self, encoding: Encoding) -> dict[str, Any]:
@@ -126,7 +127,7 @@ class Shape(Model):
 
 
 def _change(after: Any, before: Any, name: str) -> Any:
-    """A direction may have been turned round, and an angle may have passed its seam."""
+    """The change in a parameter, allowing for a direction that flips and an angle that wraps round."""
     if name == "angle":
         return (after - before + np.pi / 2) % np.pi - np.pi / 2
     return after + before if name in ("direction", "normal") and after @ before < 0 else after - before
@@ -153,7 +154,7 @@ class ShapeRecord(ModelRecord, frozen=True, tag="shape"):
 
 
 class ShapeLearner(Learner):
-    """Unless it `anchors` each fit afresh, places along the shape mean what they did before."""
+    """With `anchors`, each fit recentres the coordinates along the shape on its points."""
 
     def __init__(self, geometry: Geometry, x: Floats, anchors: bool = True) -> None:
         self.geometry, self.x, self.anchors = geometry, x, anchors

@@ -39,7 +39,7 @@ class Flat(Geometry):
         return axes, np.zeros(axes.shape[:-2]), np.ones(axes.shape[:-1])
 
     def anchored(self, pose: Pose, x: Floats, weights: Floats) -> Pose:
-        """Its fit is about the middle already. A square has no longest axis, so its corners turn it."""
+        """A fit is centred already. A square has no longest axis, so the frame is turned to its sides."""
         if self.n_along == 1:
             return pose
         u, v = pose.local(x)[:2]
