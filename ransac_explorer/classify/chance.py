@@ -13,9 +13,9 @@ from ransac_explorer.classify.models import DecisionRule, KernelModel
 from ransac_explorer.classify.training import Examples
 from ransac_explorer.core.arrays import Floats, Ints
 
-_GOOD_ACCURACY = 0.75  # so few rows that standard errors ask for more are left to the permutation test
+_GOOD_ACCURACY = 0.75  # the most that is asked here; the permutation test decides for so few rows
 _TESTED_ROWS, _SHUFFLES = 2000, 100
-_FAR = 3.0  # standard deviations: one wild cell must not decide the test
+_FAR = 3.0  # standard deviations: one extreme cell must not decide the test
 
 
 def beats_chance(examples: Examples, rule: DecisionRule, margin: Floats) -> bool:

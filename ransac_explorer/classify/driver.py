@@ -45,7 +45,8 @@ def classify(
     predicted, margin = classes[margins.argmax(axis=0)], margins[examples.classes, rows]
     chances = true_class_chances(margins, examples.classes)
     chances[examples.classes, rows] = 0
-    score, rival = chances.sum(axis=0).clip(max=1), classes[chances.argmax(axis=0)]
+    score = chances.sum(axis=0).clip(max=1)
+    rival = classes[chances.argmax(axis=0)]
     informed = beats_chance(examples, last.model, margin)
     suspect = (score > 0.5) & (margin < 0) & informed
     errors = 1 - margin if len(last.weightings) == 1 else last.errors(examples.features, examples.classes)
@@ -74,7 +75,7 @@ def train(problem: Problem, settings: ClassifierSettings, run: Run) -> list[Clas
 
 
 def encoding_for(problem: Problem) -> Encoding:
-    """Standardises numbers by their bulk, so that one wild cell squashes nothing, and splits categories."""
+    """Standardises numbers by their bulk, so an extreme cell squashes nothing, and splits categories."""
     rows = some_rows(problem.n_rows, _SURVEY_ROWS)
     return survey(problem.inputs, problem.target, problem.variables, rows).straight
 

@@ -1,8 +1,8 @@
 """ROLAM by the guarded rule: find the labels to distrust, then place the boundaries without them.
 
 There is one output for each pair of classes, and the classes count equally. A row has one weight, from its
-leave-one-out error against its closest rival, so a wrong label is dropped from every pair at once and
-cannot vouch for itself.
+leave-one-out error against its closest rival. So a wrong label is dropped from every pair at once, and
+cannot lower its own error by pulling the fit.
 """
 
 from collections.abc import Iterator
@@ -29,8 +29,8 @@ _CLEARLY_BETTER, _CLEARLY_WORSE = 3.0, 1.3  # standard errors
 _FINALISTS = 3
 _FAR_ERROR = 2.75  # well beyond the rival's target
 _EVERY_ROW = "Start: a fit to every row, with the classes balanced"
-_FADE, _SHARPENING_ROUNDS = 0.15, 4
-_TAIL = 3.7  # median deviations, or 2.5 standard ones
+_FADE, _SHARPENING_ROUNDS = 0.15, 4  # a row this far beyond its target keeps half its weight
+_TAIL = 3.7  # median absolute deviations, or 2.5 standard deviations
 _FAR = 3.0  # no class explains an output beyond this
 
 
@@ -80,7 +80,7 @@ class _Fitter:
         return rounds
 
     def sharpen(self, trust: Floats, last: _Round) -> _Round:
-        """Refit with fixed `trust`, fading the rows beyond their targets, which drag a boundary to them."""
+        """Refit with fixed `trust`, downweighting rows beyond their targets, which drag the boundary."""
         for _ in range(_SHARPENING_ROUNDS):
             last = self.fit(trust / (1 + (np.minimum(last.errors, 0) / _FADE) ** 2), leave_out=False)
         return last
@@ -163,9 +163,9 @@ def _local_starts(
 ) -> Iterator[Floats]:
     """Weights that may leave out a cluster of wrong labels.
 
-    The first follow the class medians. The next keep the rows that are unremarkable to the `plain`
-    model, since a cluster draws it its way.
-    The rest keep the part of each class around its median, and then around a random row for each trial.
+    The first come from the class medians. The next keep the rows whose margins under the `plain` model are
+    typical, since a cluster pulls that model its way. The rest keep the part of each class around its
+    median, and then around a random row for each trial.
     """
     examples = fitter.examples
     yield fitter.weigh(median_model(examples).errors(examples.features, examples.classes))
@@ -279,7 +279,7 @@ _SIDES = np.tanh((_EDGES - _SHIFTS[:, None]) / 0.3)
 
 
 def _best_shift(first: Floats, second: Floats) -> float:
-    """The threshold of best smoothed balanced accuracy, drawn towards 0 by that score's standard error."""
+    """The threshold of best smoothed balanced accuracy, shrunk towards 0 by that score's standard error."""
 
     def density(outputs: Floats) -> Floats:
         bins = np.rint((outputs.clip(-_FAR, _FAR) + _FAR) / (_EDGES[1] - _EDGES[0])).astype(np.intp)

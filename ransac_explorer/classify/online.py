@@ -21,7 +21,7 @@ from ransac_explorer.core.parameters import AUTO
 from ransac_explorer.core.progress import Progress
 from ransac_explorer.core.run import Run
 
-_GAIN_CAP = 0.5  # of a row's error that one step may remove
+_GAIN_CAP = 0.5  # the share of a row's error that one step may remove
 _MOST_VISITS = 50
 _WORK_BETWEEN_CHECKS = 20_000_000
 
@@ -46,7 +46,7 @@ def train_online(examples: Examples, settings: ClassifierSettings, run: Run) -> 
 
 
 def first_model(examples: Examples, settings: ClassifierSettings) -> DecisionRule:
-    """Zeros, but for guarded Radaline: its weights mean nothing until there is a sensible boundary."""
+    """All zeros, except for guarded Radaline, whose weights mean nothing without a sensible boundary."""
     count, size = examples.n_classes, examples.features.shape[1]
     n_outputs = one_per_class(count).shape[1]
     if settings.method == KERNEL_LMS:
@@ -81,7 +81,8 @@ def learn(
     class_weights = np.ones(model.n_classes)
     if settings.guarded:
         visits = (balance(counts) // 2).clip(1, _MOST_VISITS).astype(np.intp)
-        order, class_weights = _revisiting(order, visits, examples.classes), balance(counts) / visits
+        order = _revisiting(order, visits, examples.classes)
+        class_weights = balance(counts) / visits
 
     def take_steps(steps: Any, cost_of_row: int, *arguments: Any) -> None:
         size = max(1, _WORK_BETWEEN_CHECKS // cost_of_row)

@@ -53,7 +53,7 @@ class Classification:
     weights: Floats
     notes: tuple[Note, ...]
     seconds: float
-    saved: Outcome | None = None  # a project's, which stands in for this run's own
+    saved: Outcome | None = None  # the outcome stored in a project, which replaces this run's own
 
     def ranking(self) -> Ints:
         """The suspect rows, the surest first."""

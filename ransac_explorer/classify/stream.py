@@ -34,14 +34,10 @@ class Stream:
         n_classes = len(batch.target_variable.levels)
         predictor, counts = self.predictor, self._counts
         if self._first is not None:
-            inputs, target = (
-                np.vstack([self._first.inputs, batch.inputs]),
-                np.r_[self._first.target, batch.target],
-            )
-            batch, predictor = (
-                Problem.from_arrays(inputs, target, batch.variables, batch.target_variable),
-                None,
-            )
+            inputs = np.vstack([self._first.inputs, batch.inputs])
+            target = np.r_[self._first.target, batch.target]
+            batch = Problem.from_arrays(inputs, target, batch.variables, batch.target_variable)
+            predictor = None
         encoding = predictor.encoding if predictor else encoding_for(batch)
         labels, trusted = batch.target.astype(np.intp), np.zeros(batch.n_rows, bool)
         examples = Examples(features_of(encoding, batch.inputs), labels, trusted, n_classes)
@@ -55,7 +51,8 @@ class Stream:
         generator = np.random.default_rng([settings.random_state, seen])
         order = generator.permutation(batch.n_rows) if settings.shuffle else np.arange(batch.n_rows)
         before = Step(model, weightings(model, examples, settings), "")
-        rate, counts = learning_rate(settings, model, 0.5, seen), counts + examples.counts
+        rate = learning_rate(settings, model, 0.5, seen)
+        counts = counts + examples.counts
         self.predictor = replace(
             predictor, model=learn(before, examples, order, counts, rate, settings, Run())
         )

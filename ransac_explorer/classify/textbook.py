@@ -43,12 +43,11 @@ def train_textbook(examples: Examples, settings: ClassifierSettings, run: Run) -
 
 
 def _least_squares(design: Floats, targets: Floats, weights: Floats, ridge: float) -> Floats:
-    """Of equally good answers, as with more inputs than rows, this gives a short one."""
+    """Where several answers fit equally, as with more inputs than rows, this gives one of small norm."""
     weighted = design.T * weights
     gram = weighted @ design
     gram[np.diag_indices(len(gram) - 1)] += ridge
-    # One wild cell must not make every other column look negligible.
+    # One extreme cell must not make every other column look negligible.
     sizes = np.sqrt(np.maximum(np.diag(gram), 1.0))[:, None]
-    return (np.linalg.pinv(gram / sizes / sizes.T, 1e-13, hermitian=True) / sizes / sizes.T) @ (
-        weighted @ targets
-    )
+    inverse = np.linalg.pinv(gram / sizes / sizes.T, 1e-13, hermitian=True) / sizes / sizes.T
+    return inverse @ (weighted @ targets)

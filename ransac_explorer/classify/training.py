@@ -84,7 +84,7 @@ class Training:
 
 
 def some_rows(n_rows: int, most: int) -> Ints:
-    """Every row, or always the same `most` at random. A stride would fall in step with classes in turn."""
+    """Every row, or always the same `most` at random. A stride could miss classes that alternate."""
     return (
         np.arange(n_rows) if n_rows <= most else np.random.default_rng(0).choice(n_rows, most, replace=False)
     )

@@ -52,9 +52,8 @@ class TrialCache:
     def workspace(self, problem: Problem, kind: type[Data] = Data) -> Workspace:
         with self._lock:
             alike = (kept for kept in self._workspaces if type(kept.data) is kind)
-            found = next((kept for kept in alike if kept.data.describes(problem)), None) or Workspace(
-                problem, kind
-            )
+            found = next((kept for kept in alike if kept.data.describes(problem)), None)
+            found = found or Workspace(problem, kind)
             others = [kept for kept in self._workspaces if kept is not found]
             self._workspaces = [found, *others][:_PROBLEMS_KEPT]
             return found

@@ -12,7 +12,7 @@ from ransac_explorer.core.run import Run
 from ransac_explorer.prepare.data import random_rows
 
 _MOST_ROWS = 800
-_WIDER = 8  # times the area of a trial's band, that it is compared with
+_WIDER = 8  # a trial's band is compared with one of so many times the area
 _BINS, _FIRST_BIN = 96, 190  # half an octave each, which is a float32's exponent and one more bit, from 2⁻³²
 
 

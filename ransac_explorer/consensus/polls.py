@@ -25,8 +25,8 @@ from ransac_explorer.prepare.data import Data
 
 _FEWEST_TRIALS = 200  # so that a tenth of them make a fair vote
 _USUAL_MOST_TRIALS = 2000  # a few milliseconds
-# A dearer trial, by the cube of its weights, runs fewer times, down to one batch. So large a subset is hardly
-# ever clean, and ten times the trials would allow for only a few more outliers in a hundred rows.
+# A costlier trial, by the cube of its weights, runs fewer times, down to one batch. So large a subset is
+# hardly ever clean, and ten times the trials would allow for only a few more outliers in a hundred rows.
 _USUAL_COST, _BATCH = 10_000, 16
 _TRIALS_A_WINDOW = 20, 100  # a local line needs few, and there are many windows
 HEAVY_CONTAMINATION = 0.6  # clearly more than the half that the first trials are counted for
@@ -34,6 +34,8 @@ HEAVY_CONTAMINATION = 0.6  # clearly more than the half that the first trials ar
 
 @dataclass(frozen=True, eq=False)
 class Poll:
+    """The votes of one kind of trial, and how its run was planned."""
+
     votes: Votes
     planned: int
     early_stop: bool
@@ -71,7 +73,7 @@ def consensus_starts(polls: list[Poll], settings: Settings, n_best: int) -> list
             starts.append(point_wise_start(poll.votes, poll.automatic_support))
         ranks = range(min(1 if poll.votes.trials.local else n_best + model_wise, poll.votes.n_trials))
         starts += [model_wise_start(poll.votes, rank) for rank in ranks]
-    return [replace(start, notes=()) for start in starts]  # a thin start among several is no news
+    return [replace(start, notes=()) for start in starts]  # one small start among several needs no warning
 
 
 def _enough_trials(data: Data, settings: Settings, trial: Trial, believed: float) -> int:

@@ -17,13 +17,13 @@ from ransac_explorer.core.progress import Progress
 from ransac_explorer.core.run import Run
 from ransac_explorer.core.settings import MODEL_WISE, Settings
 
-Outcome = TypeVar("Outcome")
+Value = TypeVar("Value")
 
 VOTING_SHARE = 0.1
 PRETEST_FROM_ROWS = 2048  # below this, scoring every row is as quick
 _STOP_CHECK_EVERY = 64
 _PILOT_ROWS = 512
-_NO_SPREAD = 1e38  # of a window with too few rows that can agree with any trial
+_NO_SPREAD = 1e38  # marks a window with too few rows that can agree with any trial
 
 
 def count_all(trials: Trials, n_trials: int, threshold: float, stop: Settings | None, run: Run) -> Votes:
@@ -34,7 +34,9 @@ def count_all(trials: Trials, n_trials: int, threshold: float, stop: Settings | 
 
     chunks = trials.chunks(n_trials, _STOP_CHECK_EVERY if stop else LARGEST_CHUNK)
     sizes, votes, done = np.empty(n_trials, np.int32), np.zeros(trials.data.n_rows, np.int32), 0
-    for (start, done), (chunk_sizes, chunk_votes) in zip(chunks, _spread(run, count, chunks), strict=True):
+    for (start, done), (chunk_sizes, chunk_votes) in zip(
+        chunks, _map_chunks(run, count, chunks), strict=True
+    ):
         sizes[start:done] = chunk_sizes
         if stop and stop.method == MODEL_WISE and not trials.local:
             large = (chunk_sizes > stop.stop_share * trials.width).nonzero()[0]
@@ -75,7 +77,7 @@ def supports_are_clear(supports: Ints, needed: int, n_trials: int, confidence: f
 
 def train_all(trials: Trials, n_trials: int, run: Run) -> NDArray[Any]:
     chunks, parts = trials.chunks(n_trials), []
-    for (_, done), weights in zip(chunks, _spread(run, trials.weights, chunks), strict=True):
+    for (_, done), weights in zip(chunks, _map_chunks(run, trials.weights, chunks), strict=True):
         parts.append(weights)
         if done < n_trials:
             run.report(Progress("Running trials", done, n_trials))
@@ -111,8 +113,9 @@ def count_best(trials: Trials, weights: NDArray[Any], threshold: float, pretest:
         def part(start: int, end: int) -> tuple[Ints, Ints]:
             return trials.count(which[start:end], weights[which[start:end]], threshold, view)
 
-        view, parts, votes = None if width is None else trials.view(width), [], 0
-        for part_sizes, part_votes in _spread(run, part, trials.chunks(len(which))):
+        view = None if width is None else trials.view(width)
+        parts, votes = [], 0
+        for part_sizes, part_votes in _map_chunks(run, part, trials.chunks(len(which))):
             parts.append(part_sizes)
             votes += part_votes  # type: ignore[assignment]
         return np.concatenate(parts), np.asarray(votes)
@@ -135,8 +138,8 @@ def count_best(trials: Trials, weights: NDArray[Any], threshold: float, pretest:
     return Votes(trials, threshold, sizes, count(voters.nonzero()[0])[1], voters, False)
 
 
-def _spread(
-    run: Run, work: Callable[[int, int], Outcome], chunks: list[tuple[int, int]]
-) -> Iterator[Outcome]:
-    """Handing a lone chunk to another thread would cost more than it saves."""
+def _map_chunks(
+    run: Run, work: Callable[[int, int], Value], chunks: list[tuple[int, int]]
+) -> Iterator[Value]:
+    """A lone chunk runs on this thread, since handing it over would cost more than it saves."""
     return (run if len(chunks) > 1 else run.serial()).map(lambda chunk: work(*chunk), chunks)

@@ -18,13 +18,13 @@ from ransac_explorer.models.protocol import Family, Fit, Model
 
 _MOST_STEPS = 30
 _FORESIGHT = 4.0  # a candidate may yet gain this many times what its last step did
-_FIRST_DOF = 6.0  # of a curve that takes over from another: stiff, since the evidence soon loosens it
-_FIRST_SHARE = 0.1  # of the rows, that newly admitted faults are expected to hold
+_FIRST_DOF = 6.0  # for a curve that takes over from another: stiff, since the evidence soon loosens it
+_FIRST_SHARE = 0.1  # the share of the rows that newly added faults are expected to hold
 _DISPUTABLE = 8.0  # σ: another noise model might yet explain a rejected row this near
 
 
 class Step(NamedTuple):
-    """One round: what it was trained on, and what came of it."""
+    """One round of EM: the rows' weights, and the curve and noise variance that they gave."""
 
     family: Family
     model: Model
@@ -36,9 +36,9 @@ class Step(NamedTuple):
 
 
 class Candidate:
-    """One line of descent from a starting set. `gain` is what its last step added to its `evidence`.
+    """One run of EM from a starting set. `gain` is what its last step added to its `evidence`.
 
-    `weights` are the rows' chances of being good, and `noise_weights` of being draws from the `noise`.
+    `weights` are the rows' probabilities of being good, and `noise_weights` of being draws from the `noise`.
     The `with_` methods give a copy with one part exchanged, which has yet to take a step.
     """
 
@@ -59,23 +59,22 @@ class Candidate:
         first: Model | float,
         suspected: Sequence[Fault] = (),
     ) -> None:
-        """It goes on from the `first` model, or from an untrained one with so many degrees of freedom."""
+        """It starts from the `first` model, or from an untrained one with so many degrees of freedom."""
         self.sample, self.family, self.start = sample, family, start
         self.evidence, self.gain = -np.inf, np.inf
         self.steps: tuple[Step, ...] = ()
         self.faults: tuple[Fault, ...] = ()
         self._set_noise(noise, sample.y)
         self._set_weights(start.rows[sample.rows].astype(float))
-        self._set_faults(
-            [*usual_faults(sample), *suspected],
-            0
-            if any(not item.essential for item in suspected)
-            else 1 - np.maximum(self.weights, start.benefit_of_doubt).mean(),
-        )
+        if any(not item.essential for item in suspected):
+            share = 0.0
+        else:
+            share = 1 - np.maximum(self.weights, start.benefit_of_doubt).mean()
+        self._set_faults([*usual_faults(sample), *suspected], share)
         self._restart(first)
         self.step(reweigh=False)
-        self._restart(first)  # what it learnt of its own suppleness rested on a guessed noise
-        self.evidence = -np.inf  # the next step trains on the same rows, and must not pass for rest
+        self._restart(first)  # the smoothness that it learnt rested on a guessed noise
+        self.evidence = -np.inf  # the next step trains on the same rows, and must not pass for convergence
 
     @property
     def fit(self) -> Fit:
@@ -87,11 +86,11 @@ class Candidate:
 
     @property
     def trusting(self) -> bool:
-        """Whether it holds that no ordinary row is faulty."""
+        """Whether it has no outlier component, apart from the essential ones."""
         return all(fault.essential for fault in self.faults)
 
     def step(self, reweigh: bool = True, to_mean: bool = False) -> None:
-        """Train on the weighed rows, score the result, weigh the rows again, and learn from that.
+        """Train on the weighted rows, score the result, update the weights, and learn the noise from them.
 
         `to_mean` trains by plain least squares, which follows a long tail wherever it is heavier.
         """
@@ -126,7 +125,7 @@ class Candidate:
     def settle(self, enough: float, bar: float, fewest: int) -> "Candidate":
         """Step until the evidence gains less than `enough` or, after the `fewest` steps, cannot reach `bar`.
 
-        Weighing rows held out does not always climb, so it ends as it was at its best.
+        Leave-one-out weights do not always raise the evidence, so it returns to its best state at the end.
         """
         best = vars(self).copy()
         for done in range(_MOST_STEPS):
@@ -163,7 +162,7 @@ class Candidate:
         )
 
     def residuals(self, lenient: bool = False) -> Residuals:
-        """`lenient` ones give half a weight to each rejected row that is near the curve."""
+        """With `lenient`, each rejected row that is near the curve gets a weight of a half."""
         sample, expectation, weights = self.sample, self.expectation, self.noise_weights
         total, good, fit = self._n_noise, self.weights, expectation.training.fit
         if lenient:
@@ -179,7 +178,8 @@ class Candidate:
         )
 
     def _set_noise(self, noise: Likelihood, fitted: Floats) -> None:
-        sample, self.noise, self._fitted = self.sample, noise, fitted
+        sample = self.sample
+        self.noise, self._fitted = noise, fitted
         variances = noise.at(sample.warped, fitted)[0]
         if sample.errors is not None:
             variances = variances * sample.errors**2
@@ -238,8 +238,9 @@ class Candidate:
 
     def with_faults(self, added: Sequence[Fault]) -> "Candidate":
         """With these faults beside its own, and beside the usual ones if it was trusting."""
-        other, missing = self._copy(), [item for item in usual_faults(self.sample) if not item.essential]
-        other._set_faults([*self.faults, *missing * self.trusting, *added], _FIRST_SHARE)
+        other = self._copy()
+        missing = [item for item in usual_faults(self.sample) if not item.essential] if self.trusting else []
+        other._set_faults([*self.faults, *missing, *added], _FIRST_SHARE)
         other._expect_afresh()
         return other
 

@@ -6,11 +6,10 @@ from collections.abc import Sequence
 from ransac_explorer.mixture.expectation import Expectation
 from ransac_explorer.models.protocol import Family
 
-_IMAGINED_GOOD_ROWS = (
-    8.0  # in the prior on the faulty share, so that a few rows cannot discard half of theirs
-)
-# Real noise is never quite its model, and junk would mop up the difference. So each row of it costs this many
-# nats at first, and ever less once junk is common enough (this share of the rows) to be no surprise.
+# A prior count of good rows, so that a fit to a few rows cannot discard half of them.
+_PRIOR_GOOD_ROWS = 8.0
+# Real noise never quite follows its model, and junk would absorb the difference. So each junk row costs this
+# many nats at first, and ever less once junk is common enough (this share of the rows) to be no surprise.
 _PRICE_OF_JUNK, _COMMON_JUNK = 0.8, 0.12
 
 
@@ -23,19 +22,21 @@ def evidence(
     """
     sample, fit = expectation.sample, expectation.training.fit
     n_rows, spare = len(sample.y), n_good - fit.dof
-    # Laplace's method flatters a curve that spends most of its rows on itself.
+    # Laplace's method overrates a curve that has nearly as many degrees of freedom as rows.
     price = family.price + fit.complexity + max(fit.dof - spare, 0) ** 2 / (2 * max(spare, 0) + 2)
     price += expectation.training.noise.price
     faulty = junk = 0.0
     for fault, count in zip(expectation.faults, counts, strict=True):
         price += fault.price(sample, count)
-        faulty += count * (not fault.benign)
-        junk += count * (not fault.stands_apart)
+        if not fault.benign:
+            faulty += count
+        if not fault.stands_apart:
+            junk += count
     total = log_likelihood - price - price_of_outliers(faulty, junk, n_rows)
     return total if math.isfinite(total) else -1e300
 
 
 def price_of_outliers(faulty: float, junk: float, n_rows: int) -> float:
-    """Of so many `faulty` rows, of which `junk` could pass for a tail of the noise."""
-    price = -_IMAGINED_GOOD_ROWS * math.log1p(-min(faulty, n_rows) / (n_rows + 1))
+    """The cost in nats of so many `faulty` rows, of which `junk` could pass for a tail of the noise."""
+    price = -_PRIOR_GOOD_ROWS * math.log1p(-min(faulty, n_rows) / (n_rows + 1))
     return price - _PRICE_OF_JUNK * _COMMON_JUNK * n_rows * math.expm1(-junk / (_COMMON_JUNK * n_rows))

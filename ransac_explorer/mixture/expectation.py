@@ -13,7 +13,7 @@ from ransac_explorer.mixture.likelihoods.protocol import Likelihood
 from ransac_explorer.mixture.sample import Sample
 from ransac_explorer.models.protocol import Fit
 
-_PASSES = 3  # over the rates and the noise level, for each training of the curve, which costs far more
+_PASSES = 3  # updates of the rates and the noise level for each training of the curve, which costs far more
 FITTED, HELD_OUT = 0, 1
 
 
@@ -28,7 +28,7 @@ class Training(NamedTuple):
 
 
 class Posterior(NamedTuple):
-    """Each row's chance of being noise about the curve, of being good, and of having each fault."""
+    """Each row's probability of being noise about the curve, of being good, and of having each fault."""
 
     noise: Floats
     n_noise: float
@@ -48,12 +48,8 @@ class Expectation:
         self.sample, self.training, self.faults = sample, training, faults
         fit, targets, precision, noise, variances = training
         found = kernels.hold_out(sample.y, targets, fit.fitted, fit.variance, precision, variances)
-        self.shrunk, self.deviations, self._slopes, self.standardised = (
-            found[1],
-            found[2:4],
-            found[4:6],
-            found[6:],
-        )
+        self.shrunk = found[1]
+        self.deviations, self._slopes, self.standardised = found[2:4], found[4:6], found[6:]
         self.misfit = misfit = Misfit(
             sample, found[0], found[2], fit.fitted, noise, noise.variance**0.5, noise.units(sample.warped)
         )
@@ -61,10 +57,8 @@ class Expectation:
         if not noise.gaussian:
             self.deviates, slopes = noise.deviates(self.standardised, fit.fitted)
             self._slopes *= slopes
-        self._odds, self._densities = (
-            np.empty((len(faults), len(targets))),
-            np.empty((len(faults), len(targets))),
-        )
+        self._odds = np.empty((len(faults), len(targets)))
+        self._densities = np.empty((len(faults), len(targets)))
         for place, fault in enumerate(faults):
             self._odds[place], self._densities[place] = fault.odds(misfit), fault.density(misfit)
         if sample.has_repeated:
@@ -88,10 +82,10 @@ class Expectation:
         )
 
     def posterior(self, rates: Floats) -> Posterior:
-        """A row is weighed by how well the curve predicts it when trained *without* it.
+        """Each row's weight comes from its leave-one-out residual.
 
-        So a curve cannot earn a row by bending to it, and where the curve is uncertain, at the edge of a
-        rejected stretch, it can grow back in.
+        So a curve cannot win a row by bending to it. And where the curve is uncertain, as at the edge of a
+        rejected stretch, it can take rows back.
         """
         sample = self.sample
         least = -1.0 if sample.held else sample.least / self.training.noise.variance
@@ -104,6 +98,6 @@ class Expectation:
 
 @lru_cache(maxsize=256)
 def _kinds(*kinds: type[Fault]) -> Floats:
-    return np.array([(kind.most_rate if kind.has_rate else 0, kind.benign) for kind in kinds], float).reshape(
-        -1, 2
-    )
+    """For each kind of fault, its highest rate (0 if the rate is fixed) and whether it is benign."""
+    rows = [(kind.most_rate if kind.has_rate else 0, kind.benign) for kind in kinds]
+    return np.array(rows, float).reshape(-1, 2)

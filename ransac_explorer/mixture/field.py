@@ -34,23 +34,19 @@ class Field:
         self.detailed = [size for size in finest if size]
 
         self.asked_noise = settings.noise_model != AUTO
-        # A σ that is given alone is every row's σ, and known errors say how it varies.
-        groups = (
-            [NOISE_MODELS[settings.noise_model]]
-            if self.asked_noise
-            else [(Constant,)]
-            if sample.held or sample.errors is not None
-            else NOISE_MODELS.items()
-        )
+        if self.asked_noise:
+            groups = [NOISE_MODELS[settings.noise_model]]
+        elif sample.held or sample.errors is not None:
+            # A σ that is given alone is every row's σ, and known errors say how it varies.
+            groups = [(Constant,)]
+        else:
+            groups = list(NOISE_MODELS.items())
         self.likelihoods: list[type[Likelihood]] = [kind for group in groups for kind in group]
         self.measured_noise = next(filter(None, (kind.measured(sample) for kind in self.likelihoods)), None)
         self.first_noise = next(filter(None, (kind.first(sample) for kind in self.likelihoods)), None)
-        self.suspected = [
-            fault for kind in FAULTS if sample.most_outliers > 0 for fault in kind.suspected(sample)
-        ]
-        self.outlined = [
-            fault for kind in FAULTS if sample.most_outliers > 0 for fault in kind.outlined(sample)
-        ]
+        kinds = FAULTS if sample.most_outliers > 0 else ()
+        self.suspected = [fault for kind in kinds for fault in kind.suspected(sample)]
+        self.outlined = [fault for kind in kinds for fault in kind.outlined(sample)]
 
     def sizes(self, family: Family, n_inliers: float) -> list[Family]:
         return family.candidates(self.sample.data, self.sample.settings, n_inliers)

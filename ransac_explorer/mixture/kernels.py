@@ -6,13 +6,13 @@ from ransac_explorer.core.arrays import Floats
 from ransac_explorer.core.kernel import inner, kernel
 
 _ROOT_TWO_PI = 2.5066282746310002
-_NEGLIGIBLE = 1e-4  # a smaller weight is 0, so that a wild target cannot pull the curve
-# Rows imagined on the curve and in each fault, which keep every rate off its limits.
-_IMAGINED_GOOD, _IMAGINED_FAULTY = 3.0, 0.1
+_NEGLIGIBLE = 1e-4  # a smaller weight is 0, so that an extreme target cannot pull the curve
+# Pseudo-counts of rows on the curve and in each fault, which keep every rate off its limits.
+_PRIOR_GOOD, _PRIOR_FAULTY = 3.0, 0.1
 
 
 @inner
-def _bell(square: float) -> float:
+def _gaussian(square: float) -> float:
     """exp(−square / 2), in arithmetic that vectorises."""
     q = min(square, 400.0) / 512
     value = 1 / (1 + q * (1 + q * (1 / 2 + q * (1 / 6 + q * (1 / 24 + q * (1 / 120 + q / 720))))))
@@ -25,9 +25,10 @@ def _bell(square: float) -> float:
 def hold_out(
     y: Floats, targets: Floats, fitted: Floats, uncertainty: Floats, precision: Floats, variances: Floats
 ) -> Floats:
-    """Eight rows. The first is each row's residual had the curve been trained without it, and the second that
-    shrunk to the noise's own deviation. Then come the deviations, their inverses and the residuals over them,
-    each as fitted and held out.
+    """Leave-one-out residuals and their scales, in eight rows.
+
+    0: each residual, had the curve been trained without its row. 1: that, shrunk to the noise's deviation.
+    2, 3: the deviations, as fitted and held out. 4, 5: their inverses. 6, 7: the residuals over them.
     """
     out = np.empty((8, len(y)))
     for row in range(len(y)):
@@ -46,11 +47,11 @@ def densities(
 ) -> tuple[Floats, float, Floats]:
     """The mixture's density in each row; over the `counted` rows, its log likelihood and each fault's count.
 
-    `slopes` are the deviates' by the target; 0 rules the curve out.
+    `slopes` are the deviates' derivatives by the target. Where one is 0, the row cannot be on the curve.
     """
     out, total, counts = np.empty(len(deviates)), np.ones(len(deviates)), np.empty(len(rates))
     for row in range(len(out)):
-        out[row] = slopes[row] / _ROOT_TWO_PI * _bell(deviates[row] * deviates[row]) + 1e-300
+        out[row] = slopes[row] / _ROOT_TWO_PI * _gaussian(deviates[row] * deviates[row]) + 1e-300
     for fault in range(len(rates)):
         for row in range(len(out)):
             out[row] += rates[fault] * odds[fault, row] * faulty[fault, row]
@@ -86,8 +87,7 @@ def expect(
     least_rescale: float,
     passes: int,
 ) -> tuple[Floats, float, Floats, float, Floats, Floats]:
-    """Each row's chance of being noise about the curve, and of being good, each with its sum; the chances of
-    each fault; and new rates.
+    """The fields of a `Posterior`.
 
     `kinds` has each fault's highest rate (0 if it is fixed), and whether it is benign. Between passes the
     rates are learnt, and so is a factor on the noise variance unless `least_rescale` is negative.
@@ -99,7 +99,7 @@ def expect(
     for _ in range(passes):
         height = 1 / (_ROOT_TWO_PI * np.sqrt(rescale))
         for row in range(n_rows):
-            noise[row] = slopes[row] * height * _bell(deviates[row] * deviates[row] / rescale)
+            noise[row] = slopes[row] * height * _gaussian(deviates[row] * deviates[row] / rescale)
             inverse[row], prior[row] = noise[row] + 1e-300, 1.0
         for fault in range(n_faults):
             for row in range(n_rows):
@@ -127,7 +127,7 @@ def expect(
                 for row in range(n_rows):
                     good[row] += posteriors[fault, row] if posteriors[fault, row] > _NEGLIGIBLE else 0.0
             if kinds[fault, 0]:
-                rate = (total + _IMAGINED_FAULTY) / (exposure + 1e-3) * expected / (found + _IMAGINED_GOOD)
+                rate = (total + _PRIOR_FAULTY) / (exposure + 1e-3) * expected / (found + _PRIOR_GOOD)
                 learnt[fault] = min(rate, kinds[fault, 0])
                 held[fault] = 0.0 if kinds[fault, 1] else 1.0
                 lost += held[fault] * total

@@ -8,17 +8,16 @@ from ransac_explorer.mixture.candidate import Candidate
 from ransac_explorer.mixture.faults import FAULTS
 from ransac_explorer.mixture.field import Field
 
-_WORTH_TRYING = (
-    -4.0
-)  # nats that a noise model must gain on the present residuals, before the curve adapts to it
+# The nats that a noise model must gain on the present residuals, before the curve adapts to it.
+_WORTH_TRYING = -4.0
 _ADAPTING = 2.0  # how many times its first gain a noise model may bring, once the curve has adapted
-_FEW = 0.1  # of the rows
+_FEW = 0.1  # a share of rejected rows
 
 Branches = Iterator[tuple[object, Candidate]]
 
 
 class Moves:
-    """Each stage yields moves with their candidates. A move comes once, and again only if it `paid`.
+    """Each stage yields moves with their candidates. A move is tried once, and again only after it helped.
 
     Noise levels and faults are rivals for the same rows, so they share a stage. The shape of the noise
     comes last, since an uneven level or a stiff curve would pass for a long tail. A candidate that is out of
@@ -31,7 +30,7 @@ class Moves:
         self.stages = (self._levels_and_faults, self._sizes, self._shapes)
         self._made: set[object] = set()
 
-    def paid(self, move: object) -> None:
+    def allow_again(self, move: object) -> None:
         self._made.discard(move)
 
     def _is_new(self, move: object) -> bool:
@@ -48,16 +47,15 @@ class Moves:
                 entry.expectation.misfit, entry.densities, entry.weights, entry.faults
             ):
                 yield kind, entry.with_faults([fault])
-        if entry.evidence > bar - self._reach and self._is_new(
-            move := (entry.trusting, entry.noise.description)
-        ):
+        move = entry.trusting, entry.noise.description
+        if entry.evidence > bar - self._reach and self._is_new(move):
             if entry.trusting:
                 yield move, entry.with_faults(())
             elif self.sample.settings.min_support == AUTO and self._may_trust(entry):
                 yield move, entry.with_trust()
 
     def _may_trust(self, entry: Candidate) -> bool:
-        """Trusting many rejected rows leads to least squares from anywhere, so a family tries it once."""
+        """Taking back many rejected rows leads to least squares from any start, so a family tries it once."""
         if entry.outlier_share < _FEW:
             return True
         new = entry.family.races and entry.family.name not in self._trusted
@@ -78,11 +76,8 @@ class Moves:
 
     def _noises(self, entry: Candidate, wraps: bool, behind: float = 0.0) -> Branches:
         level = round(math.log(entry.noise.variance) / 2)  # a curve that fits far better leaves other noise
-        moves = [
-            (kind, entry.noise.description * wraps, level)
-            for kind in self.field.likelihoods
-            if kind.wraps == wraps
-        ]
+        shaped = entry.noise.description if wraps else ""
+        moves = [(kind, shaped, level) for kind in self.field.likelihoods if kind.wraps == wraps]
         if not (moves := [move for move in moves if self._is_new(move)]):
             return
         residuals, asked, present = entry.residuals(lenient=True), self.field.asked_noise, None
@@ -90,8 +85,7 @@ class Moves:
             for noise in move[0].proposals(residuals, entry.noise, asked):
                 if not (asked or wraps):
                     present = present or entry.noise.learnt(residuals).log_likelihood(residuals)
-                    if noise.log_likelihood(residuals) - present < (
-                        behind / _ADAPTING if behind > 0 else _WORTH_TRYING
-                    ):
+                    needed = behind / _ADAPTING if behind > 0 else _WORTH_TRYING
+                    if noise.log_likelihood(residuals) - present < needed:
                         continue
                 yield move, entry.with_noise(noise)

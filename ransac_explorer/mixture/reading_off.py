@@ -42,8 +42,10 @@ def fit_with_interval(
     predictor: Predictor, given: Floats, level: float, kind: str
 ) -> tuple[Floats, Floats, Floats]:
     """A NaN is a missing input: it is filled in from the rest of its row, and widens the interval."""
-    inputs = predictor.completed(given, missing := np.isnan(given))
-    fitted, (lower, upper) = predictor.predict(inputs), interval(predictor, inputs, level, kind)
+    missing = np.isnan(given)
+    inputs = predictor.completed(given, missing)
+    fitted = predictor.predict(inputs)
+    lower, upper = interval(predictor, inputs, level, kind)
     added = predictor.reach(level) * predictor.added_noise(inputs, missing)
     lower, upper = (
         np.where(added > 0, fitted + way * np.hypot(end - fitted, added), end)
@@ -67,7 +69,8 @@ def invert(predictor: Predictor, y: Floats, level: float, kind: str) -> tuple[Fl
     def band(x: Floats) -> tuple[Floats, Floats]:
         return interval(predictor, x[:, None], level, kind)
 
-    curve, (low, high) = predictor.predict(grid[:, None]), band(grid)
+    curve = predictor.predict(grid[:, None])
+    low, high = band(grid)
     out, places = np.full((3, len(y)), np.nan), np.arange(len(grid))
     for first in range(0, len(y), _AT_ONCE):
         wanted = y[first : first + _AT_ONCE, None]
@@ -114,7 +117,7 @@ def _bisected(holds: Callable[[Floats], Mask], inner: Floats, outer: Floats) -> 
 
 
 def _grid(predictor: Predictor) -> tuple[Floats, Mask]:
-    """Places along the input, and which lie within the data. A formula goes on until it turns or breaks."""
+    """Places along the input, and which lie within the data. A formula is followed on while monotonic."""
     low, high = predictor.domain.ranges[0]
     if len(predictor.variables) != 1 or predictor.variables[0].kind == "category":
         raise ValueError("x can be read from y only for a model of one input that is a number.")

@@ -87,4 +87,4 @@ def undetermined(predictor: Predictor) -> list[Note]:
         f"The data do not determine {', '.join(names)}: the 95% interval is open, or reaches a bound. "
         "Fix a parameter, choose a simpler equation, or measure over a wider range."
     )
-    return [Note("undetermined-parameter", text)] * bool(names)
+    return [Note("undetermined-parameter", text)] if names else []

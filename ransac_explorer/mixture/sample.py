@@ -21,7 +21,7 @@ from ransac_explorer.prepare.targets import last_digit, rounding_step, shells
 
 Kept = TypeVar("Kept")
 
-_MOST_OUTLIERS = 0.92  # beyond it the trials find no curve
+_MOST_OUTLIERS = 0.92  # beyond this share the trials find no curve
 _RESOLUTION = 0.005  # of the targets' central range: how exactly a repeated value places the curve
 _COPIED = 0.75  # fewer distinct rows than this share, and the table has been pasted in twice
 _CONTINUOUS_FROM = 24  # distinct values of an input
@@ -34,8 +34,8 @@ class Sample:
 
     `held` is the scaled noise variance if the user gave σ, and `least` the floor under an estimated one.
     Known `errors` are relative to the typical row's.
-    A `remote` row lies far from the others among the inputs. It is not `counted` in the evidence, since a
-    term must be earned by rows that could also refute it. Only `trainable` rows can be on the curve.
+    A `remote` row lies far from the others among the inputs. It is not `counted` in the evidence, since any
+    extra term could fit it and no other row could refute that. Only `trainable` rows can be on the curve.
     """
 
     def __init__(self, data: Data, settings: Settings, most_rows: int, run: Run) -> None:
@@ -54,7 +54,8 @@ class Sample:
         values, counts = np.unique(data.y[random_rows(rows, 20_000)], return_counts=True)
         self.rounding = rounding_step(values, counts)
         repetitive = not self.rounding and counts.sum() == len(rows) and len(values) <= _COPIED * len(rows)
-        self.copies, self.originals = rows, _originals(data, rows) if repetitive else np.arange(len(rows))
+        self.copies = rows
+        self.originals = _originals(data, rows) if repetitive else np.arange(len(rows))
         self.rows = rows[np.diff(self.originals, prepend=-1) > 0]
         self.y, self.warped = data.y[self.rows], data.features(data.warped, self.rows)
         self.errors = None if data.problem.errors is None else data.problem.relative_errors(self.rows)
@@ -126,7 +127,7 @@ class Sample:
 
     @cached_property
     def on_ratio_scale(self) -> bool:
-        """Whether the targets keep to one side of 0, and differ enough in size for their noise to."""
+        """Whether the targets keep to one side of 0, and vary enough in size for relative noise to show."""
         sizes, y = self._sizes, self.y
         one_sided = min(np.count_nonzero(y < self.zero), np.count_nonzero(y > self.zero)) <= 0.1 * len(y)
         return bool(
@@ -143,7 +144,7 @@ class Sample:
 
 
 def _originals(data: Data, rows: Ints) -> Ints:
-    """Each row's place among the distinct ones. A copy would vouch for its twin, and the noise seem nil."""
+    """Each row's place among the distinct ones. Copies would predict each other, and hide the noise."""
     table = np.column_stack([data.problem.inputs[rows], data.y[rows], data.problem.forced[rows]])
     places = np.append(0, np.cumsum((table[1:] != table[:-1]).any(axis=1) | data.repeated[rows[1:]]))
     return places if data.n_features + 4 <= places[-1] + 1 <= _COPIED * len(rows) else np.arange(len(rows))

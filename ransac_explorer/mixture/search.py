@@ -61,7 +61,7 @@ class Search:
         sizes = self.field.sizes(family, guide.n_good)
         if not sizes or (family in self.field.racing and guide.family.name == family.name):
             return
-        # A family that can bend further may keep the rows that its guide had to reject.
+        # A more flexible family may keep the rows that its guide had to reject.
         trusting = [
             entry for entry in self._finished if entry.trusting and entry.evidence > bar - self._reach
         ]
@@ -94,14 +94,14 @@ class Search:
         return Constant(self.sample.held or max(deviation**2, self.sample.least))
 
     def _bar(self, family: Family) -> float:
-        """The evidence to beat. A guide sets none for the family that it guides."""
+        """The evidence to beat. A family that is only a guide sets no bar for one that may win."""
         rivals = self.entries if family.name in self.field.offered else self._finished
         return max((entry.evidence for entry in rivals), default=-np.inf)
 
     def _race(
         self, sizes: list[Family], starts: list[Start], guides: list[Candidate], detailed: bool = False
     ) -> list[Candidate]:
-        """A few steps from every start. The two best go on, the best from trials, and the most inclusive."""
+        """A few steps from each start. Keeps the two best, the best from trials, and the most inclusive."""
         runners = [runner for size in sizes for runner in self._begin(size, starts, detailed)]
         runners += [best_of(guides).with_family(size) for size in sizes if guides]
         for _ in range(_FIRST_STEPS):
@@ -113,12 +113,12 @@ class Search:
 
     def _begin(self, family: Family, starts: list[Start], detailed: bool) -> Iterator[Candidate]:
         sample = self.sample
-        # Local trials and least squares can hold every wiggle, so their curves start supple.
-        supple = max(self.n_rows / 3 if detailed else 2.5 * self.n_rows**0.5, _STIFF_DOF)
+        # Local trials and least squares can follow every wiggle, so their curves start flexible.
+        flexible_dof = max(self.n_rows / 3 if detailed else 2.5 * self.n_rows**0.5, _STIFF_DOF)
         if (outline := sample.outline) and starts[-1].plain:
             start = replace(starts[-1], name="rows near the series' outline", rows=outline.near)
             noise = self._even_noise(outline.noise)
-            dof = supple if detailed else min(supple, self.n_rows / 6)
+            dof = flexible_dof if detailed else min(flexible_dof, self.n_rows / 6)
             if self.field.outlined:
                 yield Candidate(sample, family, start, noise, dof, self.field.outlined)
             if not family.from_trials:
@@ -126,10 +126,10 @@ class Search:
                 starts = starts[-1:]
         if starts[-1].plain and (trimmed := self._trimmed(family, starts[-1])):
             noise = self.field.measured_noise or self._even_noise(trimmed.noise)
-            yield Candidate(sample, family, trimmed, noise, supple)
+            yield Candidate(sample, family, trimmed, noise, flexible_dof)
         for start in starts:
             affordable = max(np.count_nonzero(start.rows[sample.rows]) / (2 if detailed else 3), 3)
-            dof = min(supple if start.votes.trials.local or start.plain else _STIFF_DOF, affordable)
+            dof = min(flexible_dof if start.votes.trials.local or start.plain else _STIFF_DOF, affordable)
             noise = self._even_noise(start.noise or start.votes.scaled_threshold)
             yield Candidate(sample, family, start, noise, dof)
         if starts[-1].plain and (faults := self.field.suspected) and not detailed:
@@ -147,7 +147,7 @@ class Search:
         waiting = sorted(
             leaders, key=lambda entry: (entry.family.name not in self.field.offered, -entry.evidence)
         )
-        # A burst can be worth any distance, so each family's best from trials is always looked at.
+        # Adding a burst can make up any deficit, so each family's best from trials is always improved.
         best = {entry.family.name: entry for entry in reversed(waiting) if not entry.start.plain}.values()
         highest = -np.inf
         for leader in waiting:
@@ -156,26 +156,28 @@ class Search:
                 waiting += self._improve(leader, self._bar(leader.family))
 
     def _improve(self, entry: Candidate, bar: float, first_stage: int = 0) -> list[Candidate]:
-        """Exchange one part at a time while that pays. Returns losers whose own next moves might win."""
+        """Exchange one part at a time while the evidence rises. Returns losers that might still win."""
         self._finish(entry)
         moves, idle, leads = Moves(self.field, self._trusted, self._reach), 0, []
         for stage in islice(cycle(moves.stages), first_stage, _MOST_STAGES):
             if idle == len(moves.stages) or (
-                not idle and any(_twins(entry, seen) for seen in self._expanded)
+                not idle and any(_alike(entry, seen) for seen in self._expanded)
             ):
                 break
-            self._expanded += [entry] * (not idle)
+            if not idle:
+                self._expanded.append(entry)
             best = entry
             for move, branch in stage(entry, bar - _CLOSE):
                 target = max(best.evidence, bar - 2 * _CLOSE) if self.field.admits_noise(best) else -np.inf
                 self._finish(self._settle(branch, target, 2))
                 if branch.evidence > entry.evidence + self._enough:
-                    moves.paid(move)
+                    moves.allow_again(move)
                 if self._rank(branch, 0) > self._rank(best, self._enough):
                     best = branch
                 elif branch.trusting and not entry.trusting:
                     leads.append(branch)
-            entry, idle = best, idle + 1 if best is entry else 0
+            idle = idle + 1 if best is entry else 0
+            entry = best
         return leads
 
     def _finish(self, entry: Candidate) -> None:
@@ -185,14 +187,14 @@ class Search:
             for other in self._finished
             if other.evidence > entry.evidence - _SAME and not other.start.plain
         )
-        if not (entry.start.plain and any(_twins(entry, other) for other in earlier)):
+        if not (entry.start.plain and any(_alike(entry, other) for other in earlier)):
             self._finished.append(entry)
 
     def _rank(self, entry: Candidate, margin: float) -> tuple[bool, float]:
         return self.field.admits_noise(entry), entry.evidence + margin
 
 
-def _twins(one: Candidate, other: Candidate) -> bool:
+def _alike(one: Candidate, other: Candidate) -> bool:
     """Whether two candidates are on their way to the same answer."""
     if (
         one is other
@@ -206,14 +208,14 @@ def _twins(one: Candidate, other: Candidate) -> bool:
 
 
 def _distinct(runners: list[Candidate]) -> list[Candidate]:
-    """Of each set of twins, the first that is not clearly behind."""
+    """Of the candidates that are heading for one answer, the first that is not clearly behind."""
     kept: list[Candidate] = []
     for runner in runners:
-        twin = next((place for place, other in enumerate(kept) if _twins(runner, other)), None)
-        if twin is None:
+        same = next((place for place, other in enumerate(kept) if _alike(runner, other)), None)
+        if same is None:
             kept.append(runner)
-        elif runner.evidence > kept[twin].evidence + _CLOSE and not runner.start.plain:
-            kept[twin] = runner
+        elif runner.evidence > kept[same].evidence + _CLOSE and not runner.start.plain:
+            kept[same] = runner
     return kept
 
 

@@ -67,7 +67,7 @@ class Verdict:
 
 
 def normal_score(studentised: Floats, dof: Any) -> Floats:
-    """The Gaussian deviate as rare as a Student's t with `dof` degrees of freedom (Wallace, 1959)."""
+    """The Gaussian deviate with the tail probability of a t with `dof` degrees of freedom (Wallace, 1959)."""
     return _wallace(dof) * np.sqrt(dof * np.log1p(studentised * studentised / dof))
 
 
@@ -86,7 +86,8 @@ def discovery_cutoff(scores: Floats, rate: float) -> float:
 
     # Those that pass even as the first discovery need only be counted.
     certain = scores > -ndtri(rate / len(scores) / 2)
-    suspects, count = np.sort(scores[(scores > -ndtri(rate / 2)) & ~certain])[::-1], np.count_nonzero(certain)
+    suspects = np.sort(scores[(scores > -ndtri(rate / 2)) & ~certain])[::-1]
+    count = np.count_nonzero(certain)
     passing = (
         2 * ndtr(-suspects) < rate * (count + np.arange(1, len(suspects) + 1)) / len(scores)
     ).nonzero()[0]

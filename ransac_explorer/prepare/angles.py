@@ -1,4 +1,4 @@
-"""A target that is an angle: telling that it is one, and laying it out so that a curve can follow it."""
+"""A target that is an angle: recognising one, and unwrapping it so that a curve can follow it."""
 
 import math
 from dataclasses import dataclass, replace
@@ -11,10 +11,10 @@ from ransac_explorer.core.problem import Problem
 from ransac_explorer.prepare.clock import FEWEST_TIMES
 
 _USUAL_TURNS = (2 * math.pi, 360.0)
-_EDGE = 0.03  # of a turn: an angle that crosses its seam comes this near both ends of its range
+_EDGE = 0.03  # share of a turn: an angle that wraps round comes this near both ends of its range
 _FEWEST_CROSSINGS = 3
-_STRAYS = 0.02  # of the rows, that may hold a code outside the range
-_NEIGHBOURS = 7  # on each side, whose mean direction a row is laid beside
+_STRAYS = 0.02  # the share of rows that may hold a code outside the range
+_NEIGHBOURS = 7  # rows on each side; a row is unwrapped towards their mean direction
 _STEADY = 0.5  # the least mean cosine of the turn from one row to the next, for there to be a direction
 
 
@@ -81,7 +81,7 @@ def _turns_filled(y: Floats) -> list[float]:
 
 
 def _crosses(y: Floats, turn: float) -> bool:
-    """Whether neighbours leap nearly a whole turn more often than junk, which leaps half a turn as often."""
+    """Whether neighbours jump by nearly a whole turn more often than by half a turn, which junk does not."""
     leaps = abs(np.diff(y.clip(-2 * turn, 2 * turn))) / turn
     whole, half = (np.count_nonzero(abs(leaps - middle) <= 0.05) for middle in (0.95, 0.5))
     return bool(whole >= _FEWEST_CROSSINGS + half and np.cos(2 * np.pi * leaps).mean() > _STEADY)

@@ -9,8 +9,8 @@ from ransac_explorer.core.problem import Problem
 from ransac_explorer.prepare.inputs import Survey
 
 FEWEST_TIMES = 24  # fewer show neither a cycle nor a run
-_DISTINCT = 0.9  # of the rows: with more ties, neighbours are replicates and have no order
-_ON_GRID = 0.6  # of the gaps, that equal the usual one when a logger wrote the rows
+_DISTINCT = 0.9  # share of distinct times: with more ties, neighbours are replicates and have no order
+_ON_GRID = 0.6  # the share of the gaps that equal the usual one when a logger wrote the rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,10 +55,10 @@ class Clocks:
         return self._along(self._ranked[0], trusted=True)
 
     def _along(self, feature: int, trusted: bool) -> Clock | None:
-        """Unless `trusted`, the values must be distinct, and beside other inputs must count on evenly."""
+        """Unless `trusted`, the values must be distinct and, if there are other inputs, evenly spaced."""
         encoding, alone = self._survey.straight, len(self._ranked) == 1
         values = self._problem.inputs[:, encoding.sources[feature]]
-        # Sorting needs no other order first, which would be the dearer part.
+        # A plain sort spares putting the values in the order of the rows first, which would be slower.
         ordered = values[self._rows] if alone or len(self._rows) < len(values) else values
         ordered = (ordered if alone else np.sort(ordered)).clip(-1e300, 1e300)
         times = (ordered - encoding.centres[feature]) / encoding.scales[feature]

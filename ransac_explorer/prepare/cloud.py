@@ -12,11 +12,12 @@ from ransac_explorer.prepare.data import Data, sorted_rows
 from ransac_explorer.prepare.inputs import Domain, Encoding
 from ransac_explorer.prepare.targets import TargetScale
 
-_STRAYS = 0.02  # of the points, on each side, that may lie anywhere without stretching the scene
+_STRAYS = 0.02  # the share of points, on each side, that may lie anywhere without stretching the scene
 _SURVEYED = 20_000
-_FEWEST_LEVELS = 5  # of a coordinate, for its ties to show a grid
-_WINDOWS, _SHRINKING, _FEWEST_NEIGHBOURS = 4096, 3.0, 4  # the last is in subsets
-_LOCAL_SIZES = 4
+_FEWEST_LEVELS = 5  # distinct values that a coordinate needs for its ties to show a grid
+_WINDOWS = 4096  # runs of neighbouring points that trials draw from
+_LOCAL_SIZES, _SHRINKING = 4, 3.0  # there are so many sizes of run, each so many times shorter than the last
+_FEWEST_NEIGHBOURS = 4  # the shortest run, in subsets
 
 
 class Cloud(Data):
@@ -42,11 +43,10 @@ class Cloud(Data):
         self.domain = Domain(
             np.column_stack([low, high]), fences, self.straight, zeros, np.eye(self.n_features)
         )
-        self.sides, self.target_scale, self.y = (high - low) / scale, TargetScale(0.0, scale), problem.target
-        self.n_levels, self.far_input = (
-            np.full(self.n_features, self.n_usable),
-            np.full(self.n_rows, -1, np.int16),
-        )
+        self.sides = (high - low) / scale
+        self.target_scale, self.y = TargetScale(0.0, scale), problem.target
+        self.n_levels = np.full(self.n_features, self.n_usable)
+        self.far_input = np.full(self.n_rows, -1, np.int16)
         self._features, self._kept = {}, {}
 
     @cached_property
@@ -59,9 +59,8 @@ class Cloud(Data):
     def neighbourhoods(self, n_rows: int, subset_size: int) -> Ints:
         """A third of the trials draw from all the points, and the others from ever shorter runs of them."""
         levels = np.maximum(np.arange(_WINDOWS) % (_LOCAL_SIZES + 2) - 1, 0)
-        sizes = np.maximum(n_rows / _SHRINKING**levels, min(_FEWEST_NEIGHBOURS * subset_size, n_rows)).astype(
-            int
-        )
+        fewest = min(_FEWEST_NEIGHBOURS * subset_size, n_rows)
+        sizes = np.maximum(n_rows / _SHRINKING**levels, fewest).astype(int)
         # The golden ratio spreads any number of them evenly.
         middles = (np.arange(_WINDOWS) * 0.6180339887 % 1 * n_rows).astype(int)
         firsts = (middles - sizes // 2).clip(0, n_rows - sizes)
@@ -109,16 +108,15 @@ class Cloud(Data):
 
 
 def _bounds(points: Floats) -> tuple[Floats, Floats]:
-    """Of the scene: those of the points, unless a few lie far beyond the rest. It reorders `points`."""
+    """The scene's corners: those of the points, unless a few lie far beyond the rest. Reorders `points`."""
     n_points = points.shape[1]
     strays = int(_STRAYS * n_points) or int(n_points > 8)
     points.partition(strays)
     points[:, strays + 1 :].partition(n_points - 2 - 2 * strays)
     low, high = points[:, strays], points[:, -1 - strays]
     reach = (high - low).max() / 2 or np.inf
-    return np.maximum(points[:, : strays + 1].min(axis=1), low - reach), np.minimum(
-        points[:, -1 - strays :].max(axis=1), high + reach
-    )
+    lowest, highest = points[:, : strays + 1].min(axis=1), points[:, -1 - strays :].max(axis=1)
+    return np.maximum(lowest, low - reach), np.minimum(highest, high + reach)
 
 
 @kernel

@@ -26,5 +26,6 @@ def contributions(
             share = float(2 * step > _STEPS) if variable.kind == "category" else step / _STEPS
             here[:, column] = (1 - share) * start[:, column] + share * inputs[:, column]
             now = predict(here)
-            out[:, column], last = out[:, column] + now - last, now
+            out[:, column] = out[:, column] + now - last
+            last = now
     return out

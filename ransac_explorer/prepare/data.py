@@ -60,7 +60,8 @@ class Data:
         cached = [name for name, value in vars(Data).items() if isinstance(value, cached_property)]
         vars(other).update({name: value for name, value in vars(self).copy().items() if name not in cached})
         other.problem, other.y = problem, self.target_scale.scaled(problem.target)
-        other.far_input, other._features, other._kept = self.domain.far_input(problem.inputs), {}, {}
+        other.far_input = self.domain.far_input(problem.inputs)
+        other._features, other._kept = {}, {}
         return other
 
     def remember(self, key: Hashable, work_out: Callable[[], Kept]) -> Kept:
@@ -99,7 +100,7 @@ class Data:
 
     @cached_property
     def repeated(self) -> Mask:
-        """The rows that hold one or are stuck, unless they are forced in."""
+        """The rows that hold one of the `repeated_values` or are stuck, unless they are forced in."""
         repeated = np.isin(self.y, self.repeated_values)
         for rows in self.stuck:
             repeated[rows] = True
@@ -114,7 +115,7 @@ class Data:
 
     @cached_property
     def clock(self) -> Clock | None:
-        """The time of a series: a date, the only input, or one that counts on evenly. Otherwise None."""
+        """The time of a series: a date, the only input, or one that is evenly spaced. Otherwise None."""
         return self._clocks.evident(min(self.n_usable, _SURVEY_ROWS))
 
     @cached_property

@@ -11,8 +11,8 @@ from ransac_explorer.core.arrays import Floats, Ints, Mask, require_shape
 
 _SCORES = np.linspace(-2, 2, 5)  # where the scale is pinned: further out, a quantile may itself be a fault
 _SHARES = np.array([NormalDist().cdf(score) for score in _SCORES])
-_WILDEST = 1e6  # a score, whose square must stay exact beside the others
-DOUBTFUL = 4.0  # standard deviations, at which a cell is not learnt from
+_LARGEST_SCORE = 1e6  # so that its square does not swamp the others in rounding
+DOUBTFUL = 4.0  # standard deviations, from which a cell is not learnt from
 _MOST_WARPED = 300.0  # beyond it a value would overflow
 _ROUNDS = 6
 _LEAST_VARIANCE = 1e-3  # keeps copies and sums of columns solvable, and forgives their rounding
@@ -21,9 +21,9 @@ _CELLS_PER_BLOCK = 2**21
 
 @dataclass(frozen=True, eq=False)
 class Scale:
-    """A broken line through the points (`values`, `scores`), which goes straight on past both ends.
+    """A piecewise-linear map through the points (`values`, `scores`), which goes straight on past both ends.
 
-    With a `knee`, it is straight against asinh(value / knee): a size's long tail is then read as ratios.
+    With a `knee`, it is linear in asinh(value / knee), so that a long positive tail is read as ratios.
     """
 
     values: Floats
@@ -55,8 +55,8 @@ class Scale:
 
     @cached_property
     def _extended(self) -> tuple[Floats, Floats]:
-        """The broken line on the warped values, out to the wildest score on each side."""
-        places, ends = self._warped(self.values), np.array([-_WILDEST, _WILDEST])
+        """The map's corners on the warped values, out to the largest score on each side."""
+        places, ends = self._warped(self.values), np.array([-_LARGEST_SCORE, _LARGEST_SCORE])
         slopes = (places[[1, -1]] - places[[0, -2]]) / (self.scores[[1, -1]] - self.scores[[0, -2]])
         low, high = places[[0, -1]] + slopes * (ends - self.scores[[0, -1]])
         return np.concatenate([[low], places, [high]]), np.concatenate([ends[:1], self.scores, ends[1:]])
@@ -95,8 +95,8 @@ class Gaussian:
         """By expectation-maximisation. Each row's most doubtful `fallible` cell counts as unknown too."""
         count, size = scores.shape
         ridge = (_LEAST_VARIANCE + (size / count) ** 2) * np.eye(size)  # few rows show false relations
-        tame = scores.clip(-DOUBTFUL, DOUBTFUL)
-        filled, spread = np.where(unknown, 0, tame), np.diag(unknown.sum(axis=0, dtype=float))
+        clipped = scores.clip(-DOUBTFUL, DOUBTFUL)
+        filled, spread = np.where(unknown, 0, clipped), np.diag(unknown.sum(axis=0, dtype=float))
         before = unknown
         for _ in range(_ROUNDS):
             centred = filled - (mean := filled.mean(axis=0))
@@ -108,7 +108,7 @@ class Gaussian:
             if not unknown.any() and np.array_equal(aside, before):
                 break  # so few cells are set aside that another round would change nothing
             before, spread = aside, np.zeros((size, size))
-            filled = model.filled(tame, aside)
+            filled = model.filled(clipped, aside)
             for _, columns, covariances in model.conditionals(aside):
                 np.add.at(spread, (columns[:, :, None], columns[:, None, :]), covariances)
         return model
@@ -123,7 +123,7 @@ class Gaussian:
                 yield rows, columns, np.linalg.inv(self.precision[columns[:, :, None], columns[:, None, :]])
 
     def filled(self, scores: Floats, unknown: Mask) -> Floats:
-        """With each unknown cell at what the rest of its row leads one to expect."""
+        """With each unknown cell at its conditional mean, given the rest of its row."""
         centred = np.where(unknown, 0, scores - self.mean)
         for rows, columns, covariances in self.conditionals(unknown):
             pulls = np.take_along_axis(centred[rows] @ self.precision, columns, axis=1)
@@ -138,7 +138,7 @@ class Gaussian:
         return out
 
     def deviates(self, scores: Floats, unknown: Mask) -> Floats:
-        """Each known cell's distance from what the other known cells say, in standard deviations."""
+        """Each known cell's distance from its mean given the other known cells, in standard deviations."""
         if not unknown.any():
             return (scores - self.mean) @ (self.precision / np.sqrt(self.precision.diagonal()))
         pulls = (self.filled(scores, unknown) - self.mean) @ self.precision

@@ -9,7 +9,7 @@ from ransac_explorer.core.problem import Variable
 
 MAX_FEATURES = 900
 _CELLS_PER_BLOCK = 2**21  # 16 MB
-_WILDEST = 1e15  # in standard deviations: beyond it only overflow is left to learn
+_LARGEST = 1e15  # standard deviations: features are clipped here, so that nothing overflows
 REGIME_SHARE = 0.15  # of the rows: so many, far from the rest, are a second range of the data and no strays
 _MARKS = np.linspace(0.03, 0.97, 12)
 
@@ -49,7 +49,7 @@ class Encoding:
                     out[index] = np.arcsinh((out[index] - self.pivots[index]) / self.knees[index])
             out -= self.centres[:, None]
             out /= self.scales[:, None]
-        return np.minimum(np.maximum(out, -_WILDEST, out=out), _WILDEST, out=out)
+        return np.minimum(np.maximum(out, -_LARGEST, out=out), _LARGEST, out=out)
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,7 +80,7 @@ class Domain:
         low, high = self.ranges.T
         with np.errstate(over="ignore", invalid="ignore"):
             widths = np.maximum(low - inputs, inputs - high) / (high - low)
-        return np.fmax(widths, 0).max(axis=1).clip(max=_WILDEST)
+        return np.fmax(widths, 0).max(axis=1).clip(max=_LARGEST)
 
     def typical_row(self, variables: tuple[Variable, ...]) -> Floats:
         """The centre of each number, NaN if it never varied, and the commonest of each category."""
@@ -235,9 +235,8 @@ def _moments(ordered: Floats) -> tuple[float, float]:
     middle, width = ordered[len(ordered) // 2], ordered[-1] - ordered[0]
     unit = (ordered - middle) / width
     mean = unit.sum() / len(unit)
-    return middle + mean * width, max(
-        width * max(unit @ unit / len(unit) - mean * mean, 1e-12) ** 0.5, 1e-305
-    )
+    deviation = width * max(unit @ unit / len(unit) - mean * mean, 1e-12) ** 0.5
+    return middle + mean * width, max(deviation, 1e-305)
 
 
 def _median(values: Floats) -> Floats:

@@ -9,28 +9,28 @@ from ransac_explorer.core.arrays import Floats, Ints
 from ransac_explorer.core.kernel import inner, kernel
 
 _SIDE = 7  # rows on each side of a jump that give its levels; a shorter stretch is a few spikes
-_WIDE_SIDE = 5 * _SIDE  # rows on each side that may bear it out
-_COMPANY, _AGREEING = 4, 3  # a row is no junk if, of this many on each side, so many agree with it
-_AGREES = 2.0  # deviations of the difference between neighbours
+_WIDE_SIDE = 5 * _SIDE  # rows on each side that may confirm it
+_COMPANY, _AGREEING = 4, 3  # a row is not junk if, of this many on each side, so many agree with it
+_AGREES = 2.0  # two rows agree within so many standard deviations of the difference between neighbours
 _SMALLEST = 3.8  # the same deviations, for a jump of strength 1: about 5.4σ of white noise
-_ABRUPT = 0.5  # of such a jump, that must come between two neighbours; a steep slope has none
-_WEAKEST = 0.65  # strength of a jump that a full one, which cancels it, can vouch for
-_OVERSTATED = 1.5  # a few dozen rows can make the noise seem so much larger
-_DRIFT = 1 / 6  # of a jump, by which the level may move beside it
-_MARGIN = 3.0  # nats, beyond the choice of its place, by which a jump must defy the noise and the junk
-_PRICE_OF_LEVEL = 3.0  # nats more against the junk, which could have agreed at any level
-_WILD = 10.0  # times a jump: junk that spreads wider is as dense near it as this
-_LEAST_JUNK = 0.02  # of the rows
-_LONGEST_GAP = 12.0  # usual steps: across a longer one any trend looks like a jump, so it is weak
-_CANCELS = 0.35  # of a jump, by which the way back may differ
-_LONGEST_STRETCH = 0.3  # of the rows: a longer one is as likely the true level as the rest
+_ABRUPT = 0.5  # the share of such a jump that must come between two neighbours, unlike on a steep slope
+_WEAKEST = 0.65  # a jump of this strength is kept only if a full one cancels it
+_OVERSTATED = 1.5  # an estimate from a few dozen rows can overstate the noise by this factor
+_DRIFT = 1 / 6  # the share of a jump by which the level may move beside it
+_MARGIN = 3.0  # nats, beyond the cost of choosing its place, by which a jump must beat noise and junk
+_PRICE_OF_LEVEL = 3.0  # further nats against the junk, which could have agreed at any level
+_WIDEST_JUNK = 10.0  # times a jump: junk that spreads wider is treated as spreading this wide
+_LEAST_JUNK = 0.02  # the least odds of junk
+_LONGEST_GAP = 12.0  # usual time steps: across a longer gap any trend looks like a jump, so it counts as weak
+_CANCELS = 0.35  # the share of a jump by which the way back may differ
+_LONGEST_STRETCH = 0.3  # share of the rows: a longer stretch is as likely the true level as the rest
 _QUARTILE = 0.3186  # the lower quartile of a Gaussian's distance from its mean, in deviations
 _MEDIAN = 0.6745
 
 
 @dataclass(frozen=True)
 class Jump:
-    """The level changes by `size` between two places. From a `strength` of 1, it needs no other's word."""
+    """The level changes by `size` between two rows. Below a `strength` of 1, it counts only in a pair."""
 
     before: int
     after: int
@@ -68,7 +68,10 @@ def _cancel(away: Jump, back: Jump, n_rows: int) -> bool:
 
 @kernel
 def roughness(y: Floats, share: float, deviations: float) -> float:
-    """The deviation of the difference between neighbours, from a quantile that lies so many from 0."""
+    """The standard deviation of the difference between neighbours.
+
+    It comes from the quantile `share` of their sizes, which for a Gaussian is so many `deviations`.
+    """
     stride = len(y) // 4000 + 1
     gaps = np.abs(y[1::stride] - y[:-1:stride])
     gaps = gaps[gaps > 0]
@@ -125,7 +128,7 @@ def _jumps(times: Floats, y: Floats, longest_gap: float) -> Floats:
     rough = roughness(kept, 0.5, _MEDIAN)
     if len(kept) < 2 * _SIDE or rough == 0:
         return jumps[:0]
-    # Noise that wanders parts the two sides further than it parts neighbours. It gains `drift` at each row.
+    # A random walk separates the two sides further than neighbours. `drift` is the variance it adds a row.
     strides = kept[::_SIDE]
     wander = roughness(strides[1:] - strides[:-1], 0.5, _MEDIAN) / 3**0.5
     drift = max(wander**2 - rough**2, 0) / (2 * _SIDE / 3 - 1)
@@ -152,7 +155,8 @@ def _jumps(times: Floats, y: Floats, longest_gap: float) -> Floats:
         odds = max(
             (end - first) / (np.searchsorted(places, end) - np.searchsorted(places, first)) - 1, _LEAST_JUNK
         )
-        junk, noise = odds / min(float(np.ptp(y[first:end])), _WILD * abs(size)), max(rough, local) / 2**0.5
+        junk = odds / min(float(np.ptp(y[first:end])), _WIDEST_JUNK * abs(size))
+        noise = max(rough, local) / 2**0.5
         ahead = _support(y, after, 1, high, low, noise, junk)
         behind = _support(y, before, -1, low, high, noise, junk)
         rival = at - latest < _SIDE

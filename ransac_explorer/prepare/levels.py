@@ -28,7 +28,7 @@ class Factor:
         return np.where(marks.max(axis=0) > 0.5, marks.argmax(axis=0) + 1, 0)
 
     def rows(self, x: Floats) -> list[Ints]:
-        """Those of each level, in their order."""
+        """The rows of each level, in their order."""
         levels = self.levels(x)
         counts = np.bincount(levels, minlength=self.n_levels)
         return np.split(levels.argsort(kind="stable"), counts.cumsum()[:-1])

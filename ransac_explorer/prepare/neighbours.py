@@ -8,7 +8,7 @@ _NEAR_SHARE = 0.7
 
 
 def near_neighbours(y: Floats) -> tuple[Mask, float]:
-    """Of targets in order, those nearest the median of their four neighbours; and about their noise."""
+    """Which targets, taken in order, are nearest the median of their four neighbours; and a rough σ."""
     padded = np.pad(y, 2, mode="reflect")
     beside = np.array([padded[:-4], padded[1:-3], padded[3:-1], padded[4:]])
     gaps = abs(y - np.sort(beside, axis=0)[1:3].mean(axis=0))

@@ -16,11 +16,11 @@ _BLOCK_ROWS = 12  # the fewest whose median withstands junk
 _CLIP = 1.0  # times the upper quartile of the distances from the trend
 _MARGIN = 4.0  # nats beyond the highest of so many chance peaks
 _NEIGHBOURS, _MOST_NEIGHBOURS = 12, 200  # frequencies on each side, that give a line its background
-_LARGE_SHARE = 0.2  # of the variance about a straight trend
+_LARGE_SHARE = 0.2  # a slow line with this share of the variance about a straight trend always counts
 _BESIDE = 1.5  # cycles: a shape that drifts leaves lines this near its own
 _SPIKE = 8.5  # times the lower quartile of the steps between neighbours: nearly 4σ of white noise
-_HARMONICS = (1, 1, 4, 12, 24)  # that each step of sharpening a line takes in
-_HARMONIC_POWER = 3.0  # times that of white noise, for one to count
+_HARMONICS = (1, 1, 4, 12, 24)  # how many each step of sharpening a line takes in
+_HARMONIC_POWER = 3.0  # a harmonic counts from so many times the power of white noise
 _AMPLE_GRID, _LARGEST_GRID = 2**18 - 2, 2**21 - 2  # with both ends, each fills a power of two
 
 
@@ -35,7 +35,7 @@ class Band:
 
 
 def without_spikes(y: Floats) -> Floats:
-    """A lone wild row is a glitch, however punctual. A cycle must show in the other rows as well."""
+    """A lone extreme row is a glitch, even if it recurs. A cycle must show in the other rows as well."""
     rise, fall = y[1:-1] - y[:-2], y[1:-1] - y[2:]
     heights = np.minimum(abs(rise), abs(fall)) * (rise * fall > 0)
     steps = abs(rise[:: len(y) // 4000 * 2 + 1])
@@ -47,7 +47,7 @@ def without_spikes(y: Floats) -> Floats:
 
 
 def bands(times: Floats, y: Floats, highest: float, regular: bool) -> list[Band]:
-    """Slow cycles are sought about a stiff trend, and quick ones, up to `highest`, about a supple one."""
+    """Slow cycles are sought about a stiff trend, and quick ones, up to `highest`, about a flexible one."""
     found, n_blocks = [], 2
     while True:
         last = n_blocks * _OCTAVES * _BLOCK_ROWS > len(y) or 3 * n_blocks * _OCTAVES > highest
@@ -93,7 +93,7 @@ def _band(times: Floats, values: Floats, cells: float, lowest: float, top: float
     power = spectrum.real**2 + spectrum.imag**2
     first, end = int(np.ceil(lowest / spacing)), min(int(top / spacing + 1.5), len(power))
     bar = np.log(max(top, 2.0)) + _MARGIN
-    # A slow line's own skirts are most of its background, so one that holds much of the variance passes too.
+    # A slow line's own leakage is most of its background, so one that holds much of the variance passes too.
     white = float(values @ values)
     plain = white * max(_LARGE_SHARE * len(values) / 2, bar) if lowest == FEWEST_CYCLES else np.inf
     logs = np.zeros(min(len(power), end + int(_MOST_NEIGHBOURS / spacing) + 1) + 1)

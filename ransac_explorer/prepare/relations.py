@@ -12,9 +12,9 @@ from ransac_explorer.prepare.gaussian import DOUBTFUL, Gaussian, Scale
 
 Predict = Callable[[Floats], Floats]
 
-_RELATED = 0.5  # of its own spread: an input that the others predict less closely cannot be contradicted
+_RELATED = 0.5  # the largest residual σ, as a share of its own, of an input that the others can contradict
 _LEAST_LIMIT = 10.0  # standard deviations; real tables have long tails, and a flag must be beyond doubt
-_TAIL_SHARE, _TAIL_REACH = 0.99, 4.0  # a long tail moves the limit out, from where Gaussian cells have it
+_TAIL_SHARE, _TAIL_REACH = 0.99, 4.0  # with a long tail, the limit is so many times this quantile
 _TAIL_DOF = 4.0  # of a multivariate t, under which a relation is looser in a row that is extreme all round
 _ROWS_PER_VARIABLE = 10  # fewer cannot tell a relation from chance
 _MOST_LEVELS = 30  # of one input: the commonest are enough to tell populations apart
@@ -53,9 +53,9 @@ class Reading:
         return self.excess(_scores(self.scales, cells), unknown).max(axis=1) > 1
 
     def blamed(self, scores: Floats, unknown: Mask) -> tuple[Mask, Floats]:
-        """Few cells without which each row agrees with itself, and their deviates from the rest of it.
+        """A few cells without which each row is consistent, and their deviates from the rest of it.
 
-        Several wrong cells can vouch for each other, as three zeros do, so extreme ones are set aside first.
+        Several wrong cells can mask each other, as three zeros do, so extreme ones are set aside first.
         """
         rows = np.arange(len(scores))
         aside = ~unknown & (abs(scores) > DOUBTFUL) & np.isfinite(self.limits)
@@ -78,7 +78,7 @@ class Reading:
 
 
 def _scores(scales: tuple[Scale, ...], cells: Floats) -> Floats:
-    """A level is stretched to the most that is learnt from, or the ridge would hide a rare one."""
+    """A level's indicator is scaled up to `DOUBTFUL`, or the ridge would hide a rare one."""
     measured = [scale.score(values) for scale, values in zip(scales, cells.T, strict=False)]
     return np.vstack([*measured, DOUBTFUL * cells.T[len(scales) :]]).T
 
@@ -170,7 +170,8 @@ class Relations:
 
     def _from_numbers(self, predict: Predict, inputs: Floats, missing: Mask) -> Floats:
         """To second order, by secants over one standard deviation of each missing number."""
-        (cells, unknown), reading = self._cells(inputs, missing), self.readings[0]
+        cells, unknown = self._cells(inputs, missing)
+        reading = self.readings[0]
         scores, deviations = _scores(reading.scales, cells), reading.gaussian.deviations(unknown)
         centre, slopes, out = predict(inputs), np.zeros(cells.shape), np.zeros(len(cells))
         for place, (column, scale) in enumerate(zip(self.measured, reading.scales, strict=True)):
@@ -187,7 +188,7 @@ class Relations:
         return out
 
     def _expected(self, cells: Floats, unknown: Mask) -> Floats:
-        """Of the measured inputs, in their own units."""
+        """The measured inputs in their own units, with each unknown cell at its conditional mean."""
         reading = self.readings[0]
         scores = reading.gaussian.filled(_scores(reading.scales, cells), unknown)
         values = [scale.value(column) for scale, column in zip(reading.scales, scores.T, strict=False)]

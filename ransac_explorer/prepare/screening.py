@@ -31,7 +31,7 @@ class Screening:
 
 
 def screened(problem: Problem, blames: bool) -> Screening:
-    """Unless it `blames`, it only fills gaps."""
+    """With `blames`, it also finds contradictory cells. Otherwise it only fills gaps."""
     inputs, missing = problem.inputs, problem.gaps
     blames = blames and problem.n_inputs > 1
     rows: Ints = np.flatnonzero(problem.forced != FORCED_OUT)

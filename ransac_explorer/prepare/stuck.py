@@ -8,13 +8,14 @@ from ransac_explorer.prepare.clock import FEWEST_TIMES
 
 _LONGEST_BREAK = 6  # rows of junk that may interrupt a stuck run
 _FEWEST_STUCK, _LONGEST = 6, 0.5  # rows; and the share of them beyond which a run is the usual state
-_SURPRISE = 12.0  # nats, beyond the choice of its place, by which a stuck run must defy chance
-_LIMIT = 0.005  # of the rows: a value with fewer beyond it is a floor or a ceiling, where runs are natural
-_WAVERS, _NEAR = 3, 0.05  # so many breaks in a run, within this share of the targets' spread, are no junk
-_NEARING = 0.5  # of the other neighbours' distance from the value, within which the last few must come
-_ONE_SIDED = 0.85  # of the neighbours, which leaves room for junk
-_CLOSE, _PASSED = 0.1, 0.15  # within this share of the spread, so few readings pass a limit for each inside
-_ELSEWHERE = 4.0  # times its run's rows: a value held this often in all is a state of rest
+_SURPRISE = 12.0  # nats, beyond the cost of choosing its place, by which a stuck run must beat chance
+_LIMIT = 0.005  # a value with a smaller share of the rows beyond it is a limit, where runs are natural
+_WAVERS, _NEAR = 3, 0.05  # so many breaks in a run, within this share of the targets' spread, are not junk
+# Readings approach a limit gradually, from one side, and hardly ever pass it.
+_NEARING = 0.5  # the last few come within this share of the other neighbours' distance from the value
+_ONE_SIDED = 0.85  # the share of the neighbours on one side, which leaves room for junk
+_CLOSE, _PASSED = 0.1, 0.15  # within this share of the spread, so few readings lie past it for each inside
+_ELSEWHERE = 4.0  # a value that occurs in so many times its run's rows is a state of rest
 
 
 def stuck_runs(y: Floats) -> list[Ints]:

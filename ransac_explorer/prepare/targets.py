@@ -7,25 +7,26 @@ import numpy as np
 from ransac_explorer.core.arrays import Floats, Ints
 from ransac_explorer.prepare.angles import Wrap
 
-_WILDEST = 1e30  # stays finite in float32, and when squared and weighted in float64
+_LARGEST = 1e30  # a scaled target: it stays finite in float32, and when squared and weighted in float64
 _FINEST = 1e-305
 _DENSEST, _FEWEST_DISTINCT = 0.3, 4  # the share of the values that sets the scale; junk can be all the rest
 
 _CORE_REACH = 20.0  # in widths of the densest part: about 15σ of Gaussian targets
 _SHELL_GROWTH = 8.0  # few shells, each of which is still about flat
 _UNSEEN_GAPS = 6  # a handful of values understate their range by about this many of their own gaps
-_LONE_WIDTH = 30.0  # in core widths: the most that a lone value's shell spans, however wild it is
+_LONE_WIDTH = 30.0  # in core widths: the most that a lone value's shell spans, however extreme it is
 
 _FEWEST_REPEATS, _LEAST_REPEATED_SHARE = 4, 0.005  # fewer rows change no fit
 _FEWEST_OTHERS = 10  # distinct values, to draw a curve through
 _NEIGHBOURS = 3  # values on each side that a repeated one is compared with
 _COMMONER, _LONELIER = 4, 10  # times their count, or the usual gap, which chance hardly gives
-_MOST_REPEATED = 3  # more such values are the habits of those who round, and no code
+_MOST_REPEATED = 3  # more such values come from people's habits of rounding, and are not codes
 
 _MOST_DECIMALS, _DIGITS_LOOKED_AT = 6, 200
 _MOSTLY = 0.9  # of the values: a few may have been typed with more digits
-_TIED_SHARE, _PAIRED_SHARE = 0.3, 0.1  # of the rows, for ties to show a grid; and for two or three values to
-_ON_GRID, _GRID_TOLERANCE = 0.8, 0.05  # the share of gaps that must be whole steps, to within this of one
+_TIED_SHARE = 0.3  # the share of the rows that must be tied, to show a grid
+_PAIRED_SHARE = 0.1  # the share that must back it, where only two or three values are tied
+_ON_GRID, _GRID_TOLERANCE = 0.8, 0.05  # the share of gaps that must be whole steps, and to what part of one
 _STEP_QUANTILE = 0.25  # the step is a small gap, but not the smallest, which a stray value could make
 
 
@@ -54,10 +55,10 @@ class TargetScale:
     def scaled(self, target: Floats) -> Floats:
         with np.errstate(over="ignore"):
             out = (target - self.centre) / self.scale
-        return np.minimum(np.maximum(out, -_WILDEST, out=out), _WILDEST, out=out)
+        return np.minimum(np.maximum(out, -_LARGEST, out=out), _LARGEST, out=out)
 
     def scaled_length(self, length: float) -> float:
-        return min(max(float(length) / self.scale, 1 / _WILDEST), 10 * _WILDEST)
+        return min(max(float(length) / self.scale, 1 / _LARGEST), 10 * _LARGEST)
 
     def unscaled(self, y: Floats) -> Floats:
         if self.wrap:
@@ -71,7 +72,7 @@ class TargetScale:
 def shells(y: Floats) -> tuple[Ints, Floats]:
     """Each scaled target's shell, and the width of the range that each shell's outliers spread over.
 
-    Eq. 3 spreads outliers over one range, which a single wild value would make endless. Nested ranges,
+    Eq. 3 spreads outliers over one range, which a single extreme value would make endless. Nested ranges,
     each with its own share, keep a near outlier as plausible as it would be without the far ones.
     """
     outer = (abs(y) > _CORE_REACH).nonzero()[0]
@@ -111,9 +112,8 @@ def repeated_values(values: Floats, counts: Ints) -> Floats:
 
 def last_digit(target: Floats) -> float:
     """The place value of the last decimal that most of the targets were written with, or 0."""
-    scaled = np.unique(target[abs(target) < 1e9][:_DIGITS_LOOKED_AT])[:, None] * 10.0 ** np.arange(
-        _MOST_DECIMALS + 1
-    )
+    distinct = np.unique(target[abs(target) < 1e9][:_DIGITS_LOOKED_AT])
+    scaled = distinct[:, None] * 10.0 ** np.arange(_MOST_DECIMALS + 1)
     whole = (abs(scaled - scaled.round()) < 1e-6).sum(axis=0) >= _MOSTLY * max(len(scaled), 1)
     return float(10.0 ** -whole.argmax()) if whole.any() else 0.0
 

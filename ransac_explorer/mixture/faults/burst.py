@@ -15,12 +15,12 @@ from ransac_explorer.mixture.sample import Sample
 _FEWEST_ROWS = 5
 _ODDS = 50.0  # against a good row within the stretch
 _NARROWEST = 12.0  # in σ: a stretch of rows that agree more closely is a feature of the curve
-_PRICE = 6.0  # for its range of targets, and because bursts are rare
+_PRICE = 6.0  # nats, for estimating its range of targets, and because bursts are rare
 
 
 @dataclass(frozen=True, eq=False)
 class Burst(Fault):
-    """Where `feature` is from `first` to `last`, targets are flat from `low` to `high`."""
+    """Where `feature` is from `first` to `last`, targets are uniform from `low` to `high`."""
 
     feature: int
     first: float
@@ -48,7 +48,7 @@ class Burst(Fault):
         if not _FEWEST_ROWS <= len(rows) <= len(good) / 2:
             return ()
         x, y = sample.warped[feature, rows], np.sort(sample.y[rows])
-        # A wild value among them would stretch the range, and junk can have it.
+        # An extreme value among them would stretch the range, so it is left to the junk.
         reach = y[-1 - len(y) // 4] - y[len(y) // 4]
         y = y[abs(y - y[len(y) // 2]) <= 3 * reach]
         burst = cls(feature, float(x[0]), float(x[-1]), float(y[0]), float(y[-1]))

@@ -15,13 +15,12 @@ from ransac_explorer.mixture.sample import Sample
 _WIDEST, _NARROWEST = 0.35, 0.01
 _EVEN_RANGE = math.sqrt(12)  # of evenly spread rows with unit deviation, which sets their usual density
 _APART = 3.0  # σ from the curve: a crowd of rows any nearer is the curve's own
-_PRICE_OF_PARAMETER = 2.5  # each is known to about a twelfth of its range
-_EDGE = 12.0  # added to two for each dimension, the squared distance within which nearly all its rows lie
-
+_PRICE_OF_PARAMETER = 2.5  # nats: each is known to about a twelfth of its range
+_EDGE = 12.0  # nearly all its rows lie within this squared distance, plus two for each dimension
 # The search for crowded places compares each pair of bins, about a clump wide, with pairs on either side.
-_BINS, _REACH, _BESIDE = 32, 2.5, 3  # the bins cover this many deviations on each side
-_CROWDED, _DENSER = 3.0, 1.5  # the deviations, and the factor, by which a place must outnumber those
-_SEED_SHARE = 0.75  # of its extra rows: the tightest of them seed the clump
+_BINS, _REACH, _BESIDE = 32, 2.5, 3  # bins; deviations that they cover each way; bins to the compared pair
+_CROWDED, _DENSER = 3.0, 1.5  # the standard errors, and the factor, by which a place must outnumber those
+_SEED_SHARE = 0.75  # this share of a place's extra rows, the closest in the target, starts the clump
 _MOST, _STEPS = 6, 6  # clumps, and steps of EM for each
 
 

@@ -18,7 +18,7 @@ _JUMP = 10.0  # times the usual step between neighbours; a curve that comes to r
 
 @dataclass(frozen=True, eq=False)
 class Dropout(RepeatedValue):
-    """Judged one by one, the sample's `rows` would cost so much that a curve would rather dive to them."""
+    """The `rows` of the runs. Priced one by one they would cost so much that a curve would dive to them."""
 
     rows: Mask
     has_rate = False
@@ -34,11 +34,11 @@ class Dropout(RepeatedValue):
             edges = np.flatnonzero(np.diff(sample.y == value, prepend=False, append=False)).reshape(-1, 2)
             beside = np.pad(abs(sample.y - value), 1, constant_values=np.inf)[edges + np.array([0, 1])]
             rows = np.zeros(len(sample.y), bool)
-            for first, end in edges[
-                (beside.min(axis=1) > _JUMP * step) & (np.diff(edges)[:, 0] >= _FEWEST_ROWS)
-            ]:
+            runs = edges[(beside.min(axis=1) > _JUMP * step) & (np.diff(edges)[:, 0] >= _FEWEST_ROWS)]
+            for first, end in runs:
                 rows[first:end] = True
-            found += [cls(float(value), rows)] * bool(rows.any())
+            if len(runs):
+                found.append(cls(float(value), rows))
         return found
 
     def odds(self, misfit: Misfit) -> Any:

@@ -1,4 +1,4 @@
-"""Junk: targets that have nothing to do with the curve, spread flatly, as in the paper's eq. 3."""
+"""Junk: targets that are uniform and have nothing to do with the curve, as in the paper's eq. 3."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from ransac_explorer.mixture.faults.protocol import Fault, Misfit
 from ransac_explorer.mixture.sample import Sample
 
 _NARROWEST = 6.0  # in σ: rows that spread no wider than the noise are not junk
-_IMAGINED = 0.1  # of a row in each range, so that none is ever ruled out
+_PRIOR_ROWS = 0.1  # a pseudo-count in each range, so that none is ever ruled out
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,13 +31,13 @@ class Junk(Fault):
     def learnt(self, misfit: Misfit, posterior: Floats, good: Floats) -> Self:
         if len(misfit.sample.widths) == len(self.shares) == 1:
             return self
-        counts = np.bincount(misfit.sample.shells, posterior, len(misfit.sample.widths)) + _IMAGINED
+        counts = np.bincount(misfit.sample.shells, posterior, len(misfit.sample.widths)) + _PRIOR_ROWS
         return type(self)(counts / counts.sum())
 
 
 @dataclass(frozen=True, eq=False)
 class RemoteJunk(Junk):
-    """Among rows far out in the inputs, the bulk's share of junk says nothing, so the odds are even."""
+    """Junk among rows far out in the inputs. The bulk's rate says nothing of them, so the odds are even."""
 
     has_rate, essential = False, True
 

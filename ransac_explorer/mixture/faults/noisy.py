@@ -14,12 +14,12 @@ from ransac_explorer.mixture.sample import Sample
 from ransac_explorer.theory import MEDIAN_TO_SIGMA
 
 _FEWEST_ROWS = 8
-_LONGEST = 0.35  # of the rows: a longer one is the process's own noise
+_LONGEST = 0.35  # share of the rows: a longer stretch is the process's own noise
 _ODDS = 1000.0  # against a good row within the stretch
-_NARROWEST = 5.0  # in σ: a milder swell is noise that varies
+_NARROWEST = 5.0  # in σ: a milder increase is left to the varying noise model
 _TRIED = (6.0, 20.0)  # widths in σ, each of which finds a stretch within a factor of three
-_PRICE = 4.0  # for its width, and because such stretches are rare
-_TURNING = 0.25  # of neighbours, that must lie on opposite sides: a missed peak keeps to one
+_PRICE = 4.0  # nats, for estimating its width, and because such stretches are rare
+_TURNING = 0.25  # the least share of neighbours on opposite sides of the curve; a missed peak keeps to one
 
 
 @dataclass(frozen=True, eq=False)

@@ -29,9 +29,9 @@ class Fault(ABC):
     has_rate: ClassVar[bool] = True  # whether the rate is learnt, up to `most_rate`, or is 1
     most_rate: ClassVar[float] = math.inf
     benign: ClassVar[bool] = False  # whether its rows are good rows too
-    essential: ClassVar[bool] = False  # whether even a candidate that trusts the rows keeps it
+    essential: ClassVar[bool] = False  # whether even a candidate with no outlier component keeps it
     stands_apart: ClassVar[bool] = False  # whether it could never pass for a tail of the noise
-    discrete: ClassVar[bool] = False  # whether it gives chances, not densities
+    discrete: ClassVar[bool] = False  # whether `density` gives probabilities of exact values
     whole: ClassVar[bool] = False  # whether every row that it `claims` is flagged, however near the curve
 
     @classmethod
@@ -41,7 +41,7 @@ class Fault(ABC):
 
     @classmethod
     def suspected(cls, sample: Sample) -> Sequence[Self]:
-        """Those that show with no curve. One candidate starts with them, and without their rows."""
+        """Those that are evident with no curve. One candidate starts with them, and without their rows."""
         return ()
 
     @classmethod
@@ -53,7 +53,7 @@ class Fault(ABC):
     def proposals(
         cls, misfit: Misfit, densities: Floats, good: Floats, present: Sequence["Fault"]
     ) -> Sequence[Self]:
-        """Those worth adding to a candidate, given its densities, chances of being `good` and faults."""
+        """Those worth adding to a candidate with these `densities`, `good` weights and `present` faults."""
         return ()
 
     def offsets(self, sample: Sample) -> Any:
@@ -65,10 +65,10 @@ class Fault(ABC):
 
     @abstractmethod
     def density(self, misfit: Misfit) -> Any:
-        """Of each row's target, given that it has this fault."""
+        """The density of each row's target, given that the row has this fault."""
 
     def learnt(self, misfit: Misfit, posterior: Floats, good: Floats) -> Self:
-        """The maximisation step, given each row's chance of having this fault, and of being good."""
+        """The maximisation step, given each row's probability of having this fault, and of being good."""
         return self
 
     def price(self, sample: Sample, count: float) -> float:

@@ -12,9 +12,9 @@ from ransac_explorer.mixture.faults.protocol import Fault, Misfit
 from ransac_explorer.mixture.sample import Sample
 
 _SMALLEST = 8.0  # the least typical size, in σ: a spike stands apart from the noise
-_SHAPE = 8  # of the log-logistic: nine spikes in ten are within half as much again of the typical size
-# With fewer spikes than this, and than this share of the other faults beyond most of the least size, it looks
-# among those for its size.
+_SHAPE = 8  # of the log-logistic: nine spikes in ten are within a factor of 1.5 of the typical size
+# The size is taken from the other faults' rows beyond `_NEAR` of the least size, as long as there are fewer
+# spikes than `_FEW`, and than `_FEW_OF_OTHERS` of those rows.
 _FEW, _FEW_OF_OTHERS, _NEAR = 2.0, 0.1, 0.6
 _PRICE_OF_SIZE = 1.0  # nats, for its size and side
 
@@ -62,9 +62,9 @@ def _densities(residuals: Floats, size: float, upward: float) -> Floats:
 def _learnt(
     residuals: Floats, posterior: Floats, good: Floats, size: float, least: float
 ) -> tuple[float, float]:
-    """One scoring step for the size, and the upward share. An imagined spike on each side steadies both.
+    """The size after one scoring step, and the upward share. A pseudo-count on each side steadies both.
 
-    With no spike yet, the size moves to the harmonic mean of the other faults', where some may be found.
+    With no spike yet, the size moves to the harmonic mean of the other faulty residuals, where some may be.
     """
     total = upward = pull = others = inverses = 0.0
     for row in range(len(residuals)):

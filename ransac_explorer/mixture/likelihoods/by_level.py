@@ -16,9 +16,9 @@ from ransac_explorer.prepare.levels import NO_FACTOR, Factor, FactorRecord
 # The log variances are Gaussian about their mean, with one of these deviations.
 _SPREADS = np.array([0.4, 0.8, 1.6, 3.2, 6.4])[:, None]
 _SPREAD_PRIOR = np.log(np.full(len(_SPREADS), 1 / len(_SPREADS)))
-_PRICE = 2.0  # the laws that need no levels come first
+_PRICE = 2.0  # nats, so that a noise model that needs no levels wins a tie
 _FEWEST_ROWS = 4  # in a typical level
-_PLAINLY_UNEVEN = 4.0  # the ratio of two levels' scatter, from which even noise is no place to start
+_PLAINLY_UNEVEN = 4.0  # from this ratio of two levels' scatter, constant noise is a poor start
 
 
 class ByLevelRecord(NoiseRecord, frozen=True, tag="by-level"):
@@ -66,8 +66,9 @@ class ByLevel(Likelihood):
         return [cls(factor=factor).learnt(residuals) for factor in factors if factor != own]
 
     def learnt(self, residuals: Residuals) -> Self:
-        """Each level's log variance is drawn towards the others', the more so the fewer rows it has."""
-        sample, levels, size = residuals.sample, _levels(residuals.sample, self.factor), self.factor.n_levels
+        """Each level's log variance is shrunk towards the others', the more so the fewer rows it has."""
+        sample, size = residuals.sample, self.factor.n_levels
+        levels = _levels(sample, self.factor)
         counts = np.bincount(levels, residuals.weights, size) + 1e-9
         squares = np.bincount(levels, residuals.weights * residuals.values**2, size)
         own = np.log(np.maximum(squares / counts, sample.least))

@@ -1,4 +1,4 @@
-"""The noise of counts: a variance in proportion to the fit, and Poisson's lean to the right."""
+"""The noise of counts: a variance in proportion to the fit, and Poisson's skew to the right."""
 
 from dataclasses import dataclass
 from typing import Any

@@ -11,12 +11,12 @@ from ransac_explorer.core.arrays import Floats
 from ransac_explorer.mixture.likelihoods.protocol import Likelihood, NoiseRecord, Residuals
 from ransac_explorer.mixture.sample import Sample
 
-_SOFTNESS = 0.03  # of the fit: the logarithm levels off below it, so that a target of 0 is possible
+_SOFTNESS = 0.03  # share of the fit: the logarithm levels off below it, so that a target of 0 is possible
 _AT_ONE = 1 + math.hypot(1, _SOFTNESS)
 _LARGEST_SPREAD = 1.3  # of the logarithm: beyond it the mean is all in the tail, and cannot be fitted
 _WORTH_TRYING = 0.12  # a smaller spread has no skew to speak of, and proportional noise serves
 _FIRST_SPREAD = 0.5  # wide, so that the first round rejects little
-_PRICE = 0.5  # even noise keeps a tie
+_PRICE = 0.5  # nats, so that constant noise wins a tie
 
 
 class LogNormalRecord(NoiseRecord, frozen=True, tag="log-normal"):
@@ -43,7 +43,7 @@ class LogNormalRecord(NoiseRecord, frozen=True, tag="log-normal"):
 class LogNormal(Likelihood):
     """A target's distance from `zero`, on the given `side`, is the fit's times a log-normal of mean 1.
 
-    The fit's is no less than `floor`, and its mean square is `mean`. `spread` is that of the logarithm.
+    The fit's distance is at least `floor`, and has the mean square `mean`. `spread` is the logarithm's σ.
     """
 
     name = "skewed"
@@ -99,9 +99,8 @@ class LogNormal(Likelihood):
     def deviates(self, standardised: Floats, fitted: Floats) -> tuple[Floats, Any]:
         variation = math.expm1(self.spread**2) ** 0.5
         logarithms, slopes = _soft_log(1 + self.side * variation * standardised)
-        return (logarithms + self.spread**2 / 2) * (self.side / self.spread), slopes * (
-            variation / self.spread
-        )
+        deviates = (logarithms + self.spread**2 / 2) * (self.side / self.spread)
+        return deviates, slopes * (variation / self.spread)
 
     def residuals_at(self, deviates: Any, fitted: Floats) -> Any:
         growth = np.exp(np.clip(self.side * self.spread * deviates - self.spread**2 / 2, -200, 200))
@@ -117,6 +116,5 @@ class LogNormal(Likelihood):
 
 def _soft_log(ratios: Floats) -> tuple[Floats, Floats]:
     """A logarithm that goes on through 0 and below, and its slope."""
-    return np.arcsinh(ratios / _SOFTNESS) - math.asinh(1 / _SOFTNESS), 1 / np.sqrt(
-        ratios * ratios + _SOFTNESS**2
-    )
+    logarithms = np.arcsinh(ratios / _SOFTNESS) - math.asinh(1 / _SOFTNESS)
+    return logarithms, 1 / np.sqrt(ratios * ratios + _SOFTNESS**2)

@@ -15,8 +15,8 @@ from ransac_explorer.mixture.sample import Sample
 # Most of the prior is on the lowest, which is as good as no floor.
 _FLOORS = 8
 _FLOOR_PRIOR = np.log([0.75, *[0.25 / (_FLOORS - 1)] * (_FLOORS - 1)])
-_PRICE = 1.0  # even noise keeps a tie
-_FIRST_SCATTER = 0.3  # of each target: wide, so that the first round rejects little
+_PRICE = 1.0  # nats, so that constant noise wins a tie
+_FIRST_SCATTER = 0.3  # σ as a share of each target: wide, so that the first round rejects little
 
 
 class ProportionalRecord(NoiseRecord, frozen=True, tag="proportional"):

@@ -19,8 +19,8 @@ class Residuals(NamedTuple):
     """What a curve leaves unexplained, on a sample's rows.
 
     `values` are held-out residuals, shrunk by the part that the curve's own variance explains, and
-    `variances` are those that the curve was trained with. `weights`, which sum to `total`, are the chances
-    that each row is a draw from the noise. `good` adds the chance that it lies on a floor.
+    `variances` are those that the curve was trained with. `weights`, which sum to `total`, are each row's
+    probability of being a draw from the noise. `good` adds its probability of lying on a floor.
     """
 
     sample: Sample
@@ -52,7 +52,8 @@ class Likelihood:
     """Noise whose mean is the curve. Its overall `variance` is known to `dof` degrees of freedom.
 
     `price` is what its other parameters cost the evidence, in nats. Unless a subclass says otherwise, the
-    noise is `gaussian` and the same in every row. One that `wraps` gives a shape to another's level.
+    noise is `gaussian` and the same in every row. One that `wraps` takes its variance from another model,
+    and gives the noise a shape.
     """
 
     name: ClassVar[str]
@@ -69,7 +70,7 @@ class Likelihood:
 
     @classmethod
     def first(cls, sample: Sample) -> Self | None:
-        """A guess from the targets alone, for noise that is too uneven for an even fit to lead to it."""
+        """A guess from the targets alone, for noise too uneven to be found from a constant-noise fit."""
         return None
 
     @classmethod
@@ -104,7 +105,7 @@ class Likelihood:
         return self.variance * self.relative(features, fitted), self.dof
 
     def deviates(self, standardised: Floats, fitted: Floats) -> tuple[Floats, Any]:
-        """The Gaussian deviates that are as rare as these residuals over σ, and the slope of that map."""
+        """The Gaussian deviates with the same tail probability as these residuals over σ, and the slopes."""
         return standardised, 1.0
 
     def working(self, y: Floats, fitted: Floats, variances: Floats) -> tuple[Floats, Floats]:
@@ -112,7 +113,7 @@ class Likelihood:
         return y, variances
 
     def log_likelihood(self, residuals: Residuals) -> float:
-        """Of the weighed residuals, less its price."""
+        """The log likelihood of the weighted residuals, less the price."""
         variances = self.at(residuals.sample.warped, residuals.fitted)[0]
         deviations = np.sqrt(variances)
         deviates, slopes = self.deviates(residuals.values / deviations, residuals.fitted)
@@ -132,7 +133,7 @@ def restored_likelihood(content: Json, n_features: int) -> Likelihood:
 
 @kernel
 def averaged_over(log_likelihoods: Floats, log_prior: Floats) -> tuple[int, float]:
-    """The best point of a grid of parameters, and by how many nats it flatters the average over the grid."""
+    """The best point of a grid of parameters, and by how many nats it exceeds the average over the grid."""
     joint = log_likelihoods + log_prior
     best = int(joint.argmax())
     return best, float(log_likelihoods[best] - joint[best] - np.log(np.exp(joint - joint[best]).sum()))

@@ -27,7 +27,7 @@ _EDGES = (0.35, 0.5, 0.7, 1.0, 1.4, 2.0, 2.8, 4.0, 6.0)
 _SKEWED = ((0.05, 1.2), (0.25, 0.5), (0.7, 0.4))  # the knee over the edge, and the largest spread
 _SYMMETRIC = ((1.0, 0.5), (1.7, 0.5), (2.8, 0.5))  # the knee, and the largest spread
 _SIDES = (0.5, 0.25, 0.25)  # prior chances that the long tail is on the right, on both sides, on the left
-_PRICE, _PRICE_OVER_DOF = 1.0, 30.0  # a few rows fit some edge by luck
+_PRICE, _PRICE_OVER_DOF = 1.0, 30.0  # nats; the second is over the dof, since few rows fit some edge by luck
 _BINS, _BIN_REACH, _BIN_KNEE = 256, 6.0, 0.25  # residuals are binned evenly in asinh(residual / knee)
 _WORTH_TRYING = -2.0  # nats over a Gaussian, which taking in the rejected rows may yet make up
 
@@ -64,8 +64,8 @@ class SkewedRecord(NoiseRecord, frozen=True, tag="skewed"):
 class Skewed(Likelihood):
     """(asinh((residual / σ − `edge`) / `knee`) − `centre`) / `spread` is Gaussian, and σ follows `level`.
 
-    `slope` is the mean of that map's, and `lean` the mean residual over σ, which a floor's rows offset.
-    `gain` is the log likelihood that the shape has over a Gaussian.
+    `slope` is that map's mean slope. `lean` is the mean residual over σ, which is not 0 where other good
+    rows lie on a floor. `gain` is the log likelihood that the shape has over a Gaussian.
     """
 
     name = "skewed"
@@ -183,7 +183,7 @@ def _histogram(places: Floats, weights: Floats) -> Floats:
 
 @kernel
 def _fits(moments: Floats, shapes: Floats, finest: float) -> tuple[Floats, Floats, Floats]:
-    """Each shape's log likelihood a row, at its best centre and spread; and those.
+    """Each shape's mean log likelihood at its best centre and spread, then the centres and the spreads.
 
     No shape's peak is narrower than the `finest` σ, or it would close in on rounded or exact targets.
     """

@@ -15,13 +15,15 @@ ALONG_FIT = -1
 _MEAN_LOG_SQUARE, _VARIANCE_OF_LOG_SQUARE = -1.27, 4.93  # of a standard Gaussian
 _FEWEST_ROWS = 20  # fewer cannot show a profile
 _WORTH_TRYING = 4.0  # nats that a level for each fifth of the rows must gain: twice what chance gives
-_PRICE = 2.0  # the laws that need no profile come first
-_PRICE_OVER_DOF = 24.0, 5.0  # Laplace's method flatters a profile on few rows: these, and these × its dof²
+_PRICE = 2.0  # nats, so that a noise model that needs no profile wins a tie
+_PRICE_OVER_DOF = 24.0, 5.0  # (first + second × dof²) / residual dof: Laplace's method overrates few rows
 _FEWEST_INTERVALS, _MOST_INTERVALS, _ROWS_PER_INTERVAL = 4, 32, 6
-_GROUPS, _RANKS = 5, 17  # for the quick look at each feature; and the quantiles that place the knots
-_COVERED, _OUTGROWN = 0.1, 1.05  # knots span the rows with this much weight, and move once they span more
-_FAR_TOO_HIGH = 0.7  # in the mean log variance, which scoring would take several steps to come down by
-_OVERSHOOTING = 3.0  # times its variance, beyond which a square's step is shortened
+_GROUPS = 5  # of rows, in the quick test of each feature
+_RANKS = 17  # quantiles that place the knots
+_COVERED = 0.1  # the knots span the rows that have this share of the largest weight
+_OUTGROWN = 1.05  # the knots move once those rows span so many times their range
+_FAR_TOO_HIGH = 0.7  # an excess in the mean log variance that scoring would need several steps to remove
+_OVERSHOOTING = 3.0  # times its variance, beyond which a squared residual's step is shortened
 _LARGEST_LOG = 300.0  # stays finite when squared
 
 
@@ -64,9 +66,8 @@ class Varying(Likelihood):
         values = residuals.fitted if self.along == ALONG_FIT else sample.warped[self.along]
         covered = values[weights >= _COVERED * weights.max()]
         knots = profile.knots if profile else None
-        if knots is None or np.ptp(covered) > _OUTGROWN * np.ptp(
-            knots.places
-        ):  # a fit can climb as it is refined
+        # A fit's range can grow as it is refined.
+        if knots is None or np.ptp(covered) > _OUTGROWN * np.ptp(knots.places):
             knots = _knots(covered)
         learner = SplineLearner(values.clip(knots.places[0], knots.places[-1])[None], knots, EVEN)
         squares, variances = np.maximum(residuals.values**2, sample.least), residuals.variances
@@ -74,10 +75,8 @@ class Varying(Likelihood):
         if profile is None or weights @ (logarithms - np.log(variances)) < -_FAR_TOO_HIGH * residuals.total:
             # Scoring lowers the variance by a factor e at most; the logarithms reach any level at once.
             rough = learner.fit(logarithms, weights / _VARIANCE_OF_LOG_SQUARE, profile)
-            profile, variances = (
-                cast(Spline, rough.model),
-                np.exp(rough.fitted.clip(-_LARGEST_LOG, _LARGEST_LOG)) + sample.least,
-            )
+            profile = cast(Spline, rough.model)
+            variances = np.exp(rough.fitted.clip(-_LARGEST_LOG, _LARGEST_LOG)) + sample.least
         # A large square gets a shorter step and more weight, which keeps the solution and ends overshooting.
         ratios = squares / variances
         damping = np.maximum(ratios / _OVERSHOOTING, 1)
