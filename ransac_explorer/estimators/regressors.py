@@ -5,7 +5,6 @@ from __future__ import annotations
 import warnings
 from dataclasses import dataclass
 from functools import partial
-from numbers import Integral
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
@@ -17,10 +16,10 @@ from ransac_explorer.core.arrays import Floats, Ints
 from ransac_explorer.core.equation import is_equation
 from ransac_explorer.core.notes import listed
 from ransac_explorer.core.problem import Problem
-from ransac_explorer.core.run import threaded_run
 from ransac_explorer.core.settings import MODEL_WISE, POINT_WISE, Settings
 from ransac_explorer.core.sheet import GroupSummary, SharingTest, Sheet
 from ransac_explorer.estimators.frames import encode_inputs, encode_target, group_place, learn_inputs
+from ransac_explorer.estimators.jobs import run_of
 from ransac_explorer.estimators.parameters import checked_marks, documented, settings_given
 from ransac_explorer.groups.driver import fit_problem
 from ransac_explorer.groups.predictor import GroupedPredictor, for_each_group
@@ -133,8 +132,9 @@ class ConsensusRegressor(RegressorMixin, BaseEstimator):
         must be an inlier, -1 for one that must be an outlier, and 0 elsewhere. `errors` (n_samples,) holds
         each row's standard deviation up to one common factor, which is `noise`: 1 makes them absolute.
         """
-        settings, run = self._settings(), threaded_run(self.n_jobs)
-        group, missing = group_place(X, self.group), X.missing if isinstance(X, Problem) else None
+        settings, run = self._settings(), run_of(self)
+        group = group_place(X, self.group)
+        missing = X.missing if isinstance(X, Problem) else None
         inputs, variables = learn_inputs(self, X, 2, group)
         target, target_variable = encode_target(self, y)
         if isinstance(X, Problem) and y is X.target:  # an equation has to know of a log scale
@@ -178,7 +178,8 @@ class ConsensusRegressor(RegressorMixin, BaseEstimator):
     def predict_band(self, X: ArrayLike) -> tuple[Floats, Floats]:
         """The lower and upper edge of the band that the window draws, each of shape (n_samples,)."""
         inputs = encode_inputs(self, X)
-        centre, (below, above) = self.predictor_.predict(inputs), self.predictor_.band(inputs)
+        centre = self.predictor_.predict(inputs)
+        below, above = self.predictor_.band(inputs)
         return self._in_target_units(centre - below), self._in_target_units(centre + above)
 
     def predict_interval(
@@ -225,7 +226,7 @@ class ConsensusRegressor(RegressorMixin, BaseEstimator):
             raise ValueError(
                 "Equations are ranked on one curve. Fit the rows of one group to get a suggestion."
             )
-        return self.result_.suggestions(threaded_run(self.n_jobs))
+        return self.result_.suggestions(run_of(self))
 
     @property
     def sheet_(self) -> Sheet:
@@ -312,8 +313,6 @@ class ConsensusRegressor(RegressorMixin, BaseEstimator):
         return found
 
     def _settings(self) -> Settings:
-        if not isinstance(self.n_jobs, Integral | None):
-            raise ValueError(f"n_jobs must be a whole number or None, not {self.n_jobs!r}.")
         return Settings(method=self._method, **settings_given(self, Settings))
 
     def _in_target_units(self, values: Floats) -> Floats:

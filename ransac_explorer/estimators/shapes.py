@@ -1,4 +1,4 @@
-"""The scikit-learn face of shapes among points."""
+"""Finding shapes among points, as a scikit-learn estimator."""
 
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
@@ -10,10 +10,10 @@ from sklearn.utils.validation import check_is_fitted
 
 from ransac_explorer.core.arrays import Floats, Ints
 from ransac_explorer.core.problem import Problem
-from ransac_explorer.core.run import threaded_run
 from ransac_explorer.core.settings import Settings
 from ransac_explorer.core.sheet import Sheet
 from ransac_explorer.estimators.frames import encode_inputs, learn_inputs
+from ransac_explorer.estimators.jobs import run_of
 from ransac_explorer.estimators.parameters import checked_marks, documented, settings_given
 from ransac_explorer.fit import fit
 from ransac_explorer.mixture.verdict import Verdict
@@ -70,7 +70,7 @@ class ShapeRANSAC(_Attributes):
         """
         if self.shape is None:
             raise ValueError("shape must name a shape, such as 'circle'.")
-        settings, run = Settings(**settings_given(self, Settings)), threaded_run(self.n_jobs)
+        settings, run = Settings(**settings_given(self, Settings)), run_of(self)
         points, variables = learn_inputs(self, X, 2)
         self.result_ = result = fit(
             Problem.of_points(points, variables, checked_marks(forced)), settings, run

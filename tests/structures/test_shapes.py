@@ -140,6 +140,12 @@ def test_bad_points_get_a_plain_message(shape, points, words):
         ShapeRANSAC(shape).fit(points)
 
 
+@pytest.mark.parametrize("n_jobs", ["all", 1.5, 0])
+def test_a_bad_count_of_jobs_is_refused_by_name(n_jobs):
+    with pytest.raises(ValueError, match="n_jobs"):
+        ShapeRANSAC(n_jobs=n_jobs).fit(np.eye(3))
+
+
 @pytest.mark.parametrize("name", SINGLE)
 def test_survey_coordinates_lose_no_precision(name):
     sample = datasets.scene(name, noise=1e-4, n_rows=300)
