@@ -20,7 +20,7 @@ NAME_MARK = "{name}"
 
 @dataclass(frozen=True)
 class Analysis:
-    """All of a state that suits another file: no range of rows, no last line and no hand edit."""
+    """The parts of a state that apply to another file: not its range of rows, last line or hand edits."""
 
     options: ReadOptions
     selection: Selection

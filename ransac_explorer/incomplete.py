@@ -12,7 +12,7 @@ from ransac_explorer.prepare.relations import Relations
 from ransac_explorer.result import Result
 
 _MOST_REFITS = 3
-_SETTLED = 0.1  # the change in the log of the widths at which no verdict is likely to change
+_SETTLED = 0.1  # the RMS change in the log widths below which no verdict is likely to change
 _ROWS_LOOKED_AT = 5000
 _NOISE_FACTORS = np.geomspace(1e-5, 4, 130)
 
@@ -20,9 +20,13 @@ _NOISE_FACTORS = np.geomspace(1e-5, 4, 130)
 def fit_incomplete(
     completed: Problem, missing: Mask, relations: Relations, fit: Callable[[Problem], Result]
 ) -> Result:
-    """The widths depend on the curve and the curve on the widths, so it is fitted until they agree."""
+    """Refit until the curve and the rows' widths, which depend on each other, agree.
+
+    A row's width is its noise over what that would be with every input known.
+    """
     widths: Floats = np.ones(completed.n_rows)
-    widened, lacking, result = completed, missing.any(axis=1), fit(completed)
+    lacking = missing.any(axis=1)
+    widened, result = completed, fit(completed)
     for _ in range(_MOST_REFITS):
         before, widths = widths, _widths(result, widths, missing, relations)
         if np.sqrt(np.mean(np.log(widths / before)[lacking] ** 2)) < _SETTLED:
@@ -39,7 +43,7 @@ def fit_incomplete(
 
 
 def _widths(result: Result, before: Floats, missing: Mask, relations: Relations) -> Floats:
-    """Each row's noise over what it would be with every input known."""
+    """Each row's width under this result, which was fitted with the widths `before`."""
     curve, inputs = result.predictor.curve, result.problem.inputs
     added = relations.added_variance(curve.scaled, inputs, missing)
     whole = (result.verdict.noise / curve.target.scale / before) ** 2

@@ -75,7 +75,8 @@ def _json(rows: Any, outcome: Any) -> str:
     from ransac_explorer.export.summary import plain_values
 
     def suspect(row: int) -> dict[str, Any]:
-        number, (label, suggested) = int(rows.ids[row]), _labels(rows, outcome, row)
+        number = int(rows.ids[row])
+        label, suggested = _labels(rows, outcome, row)
         line, score = int(rows.sample.table.lines[number]), float(outcome.scores[row])
         return {"row": number + 1, "line": line, "label": label, "suggested": suggested, "score": score}
 

@@ -84,7 +84,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _analysis(args: argparse.Namespace) -> Any:
-    """That of --project, or None."""
+    """The analysis saved in --project, or None."""
     if args.project is None:
         return None
     from ransac_explorer.batch import Analysis

@@ -61,7 +61,8 @@ def fit_file(
     table = selected.table
     if args.wide and not table.options.stack:
         raise ValueError("--wide has no effect without --stack.")
-    keep, row_label = kept_columns(args, table), table.column(args.row_label).name if args.row_label else ""
+    keep = kept_columns(args, table)
+    row_label = table.column(args.row_label).name if args.row_label else ""
     result = fit_problem(selected.problem, settings, run)
     state = State(TableSource(table, selected.selection), settings)
     return Fitted(state, Rows.of(selected, Edits()), result, keep, row_label)

@@ -91,25 +91,19 @@ def _json(reports: list[Report[_Summary]]) -> str:
 
 
 def _text(reports: list[Report[_Summary]]) -> str:
-    outcomes, terms = (
-        [("file", "result")],
-        [("file", "group", "term", "coefficient", "standard error", "95% interval")],
-    )
+    outcomes = [("file", "result")]
+    terms = [("file", "group", "term", "coefficient", "standard error", "95% interval")]
     for report in reports:
         name, sheet = report.file.name, report.found and report.found.sheet
         outcomes.append((name, f"{sheet.model}; {sheet.counts}" if sheet else f"failed: {report.failure}"))
         for item in sheet.fit.coefficients if sheet else ():
-            group = item.group or ALL_GROUPS * bool(sheet and sheet.groups)
+            group = item.group or (ALL_GROUPS if sheet and sheet.groups else "")
             terms.append((name, group, item.name, f"{item.value:.10g}", *spread(item)))
     has_groups = any(line[1] for line in terms[1:])
     table = aligned([line if has_groups else (line[0], *line[2:]) for line in terms]) if terms[1:] else []
     n_fitted = sum(report.found is not None for report in reports)
+    if table:
+        table.append("")
     return "\n".join(
-        [
-            *table,
-            *[""] * bool(table),
-            *aligned(outcomes),
-            "",
-            f"Fitted {n_fitted:,} of {counted(len(reports), 'file')}.",
-        ]
+        [*table, *aligned(outcomes), "", f"Fitted {n_fitted:,} of {counted(len(reports), 'file')}."]
     )

@@ -64,6 +64,8 @@ def _describe_column(table: "Table", column: "Column") -> dict[str, Any]:
 
 
 def _as_text(report: dict[str, Any]) -> str:
+    from ransac_explorer.core.sheet import aligned
+
     words = {mark: word for word, mark in SEPARATORS.items()} | {".": "point"}
     options = [
         f"{name.replace('_', ' ')} {words.get(value, value)}".removesuffix(" True")
@@ -84,8 +86,7 @@ def _as_text(report: dict[str, Any]) -> str:
     if report["guess"]:
         inputs = ", ".join(map(repr, report["guess"]["inputs"]))
         remarks.append(f"The likely target is {report['guess']['target']!r}, against {inputs}.")
-    widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)]
-    lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+    lines = aligned(rows)
     title = f"{report['rows']:,} rows, {len(report['columns']):,} columns"
     return "\n".join([title + (f" ({', '.join(options)})" if options else ""), "", *lines, "", *remarks])
 

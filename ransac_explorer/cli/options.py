@@ -1,4 +1,4 @@
-"""Flags made from a settings class, so that each default, limit and help sentence has one home."""
+"""Flags made from a settings class, so that each default, limit and help text is written once."""
 
 import argparse
 from collections.abc import Callable, Collection

@@ -48,10 +48,7 @@ def run(args: argparse.Namespace) -> int:
         return _invert(args, model, table)
     fills = regresses(model.method) and not args.complete_rows
     encoded = encode(table, model.variables_in(table), None, model.predictor.fillable_inputs if fills else ())
-    if not len(encoded.rows):
-        raise ValueError(f"No row has every input that the model needs: {encoded.summary(1)}")
-    if len(encoded.skipped):
-        print(encoded.summary(), file=sys.stderr)
+    _report_skipped(encoded, "No row has every input that the model needs")
     if lacking := int(np.isnan(encoded.values).any(axis=1).sum()):
         print(
             f"An input is missing in {counted(lacking, 'row')}, whose fit rests on the others.",
@@ -71,6 +68,14 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
+def _report_skipped(encoded: Any, if_none_left: str) -> None:
+    """Say which rows were skipped; raise `ValueError` if they all were."""
+    if not len(encoded.rows):
+        raise ValueError(f"{if_none_left}: {encoded.summary(1)}")
+    if len(encoded.skipped):
+        print(encoded.summary(), file=sys.stderr)
+
+
 def _label(args: argparse.Namespace, model: Any, table: Any) -> int:
     """For shapes, and for several curves."""
     from ransac_explorer.export.structures import structure_columns
@@ -81,10 +86,7 @@ def _label(args: argparse.Namespace, model: Any, table: Any) -> int:
     if args.invert or args.interval:
         raise ValueError(f"--invert and --interval need one curve, and this model has {scene.description}.")
     encoded = encode(table, model.variables_in(table))
-    if not len(encoded.rows):
-        raise ValueError(f"No row has every value that the model needs: {encoded.summary(1)}")
-    if len(encoded.skipped):
-        print(encoded.summary(), file=sys.stderr)
+    _report_skipped(encoded, "No row has every value that the model needs")
     write_columns(args.output, structure_columns(encoded, scene), args.file, args.model)
     print(f"Applied {scene.description} to {len(encoded.rows):,} of {table.n_rows:,} rows.")
     return 0
@@ -102,10 +104,7 @@ def _invert(args: argparse.Namespace, model: Any, table: Any) -> int:
     encoded = encode(
         table, [target if item is answer else item for item in predictor.variables if item in (answer, group)]
     )
-    if not len(encoded.rows):
-        raise ValueError(f"No row has a value to read off: {encoded.summary(1)}")
-    if len(encoded.skipped):
-        print(encoded.summary(), file=sys.stderr)
+    _report_skipped(encoded, "No row has a value to read off")
     columns = read_off_columns(encoded, predictor, args.interval or "prediction", inverse=True)
     write_columns(args.output, columns, args.file, args.model)
     found = table.n_rows - columns[len(table.columns)].missing

@@ -61,7 +61,8 @@ def _points(args: argparse.Namespace) -> "Selected":
     from ransac_explorer.tables.coordinates import coordinates, of_points
     from ransac_explorer.tables.selection import select
 
-    table, counts = table_from_arguments(args), [item.n_coordinates for item in SHAPES[args.shape]]
+    table = table_from_arguments(args)
+    counts = [item.n_coordinates for item in SHAPES[args.shape]]
     wanted = " or ".join(map(str, counts))
     if args.columns is not None:
         names = tuple(dict.fromkeys(table.column(key).name for key in split_columns(table, args.columns)))

@@ -59,7 +59,7 @@ def run(args: argparse.Namespace) -> int:
         with here if args.scheduler is None else cluster_run(args.scheduler, progress) as workers:
             journal = Journal(args.output, study)
             if journal.finished:
-                older = f", begun by version {journal.begun_by}" * (journal.begun_by != __version__)
+                older = "" if journal.begun_by == __version__ else f", begun by version {journal.begun_by}"
                 note(f"Keeping the {len(journal.finished):,} finished runs in '{args.output}'{older}.")
             with journal.appending() as append:
                 try:

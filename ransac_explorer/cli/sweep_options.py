@@ -31,7 +31,7 @@ def add_sweep_arguments(parser: argparse.ArgumentParser) -> None:
     add("--values", metavar="A,B", help="the values to try, or 'A to B by C'; default: usual ones")
     add("--outlier-share", type=float, metavar="ξ", help="while something else varies: 0.4, or 0 with --data")
     add("--outlier-kind", metavar="KIND", help="uniform, far, clustered or far-input")
-    add("--shape", help="case-1, case-2, line, sine, peak, step, surface or friedman")
+    add("--shape", help="case-1, case-2, line, sine, peak, step, sensor, surface or friedman")
     add("--n-rows", type=int, metavar="COUNT", help="the rows to generate")
     add("--n-inputs", type=int, metavar="COUNT", help="the inputs to generate")
     add("--data-noise", type=float, metavar="VALUE", help="the noise to generate")

@@ -66,7 +66,8 @@ def read_quietly(args: argparse.Namespace, base: ReadOptions | None = None) -> "
     options = {item.name: getattr(args, item.name) for item in fields(ReadOptions)}
     for name in ("text_columns", "number_columns"):
         options[name] = options[name].split(",") if options[name] else ()
-    options["stack"], base = (), base or ReadOptions()  # its columns can be named only once they are read
+    options["stack"] = ()  # its columns can be named only once they are read
+    base = base or ReadOptions()
     kept = replace(base, stack=()) if args.stack else base
     table = read_table(args.file, **kept.given() | ReadOptions(**options).given())
     return stacked(table, split_columns(table, args.stack)) if args.stack else table
@@ -85,9 +86,9 @@ def selected_from_arguments(args: argparse.Namespace, classify: bool = False) ->
     others = without(table, roles) if roles else table
     if args.target is None and target_is_a_guess(others, [table.column(key) for key in inputs or ()]):
         places = ",".join(str(table.names.index(name) + 1) for name in stackable(table))
-        advice = f" If columns {places} are replicates or series, give --stack {places}." * bool(
-            places and not classify
-        )
+        advice = ""
+        if places and not classify:
+            advice = f" If columns {places} are replicates or series, give --stack {places}."
         raise ValueError(
             f"Choose the column to predict with --target. The columns are {table.listing()}.{advice}"
         )

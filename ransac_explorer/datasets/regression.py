@@ -91,10 +91,12 @@ class Recipe:
 
     def _with_runs(self, clean: Problem, frame: Frame) -> "Sample":
         """The first outliers are a stuck and a shifted stretch, and the others are of the kind asked for."""
-        inputs, target, (low, high) = clean.inputs.copy(), clean.target.copy(), SHAPES[self.shape].domain
+        inputs, target = clean.inputs.copy(), clean.target.copy()
+        low, high = SHAPES[self.shape].domain
         along = (inputs[:, 0] - low) / (high - low)
         stuck, shifted = ((along >= first) & (along < last) for first, last in (_STUCK, _SHIFTED))
-        others, count = ~(stuck | shifted), round(self.outlier_share * self.n_rows)
+        others = ~(stuck | shifted)
+        count = round(self.outlier_share * self.n_rows)
         outliers = ~others & (np.cumsum(~others) <= count)
         target[outliers] = np.where(stuck, target[stuck.argmax()], target + _SHIFT)[outliers]
         share = min((count - outliers.sum()) / others.sum(), self.outlier_share)

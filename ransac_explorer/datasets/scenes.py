@@ -11,7 +11,8 @@ from ransac_explorer.core.outcome import FLAGGED
 from ransac_explorer.core.parameters import AUTO, check, chosen, setting
 from ransac_explorer.core.problem import Problem, Variable
 
-# From a structure's number, their count, two uniform numbers for each of its points, and its own generator.
+# Places one structure's points. It takes the structure's number, the count of structures, two uniform numbers
+# for each point, and a generator of its own.
 Layout = Callable[[int, int, Floats, Floats, np.random.Generator], Floats]
 
 
@@ -130,15 +131,18 @@ class SceneRecipe:
 
     def sample(self) -> "SceneSample":
         """Draw the points. Changing only `noise` or `outlier_share` moves the same ones."""
-        kind, count, random = SCENES[self.scene], self.structure_count, np.random.default_rng([self.seed, 0])
-        (u, v), labels = random.random((2, self.n_rows)), np.arange(self.n_rows) % count
+        kind, count = SCENES[self.scene], self.structure_count
+        random = np.random.default_rng([self.seed, 0])
+        u, v = random.random((2, self.n_rows))
+        labels = np.arange(self.n_rows) % count
         points = self.noise * random.normal(size=(self.n_rows, kind.n_coordinates))
         for number in range(count):
             own = slice(number, None, count)
             points[own] += kind.layout(
                 number, count, u[own], v[own], np.random.default_rng([self.seed, 1, number])
             )
-        clutter, first = random.random(points.shape), self.n_rows - round(self.outlier_share * self.n_rows)
+        clutter = random.random(points.shape)
+        first = self.n_rows - round(self.outlier_share * self.n_rows)
         points[first:], labels[first:] = clutter[first:], FLAGGED
         *across, up = map(Variable, "xyz"[: kind.n_coordinates])
         return SceneSample(

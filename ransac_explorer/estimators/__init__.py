@@ -1,1 +1,1 @@
-"""The scikit-learn faces, with no algorithm in them."""
+"""The scikit-learn estimators, which wrap the engine and hold no algorithm."""

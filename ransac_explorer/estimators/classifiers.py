@@ -111,11 +111,8 @@ class LabelNoiseClassifier(ClassifierMixin, BaseEstimator):
         return self._in_units_of_inputs()[1]
 
     def _in_units_of_inputs(self) -> tuple[Floats, Floats]:
-        model, encoding, variables = (
-            self.predictor_.model,
-            self.predictor_.encoding,
-            self.predictor_.variables,
-        )
+        model, encoding = self.predictor_.model, self.predictor_.encoding
+        variables = self.predictor_.variables
         if not isinstance(model, LinearModel) or any(item.kind == "category" for item in variables):
             raise AttributeError("Only a linear model of numbers has a coefficient for each input.")
         slopes = model.coefficients[:, :-1] / encoding.scales * (encoding.levels < 0)
@@ -154,7 +151,8 @@ class OnlineClassifier(LabelNoiseClassifier):
                 raise ValueError(
                     f"The first call to partial_fit needs classes: from 2 to {driver.MAX_CLASSES} labels."
                 )
-            (inputs, variables), known, stream = learn_inputs(self, X), listed, Stream()
+            inputs, variables = learn_inputs(self, X)
+            known, stream = listed, Stream()
             target = _target(y, known)
         batch = Problem.from_arrays(inputs, _codes(labels, known), variables, target)
         self.predictor_ = stream.learn(batch, settings)

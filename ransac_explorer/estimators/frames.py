@@ -58,7 +58,7 @@ def group_place(X: Any, group: str | int | None) -> int | None:
         return names.index(group)
     if isinstance(group, Integral) and not isinstance(group, bool) and -count <= group < count:
         return int(group) % count
-    known = f"one of {listed([str(name) for name in names])}, or " * bool(names)
+    known = f"one of {listed([str(name) for name in names])}, or " if names else ""
     raise ValueError(
         f"group must be a column of X: {known}a position from 0 to {max(count - 1, 0)}, not {group!r}."
     )

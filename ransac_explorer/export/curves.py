@@ -7,7 +7,8 @@ import numpy as np
 
 from ransac_explorer.core.arrays import Floats, Ints, Mask
 from ransac_explorer.core.problem import Variable
-from ransac_explorer.export.rows import decoded, source_table, text_column
+from ransac_explorer.export.columns import decoded, text_column
+from ransac_explorer.export.rows import source_table
 from ransac_explorer.export.writer import Output
 from ransac_explorer.groups.result import GroupedResult
 from ransac_explorer.result import Result
@@ -42,7 +43,8 @@ def curve_columns(result: Result | GroupedResult, rows: Rows | None = None) -> O
     columns += [
         decoded(item.name, item, values) for item, values in zip(problem.variables, grid.T, strict=True)
     ]
-    centre, (below, above) = predictor.predict(grid), predictor.band(grid)
+    centre = predictor.predict(grid)
+    below, above = predictor.band(grid)
     curves = {"fit": centre, "lower": centre - below, "upper": centre + above}
     columns += [decoded(name, problem.target_variable, values) for name, values in curves.items()]
     return Output(distinctly_named(columns), source_table(rows) if rows else None)

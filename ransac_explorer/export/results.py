@@ -8,7 +8,7 @@ import numpy as np
 from ransac_explorer.core.arrays import Floats
 from ransac_explorer.core.problem import Variable
 from ransac_explorer.core.sheet import Sheet
-from ransac_explorer.export.rows import decoded, text_column
+from ransac_explorer.export.columns import decoded, text_column
 from ransac_explorer.export.writer import Output
 from ransac_explorer.tables.encoding import Encoded
 from ransac_explorer.tables.table import Column, Table, distinctly_named

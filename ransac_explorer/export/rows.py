@@ -1,4 +1,4 @@
-"""A result as columns: every row with its verdict, the inliers alone, the curve on a grid, or predictions.
+"""A result as columns: every row with its verdict, the inliers alone, the cleaned rows, or predictions.
 
 Values leave in the user's own terms: dates as dates, categories by name, and a log scale undone.
 """
@@ -13,6 +13,7 @@ import numpy as np
 from ransac_explorer.core.arrays import Floats, Ints
 from ransac_explorer.core.outcome import Judged, Outcome, OutcomeColumn
 from ransac_explorer.core.problem import Problem, Variable
+from ransac_explorer.export.columns import decoded, patched, text_column
 from ransac_explorer.export.writer import Output
 from ransac_explorer.groups.result import GroupedResult
 from ransac_explorer.result import Result
@@ -20,7 +21,6 @@ from ransac_explorer.state.state import Rows
 from ransac_explorer.tables.encoding import Encoded
 from ransac_explorer.tables.selection import Selected
 from ransac_explorer.tables.table import Column, Table, distinctly_named
-from ransac_explorer.tables.written import CellType, CodedText
 
 
 def result_columns(rows: Rows, result: Judged) -> Output:
@@ -202,38 +202,3 @@ def _variables(problem: Problem) -> tuple[Variable, ...]:
 
 def _values(problem: Problem) -> tuple[Floats, ...]:
     return (*problem.inputs.T, problem.target)
-
-
-def text_column(name: str, texts: Any, codes: Any) -> Column:
-    return Column(name, "text", None, CodedText(tuple(texts), codes.astype(np.int32, copy=False)))
-
-
-def decoded(name: str, variable: Variable, values: Floats) -> Column:
-    """A problem's numbers as the user knows them; NaN becomes an empty cell."""
-    if variable.kind == "category":
-        return text_column(
-            name, [*variable.levels, ""], np.nan_to_num(np.rint(values), nan=len(variable.levels))
-        )
-    if variable.kind == "date":  # the years 1 to 9999 are all that can be written
-        values = np.where((values > -6.2e10) & (values < 2.5e11), values, np.nan)
-    with np.errstate(over="ignore"):
-        return Column(name, variable.kind, np.ascontiguousarray(10.0**values if variable.log else values))
-
-
-def patched(column: Column, size: int, places: Ints | None = None, new: Column | None = None) -> Column:
-    """`column`, lengthened to `size` rows, with the `new` cells at `places`."""
-    if new is None and size == len(column):
-        return column
-    cells = column.cells.clone().extend_constant("", size - len(column))
-    values = None if column.parsed is None else np.append(column.parsed, np.full(size - len(column), np.nan))
-    types = column.cell_types
-    types = None if types is None else np.pad(types, (0, size - len(column)))
-    if new is not None and places is not None:
-        if types is not None:
-            # A duration or a time of day stays one; other new cells are typed by what they hold.
-            kept = [kind for kind in (CellType.DURATION, CellType.TIME) if kind in types]
-            types[places] = kept[0] if kept and column.kind != "text" else CellType.UNTYPED
-        cells.scatter(places, new.cells)
-        if values is not None:
-            values[places] = np.nan if new.parsed is None else new.parsed
-    return replace(column, parsed=values, written=cells, cell_types=types)

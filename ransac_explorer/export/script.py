@@ -132,27 +132,33 @@ class _Script:
         described = [f"{self.use(type(item))}({', '.join(_changed(item))})" for item in variables]
         count = problem.n_inputs
         arguments = [f"data[:, :{count}]", f"data[:, {count}]", "inputs", "target"]
-        arguments += [f"data[:, {count + 1}]"] * len(marks)
-        arguments += ["errors=data[:, -1]"] * len(errors)
-        arguments += [f"missing=np.isnan(data[:, :{count}])"] * (problem.missing is not None)
-        arguments += [f"group={problem.group}"] * (problem.group is not None)
+        if marks:
+            arguments.append(f"data[:, {count + 1}]")
+        if errors:
+            arguments.append("errors=data[:, -1]")
+        if problem.missing is not None:
+            arguments.append(f"missing=np.isnan(data[:, :{count}])")
+        if problem.group is not None:
+            arguments.append(f"group={problem.group}")
+        legend = "Inputs, then the target"
+        legend += ", then 1 or -1 if forced in or out" if marks else ""
+        legend += ", then the error" if errors else ""
         self.lines += [
             f"inputs = ({described[0]},)" if count == 1 else f"inputs = {_call('', described[:-1], 9)}",
             f"target = {described[-1]}",
-            f"# Inputs, then the target{', then 1 or -1 if forced in or out' * len(marks)}"
-            f"{', then the error' * len(errors)}.",
+            f"# {legend}.",
             f'data = np.loadtxt("""\n{text.getvalue()}""".splitlines(), ndmin=2)',
             f"problem = {self.use(Problem)}.from_arrays({', '.join(arguments)})",
         ]
 
     def find_shapes(self, settings: Settings, problem: Problem) -> None:
         arguments = [text for text in _changed(settings) if text.partition("=")[0] not in settings.unused]
-        arguments += ["random_state=0"] * (settings.random_state == 0)
+        arguments += _default_seed(settings)
         self.lines += [
             "",
             "points = problem.as_points.inputs",
             f"model = {_call(self.use('ShapeRANSAC'), arguments, 8)}",
-            f"model.fit(points{', forced=problem.forced' * bool(problem.forced.any())})",
+            f"model.fit(points{_forced(problem)})",
             "labels, inlier_mask = model.labels_, model.inlier_mask_",
             "print(model.summary())",
         ]
@@ -168,7 +174,7 @@ class _Script:
         arguments = [text for text in _changed(settings) if text.partition("=")[0] in names]
         if problem.group is not None:
             arguments.append(f"group={problem.variables[problem.group].name!r}")
-        arguments += ["random_state=0"] * (settings.random_state == 0)
+        arguments += _default_seed(settings)
         target = "problem.target" if is_fit else "problem.target.astype(int)"
         if isinstance(getattr(settings, "model", None), Equation):
             self.use("Equation")
@@ -188,16 +194,17 @@ class _Script:
             self.lines.append(
                 "class_names = problem.target_variable.levels  # y and the predictions index these"
             )
-        errors = ", errors=problem.errors" * (problem.errors is not None)
+        errors = "" if problem.errors is None else ", errors=problem.errors"
+        summary = "print(model.summary())" if has_equation else "# print(model.summary())"
         mask, noun = ("inlier_mask", "inliers") if is_fit else ("suspect_mask", "suspect labels")
         self.lines += [
             f"model = {_call(estimator, arguments, 8)}",
-            f"model.fit(X, y{', forced=problem.forced' * bool(problem.forced.any())}{errors})",
+            f"model.fit(X, y{_forced(problem)}{errors})",
             "predictions = model.predict(X)",
             f"{mask} = model.{mask}_",
             *(["labels = model.labels_"] if is_fit and settings.n_structures != 1 else ()),
             f'print({mask}.sum(), "{noun} in", len(y), "rows")',
-            *([f"{'# ' * (not has_equation)}print(model.summary())"] if is_fit else ()),
+            *([summary] if is_fit else ()),
         ]
 
     def text(self) -> str:
@@ -205,11 +212,19 @@ class _Script:
             f"from {module} import {', '.join(sorted(names))}"
             for module, names in sorted(self._imports.items())
         ]
-        head = [
-            f"# Written by RANSAC Explorer {__version__}.",
-            *["import numpy as np", ""] * self._uses_numpy,
-        ]
+        head = [f"# Written by RANSAC Explorer {__version__}."]
+        if self._uses_numpy:
+            head += ["import numpy as np", ""]
         return "\n".join([*head, *imports, "", *self.lines, ""])
+
+
+def _default_seed(settings: Any) -> list[str]:
+    """The seed is always written out. `_changed` gives any but the default."""
+    return ["random_state=0"] if settings.random_state == 0 else []
+
+
+def _forced(problem: Problem) -> str:
+    return ", forced=problem.forced" if problem.forced.any() else ""
 
 
 def _changed(value: Any) -> list[str]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from ransac_explorer.core.arrays import Floats, Ints
 from ransac_explorer.core.problem import Variable
-from ransac_explorer.export.rows import decoded
+from ransac_explorer.export.columns import decoded
 from ransac_explorer.export.writer import Output
 from ransac_explorer.tables.encoding import Encoded, encode
 from ransac_explorer.tables.table import Column, distinctly_named

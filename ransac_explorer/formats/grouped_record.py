@@ -1,4 +1,4 @@
-"""A regressor as it is stored, be it one model, a scene or groups. Importing this module loads numba."""
+"""A regressor as it is stored: one model, a scene or groups. Importing this module loads numba."""
 
 import msgspec
 

@@ -147,7 +147,7 @@ def from_version_1(old: Json) -> Json:
         "model": _model_from_version_1(curve["model"]),
         "target_centre": curve["target"]["centre"],
         "target_scale": curve["target"]["scale"],
-        "domain": domain | {"ranges": domain["fences"]},  # the nearest that it knew
+        "domain": domain | {"ranges": domain["fences"]},  # version 1 had no ranges; its fences are nearest
         "noise": _noise_from_version_1(old["scatter"]),
         "threshold": old["threshold"],
         "cutoff": old["cutoff"],

@@ -83,7 +83,7 @@ class SavedAnswer:
             for name, column in outcome.columns.items()
             if column.values is not outcome.scores and column.values is not outcome.expected
         }
-        # The curve beside verdicts that were only kept is not the one that gave them.
+        # If only the verdicts were restored, the present curve is not the one that gave them.
         curve_is_lost = any(note.code == NOT_KEPT.code for note in outcome.notes)
         return cls(
             method=result.settings.method,
@@ -137,7 +137,7 @@ class SavedAnswer:
         )
 
     def settle(self, fresh: AnyResult) -> AnyResult:
-        """`fresh`, a new result for the saved state, holding the saved answer if the two differ."""
+        """`fresh`, a new result for the saved state; with the saved answer in its place if the two differ."""
         other_problem = fresh.settings.method != self.method or fresh.problem.n_rows != len(self.labels)
         if other_problem or self._agrees_with(fresh.outcome):
             return fresh

@@ -44,23 +44,23 @@ class SceneRecord(Record, frozen=True):
 
 
 def stored(scene: Scene) -> Json:
-    structures, ranks = tuple(map(StructureRecord.of, scene.structures)), scene.ranks
-    columns, quantiles = (
-        (tuple(ranks.columns.tolist()), ArrayRecord.of(ranks.quantiles)) if ranks else (None, None)
-    )
+    structures = tuple(map(StructureRecord.of, scene.structures))
+    columns = quantiles = None
+    if scene.ranks:
+        columns, quantiles = tuple(scene.ranks.columns.tolist()), ArrayRecord.of(scene.ranks.quantiles)
     return as_json(SceneRecord(regressor_record.stored(scene), structures, scene.junk, columns, quantiles))
 
 
 def restored(content: Json) -> Scene:
-    record, ranks = msgspec.convert(content, SceneRecord), None
-    lead, structures = (
-        regressor_record.restored(record.lead),
-        [item.structure() for item in record.structures],
-    )
+    record = msgspec.convert(content, SceneRecord)
+    lead = regressor_record.restored(record.lead)
+    structures = [item.structure() for item in record.structures]
+    ranks = None
     if record.ranked_inputs is not None and record.quantiles is not None:
         ranks = Ranks(np.array(record.ranked_inputs, np.int64), record.quantiles.floats())
         require_shape(ranks.quantiles, (len(ranks.columns), ranks.quantiles.shape[-1]))
-    scene, probe = Scene.of(lead, structures, record.junk, ranks), np.zeros((1, len(lead.variables)))
+    scene = Scene.of(lead, structures, record.junk, ranks)
+    probe = np.zeros((1, len(lead.variables)))
     for item in structures:
         if item.predictor.variables != lead.variables or (item.shape is None) == scene.of_shapes:
             raise ValueError("its structures do not match one another")

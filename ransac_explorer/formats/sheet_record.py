@@ -92,34 +92,29 @@ class SheetRecord(Record, frozen=True):
 
     @classmethod
     def of(cls, sheet: Sheet) -> "SheetRecord":
-        fit, plain = (
-            EstimatesRecord.of(sheet.fit),
-            EstimatesRecord.of(sheet.all_rows) if sheet.all_rows else None,
-        )
-        groups, test = (
-            tuple(map(GroupRecord.of, sheet.groups)),
-            SharingRecord.of(sheet.sharing) if sheet.sharing else None,
-        )
         return cls(
-            sheet.model,
-            sheet.equation,
-            sheet.formula,
-            fit,
-            plain,
-            sheet.reasons,
-            sheet.warnings,
-            groups,
-            test,
+            model=sheet.model,
+            equation=sheet.equation,
+            formula=sheet.formula,
+            fit=EstimatesRecord.of(sheet.fit),
+            all_rows=EstimatesRecord.of(sheet.all_rows) if sheet.all_rows else None,
+            reasons=sheet.reasons,
+            warnings=sheet.warnings,
+            groups=tuple(map(GroupRecord.of, sheet.groups)),
+            sharing=SharingRecord.of(sheet.sharing) if sheet.sharing else None,
         )
 
     def sheet(self) -> Sheet:
-        fit, plain = self.fit.estimates(), self.all_rows.estimates() if self.all_rows else None
-        groups, test = (
-            tuple(item.summary() for item in self.groups),
-            self.sharing.test() if self.sharing else None,
-        )
         return Sheet(
-            self.model, self.equation, self.formula, fit, plain, self.reasons, self.warnings, groups, test
+            model=self.model,
+            equation=self.equation,
+            formula=self.formula,
+            fit=self.fit.estimates(),
+            all_rows=self.all_rows.estimates() if self.all_rows else None,
+            reasons=self.reasons,
+            warnings=self.warnings,
+            groups=tuple(item.summary() for item in self.groups),
+            sharing=self.sharing.test() if self.sharing else None,
         )
 
 

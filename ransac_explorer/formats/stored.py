@@ -17,7 +17,7 @@ Content = TypeVar("Content", bound=Record)
 
 
 def unchanged(old: Json) -> Json:
-    """The migration to a version that only adds what an older program must not pass over."""
+    """A migration that changes nothing. Its version adds fields that an older program must not ignore."""
     return old
 
 

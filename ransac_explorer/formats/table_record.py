@@ -150,7 +150,7 @@ class TableRecord(Record, frozen=True, tag_field="kind", tag="table"):
 
 
 def _path_from(folder: Path | None, source: Path) -> str:
-    """No folder is named but those within the project's own. With no `folder`, the whole path."""
+    """The source's path within the project's `folder`, or else only its name. With no folder, all of it."""
     # A whole path that version 1 stored on Windows looks like one name anywhere else.
     source = source.parent.resolve() / PureWindowsPath(source.name).name
     if folder is None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -126,9 +125,7 @@ class GroupedResult:
             formula="",
             fit=Estimates(int(np.count_nonzero(kept)), self.predictor.coefficients or (), numbers),
             all_rows=None,
-            reasons=dict(
-                Counter(verdict.reasons(self.labels == FLAGGED, naming_cells=False).tolist()).most_common()
-            ),
+            reasons=verdict.reason_counts(self.labels == FLAGGED),
             warnings=tuple(str(note) for note in self.notes if note.code == "undetermined-parameter"),
             groups=tuple(map(self._summary, self.groups)),
             sharing=self.sharing_test,

@@ -23,12 +23,11 @@ from ransac_explorer.groups.joint import Joint, Point
 from ransac_explorer.groups.moderation import moderated
 from ransac_explorer.mixture.likelihoods.protocol import KNOWN
 from ransac_explorer.mixture.results import undetermined
-from ransac_explorer.models.equation.model import FittedEquation
+from ransac_explorer.models.equation.model import PROFILED_UP_TO, FittedEquation
 from ransac_explorer.models.equation.program import WeightedRows
 
 _MOST_ROUNDS = 4
 _AT_REST = 0.1  # σ: if no row's fit moves further, the verdicts stand
-_PROFILED_UP_TO = 2000  # rows: among more, the sum of squares is as good as quadratic
 
 
 @dataclass(frozen=True, eq=False)
@@ -160,7 +159,7 @@ class Sharing:
         reach = float(stdtrit(dof, 0.975))
         errors = np.hypot.reduce(best.shared_root, axis=0, initial=0.0)
         ends = best.shared + np.outer((-reach, reach), errors)
-        if not self._form.program.linear.all() and n_rows <= _PROFILED_UP_TO:
+        if not self._form.program.linear.all() and n_rows <= PROFILED_UP_TO:
             ends = np.array(
                 [
                     [joint.interval_end(best, place, way) for place in range(n_shared)]

@@ -1,7 +1,6 @@
 """Working out a fit's results sheet."""
 
 import math
-from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -29,7 +28,7 @@ def results_sheet(data: Data, family: Family, predictor: Predictor, verdict: Ver
         formula=model.written(terms, predictor.target_variable) if terms else "",
         fit=Estimates(int(np.count_nonzero(kept)), terms, numbers),
         all_rows=None if kept[data.usable].all() else _on_all_rows(data, family, predictor, verdict.noise),
-        reasons=dict(Counter(verdict.reasons(~kept, naming_cells=False).tolist()).most_common()),
+        reasons=verdict.reason_counts(~kept),
         warnings=tuple(map(str, undetermined(predictor))),
     )
 

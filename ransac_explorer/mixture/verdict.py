@@ -1,5 +1,6 @@
 """Which rows are outliers, how surely, and why."""
 
+from collections import Counter
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -10,6 +11,8 @@ from ransac_explorer.core.arrays import Floats, Ints, Mask
 from ransac_explorer.core.cells import CONTRADICTORY, SuspectCells
 from ransac_explorer.core.outcome import FLAGGED
 from ransac_explorer.core.problem import FORCED_OUT, Variable
+
+OFF_THE_CURVE = "off the curve"  # the reason of a flagged row that no fault claims
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +53,7 @@ class Verdict:
 
     def reasons(self, rows: Any = slice(None), naming_cells: bool = True) -> NDArray[np.object_]:
         """Why each row is an outlier; empty for an inlier."""
-        off = "off the curve" if self.nearest is None else "on no structure"
+        off = OFF_THE_CURVE if self.nearest is None else "on no structure"
         texts = ["", "forced out", off, *(f"far out in {item.name}" for item in self.variables)]
         codes = 3 + self.far_input.astype(np.int32)
         for reason, claimed in reversed(self.faults):
@@ -61,6 +64,10 @@ class Verdict:
             texts.append(reason if naming_cells else CONTRADICTORY)
         codes = np.where(self.forced[rows] == FORCED_OUT, 1, codes[rows])
         return np.array(texts, dtype=object)[np.where(self.inliers[rows], 0, codes)]
+
+    def reason_counts(self, rows: Mask) -> dict[str, int]:
+        """How many of these rows have each reason, the commonest first."""
+        return dict(Counter(self.reasons(rows, naming_cells=False).tolist()).most_common())
 
     def reason(self, row: int) -> str:
         return str(self.reasons([row])[0])

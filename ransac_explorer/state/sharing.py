@@ -1,4 +1,4 @@
-"""Which of a table's columns leave with a project or a report: those used, and those asked for by name."""
+"""Which of a table's columns go into a project or a report: those used, and those asked for by name."""
 
 from collections.abc import Collection
 from dataclasses import replace

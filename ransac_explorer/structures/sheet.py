@@ -1,7 +1,6 @@
 """The results sheet of shapes, or of several curves."""
 
 import math
-from collections import Counter
 
 import numpy as np
 
@@ -29,7 +28,7 @@ def scene_sheet(problem: Problem, scene: Predictor, verdict: Verdict) -> Sheet:
         ),
         fit=Estimates(int(np.count_nonzero(kept)), scene.coefficients or (), numbers),
         all_rows=None,
-        reasons=dict(Counter(verdict.reasons(~kept, naming_cells=False).tolist()).most_common()),
+        reasons=verdict.reason_counts(~kept),
         warnings=tuple(
             dict.fromkeys(str(note) for item in structures for note in undetermined(item.predictor))
         ),

@@ -8,7 +8,7 @@ import numpy as np
 
 from ransac_explorer.core.arrays import Floats
 
-# A tone is the name of one of the theme's colours. These two are for what is no method.
+# A tone is the name of one of the theme's colours. These two are for series that belong to no method.
 INK, FAINT = "ink", "faint"
 
 

@@ -42,7 +42,7 @@ class Journal:
 
     @contextmanager
     def appending(self) -> Iterator[Callable[[Measurement], None]]:
-        """A function that puts a record beyond the reach of a kill before it returns."""
+        """Yields a function that writes a record and flushes it, so that a killed process loses none."""
         self.rewrite()
         with (self.folder / RESULTS).open("a", encoding="utf-8", newline="") as file:
 
@@ -68,7 +68,7 @@ class Journal:
         with suppress(FileNotFoundError, ValueError):
             stored = json.loads((self.folder / IDENTITY).read_text(encoding="utf-8"))
         if isinstance(stored, dict):
-            # A later version may carry on, since the version is told rather than required.
+            # A later version may carry on: the version is reported, but need not match.
             self.begun_by = identity["version"] = stored.get("version")
         if stored == identity:
             return

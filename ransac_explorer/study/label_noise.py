@@ -1,7 +1,7 @@
 """Accuracy against the share of training labels that are flipped."""
 
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -15,19 +15,20 @@ from ransac_explorer.core.problem import Problem
 from ransac_explorer.core.run import Run
 from ransac_explorer.datasets.classes import CLASS_SETS, labelled
 from ransac_explorer.study.base import Study, Task
+from ransac_explorer.study.by_share import ByShare
 from ransac_explorer.study.catalog import STUDIES, Options
-from ransac_explorer.study.charts import Axis, Chart, Series, Table, lowest_in_each_row, percent
-from ransac_explorer.study.methods import Method, chosen_methods
+from ransac_explorer.study.charts import Axis, Chart, Table
+from ransac_explorer.study.methods import chosen_methods, methods_labelled
 from ransac_explorer.study.results import SPREAD_CAPTION, Measurement, Results
+from ransac_explorer.study.scoring import precision_and_recall
 
 SETS = ("iris", "wine", "breast-cancer")
 SHARES = (0.0, 0.1, 0.2, 0.3, 0.4)
 RUNS = 20
 LOGISTIC, TEXTBOOK_ROLAM = "logistic", "rolam-textbook"
 LABELS = {**METHODS, TEXTBOOK_ROLAM: "ROLAM, textbook", LOGISTIC: "Logistic regression"}
-_OFFERED: Mapping[str, Method] = {
-    name: Method(name, LABELS[name], f"series-{place}") for place, name in enumerate(LABELS)
-}
+_OFFERED = methods_labelled(LABELS)
+_ACCURACY = ByShare("accuracy", "flipped_share", SHARES, higher_is_better=True)
 
 
 class LabelNoise(Study):
@@ -70,28 +71,14 @@ class LabelNoise(Study):
             "all three sets": results,
             **{CLASS_SETS[d].label.lower(): results.where(data=d) for d in SETS},
         }
-        return [self._table(f"Balanced accuracy, {name}", part) for name, part in parts.items()]
+        return [
+            _ACCURACY.table(f"Balanced accuracy, {name}", "flipped", part, self.methods)
+            for name, part in parts.items()
+        ]
 
     def _chart(self, title: str, results: Results, caption: str, bars: bool) -> Chart:
-        lines = []
-        for method in self.methods:
-            found = results.where(method=method.name).summary("accuracy", "flipped_share", SHARES)
-            low, high = (found.low, found.high) if bars else (None, None)
-            lines.append(Series(method.label, np.array(SHARES), found.mean, low, high, method.tone))
         axes = Axis("training labels flipped", percent=True), Axis("balanced accuracy", percent=True)
-        return Chart(title, *axes, lines, caption)
-
-    def _table(self, title: str, results: Results) -> Table:
-        means = np.column_stack(
-            [
-                results.where(method=method.name).summary("accuracy", "flipped_share", SHARES).mean
-                for method in self.methods
-            ]
-        )
-        rows = [(percent(share), *map(percent, row)) for share, row in zip(SHARES, means, strict=True)]
-        return Table(
-            title, ("flipped", *(method.label for method in self.methods)), rows, lowest_in_each_row(-means)
-        )
+        return Chart(title, *axes, _ACCURACY.series(results, self.methods, bars), caption)
 
 
 def _one_run(data: str, method: str, share: float, seed: int, run: Run) -> Measurement:
@@ -100,13 +87,11 @@ def _one_run(data: str, method: str, share: float, seed: int, run: Run) -> Measu
     predict, suspect, seconds = (_logistic if method == LOGISTIC else _ours)(
         sample.problem, method, seed, run
     )
-    truth, wrong = sample.held_out.target.astype(np.intp), sample.outlier_mask
+    truth = sample.held_out.target.astype(np.intp)
     counts = confusion(truth, predict(sample.held_out.inputs), len(sample.problem.target_variable.levels))
-    caught = np.count_nonzero(suspect & wrong)
     return {
         "accuracy": balanced_accuracy(counts),
-        "precision": caught / np.count_nonzero(suspect) if suspect.any() and wrong.any() else np.nan,
-        "recall": caught / np.count_nonzero(wrong) if wrong.any() else np.nan,
+        **precision_and_recall(suspect, sample.outlier_mask),
         "seconds": seconds,
     }
 

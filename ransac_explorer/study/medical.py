@@ -129,9 +129,11 @@ def choose_settings(training: Problem, method: Method, seed: int, run: Run) -> M
         {"subset_size": training.n_inputs + more, "noise": noise}
         for more, noise in product(ROWS_BEYOND_INPUTS, NOISES)
     ]
-    folds, errors = _folds(training.n_rows, INNER_FOLDS, seed), np.zeros(len(choices))
+    folds = _folds(training.n_rows, INNER_FOLDS, seed)
+    errors = np.zeros(len(choices))
     for fold in range(INNER_FOLDS):
-        inner, validation, trials = training.take(folds != fold), training.take(folds == fold), TrialCache()
+        inner, validation = training.take(folds != fold), training.take(folds == fold)
+        trials = TrialCache()
         for index, choice in enumerate(choices):
             try:
                 model = _with(method, choice).fit(inner, seed, run, trials).model

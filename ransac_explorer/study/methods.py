@@ -112,6 +112,13 @@ def all_methods(
     return {method.name: method for method in methods}
 
 
+def methods_labelled(labels: Mapping[str, str]) -> Mapping[str, Method]:
+    """Methods that are only a name, a label and a colour, for a study that fits them itself."""
+    return {
+        name: Method(name, label, f"series-{place}") for place, (name, label) in enumerate(labels.items())
+    }
+
+
 def chosen_methods(
     options: Options, known: Mapping[str, Method], usual: Iterable[str], n_inputs: int = 1
 ) -> tuple[Method, ...]:

@@ -135,7 +135,7 @@ class Score:
 
     error: float = math.nan
     flagged: float = math.nan
-    starved: bool = False  # too few rows made the starting set, so the fit began elsewhere
+    starved: bool = False  # the starting set had too few rows, so the fit began from other ones
     refusal: str = ""
 
 

@@ -1,4 +1,4 @@
-"""Running a study's tasks on whatever executor a face provides."""
+"""Running a study's tasks on whatever executor the caller provides."""
 
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait

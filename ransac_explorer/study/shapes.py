@@ -1,6 +1,6 @@
 """Point-wise against model-wise consensus on shapes, as the outliers grow."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -11,19 +11,18 @@ from ransac_explorer.core.run import Run
 from ransac_explorer.core.settings import MODEL_WISE, POINT_WISE, Settings
 from ransac_explorer.datasets.scenes import SCENES, SceneRecipe
 from ransac_explorer.study.base import Study, Task
+from ransac_explorer.study.by_share import ByShare
 from ransac_explorer.study.catalog import STUDIES, Options
-from ransac_explorer.study.charts import Axis, Chart, Series, Table, lowest_in_each_row, percent
-from ransac_explorer.study.methods import Method, chosen_methods
+from ransac_explorer.study.charts import Axis, Chart, Table
+from ransac_explorer.study.methods import AUTOMATIC, chosen_methods, methods_labelled
 from ransac_explorer.study.results import SPREAD_CAPTION, Measurement, Results
 
 NAMES = ("line", "ring", "plane", "star")
 SHARES = (0.2, 0.4, 0.5, 0.6, 0.7, 0.8)
 RUNS, TRIALS, POINTS = 30, 300, 400
-AUTOMATIC = "automatic"
 LABELS = {POINT_WISE: "Point-wise", MODEL_WISE: "Model-wise", AUTOMATIC: "Automatic"}
-_OFFERED: Mapping[str, Method] = {
-    name: Method(name, LABELS[name], f"series-{place}") for place, name in enumerate(LABELS)
-}
+_OFFERED = methods_labelled(LABELS)
+_MISLABELLED = ByShare("mislabelled", "outlier_share", SHARES)
 
 
 class Shapes(Study):
@@ -55,36 +54,30 @@ class Shapes(Study):
                         yield Task(labels, partial(_one_run, recipe, method.name))
 
     def charts(self, results: Results) -> dict[str, Chart]:
-        return {scene: self._chart(SCENES[scene].label, results.where(scene=scene)) for scene in NAMES}
+        axes = Axis("outliers", percent=True), Axis("points mislabelled", percent=True)
+        return {
+            scene: Chart(
+                SCENES[scene].label,
+                *axes,
+                _MISLABELLED.series(results.where(scene=scene), self.methods),
+                SPREAD_CAPTION,
+            )
+            for scene in NAMES
+        }
 
     def tables(self, results: Results) -> list[Table]:
-        return [self._table(SCENES[scene].label, results.where(scene=scene)) for scene in NAMES]
-
-    def _chart(self, title: str, results: Results) -> Chart:
-        lines = []
-        for method in self.methods:
-            found = results.where(method=method.name).summary("mislabelled", "outlier_share", SHARES)
-            lines.append(
-                Series(method.label, np.array(SHARES), found.mean, found.low, found.high, method.tone)
-            )
-        axes = Axis("outliers", percent=True), Axis("points mislabelled", percent=True)
-        return Chart(title, *axes, lines, SPREAD_CAPTION)
-
-    def _table(self, title: str, results: Results) -> Table:
-        own = (results.where(method=method.name) for method in self.methods)
-        means = np.column_stack([item.summary("mislabelled", "outlier_share", SHARES).mean for item in own])
-        rows = [(percent(share), *map(percent, row)) for share, row in zip(SHARES, means, strict=True)]
-        headings = ("outliers", *(method.label for method in self.methods))
-        return Table(f"Points mislabelled: {title.lower()}", headings, rows, lowest_in_each_row(means))
+        titles = {scene: f"Points mislabelled: {SCENES[scene].label.lower()}" for scene in NAMES}
+        return [
+            _MISLABELLED.table(title, "outliers", results.where(scene=scene), self.methods)
+            for scene, title in titles.items()
+        ]
 
 
 def _one_run(recipe: SceneRecipe, method: str, run: Run) -> Measurement:
     from ransac_explorer.fit import fit
 
-    sample, settings = (
-        recipe.sample(),
-        Settings(shape=recipe.shape, n_structures="auto", random_state=recipe.seed),
-    )
+    sample = recipe.sample()
+    settings = Settings(shape=recipe.shape, n_structures="auto", random_state=recipe.seed)
     if method != AUTOMATIC:
         told = {"noise": recipe.noise, "n_structures": recipe.structure_count, "n_trials": TRIALS}
         settings = replace(settings, method=method, refinement="threshold", **told)  # type: ignore[arg-type]

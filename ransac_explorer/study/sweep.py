@@ -137,7 +137,9 @@ class UserSweep(Sweep):
         values: Sequence[Any] | None = None,
     ) -> None:
         self.settings = settings
-        usual = ("point-wise", "model-wise", "mse", "lmls", *[AUTOMATIC] * settings.paper_mode)
+        usual = ["point-wise", "model-wise", "mse", "lmls"]
+        if settings.paper_mode:
+            usual.append(AUTOMATIC)
         self.offered = user_methods(settings)
         methods = chosen_methods(options, self.offered, usual, source.n_inputs)
         super().__init__(title, source, methods, varied, values, options.runs or USUAL_RUNS, options.seed)

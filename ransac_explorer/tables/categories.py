@@ -12,19 +12,20 @@ MISSING_WORDS = frozenset(
 # Sodium and two first names: no program writes a missing value so.
 _NAMES = ("Na", "Nan", "Nat")
 _ALSO_CATEGORIES = re.compile(r"[-–—*]+|NA|na|[Nn]ull")
-# A spelling with less than this share of its rows is a slip, and a mark for missing with more is a category.
+# A spelling with less than this share of its word's rows is a typing slip. A mark for a missing value that
+# fills more than this share of a column is a category.
 _RARE = 0.15
 
 Aliases = dict[str, str]
 
 
 def plain(text: str) -> str:
-    """Without the differences that cannot be seen."""
+    """The text with its Unicode form and its white space normalised."""
     return " ".join(unicodedata.normalize("NFC", text).split())
 
 
 def category_key(text: str) -> str:
-    """What the spellings of one word share. Short codes and mixed case (`Aa`, `mM`) keep their case."""
+    """A key that all spellings of one word share. Short codes and mixed case (`Aa`, `mM`) keep their case."""
     text = " ".join(unicodedata.normalize("NFKC", text).split())
     text = text.removesuffix(".") if text[:-1].isalpha() else text
     is_word = len(text) > 2 or text.lower() in ("no", "on", "ok")
@@ -38,7 +39,7 @@ def in_order(levels: Iterable[str]) -> tuple[str, ...]:
 
 
 def match_levels(texts: Iterable[str], levels: tuple[str, ...]) -> dict[str, int]:
-    """Each text's place among a model's levels: the one spelt so, or else the only one that is its word."""
+    """Each text's index among a model's levels: the exact match, or else the only one with the same key."""
     exact = {level: code for code, level in enumerate(levels)}
     loose = _grouped(levels)
     found = {}
@@ -51,7 +52,7 @@ def match_levels(texts: Iterable[str], levels: tuple[str, ...]) -> dict[str, int
 
 
 def version_1_aliases(texts: Iterable[str]) -> Aliases:
-    """What version 1 of the project format took for granted. `texts` are in the order of the rows."""
+    """The aliases that project format 1 implied and did not store. `texts` are in the order of the rows."""
     texts = list(dict.fromkeys(texts))
     aliases = {text: "" for text in texts if text.strip().lower() in MISSING_WORDS}
     for group in _grouped(text for text in texts if text not in aliases).values():
@@ -60,9 +61,10 @@ def version_1_aliases(texts: Iterable[str]) -> Aliases:
 
 
 def guess_aliases(name: str, counts: Mapping[str, int], marks: Collection[str]) -> tuple[Aliases, list[str]]:
-    """The category that each untyped text stands for ("" for missing) where it is another, and notes.
+    """The aliases of a column of untyped text, and notes on them.
 
-    `counts` gives the rows of each text, and `marks` what means missing in the file's columns of values.
+    An alias maps a text to the category that it stands for, or to "" for missing. `counts` gives the rows
+    of each text, and `marks` what means missing in the file's columns of values.
     """
     first: dict[str, str] = {}
     aliases = {text: first.setdefault(plain(text), text.strip()) for text in counts}
@@ -98,7 +100,7 @@ def _is_missing(mark: str, rows: Mapping[str, int], marks: Collection[str]) -> b
 
 
 def _spellings(rows: Mapping[str, int]) -> tuple[Aliases, list[str]]:
-    """The usual spelling of each odd one, and the spellings of a word that there is no reason to merge."""
+    """The usual spelling of each odd one; and the spellings that look alike but are kept apart."""
     by_letters = defaultdict(set)
     for level in rows:
         by_letters[category_key(level).lower()].add(category_key(level))

@@ -17,7 +17,7 @@ def named_coordinates(table: Table) -> tuple[str, ...]:
 
 
 def coordinates(table: Table, counts: Collection[int]) -> tuple[str, ...]:
-    """Those named so, or else all the measurements, if they come to one of these `counts`; otherwise none."""
+    """The columns x, y and z, or else all the measurements, if their number is in `counts`; or none."""
     named = named_coordinates(table)
     if suitable := [count for count in counts if count <= len(named)]:
         return named[: max(suitable)]
@@ -34,7 +34,7 @@ def is_point_cloud(table: Table) -> bool:
 
 
 def of_points(table: Table, names: Sequence[str], rows: tuple[int, int] | None = None) -> Selection:
-    """A shape takes a selection's inputs and target alike, as coordinates."""
+    """The selection for a shape, whose coordinates are a selection's inputs and then its target."""
     if texts := [name for name in names if table.column(name).kind == "text"]:
         raise ValueError(f"A shape needs coordinates, and '{texts[0]}' holds text.")
     return Selection(names[-1], tuple(names[:-1]), rows=rows)

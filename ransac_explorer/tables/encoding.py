@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from ransac_explorer.core.arrays import Floats, Ints, Mask
+from ransac_explorer.core.notes import counted
 from ransac_explorer.core.problem import Variable
 from ransac_explorer.tables.categories import match_levels, plain
 from ransac_explorer.tables.table import Column, Table
@@ -77,7 +78,9 @@ class Encoded:
         named = np.sort(np.concatenate([self.skipped[stray][:most], self.skipped[~stray][:most]])[:most])
         details = "; ".join(f"line {self.table.lines[row]}: {self.reason(row)}" for row in named)
         count, more = len(self.skipped), len(self.skipped) - len(named)
-        skipped = f"{count:,} row{'s' * (count > 1)} skipped ({details}{f'; {more:,} more' if more else ''})."
+        if more:
+            details += f"; {more:,} more"
+        skipped = f"{counted(count, 'row')} skipped ({details})."
         return f"{skipped} {respelt}".rstrip()
 
     def _respelt(self) -> str:
@@ -136,7 +139,9 @@ def encode_columns(
     rescued = np.any([np.isfinite(numbers[index]) for index in optional], axis=0)
     for index in reversed(range(len(columns))):
         unusable = ~np.isfinite(numbers[index])
-        faults[unusable & ~(rescued & _is_gap(columns[index])) if index in optional else unusable] = index
+        if index in optional:
+            unusable &= ~(rescued & _is_gap(columns[index]))
+        faults[unusable] = index
     faults[table.misshapen] = 0
     faults[: first - 1] = faults[last:] = -2
     used = np.flatnonzero(faults == -1)
@@ -147,7 +152,7 @@ def encode_columns(
 
 
 def _is_gap(column: Column) -> Mask:
-    """A stray word such as "<0.1" says something that a guess would ignore, and a time cannot be guessed."""
+    """The empty cells that may be filled in. A stray word such as "<0.1" is not one, nor is any date."""
     gaps = np.isnan(column.values) & (column.kind != "date")
     gaps[column.strays] = False
     return gaps
@@ -174,7 +179,8 @@ def _category_codes(column: Column, levels: tuple[str, ...]) -> Floats:
         values = np.full(len(texts), np.nan)
         values[codes] = column.values
         names = [column.show(value) for value in values.tolist()]
-    exact, loose = {level: code for code, level in enumerate(levels)}, match_levels({*texts, *names}, levels)
+    exact = {level: code for code, level in enumerate(levels)}
+    loose = match_levels({*texts, *names}, levels)
     known = [
         exact.get(text, loose.get(name, loose.get(text, np.nan) if column.kind != "text" else np.nan))
         for text, name in zip(texts, names, strict=True)

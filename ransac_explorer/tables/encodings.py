@@ -1,4 +1,4 @@
-"""The encodings to choose from, and how a file looks in each."""
+"""The character encodings to choose from, and how a file looks in each."""
 
 import re
 

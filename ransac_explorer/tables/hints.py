@@ -1,4 +1,4 @@
-"""What a column's name and values suggest that it is for, where that is not to be measured."""
+"""What a column's name and values suggest that it holds, other than a measurement."""
 
 import re
 from enum import Enum
@@ -47,7 +47,7 @@ def could_group(column: Column) -> bool:
 
 
 def level_count(column: Column) -> int:
-    """Of a long column of numbers, that among its first rows."""
+    """The number of distinct values. In a long column of numbers, only the first rows are counted."""
     if column.kind == "text":
         return column.n_categories
     values = column.values[~np.isnan(column.values)][:_ROWS_LOOKED_AT]

@@ -1,4 +1,4 @@
-"""Tables from arrays and data frames, whose types stand. Nothing here runs polars: it hangs after a fork."""
+"""Tables from arrays and data frames, whose types are kept. It runs no polars, which hangs after a fork."""
 
 import re
 from collections.abc import Mapping
@@ -14,7 +14,7 @@ import numpy as np
 from ransac_explorer.core.problem import Problem
 from ransac_explorer.tables.options import DATE_ORDERS, require_within_limits
 from ransac_explorer.tables.selection import Selection, choose
-from ransac_explorer.tables.table import Ambiguity, Column, Kind, Table, distinct_names
+from ransac_explorer.tables.table import Ambiguity, Column, Kind, Table, distinct_names, writable_dates
 from ransac_explorer.tables.written import CellType, CodedText
 
 _EPOCH = datetime(1970, 1, 1)
@@ -135,7 +135,7 @@ def _column(name: str, array: np.ndarray, as_text: bool = False) -> Column:
         return Column(name, "number", values)
     if kind == "M":
         seconds = (array.astype("datetime64[us]") - np.datetime64(0, "us")) / np.timedelta64(1, "s")
-        return Column(name, "date", np.where((seconds > -6.2e10) & (seconds < 2.5e11), seconds, np.nan))
+        return Column(name, "date", writable_dates(seconds))
     if kind == "m":
         return _durations(name, array / np.timedelta64(1, "s"))
     return _object_column(name, array.tolist(), as_text)
@@ -195,7 +195,8 @@ def _value(kind: CellType, text: str) -> float:
 
 def _text_dates(name: str, written: CodedText) -> Column | None:
     """Text that is all whole dates is dates, since that is how `pandas.read_csv` leaves them."""
-    texts, filled = written.texts, np.array([bool(text) for text in written.texts])
+    texts = written.texts
+    filled = np.array([bool(text) for text in texts])
     if not all(_WHOLE_DATE.fullmatch(text.strip()) for text in texts if text):
         return None
     with suppress(ValueError):

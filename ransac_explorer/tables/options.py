@@ -29,7 +29,7 @@ SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|", "space":
 DECIMALS = {"point": ".", "comma": ","}
 DATE_ORDERS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 NUMBER_ADVICE = "name it in --number-columns"
-# An exported workbook names a column in such a property where its cells alone would mislead.
+# An exported workbook lists a column under one of these custom properties if its cells alone would mislead.
 KIND_PROPERTIES = {"text": "Text column", "number": "Number column"}
 
 

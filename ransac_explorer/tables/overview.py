@@ -64,7 +64,8 @@ def _pairs(columns: list[Column], rows: Ints) -> list[Pair]:
         return []
     values = np.array([column.values[rows] for column in columns])
     ranks, n_distinct = map(np.array, zip(*map(_ranks, values), strict=True))
-    known, n_bins = ~np.isnan(values), min(max(len(rows) // _ROWS_IN_BIN, 2), _MOST_BINS)
+    known = ~np.isnan(values)
+    n_bins = min(max(len(rows) // _ROWS_IN_BIN, 2), _MOST_BINS)
     explained = np.array(
         [
             _explained(own if column.kind == "text" else np.floor(rank * n_bins), ranks, known)
@@ -74,10 +75,11 @@ def _pairs(columns: list[Column], rows: Ints) -> list[Pair]:
     is_text = np.array([column.kind == "text" for column in columns])
     explained[:, is_text] = 0  # the codes of categories have no order to predict
     straight = np.where(is_text[:, None] | is_text, 0, _squared_correlations(ranks, known))
-    strengths, pairs = np.sqrt(np.maximum(np.maximum(explained, explained.T), straight).clip(0, 1)), []
+    strengths = np.sqrt(np.maximum(np.maximum(explained, explained.T), straight).clip(0, 1))
+    pairs = []
     enough = 1.0 * known @ known.T >= _FEWEST_ROWS
     for first, second in zip(*np.nonzero(np.triu(enough, 1)), strict=True):
-        # x is what was set, not measured: no number, or few values. Otherwise it is what a table gives first.
+        # x is the one that seems controlled: not a number, or with few values. Otherwise it is the first.
         swapped = columns[first].kind == "number" and (
             columns[second].kind != "number" or 2 * n_distinct[second] <= n_distinct[first]
         )
@@ -88,7 +90,7 @@ def _pairs(columns: list[Column], rows: Ints) -> list[Pair]:
 
 
 def _ranks(values: Floats) -> tuple[Floats, int]:
-    """From 0 to 1, and 0 where there is no value; and the count of distinct values."""
+    """Ranks from 0 to 1, with 0 where there is no value; and the count of distinct values."""
     known, ranks = ~np.isnan(values), np.zeros(len(values))
     _, places, counts = np.unique(values[known], return_inverse=True, return_counts=True)
     ranks[known] = ((counts.cumsum() - counts / 2) / max(counts.sum(), 1))[places]
@@ -108,7 +110,7 @@ def _explained(bins: Floats, ranks: Floats, known: np.ndarray) -> Floats:
 
 @np.errstate(all="ignore")
 def _squared_correlations(ranks: Floats, known: np.ndarray) -> Floats:
-    """Each pair's, over the rows that have both."""
+    """The squared rank correlation of each pair of columns, over the rows that have both."""
     counts, sums, squares = 1.0 * known @ known.T, ranks @ known.T, ranks**2 @ known.T
     spreads = squares - sums**2 / counts
     products = spreads * spreads.T

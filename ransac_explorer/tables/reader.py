@@ -73,9 +73,8 @@ def first_lines(content: Path | bytes, options: ReadOptions) -> tuple[str, ...]:
     """The top of a text file that could not be read, so that the user can see why; () for any other file."""
     with suppress(ValueError):
         data = content if isinstance(content, bytes) else load(content)
-        for encoding in (
-            (options.encoding, "latin-1") if data and format_of(data[:_HEAD_BYTES]) == "text" else ()
-        ):
+        is_text = bool(data) and format_of(data[:_HEAD_BYTES]) == "text"
+        for encoding in (options.encoding, "latin-1") if is_text else ():
             with suppress(ValueError):
                 return TextFile(data[:1_000_000], encoding).first_lines(PREVIEW_LINES)
     return ()

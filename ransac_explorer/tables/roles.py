@@ -39,14 +39,14 @@ _FIRST_RESULTS = (
     ["inverse", "inverse_lower"],
 )
 _MOST_FILLED_CATEGORIES, _ROWS_IN_FILLED_CATEGORY = 200, 10
-_LEAST_COVERAGE = 0.7  # of the target's rows, for a column to be an input unasked
+_LEAST_COVERAGE = 0.7  # the share of the target's rows that a column needs, to be a default input
 _BESIDE_THE_POINT = {Hint.ERRORS: "it is named like an error", Hint.REPLICATE: "it numbers the replicates"}
 
 Answer = TypeVar("Answer")
 
 
 def _remembered(test: Callable[[Column], Answer]) -> Callable[[Column], Answer]:
-    """The window asks again at each change of columns, and must not wait for a pass over the rows."""
+    """Caches a test for each column, since the window asks again at each change and must not wait."""
     answers: WeakKeyDictionary[Column, Answer] = WeakKeyDictionary()
 
     @wraps(test)
@@ -146,7 +146,7 @@ def usable_columns(table: Table) -> list[Column]:
 
 
 def target_is_a_guess(table: Table, inputs: Sequence[Column] = ()) -> bool:
-    """Whether there are too many usable columns for the target to go without saying."""
+    """Whether there are too many usable columns for the target to be obvious."""
     open_columns = [
         c for c in usable_columns(table) if c not in inputs and (c.name, c.kind) != (BLOCK, "text")
     ]
@@ -196,7 +196,7 @@ def _coverage(target: Column, column: Column) -> float:
 
 
 def left_out(table: Table, target: Column) -> dict[str, str]:
-    """Why each column that is no default input is not one, by its name."""
+    """By name, why each of the other columns is not a default input."""
     inputs, results = default_inputs(table, target), result_columns_in(table)
     taken = {part for column in (*inputs, target) for part in table.joined.get(column, (column,))}
     return {
@@ -227,7 +227,8 @@ def left_out_in_words(reasons: dict[str, str]) -> str:
     names: dict[str, list[str]] = {}
     for name, reason in reasons.items():
         names.setdefault(reason, []).append(name)
-    parts = [
-        f"{listed(some)} ({reason.replace('it ', 'each ', len(some) > 1)})" for reason, some in names.items()
-    ]
+    parts = []
+    for reason, some in names.items():
+        wording = reason.replace("it ", "each ", 1) if len(some) > 1 else reason
+        parts.append(f"{listed(some)} ({wording})")
     return f"Left out: {'; '.join(parts)}." if parts else ""

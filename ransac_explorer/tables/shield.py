@@ -1,4 +1,4 @@
-"""The apostrophe that keeps a spreadsheet from running text in a CSV file, put on and taken off."""
+"""Adding and removing the apostrophe that keeps a spreadsheet from running a CSV cell as a formula."""
 
 import polars as pl
 

@@ -48,13 +48,15 @@ def stacked(table: Table, keys: Iterable[str | int]) -> Table:
     chosen = list(dict.fromkeys(map(table.column, keys)))
     _check(table, chosen)
     names, count = tuple(column.name for column in chosen), len(chosen)
-    layout, (rows, places) = Layout.of(names), np.divmod(np.arange(table.n_rows * count), count)
+    layout = Layout.of(names)
+    rows, places = np.divmod(np.arange(table.n_rows * count), count)
     own = [column.take(rows) for column in table.columns if column not in chosen]
     if all(column.kind == "text" for column in own):
         own.insert(0, Column(POSITION, "number", rows + 1.0))
     added = [Column(name, "text", None, _coded(texts, places)) for name, texts in layout.labels.items()]
     added.append(_interleaved(layout.value, chosen))
-    columns = distinctly_named([*added, *own])  # the added names stand, so that the layout always finds them
+    # The added columns get their names first, so that the layout always finds them.
+    columns = distinctly_named([*added, *own])
     return replace(
         table,
         columns=(*columns[len(added) :], *columns[: len(added)]),
@@ -90,7 +92,8 @@ def stackable(table: Table) -> tuple[str, ...]:
         return ()
     steps = np.diff(axis.values)
     lows, highs = np.array([column.extent or (np.nan, np.nan) for column in series]).T
-    # Of one quantity if they could share an axis: each spans a fair part of the whole, or of its own level.
+    # They are one quantity if they could share an axis: each spans a tenth of the whole range, or all the
+    # values are within a factor of two.
     alike = (highs - lows).min() > 0.1 * (highs.max() - lows.min()) or highs.max() < 2 * lows.min()
     return (
         tuple(column.name for column in series)

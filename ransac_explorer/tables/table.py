@@ -256,7 +256,7 @@ class Table:
         return {column.name: column for column in reversed(self.choices)}
 
     def find(self, name: str) -> Column | None:
-        """The column of that name. Case, spacing and a unit that only one name has count only in a tie."""
+        """The column of that name, or else the only one that matches but for case, spacing or a unit."""
         if name in self._by_name:
             return self._by_name[name]
         for own_form, form in ((_loose, _loose), (_bare, _loose), (_loose, _bare)):
@@ -315,6 +315,11 @@ class Table:
     def __repr__(self) -> str:
         columns = ", ".join(f"{column.name}: {column.kind}" for column in self.columns[:20])
         return f"<Table of {self.n_rows:,} rows; {columns}{', …' if len(self.columns) > 20 else ''}>"
+
+
+def writable_dates(seconds: Floats) -> Floats:
+    """With NaN for any time too near the ends of the years 1 to 9999, which are all that can be written."""
+    return np.where((seconds > -6.2e10) & (seconds < 2.5e11), seconds, np.nan)
 
 
 def distinct_names(names: Iterable[str]) -> list[str]:

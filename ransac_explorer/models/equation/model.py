@@ -18,7 +18,7 @@ from ransac_explorer.models.protocol import Model, ModelRecord
 from ransac_explorer.prepare.inputs import Encoding
 from ransac_explorer.prepare.targets import TargetScale
 
-_PROFILED_UP_TO = 2000  # rows: among more, the sum of squares is as good as quadratic
+PROFILED_UP_TO = 2000  # rows: among more, the sum of squares is as good as quadratic
 _REDUNDANT = 1e12  # the variance inflation from which other parameters can wholly replace a parameter
 
 
@@ -68,7 +68,7 @@ class FittedEquation(Model):
     def concluded(self, reach: float) -> "FittedEquation":
         program, rows, covariance = self.program, self.rows, self.covariance_root.T @ self.covariance_root
         ends = self.values + np.outer((-reach, reach), np.sqrt(covariance.diagonal()))
-        if rows is not None and not program.linear.all() and rows.counted.size <= _PROFILED_UP_TO:
+        if rows is not None and not program.linear.all() and rows.counted.size <= PROFILED_UP_TO:
             cost = float(program.descend(rows, self.values[None], 0)[1][0])
             for side, index in np.ndindex(ends.shape):
                 signed = reach if side else -reach
