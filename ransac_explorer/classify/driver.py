@@ -18,7 +18,8 @@ from ransac_explorer.core.arrays import Floats, Ints
 from ransac_explorer.core.blas import one_blas_thread
 from ransac_explorer.core.problem import FORCED_IN, FORCED_OUT, Problem
 from ransac_explorer.core.run import Run
-from ransac_explorer.prepare.inputs import Encoding, survey
+from ransac_explorer.prepare.inputs import Encoding
+from ransac_explorer.prepare.survey import survey
 
 MAX_CLASSES = 100
 _SURVEY_ROWS = 4000

@@ -12,7 +12,11 @@ from ransac_explorer.models.registry import family_of
 
 
 class Field:
-    """`offered` names the families that may win. `families` are those and their guides, the guides first."""
+    """`offered` names the families that may win. `families` are those and their guides, the guides first.
+
+    The `racing` ones are fitted from every start. `detailed` holds the sizes that can follow features a few
+    rows wide. `suspected` and `outlined` are the faults that are evident before any curve is fitted.
+    """
 
     def __init__(self, sample: Sample) -> None:
         self.sample, settings = sample, sample.settings

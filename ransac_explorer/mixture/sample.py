@@ -16,7 +16,7 @@ from ransac_explorer.models.outline import outline_of
 from ransac_explorer.models.protocol import Family, Learner
 from ransac_explorer.models.registry import family_of
 from ransac_explorer.prepare.data import Data, random_rows
-from ransac_explorer.prepare.inputs import REGIME_SHARE
+from ransac_explorer.prepare.survey import REGIME_SHARE
 from ransac_explorer.prepare.targets import last_digit, rounding_step, shells
 
 Kept = TypeVar("Kept")

@@ -6,7 +6,7 @@ import numpy as np
 
 from ransac_explorer.core.arrays import Floats, Ints
 from ransac_explorer.core.problem import Problem
-from ransac_explorer.prepare.inputs import Survey
+from ransac_explorer.prepare.survey import Survey
 
 FEWEST_TIMES = 24  # fewer show neither a cycle nor a run
 _DISTINCT = 0.9  # share of distinct times: with more ties, neighbours are replicates and have no order

@@ -9,10 +9,11 @@ import numpy as np
 from ransac_explorer.core.arrays import Floats, Ints, Mask
 from ransac_explorer.core.problem import FORCED_IN, FORCED_OUT, Problem
 from ransac_explorer.prepare.clock import Clock, Clocks
-from ransac_explorer.prepare.inputs import Encoding, survey
+from ransac_explorer.prepare.inputs import Encoding
 from ransac_explorer.prepare.levels import Factor, factors_of
 from ransac_explorer.prepare.neighbours import near_neighbours
 from ransac_explorer.prepare.stuck import stuck_runs
+from ransac_explorer.prepare.survey import survey
 from ransac_explorer.prepare.targets import TargetScale, repeated_values
 
 Kept = TypeVar("Kept")
@@ -26,7 +27,12 @@ MOST_KEPT_CELLS = 2**24  # of rows × features, 134 MB: the features of larger d
 
 
 class Data:
-    """Safe to share between threads: at worst, two of them work out the same cached value."""
+    """`y` is the scaled target, and `usable` marks the rows that are not forced out.
+
+    The `straight` encoding only standardises each input, and the `warped` one also evens out very skewed
+    ones. `n_levels` counts each feature's distinct values.
+    It is safe to share between threads: at worst, two of them work out the same cached value.
+    """
 
     def __init__(self, problem: Problem) -> None:
         self.problem = problem

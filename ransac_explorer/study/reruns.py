@@ -108,10 +108,8 @@ class AroundFit:
     def __init__(self, problem: Problem, result: Result) -> None:
         self._result = result
         order = np.random.default_rng(0).permutation(problem.n_rows)
-        self._rows, self._good = (
-            np.sort(order[:MOST_ROWS]),
-            np.sort(order[result.inlier_mask[order]][:MOST_ROWS]),
-        )
+        self._rows = np.sort(order[:MOST_ROWS])
+        self._good = np.sort(order[result.inlier_mask[order]][:MOST_ROWS])
         self._sample, good = problem.take(self._rows), problem.take(self._good)
         self._clean = replace(good, forced=np.zeros_like(good.forced))
 
