@@ -59,7 +59,8 @@ def _only_moved(before: Answer, state: State, rows: Rows) -> bool:
 
 def _affordable(steps: list[tuple[State, int]]) -> list[tuple[State, int]]:
     """The latest steps, as far back as their tables are small enough to keep. The last table always is."""
-    seen, cells = set(), 0
+    seen: set[int] = set()
+    cells = 0
     for place, (state, _) in reversed(list(enumerate(steps))):
         if isinstance(state.source, TableSource) and id(table := state.source.table) not in seen:
             cells += table.n_rows * len(table.columns) * bool(seen)

@@ -158,7 +158,11 @@ def _with_exact_errors(final: Candidate) -> Candidate:
     """Standard errors rest on the noise that the curve is trained with, so that must be the final one."""
     noise = final.expectation.training.noise
     total, dof = _sum_of_squares(final)
-    if final.fit.model.has_parameters and not final.sample.held and abs(total / dof - 1) > _CLOSE_ENOUGH:
+    if (
+        final.fit.model.has_parameters
+        and not final.sample.given_variance
+        and abs(total / dof - 1) > _CLOSE_ENOUGH
+    ):
         variance = max(noise.variance * total / dof, final.sample.least)
         final = final.with_noise(replace(noise, variance=variance, dof=dof), reweigh=False)
         final.step(reweigh=False)
@@ -199,7 +203,7 @@ def _held_out_scores(final: Candidate, excuse: float) -> Floats:
     )
     variances = variances + excusable(uncertainty, final.fit.model, sample.far)
     dof, spread = noise.at(sample.warped, fitted)[1], 1.0
-    if not sample.held:
+    if not sample.given_variance:
         weights, (total, whole) = final.steps[-1].weights * ~sample.repeated, _sum_of_squares(final)
         others = np.maximum(whole - weights, 1)
         own = expectation.deviates[FITTED] * (

@@ -88,7 +88,7 @@ class Expectation:
         rejected stretch, it can take rows back.
         """
         sample = self.sample
-        least = -1.0 if sample.held else sample.least / self.training.noise.variance
+        least = -1.0 if sample.given_variance else sample.least / self.training.noise.variance
         found = kernels.expect(
             self.deviates[HELD_OUT], self._slopes[HELD_OUT], self._odds, self._densities, rates,
             _kinds(*map(type, self.faults)), sample.counted, sample.most_outliers, least, _PASSES,

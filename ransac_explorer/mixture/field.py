@@ -40,7 +40,7 @@ class Field:
         self.asked_noise = settings.noise_model != AUTO
         if self.asked_noise:
             groups = [NOISE_MODELS[settings.noise_model]]
-        elif sample.held or sample.errors is not None:
+        elif sample.given_variance or sample.errors is not None:
             # A σ that is given alone is every row's σ, and known errors say how it varies.
             groups = [(Constant,)]
         else:

@@ -32,7 +32,7 @@ class Sample:
 
     To them are added the rows that are forced in, those beside a jump, and a few of each rare level.
 
-    `held` is the scaled noise variance if the user gave σ, and `least` the floor under an estimated one.
+    `given_variance` is that of the user's σ, scaled, and `least` the floor under an estimated one.
     Known `errors` are relative to the typical row's.
     A `remote` row lies far from the others among the inputs. It is not `counted` in the evidence, since any
     extra term could fit it and no other row could refute that. Only `trainable` rows can be on the curve.
@@ -72,14 +72,14 @@ class Sample:
     def _bound_noise(self, constant: bool) -> None:
         """Targets are no more exact than their rounding, their last digit, or floating point allows."""
         target, inputs, given = self.data.target_scale, self.data.straight, self.settings.noise
-        self.held = None if given == AUTO else max(target.scaled_length(given), 1e-12) ** 2
+        self.given_variance = None if given == AUTO else max(target.scaled_length(given), 1e-12) ** 2
         coarsest = float((abs(inputs.centres) / inputs.scales).max())
         finest = 1e-7 + 1e-15 * (coarsest * self.widths[0] + abs(target.centre) / target.scale)
         digit = last_digit(self.data.problem.target[random_rows(self.rows, 200)])
         self.whole_numbers = digit == 1
         digit = 0.0 if constant else digit
         self.least = max(max(self.rounding, min(digit / target.scale, 1.0)) ** 2 / 12, finest**2)
-        self.least_variances = np.full(len(self.y), min(self.least, self.held or np.inf))
+        self.least_variances = np.full(len(self.y), min(self.least, self.given_variance or np.inf))
 
     def _place_rows(self) -> None:
         data, asked = self.data, self.settings.asked_model

@@ -91,7 +91,7 @@ class Search:
         return replace(everything, name="rows of a trimmed fit", rows=rows, noise=found[1])
 
     def _even_noise(self, deviation: float) -> Likelihood:
-        return Constant(self.sample.held or max(deviation**2, self.sample.least))
+        return Constant(self.sample.given_variance or max(deviation**2, self.sample.least))
 
     def _bar(self, family: Family) -> float:
         """The evidence to beat. A family that is only a guide sets no bar for one that may win."""

@@ -13,7 +13,7 @@ from ransac_explorer.gui.importing.preview_models import CellsModel, LinesModel
 from ransac_explorer.gui.panels.column_widener import ColumnWidener
 from ransac_explorer.gui.panels.notice import Notice
 from ransac_explorer.gui.panels.widgets import Button, Choice, card, column, holder, label, row, styled, tip
-from ransac_explorer.tables.encodings import ENCODING_ADVICE, ENCODINGS, samples
+from ransac_explorer.tables.charsets import ENCODING_ADVICE, ENCODINGS, samples
 from ransac_explorer.tables.options import DATE_ORDERS, DECIMALS, NUMBER_ADVICE, SEPARATORS, ReadOptions
 from ransac_explorer.tables.table import Table
 

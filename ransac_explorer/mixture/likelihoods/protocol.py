@@ -34,7 +34,11 @@ class Residuals(NamedTuple):
 
     def level(self, variance: float) -> tuple[float, float]:
         """An estimate of the overall variance and its degrees of freedom; or the variance that was given."""
-        return (self.sample.held, KNOWN) if self.sample.held else (max(variance, self.sample.least), self.dof)
+        return (
+            (self.sample.given_variance, KNOWN)
+            if self.sample.given_variance
+            else (max(variance, self.sample.least), self.dof)
+        )
 
 
 class NoiseRecord(Record, frozen=True, tag_field="kind"):

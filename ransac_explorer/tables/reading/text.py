@@ -8,7 +8,7 @@ import charset_normalizer
 import numpy as np
 
 from ransac_explorer.core.run import Run
-from ransac_explorer.tables.encodings import ENCODING_ADVICE, foreign_sample
+from ransac_explorer.tables.charsets import ENCODING_ADVICE, foreign_sample
 from ransac_explorer.tables.options import MAX_ROWS, ReadOptions, require_within_limits
 from ransac_explorer.tables.reading.assembly import Found
 from ransac_explorer.tables.reading.content import Content, count_lines
