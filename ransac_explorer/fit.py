@@ -102,7 +102,7 @@ def _fit_rows(problem: Problem, asked: Settings, run: Run, cache: TrialCache | N
     if settings.subset_size != AUTO and settings.subset_size > workspace.data.n_usable:
         raise ValueError(
             f"subset_size = {settings.subset_size} is larger than the data, "
-            f"which have {workspace.data.n_usable} rows."
+            f"which have {workspace.data.n_usable} rows. Lower it."
         )
     history, predictor, verdict = (_by_paper if settings.paper_mode else _by_mixture)(
         workspace, settings, run
@@ -118,7 +118,7 @@ def _fit_rows(problem: Problem, asked: Settings, run: Run, cache: TrialCache | N
         plan = replace(plan, noise=chosen(asked.noise, plan.noise / problem.typical_error))
     return Result(
         problem, asked, history.family, plan, start.votes, start.rows, start.name, history.rounds,
-        predictor, verdict, remarks,
+        predictor, verdict, remarks, from_trials=not start.plain,
     )  # fmt: skip
 
 

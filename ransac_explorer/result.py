@@ -13,7 +13,9 @@ from ransac_explorer.core.arrays import Floats, Ints, Mask
 from ransac_explorer.core.equation import Equation
 from ransac_explorer.core.notes import Note, counted
 from ransac_explorer.core.outcome import (
+    BEST_SUPPORTED,
     FLAGGED,
+    POINT_WISE_SET,
     Facts,
     Outcome,
     OutcomeColumn,
@@ -52,6 +54,7 @@ class Result:
     verdict: Verdict
     notes: tuple[Note, ...]
     seconds: float = 0.0
+    from_trials: bool = True  # false if the start that won needs none, as least squares does
     saved: Outcome | None = None  # a project's, which stands in for this run's own
 
     @property
@@ -228,7 +231,9 @@ def _facts(result: Result) -> Facts:
             f"({n_outliers / len(inliers):.1%})",
             "noise": f"{_noise_in_words(result)}; RMSE of the inliers {rmse:.4g}{scale}",
             "trials": f"{votes.n_trials:,} {settings.method}, of {plan.subset_size} rows each; "
-            f"counted within {votes.threshold:.4g}; seed {settings.random_state}",
+            f"counted within {votes.threshold:.4g}; seed {settings.random_state}"
+            + f"; the start that won ({result.start_name}) needs none"
+            * (not result.from_trials),
         },
         method=_method(result),
         used=settings_in_force(settings, chosen),
@@ -253,22 +258,40 @@ def _facts(result: Result) -> Facts:
 
 
 def _method(result: Result) -> tuple[str, ...]:
-    settings, plan, votes = result.settings, result.plan, result.votes
-    support = f" and a minimum support of {plan.min_support:,}" if settings.method == POINT_WISE else ""
+    settings, plan = result.settings, result.plan
     if settings.paper_mode:
         refined = "by refitting the rows within the threshold"
     else:
         refined = f"under a mixture of faults and {result.predictor.likelihood.description} noise"
     rule = flagging_rule(settings, f"{plan.threshold:.4g}")
     return (
-        f"{settings.method.capitalize()} RANSAC (El-Melegy 2014) ran {counted(votes.n_trials, 'trial')} on "
-        f"subsets of {plan.subset_size} rows, with a threshold of {votes.threshold:.4g}{support}.",
-        f"The starting set ({result.start_name}) held {counted(int(result.start.sum()), 'row')}.",
-        f"It was refined {refined}, for {counted(len(result.rounds), 'round')}.",
+        *_on_start(result),
+        f"It was refined {refined}, for {counted(len(result.rounds) - 1, 'round')}.",
         f"The final model ({result.predictor.description}) had a noise level of {_noise_in_words(result)}.",
         *(str(note) for note in result.notes if note.code in ("incomplete-rows", "contradictory-inputs")),
         f"Rows were flagged {rule}: {flagged_share(~result.inlier_mask)}.",
     )
+
+
+def _on_start(result: Result) -> tuple[str, ...]:
+    """The credit goes to the start that won, whichever method was asked for."""
+    plan, votes, traced = result.plan, result.votes, result.traced_structure
+    trials = (
+        f"{counted(votes.n_trials, 'trial')} on subsets of {plan.subset_size} rows, with a threshold of "
+        f"{votes.threshold:.4g}"
+    )
+    whose = "" if traced is None else f" of structure {traced}"
+    start = f"The starting set{whose} ({result.start_name}) held {counted(result.set_sizes[0], 'row')}."
+    if not result.from_trials:
+        return (
+            f"Starting sets from RANSAC (El-Melegy 2014; {trials}) were tried, but one that needs no trials "
+            "gave the likeliest fit.",
+            start,
+        )
+    if result.start_name in (POINT_WISE_SET, BEST_SUPPORTED) and result.settings.method == POINT_WISE:
+        support = f"and a minimum support of {plan.min_support:,}"
+        return f"Point-wise RANSAC (El-Melegy 2014) ran {trials} {support}.", start
+    return f"Model-wise RANSAC (El-Melegy 2014) ran {trials}.", start
 
 
 def _noise_in_words(result: Result) -> str:

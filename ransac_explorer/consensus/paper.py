@@ -1,16 +1,18 @@
 """Algorithms 1 and 2 of El-Melegy (2014), as published."""
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from numbers import Integral
 
 import numpy as np
 
+from ransac_explorer import theory
 from ransac_explorer.consensus.cache import Workspace
 from ransac_explorer.consensus.designs import design_of, is_determined, undetermined
 from ransac_explorer.consensus.history import History, Plan, Round
 from ransac_explorer.consensus.plain import least_squares
-from ransac_explorer.consensus.plan import UNKNOWN_OUTLIER_FRACTION, bounds, make_plan, on_trial_count
+from ransac_explorer.consensus.plan import UNKNOWN_OUTLIER_FRACTION, bounds, make_plan
 from ransac_explorer.consensus.starts import (
     Start,
     model_wise_start,
@@ -34,7 +36,9 @@ _PAPERS_MODEL = "network"
 MAX_ROUNDS = 25
 _FEWEST_POINT_WISE_TRIALS = 100
 _SETTLED_SHARE = 0.005
-_SERVED = 0.8  # t leaves out some good rows, and ε is only a bound
+_SERVED = 0.8  # of the good rows that ε promises, which is only a belief
+_DENSER = 5.0  # times the rows' density a little way off, for those within t to be a structure beyond doubt
+_ROWS_LOOKED_AT = 4000
 
 
 def run_paper(
@@ -82,17 +86,43 @@ def run_paper(
         pretest=False,
         **numbers,
     )
-    # An automatic count has served if the curve holds about as many rows as were believed to be good.
-    served = settings.n_trials == AUTO and rounds[-1].size >= _SERVED * (1 - believed) * data.n_usable
-    doubts = () if served else on_trial_count(plan, settings)
-    return History(family, plan, start, rounds, (*start.notes, *_on_bound(plan, settings), *doubts))
+    doubts = (*_on_trial_count(plan, settings), *_on_bound(plan, settings))
+    lost = bool(doubts) and _looks_lost(data, plan, rounds[-1].curve)
+    return History(family, plan, start, rounds, start.notes + doubts * lost)
+
+
+def _looks_lost(data: Data, plan: Plan, curve: Curve) -> bool:
+    """Whether far fewer rows lie near the curve than ε promises, and hardly more densely than around it.
+
+    Falling short of a bound is no news otherwise, since refinement mends most starts.
+    """
+    rows = data.sample(_ROWS_LOOKED_AT)
+    gaps = abs(data.y[rows] - curve.scaled(data.problem.inputs[rows])) / data.problem.relative_errors(rows)
+    reach = data.target_scale.scaled_length(plan.threshold)
+    within = {times: float(np.mean(gaps <= times * reach)) for times in (1, 2, 3, 6)}
+    around = (within[6] - within[3]) / 3
+    # Twice t, since a σ that is too small leaves good rows beyond t.
+    return within[2] < _SERVED * (1 - plan.outlier_fraction) and within[1] <= _DENSER * around
+
+
+def _on_trial_count(plan: Plan, settings: Settings) -> Iterator[Note]:
+    if plan.n_trials < plan.model_wise_trials:
+        reached = 1 - theory.model_wise_breakdown(plan.outlier_fraction, plan.subset_size, plan.n_trials)
+        needed = f"{plan.model_wise_trials:,}" if plan.model_wise_trials < 1e9 else "over a billion"
+        yield Note(
+            "too-few-trials",
+            f"The fit holds fewer rows than ε = {plan.outlier_fraction:.0%} leads one to expect. Too few "
+            f"trials may be why: {plan.n_trials:,} give a clean subset of {plan.subset_size} rows with "
+            f"probability {math.floor(reached * 1000) / 1000:.1%}, and {settings.confidence:.1%} takes "
+            f"{needed}.",
+        )
 
 
 def _on_bound(plan: Plan, settings: Settings) -> Iterator[Note]:
     if settings.method != MODEL_WISE and plan.point_wise_trials is None and settings.n_trials == AUTO:
         yield Note(
             "no-trial-bound",
-            f"No N′ exists for the outlier share ε = {plan.outlier_fraction:.3g}: a row can expect a support "
+            f"No N′ exists for the outlier share ε = {plan.outlier_fraction:.0%}: a row can expect a support "
             f"share of β = {plan.inlier_support_share:.3f}, and H/N′ asks for {settings.support_share:.3g}. "
             f"The run planned {plan.n_trials:,} trials instead. Lower ε or H/N′, or set N′.",
         )

@@ -27,17 +27,30 @@ def least_squares(
     return fit, float(residuals @ residuals / len(targets)) ** 0.5
 
 
-def plain_fit(problem: Problem, family: Family) -> Curve:
-    """`family`, fitted to every row as if there were no outliers."""
+def stiffness_guide(family: Family, robust: Curve) -> Curve | None:
+    """The `like` for a plain fit: the robust curve, if it is of a kind that learns its own stiffness."""
+    return None if family.smooth or robust.model.has_parameters else robust
+
+
+def plain_fit(problem: Problem, family: Family, like: Curve | None = None) -> Curve:
+    """`family`, fitted to every row as if there were no outliers.
+
+    A curve that learns its own stiffness goes on from that of `like`, the robust fit. Left to itself it
+    would bend through the outliers, or swing where the noise is larger, and be another model altogether.
+    """
     data = Data(problem)
     rows = data.sample(min(_PLAIN_ROWS, MOST_KEPT_CELLS // data.n_features))
-    learner, y, everything = (
-        family.learner(data, rows, Run(), plain=True),
-        data.y[rows],
-        np.ones(len(rows), bool),
-    )
+    learner, y = family.learner(data, rows, Run(), plain=like is None), data.y[rows]
     errors = problem.relative_errors(rows) if family.weighted else None
-    trained = least_squares(learner, y, everything, None, errors)
-    for _ in range(2 * family.weighted):  # its smoothness depends on the noise, which was only guessed
-        trained = least_squares(learner, y, everything, trained, errors)
-    return Curve(family.encoding(data), trained[0].model, data.target_scale)
+    if like is not None:
+        known = np.ones(len(y)) if errors is None else errors
+        residuals = (y - data.target_scale.scaled(like.predict(problem.inputs[rows]))) / known
+        noise = max(float(np.mean(residuals**2)) ** 0.5, 1e-9)
+        fit = learner.fit(y, (noise * known) ** -2, like.model)
+    else:
+        everything = np.ones(len(rows), bool)
+        trained = least_squares(learner, y, everything, None, errors)
+        for _ in range(2 * family.weighted):  # its smoothness depends on the noise, which was only guessed
+            trained = least_squares(learner, y, everything, trained, errors)
+        fit = trained[0]
+    return Curve(family.encoding(data), fit.model, data.target_scale)

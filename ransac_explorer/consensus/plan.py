@@ -1,13 +1,10 @@
 """From what was asked to the numbers in force."""
 
-import math
-from collections.abc import Iterator
 from typing import Any
 
 from ransac_explorer import theory
 from ransac_explorer.consensus.history import Plan
 from ransac_explorer.consensus.trials import Design
-from ransac_explorer.core.notes import Note
 from ransac_explorer.core.parameters import chosen
 from ransac_explorer.core.settings import Settings
 from ransac_explorer.models.protocol import Family
@@ -58,15 +55,3 @@ def make_plan(data: Data, family: Family, design: Design, **numbers: Any) -> Pla
         **sizes,
         **numbers,
     )
-
-
-def on_trial_count(plan: Plan, settings: Settings) -> Iterator[Note]:
-    if plan.n_trials < plan.model_wise_trials:
-        reached = 1 - theory.model_wise_breakdown(plan.outlier_fraction, plan.subset_size, plan.n_trials)
-        needed = f"{plan.model_wise_trials:,}" if plan.model_wise_trials < 1e9 else "over a billion"
-        yield Note(
-            "too-few-trials",
-            f"Too few trials for the confidence asked: with {plan.outlier_fraction:.0%} outliers, "
-            f"N = {plan.n_trials:,} gives a clean subset of {plan.subset_size} rows with probability "
-            f"{math.floor(reached * 1000) / 1000:.1%}, and {settings.confidence:.1%} takes {needed}.",
-        )

@@ -8,6 +8,7 @@ from ransac_explorer.consensus.votes import Votes
 from ransac_explorer.consensus.voting import min_support
 from ransac_explorer.core.arrays import Mask
 from ransac_explorer.core.notes import Note
+from ransac_explorer.core.outcome import BEST_SUPPORTED, POINT_WISE_SET
 from ransac_explorer.core.problem import FORCED_IN
 from ransac_explorer.core.settings import Settings
 
@@ -41,15 +42,15 @@ def point_wise_start(votes: Votes, needed: int) -> Start:
     rows = obey_forced(supports >= needed, votes)
     count = np.count_nonzero(rows)
     if count >= fewest:
-        return Start("point-wise set", rows, votes, benefit_of_doubt=0.3)
+        return Start(POINT_WISE_SET, rows, votes, benefit_of_doubt=0.3)
     reaching = "No row reaches" if count == 0 else f"Too few rows ({count}) reach"
     note = Note(
         "support-not-reached",
-        f"{reaching} min_support H = {needed}: the highest support is {supports.max()} of "
+        f"{reaching} the minimum support H = {needed:,}: the highest support is {supports.max()} of "
         f"{np.count_nonzero(votes.voters)}. The fit starts from the best-supported half of the rows instead. "
         "Lower H, or raise σ.",
     )
-    return Start("best-supported half", _best_supported(votes, len(supports) // 2), votes, (note,))
+    return Start(BEST_SUPPORTED, _best_supported(votes, len(supports) // 2), votes, (note,))
 
 
 def model_wise_start(votes: Votes, rank: int = 0) -> Start:
@@ -61,7 +62,7 @@ def model_wise_start(votes: Votes, rank: int = 0) -> Start:
         f"No trial has more than {votes.model_supports.max()} rows within t = {votes.threshold:.3g}, so the "
         "noise σ is too small for these data. The fit starts from the best-supported half instead.",
     )
-    return Start("best-supported half", _best_supported(votes, len(rows) // 2), votes, (note,))
+    return Start(BEST_SUPPORTED, _best_supported(votes, len(rows) // 2), votes, (note,))
 
 
 def obey_forced(rows: Mask, votes: Votes) -> Mask:

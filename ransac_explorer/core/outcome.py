@@ -12,6 +12,7 @@ from ransac_explorer.core.notes import Note
 from ransac_explorer.core.problem import Problem, Variable
 
 FLAGGED, UNJUDGED = -1, -2
+POINT_WISE_SET, BEST_SUPPORTED = "point-wise set", "best-supported half"  # the starts that votes choose
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,6 +4,7 @@ This module imports no numpy, so that `--help` stays quick.
 """
 
 import math
+import re
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass, field, fields
@@ -119,6 +120,23 @@ def check(settings: Any) -> None:
         parameter, value = item.metadata["parameter"], getattr(settings, item.name)
         if not parameter.accepts(value):
             raise ValueError(f"{item.name} must be {parameter.expected}, not {value!r}.")
+
+
+def in_form_words(message: str, settings: Any) -> str:
+    """A message with each setting called what its form calls it. Quoted text is the user's, and stays."""
+    if "_" not in message and " = " not in message:  # most have neither, and a table may hold thousands
+        return message
+    words = {
+        name: f"the {item.label} {item.symbol}".strip() for name, item in parameters_of(settings).items()
+    }
+    # A name of one word is a setting only where it is given a value: "noise" is plain English too.
+    names = "|".join(name if "_" in name else f"^{name}(?= = )" for name in words)
+
+    def reworded(found: re.Match[str]) -> str:
+        text = words.get(found[0], found[0])
+        return text[0].upper() + text[1:] if found.start() == 0 else text
+
+    return re.sub(rf"(?<!\w)'[^']*'|\b(?:{names})\b", reworded, message)
 
 
 def chosen(value: Any, automatic: Any) -> Any:

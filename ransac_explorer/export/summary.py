@@ -13,6 +13,7 @@ from ransac_explorer.core.outcome import UNJUDGED, Judged, Outcome
 from ransac_explorer.core.problem import FORCED_IN, FORCED_OUT, Problem, Variable
 from ransac_explorer.core.sheet import Sheet, aligned
 from ransac_explorer.state.state import Rows
+from ransac_explorer.tables.selection import Selected
 
 LISTED_ROWS = 10
 
@@ -85,7 +86,7 @@ def methods_paragraph(rows: Rows, result: Judged) -> str:
         )
     sentences = [f"{subject} with RANSAC Explorer {__version__} (seed {result.settings.random_state})."]
     if _unused(rows):
-        sentences.append(f"Left out for a missing value or by range: {counted(_unused(rows), 'row')}.")
+        sentences.append(f"Left out: {_why_unused(rows.sample)}.")
     return " ".join([*sentences, *_hand_work(rows), *result.outcome.facts.method])
 
 
@@ -115,6 +116,17 @@ def _hand_work(rows: Rows) -> list[str]:
 def _unused(rows: Rows) -> int:
     table = getattr(rows.sample, "table", None)
     return 0 if table is None else table.n_rows - rows.sample.problem.n_rows
+
+
+def _why_unused(sample: Selected) -> str:
+    """For example "3 rows with “dose” 0 or less, which has no logarithm"."""
+    causes = {"outside the chosen range": np.count_nonzero(sample.faults == -2)}
+    for place, column in enumerate(sample.columns):
+        known = ~np.isnan(column.values[sample.faults == place])
+        causes[f"with “{column.name}” missing or unreadable"] = np.count_nonzero(~known)
+        why = "0 or less, which has no logarithm" if sample.variables[place].log else "out of range"
+        causes[f"with “{column.name}” {why}"] = np.count_nonzero(known)
+    return "; ".join(f"{counted(int(count), 'row')} {cause}" for cause, count in causes.items() if count)
 
 
 def json_safe(value: Any) -> Any:

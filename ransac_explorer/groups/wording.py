@@ -5,6 +5,7 @@ from dataclasses import asdict
 
 from ransac_explorer.core.notes import Note, counted, listed
 from ransac_explorer.core.outcome import Facts
+from ransac_explorer.core.parameters import in_form_words
 from ransac_explorer.core.settings import Settings
 from ransac_explorer.core.sheet import SharingTest, Sheet
 from ransac_explorer.result import asked_settings, flagging_rule, settings_in_force
@@ -16,7 +17,9 @@ def group_notes(
     """One note of each kind, in the words of the first group that has it. Groups are given by name."""
     kinds: dict[str, dict[str, str]] = {}
     if failures:
-        kinds["group-failed"] = {name: f"There is no fit. {text}" for name, text in failures.items()}
+        kinds["group-failed"] = {
+            name: f"There is no fit. {in_form_words(text, Settings)}" for name, text in failures.items()
+        }
     if test and not test.justified:
         kinds["sharing-rejected"] = {}
     for name, own in notes.items():
@@ -44,9 +47,12 @@ def group_facts(
     levels = f"σ = {min(noises):.3g} to {max(noises):.3g}"
     terms = sheet.fit.coefficients
     shared = [item.name for item in terms if item.group is None]
+    how = f"by {settings.method} RANSAC (El-Melegy 2014)"
+    if not settings.paper_mode:
+        how = "as a mixture of faults and noise, from the best of its starts (RANSAC and least squares)"
     method = [
-        f"Each of {counted(len(fitted), 'group')} was fitted by {settings.method} RANSAC (El-Melegy 2014), "
-        f"with a noise level of its own ({levels}). The model was {sheet.model}.",
+        f"Each of {counted(len(fitted), 'group')} was fitted {how}, with a noise level of its own "
+        f"({levels}). The model was {sheet.model}.",
         f"{counted(n_failed, 'other group')} could not be fitted." if n_failed else "",
         "The shared values were fitted to the inliers of all the groups by least squares, weighted by their "
         "moderated variances (Smyth 2004)."

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from PySide6.QtCore import QObject, Signal
 
 from ransac_explorer.core.arrays import Ints
-from ransac_explorer.core.parameters import AUTO
+from ransac_explorer.core.parameters import AUTO, in_form_words
 from ransac_explorer.core.run import Run
 from ransac_explorer.gui import compiling
 from ransac_explorer.gui.runner import Lane, Runner
@@ -298,7 +298,7 @@ class Document(QObject):
         try:
             result = self.solve(answer.state, answer.rows, run)
         except ValueError as error:
-            return replace(answer, error=str(error))
+            return replace(answer, error=in_form_words(str(error), answer.state.settings))
         answer = replace(answer, result=settle(result) if settle else result)
         return replace(answer, details=self.describe(answer, run))
 

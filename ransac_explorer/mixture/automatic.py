@@ -8,7 +8,7 @@ import numpy as np
 from ransac_explorer import theory
 from ransac_explorer.consensus.cache import Workspace
 from ransac_explorer.consensus.history import History, Round
-from ransac_explorer.consensus.plan import UNKNOWN_OUTLIER_FRACTION, bounds, make_plan, on_trial_count
+from ransac_explorer.consensus.plan import UNKNOWN_OUTLIER_FRACTION, bounds, make_plan
 from ransac_explorer.consensus.polls import HEAVY_CONTAMINATION, Poll, consensus_starts, take_polls
 from ransac_explorer.consensus.starts import Start, needed_support, point_wise_start
 from ransac_explorer.core.equation import Equation
@@ -63,8 +63,7 @@ def fit_automatic(workspace: Workspace, settings: Settings, run: Run) -> tuple[H
         pretest=poll.pretest,
         **bounds(data, settings, votes.trials.design, found, float(noise), votes.threshold),
     )
-    too_few = () if settings.n_trials == AUTO else on_trial_count(plan, settings)
-    notes = (*winner.start.notes, *_on_rival(search.entries), *too_few)
+    notes = (*winner.start.notes, *_on_rival(search.entries))
     rounds, evidence = tuple(map(_round, final.steps)), winner.evidence / max(winner.sample.counted.sum(), 1)
     return History(final.family, plan, winner.start, rounds, notes, evidence), predictor, verdict
 

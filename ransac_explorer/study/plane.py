@@ -12,6 +12,7 @@ import numpy as np
 
 from ransac_explorer.core.arrays import Floats, Mask
 from ransac_explorer.core.blas import one_blas_thread
+from ransac_explorer.core.outcome import BEST_SUPPORTED
 from ransac_explorer.core.parameters import AUTO, parameters_of
 from ransac_explorer.core.problem import Problem
 from ransac_explorer.core.run import Run
@@ -200,7 +201,7 @@ def map_plane(rows: Rows, settings: Settings, across: Scale, up: Scale, held_out
             error_size = true_error(result, rows)
         else:
             error_size = trimmed_rmse(test.target - result.predictor.predict(test.inputs))
-        return Score(error_size, flagged_share(result), result.start_name == "best-supported half")
+        return Score(error_size, flagged_share(result), result.start_name == BEST_SUPPORTED)
 
     def score_all(cells: list[Cell]) -> dict[Cell, Score]:
         nonlocal cell_seconds

@@ -48,6 +48,11 @@ class SeedSpread:
         return self.fitted - np.median(self.fitted, axis=0)
 
     @property
+    def farthest(self) -> float:
+        """The largest of the `departures`."""
+        return float(abs(self.departures).max())
+
+    @property
     def spread(self) -> float:
         """The typical standard deviation of the fit between seeds, in the target's units."""
         return rms(self.fitted.std(axis=0))

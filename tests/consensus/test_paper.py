@@ -1,6 +1,7 @@
 """Algorithms 1 and 2."""
 
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pytest
@@ -10,10 +11,18 @@ from ransac_explorer import datasets
 from ransac_explorer.consensus.plain import plain_fit
 from ransac_explorer.consensus.voting import supports_are_clear
 from ransac_explorer.core.settings import PAPER_SETTINGS
+from ransac_explorer.datasets import Recipe
 from ransac_explorer.fit import fit
+from ransac_explorer.study.reruns import FreshData
 from tests.consensus.cases import fitted, mean_rmse
 
 SAMPLE = datasets.case_1(0.4)
+SWAMPED = Recipe(outlier_share=0.95).sample()
+METHODS = "point-wise", "model-wise"
+
+
+def codes(result):
+    return [note.code for note in result.notes]
 
 
 def paper(problem=SAMPLE.problem, **changes):
@@ -99,21 +108,34 @@ def test_a_given_number_of_trials_all_run():
 
 def test_an_unreachable_support_is_explained():
     result = paper(min_support=0.56)
-    assert "No row reaches min_support H = 95" in result.notes[0]
+    assert "No row reaches the minimum support H = 95" in result.notes[0]
     assert SAMPLE.rmse(result.predictor) < 0.1
 
 
-def test_an_outlier_share_with_no_trial_count_is_explained():
+def test_an_outlier_share_with_no_trial_count_is_explained_only_beside_a_lost_fit():
     result = paper(outlier_fraction=0.55)
     assert result.plan.point_wise_trials is None
     assert result.plan.n_trials == result.plan.model_wise_trials
-    assert "No N′ exists" in result.notes[0]
+    assert SAMPLE.rmse(result.predictor) < 0.1 and "no-trial-bound" not in codes(result)
+    assert "no-trial-bound" in codes(fit(SWAMPED.problem, result.settings))
 
 
-def test_a_capped_run_reports_the_confidence_that_it_buys():
-    result = paper(subset_size=17, method="model-wise", trial_hidden_units=2)
+def test_a_capped_run_that_is_lost_reports_the_confidence_that_it_buys():
+    settings = replace(PAPER_SETTINGS, subset_size=17, method="model-wise", trial_hidden_units=2)
+    result = fit(SWAMPED.problem, settings)
     assert result.plan.n_trials == 10_000
     assert "probability 81.5%" in result.notes[0]
+
+
+def test_too_few_trials_is_said_of_failed_fits_and_seldom_of_right_ones():
+    noted = {True: [], False: []}
+    few = replace(PAPER_SETTINGS, noise=0.12)
+    for share, n_trials, method, seed in product((0.3, 0.5, 0.8), (3, 10, 60), METHODS, range(4)):
+        case = FreshData(Recipe()).case(share, seed)
+        result = fit(case.problem, replace(few, n_trials=n_trials, method=method, random_state=seed))
+        noted[case.is_missed_by(result)].append("too-few-trials" in codes(result))
+    assert min(map(len, noted.values())) > 15
+    assert np.mean(noted[True]) > 0.75 and np.mean(noted[False]) < 0.1
 
 
 def test_a_hopeless_noise_gives_a_finite_curve_and_says_why():

@@ -79,10 +79,10 @@ def test_a_given_support_picks_the_only_start():
     assert result.rounds[0].size == result.start.sum()
 
 
-def test_too_few_trials_all_run_and_are_noted():
+def test_few_trials_all_run_and_a_right_fit_is_not_doubted():
     result = automatic(n_trials=4)
     assert result.votes.n_trials == 4
-    assert any("Too few trials" in note for note in result.notes)
+    assert SAMPLE.rmse(result.predictor) < 0.1 and not any("Too few trials" in note for note in result.notes)
 
 
 def test_a_higher_false_discovery_rate_flags_more():

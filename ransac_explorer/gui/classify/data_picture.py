@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from contourpy import contour_generator
 
-from ransac_explorer.classify.predictor import ClassPredictor
+from ransac_explorer.classify.predictor import ClassPredictor, features_of
 from ransac_explorer.core.arrays import Floats, Ints, Mask
 from ransac_explorer.gui.classify.plane import Plane
 from ransac_explorer.gui.plots.marks import Image, Line
@@ -54,15 +54,42 @@ def class_points(
 
 
 class Field:
-    """A grid over part of the plane, on which classifiers are drawn."""
+    """A grid over part of the plane, on which classifiers are drawn. Rows of `inputs` lie at `x` and `y`."""
 
-    def __init__(self, plane: Plane, extent: Extent) -> None:
+    def __init__(self, plane: Plane, extent: Extent, inputs: Floats, x: Floats, y: Floats) -> None:
+        self._plane, self._rows = plane, (inputs, x, y)
         self._x, self._y = np.linspace(*extent[:2], _GRID[0]), np.linspace(*extent[2:], _GRID[1])
-        self._inputs = plane.inputs_at(np.tile(self._x, _GRID[1]), np.repeat(self._y, _GRID[0]))
 
     def margins(self, predictor: ClassPredictor) -> Floats:
         """Classes × y × x."""
-        return predictor.margins(self._inputs).reshape(-1, _GRID[1], _GRID[0])
+        x, y = np.tile(self._x, _GRID[1]), np.repeat(self._y, _GRID[0])
+        return self.margins_at(predictor, x, y).reshape(-1, _GRID[1], _GRID[0])
+
+    def margins_at(self, predictor: ClassPredictor, x: Floats, y: Floats) -> Floats:
+        """For the features that are typical of each place.
+
+        The plane holds a category at one level. Its levels' shares are given their trend over the plane
+        instead, or a class that a category gives away would be drawn in the wrong place.
+        """
+
+        def on_plane(x: Floats, y: Floats) -> Floats:
+            return features_of(predictor.encoding, self._plane.inputs_at(x, y))
+
+        features, (inputs, *places) = on_plane(x, y), self._rows
+        kinds = np.array([variable.kind for variable in predictor.variables])
+        if (
+            len(kinds) > 2
+            and len(inputs)
+            and (levels := kinds[predictor.encoding.sources] == "category").any()
+        ):
+            missed = (features_of(predictor.encoding, inputs) - on_plane(*places))[:, levels]
+            centre, size = np.mean(places, axis=1), np.maximum(np.std(places, axis=1), 1e-300)
+            known, wanted = (
+                np.column_stack([np.ones(len(at[0])), (np.transpose(at) - centre) / size])
+                for at in (places, [x, y])
+            )
+            features[:, levels] += wanted @ np.linalg.lstsq(known, missed)[0]
+        return predictor.model.margins(features)
 
     def regions(self, margins: Floats, classes: Ints) -> Image:
         """A faint wash of the class predicted at each place."""

@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ransac_explorer.classify.predictor import features_of, model_classes
+from ransac_explorer.classify.predictor import ClassPredictor, features_of, model_classes
 from ransac_explorer.classify.result import Classification
 from ransac_explorer.classify.training import some_rows
-from ransac_explorer.core.arrays import Floats
+from ransac_explorer.core.arrays import Floats, Mask
 from ransac_explorer.gui.classify import small_pictures as small
 from ransac_explorer.gui.classify.data_picture import Extent, Field, class_points
 from ransac_explorer.gui.classify.document import matching_step
@@ -19,6 +19,8 @@ from ransac_explorer.gui.plots.plot import Picture, Placed
 from ransac_explorer.gui.plots.points import MOST_SYMBOLS, Points
 
 TITLE = "Classes"
+OFF_THE_CUT = "other inputs put it across"
+_SURVEYED_ROWS = 3000
 _BLANK = (-5.0, 5.0)
 
 
@@ -78,7 +80,17 @@ def draw(request: Request) -> Scene:
     view = request.views[0]
     shown = (view.left, view.right, view.bottom, view.top)
     extent = _widened(shown if key == request.framed else (*axes[0].limits, *axes[1].limits))
-    under, over = _boundaries(request, Field(plane, extent), step)
+    usual = some_rows(len(x), _SURVEYED_ROWS)
+    usual = usual[_within(x[usual], axes[0]) & _within(y[usual], axes[1])]
+    field = Field(plane, extent, problem.inputs[usual], x[usual], y[usual])
+    predictor = result.predictor if final else result.predictor_at(step)
+    under, over = _boundaries(request, field, predictor, step)
+    if problem.n_inputs > 2 and len(x) <= MOST_SYMBOLS:
+        drawn = predictor.classes[field.margins_at(predictor, x, y).argmax(axis=0)]
+        apart = drawn != predictor.predict(problem.inputs)
+        over.append(
+            Points(x[apart], y[apart], "ink", "diamond", size + 6, 0.6, hollow=True, label=OFF_THE_CUT)
+        )
     points = class_points(x, y, labels, levels, weights, suspect, size)
     note = "paler points have less weight" if result.settings.robust else ""
     if problem.n_inputs > 2:
@@ -107,6 +119,10 @@ def _framing(values: Floats) -> tuple[tuple[float, float], ...]:
     return framing(values, ordered[trim : len(ordered) - trim])
 
 
+def _within(values: Floats, axis: Axis) -> Mask:
+    return (values >= axis.limits[0]) & (values <= axis.limits[1])
+
+
 def _widened(extent: Extent) -> Extent:
     left, right, bottom, top = extent
     across, up = 0.04 * (right - left), 0.04 * (top - bottom)
@@ -122,11 +138,12 @@ def _errors_and_weights(result: Classification, index: int) -> tuple[Floats, Flo
     return errors, np.where(problem.forced == 0, step.weights(errors, classes), problem.forced > 0)
 
 
-def _boundaries(request: Request, field: Field, step: int) -> tuple[list[Mark], list[Mark]]:
+def _boundaries(
+    request: Request, field: Field, predictor: ClassPredictor, step: int
+) -> tuple[list[Mark], list[Mark]]:
     """The marks to go under the points, and those over them."""
     result, plain = request.answer.result, request.answer.details.plain
-    final = step == len(result.steps) - 1
-    margins = field.margins(result.predictor if final else result.predictor_at(step))
+    margins = field.margins(predictor)
     lines: list[Mark] = [field.boundary(margins, colour=small.ROBUST, width=2.2, label=result.settings.title)]
     if plain and request.show_plain:
         other = field.margins(plain[matching_step(step, len(result.steps), len(plain))])

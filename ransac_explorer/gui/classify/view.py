@@ -20,6 +20,7 @@ from ransac_explorer.gui.classify.scene import TITLE, Request, Scene, draw
 from ransac_explorer.gui.classify.tools import FlipLabel
 from ransac_explorer.gui.data_panel import DataPanel
 from ransac_explorer.gui.document import Answer
+from ransac_explorer.gui.fit.changes import ChangeLine
 from ransac_explorer.gui.panels.controls import Span
 from ransac_explorer.gui.panels.timeline import Stage
 from ransac_explorer.gui.panels.widgets import Choice, tip
@@ -88,6 +89,8 @@ class ClassifyView(Workspace):
             [self.brush, self.picker, self.plain],
             listing,
         )
+        self.changes = ChangeLine(document)
+        self.plot_column.addWidget(self.changes)
         self.parts |= self.data_panel.parts | self.method_panel.parts
         self.parts |= {"flips": self.flip_panel, "suspects": self.suspect_panel}
         document.changed.connect(self._hide_unused)

@@ -7,6 +7,7 @@ from PySide6.QtCore import QPointF
 
 from ransac_explorer import theory
 from ransac_explorer.core.arrays import Floats
+from ransac_explorer.core.outcome import BEST_SUPPORTED
 from ransac_explorer.core.settings import MODEL_WISE, POINT_WISE
 from ransac_explorer.gui.fit.diagnostics import TITLES
 from ransac_explorer.gui.fit.document import Details
@@ -142,7 +143,7 @@ def _caveat(result: Result) -> str:
     plan = result.plan
     if not result.settings.paper_mode:
         return "Eqs. 4 and 5 do not model the automatic fit"
-    if result.settings.method == POINT_WISE and result.start_name == "best-supported half":
+    if result.settings.method == POINT_WISE and result.start_name == BEST_SUPPORTED:
         reaching = np.count_nonzero(result.votes.point_supports >= plan.min_support)
         return f"Eq. 5 ignores that {'too few rows reach' if reaching else 'no row reaches'} H"
     if plan.inlier_support_share > _FAR_ABOVE * (real := real_support_share(result)):

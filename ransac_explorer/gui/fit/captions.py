@@ -1,6 +1,7 @@
 """What the timeline says of the start, a round and the result, and the counts that others share with it."""
 
 from ransac_explorer.core.notes import counted
+from ransac_explorer.core.outcome import BEST_SUPPORTED
 from ransac_explorer.core.settings import MODEL_WISE
 from ransac_explorer.gui.plots.axes import show_number
 from ransac_explorer.result import Result
@@ -20,7 +21,7 @@ def of_start(result: Result) -> str:
     rows, lead = counted(result.set_sizes[0], "row"), f"Starting set{_whose(result)}"
     if not result.settings.paper_mode:
         return f"{lead}: {rows}. The start that won: {result.start_name}"
-    if result.start_name == "best-supported half":
+    if result.start_name == BEST_SUPPORTED:
         return f"{lead}: the best-supported {rows}, since too few qualified"
     if result.settings.method == MODEL_WISE:
         where = " of each stretch" * result.votes.trials.local

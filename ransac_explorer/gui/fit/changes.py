@@ -91,7 +91,7 @@ def _causes(before: State, after: State) -> Iterator[str]:
 def _shown(name: str, value: Any) -> str:
     if isinstance(value, float):
         return f"{100 * value:.3g}%" if name in _IN_PERCENT else show_number(value)
-    return str(value)[:24]
+    return "none" if value is None else str(value)[:24]
 
 
 def _on_start(old: Result, new: Result) -> list[str]:

@@ -8,6 +8,7 @@ import numpy as np
 
 from ransac_explorer.core.arrays import Floats, Ints
 from ransac_explorer.core.notes import counted
+from ransac_explorer.core.outcome import POINT_WISE_SET
 from ransac_explorer.core.progress import Progress
 from ransac_explorer.core.settings import MODEL_WISE, POINT_WISE
 from ransac_explorer.gui.fit.data_picture import classed_points, marker_size
@@ -104,7 +105,7 @@ def point_supports(moment: Moment, rows: Rows, x: Floats, x_axis: Axis) -> Pictu
         marks.append(replace(_needed_support(needed), text="H", handle=True, label="H"))
         reaching, x_axis = int((supports >= needed).sum()), _with_room_for_tab(x_axis)
         note = f"{counted(reaching, 'row')} reach{'es' * (reaching == 1)} H = {needed:,}"
-    if not result.settings.paper_mode and result.start_name != "point-wise set":
+    if not result.settings.paper_mode and result.start_name != POINT_WISE_SET:
         note = f"start: {result.start_name}"
     y_axis, key = (
         _count_axis("votes", most),

@@ -74,12 +74,15 @@ def real_support_share(result: Result) -> float:
 
 def model_wise_trials(result: Result) -> Worded:
     plan, needed = result.plan, _count(result.plan.model_wise_trials)
+    made = result.votes.n_trials
+    clean = 1 - theory.model_wise_breakdown(plan.trial_outlier_fraction, plan.subset_size, made)
     confidence, epsilon = f"{result.settings.confidence:.6g}", _short(plan.trial_outlier_fraction)
     lines = [
         "The trials that it takes to draw one subset with no outlier in it, with confidence p.",
         "Eq. 2: N = log(1 − p) / log(1 − (1 − ε)^s), rounded up",
         f"= log(1 − {confidence}) / log(1 − (1 − {epsilon})^{plan.subset_size}) = {needed}",
-        f"This run made {result.votes.n_trials:,}. Fewer than N often do, as refinement mends a near miss.",
+        f"The {made:,} that this run made give one with probability {math.floor(1000 * clean) / 1000:.1%}. "
+        "Fewer than N often do, since refinement mends a near miss.",
     ]
     return Worded(f"N ≥ {needed}", "\n".join([*lines, *_on_structures(result)]))
 

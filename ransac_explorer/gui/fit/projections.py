@@ -11,6 +11,7 @@ from ransac_explorer.gui.fit.replay import RESULT, Moment
 from ransac_explorer.gui.plots.axes import USUAL_ROOM, ZERO_MARGIN, Axis, framing
 from ransac_explorer.gui.plots.canvas import Mark
 from ransac_explorer.gui.plots.marks import Band, Line, Rule
+from ransac_explorer.gui.plots.points import MOST_SYMBOLS
 from ransac_explorer.gui.plots.solid import Box
 from ransac_explorer.result import Result
 
@@ -29,6 +30,7 @@ CURVES = CURVE, LOG_CURVE, LOG_Y, LOG_LOG
 _ZERO_GAP = 0.8  # decades between the place of 0 and the least value above it
 _RESIDUAL_ROOM = 8.0  # residuals have no shape to squash
 _CYCLE_GRID = 20_000
+_SAME_SCALE = 0.05
 _SLICE = "slice-"
 _GRID, _FINE_GRID, _SAMPLE = 400, 2000, 4000
 
@@ -142,7 +144,7 @@ def places_along(variable: Variable, values: Floats, axis: Axis, count: int) -> 
 
 
 def _slice(result: Result, column: int) -> Projection:
-    """With several inputs the others are held at their middle, and each row keeps its residual."""
+    """With several inputs the others are held at their middle, and each row keeps its place in the band."""
     problem, inliers = result.problem, result.inlier_mask
     variable, x, y = problem.variables[column], problem.inputs[:, column], problem.target
     good = _sample(problem.inputs[inliers] if inliers.any() else problem.inputs)
@@ -161,15 +163,29 @@ def _slice(result: Result, column: int) -> Projection:
         and variable.kind != "category"
     ):
         grid_x = np.unique(x)  # an even grid would beat against a quick cycle
+    rescaled = False
     if problem.n_inputs > 1:
         at = grid_x.round() if variable.kind == "category" else grid_x
         y, nearest = result.verdict.residuals.copy(), result.verdict.nearest
+        if result.is_one_curve and problem.errors is None and not result.settings.paper_mode:
+            stretch = _stretch_to_slice(result, x, at, inputs_at(grid_x))
+            y, rescaled = y * stretch, bool((abs(stretch - 1) > _SAME_SCALE).mean() > 0.5)
         for label, item in enumerate(result.structures):
             own = slice(None) if nearest is None else nearest == label
             y[own] += np.interp(x[own], at, item.predict(inputs_at(grid_x)))
-    note = "other inputs at their medians; rows keep their residuals" if problem.n_inputs > 1 else ""
+    kept = "their place in the band" if rescaled else "their residuals"
+    note = f"other inputs at their medians; rows keep {kept}" if problem.n_inputs > 1 else ""
     y_axis, places = axis_for(problem.target_variable, y, inliers), (np.ascontiguousarray(x), y)
     return Projection(x_axis, y_axis, lambda _: places, grid=inputs_at(grid_x), grid_x=grid_x, note=note)
+
+
+def _stretch_to_slice(result: Result, x: Floats, grid_x: Floats, grid: Floats) -> Floats:
+    """The slice's band over each row's own, on the row's side. The two differ where the noise does."""
+    if len(x) > MOST_SYMBOLS:  # a band for each row would be slow, so their noise stands for it
+        return np.interp(x, grid_x, result.predictor.noise(grid)) / result.verdict.noise
+    drawn = np.array([np.interp(x, grid_x, side) for side in result.predictor.band(grid)])
+    below, above = drawn / result.predictor.band(result.problem.inputs)
+    return np.nan_to_num(np.where(result.verdict.residuals < 0, below, above), nan=1.0, posinf=1.0)
 
 
 def on_log_axes(plain: Projection, kind: str, x: Floats, y: Floats) -> Projection:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ransac_explorer.core.arrays import Floats
+from ransac_explorer.core.arrays import Floats, Mask
 from ransac_explorer.gui.fit.data_picture import classed_points, curves_of, has_several, marker_size
 from ransac_explorer.gui.fit.projections import Projection
 from ransac_explorer.gui.fit.replay import RESULT, Moment
@@ -16,6 +16,8 @@ from ransac_explorer.gui.plots.marks import Band, Line, Rule, joined
 from ransac_explorer.gui.plots.plot import Picture, Placed
 from ransac_explorer.gui.plots.points import MOST_SYMBOLS, Points
 
+OWN_LIMIT = "not judged by this band"
+_ON_THE_EDGE = 0.005  # of the band's width
 _WIDER = 1.2  # times the usual band, for a gap to be worth marking
 _RESIDUAL_ROOM = 8.0  # residuals have no shape to squash
 
@@ -37,11 +39,13 @@ def with_input_faults(picture: Picture, moment: Moment) -> Picture:
     if moment.stage != RESULT or rows is None:
         return picture
     size, blamed, rings = marker_size(len(rows.x)), result.verdict.cells.rows, []
+    apart = _against_the_band(picture, moment)
     if result.problem.missing is not None:
         lacking = result.problem.incomplete
         lacking[lacking] = result.verdict.noise[lacking] > _WIDER * result.predictor.noise(
             result.problem.inputs[lacking]
         )
+        apart &= ~lacking
         rings.append(
             Points(
                 rows.x[lacking],
@@ -65,7 +69,31 @@ def with_input_faults(picture: Picture, moment: Moment) -> Picture:
                 label="inputs contradict",
             )
         )
+    if apart.any():
+        x, y = rows.x[apart], rows.y[apart]
+        rings.append(Points(x, y, "ink", "diamond", size + 6, 0.7, hollow=True, label=OWN_LIMIT))
     return replace(picture, marks=[*picture.marks, *rings])
+
+
+def _against_the_band(picture: Picture, moment: Moment) -> Mask:
+    """The inliers that are drawn outside the band and the outliers inside it, that no other mark explains.
+
+    One band stands for many: a row has the limit of its own inputs, and may be flagged as one of a run.
+    """
+    result, rows = moment.result, picture.rows
+    bands = [mark for mark in picture.marks if isinstance(mark, Band)]
+    assert rows is not None
+    if len(bands) != 1 or len(rows.x) > MOST_SYMBOLS:
+        return np.zeros(len(rows.x), bool)
+    edges = np.array(np.broadcast_arrays(bands[0].x, bands[0].low, bands[0].high), float)
+    x, *sides = edges[:, np.isfinite(edges).all(axis=0)]
+    if not len(x):
+        return np.zeros(len(rows.x), bool)
+    (low, high), (below, above) = (np.interp(rows.x, x, side) for side in sides), moment.flagged_sides
+    beyond = np.maximum(low - rows.y if below else -np.inf, rows.y - high if above else -np.inf)
+    apart = np.where(result.inlier_mask, beyond, -beyond) > _ON_THE_EDGE * (high - low)
+    apart[result.verdict.cells.rows] = False
+    return apart & (result.problem.forced == 0) & (rows.x >= x[0]) & (rows.x <= x[-1])
 
 
 def as_means(picture: Picture, moment: Moment) -> Picture:

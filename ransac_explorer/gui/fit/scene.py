@@ -229,14 +229,14 @@ class Director:
         return replace(scene, answer=answer, pictures=pictures, curve_inputs=None, curve_x=None, group=group)
 
     def _plain_fit(self, result: Result, preview: bool) -> Function | None:
-        """Moving σ or H leaves it as it is, so it is kept from one answer to the next."""
-        from ransac_explorer.consensus.plain import plain_fit
+        """Moving σ or H mostly leaves it as it is, so it is kept from one answer to the next."""
+        from ransac_explorer.consensus.plain import plain_fit, stiffness_guide
 
-        key = result.problem, result.family
+        key = result.problem, result.family, stiffness_guide(result.family, result.predictor.curve)
         known, predict = self._plain.get(preview, (None, None))
         if known != key:
             try:
-                predict = plain_fit(result.problem, result.family).predict
+                predict = plain_fit(*key).predict
             except ValueError:  # outliers that the robust fit survives can be too much for least squares
                 predict = None
             self._plain[preview] = key, predict

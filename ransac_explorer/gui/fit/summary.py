@@ -47,7 +47,8 @@ def status_line(answer: Answer, workers: int, outdated: bool = False) -> str:
         inliers, outliers = (int(mask.sum()) for mask in (result.inlier_mask, result.outcome.flagged))
         parts = [counted(inliers, "inlier"), counted(outliers, "outlier"), result.predictor.description]
         work = counted(len(result.fits), "group")
-    lead = "The last fit that worked: " if outdated else "Provisional, on a sample: " * answer.preview
+    lead = f"Provisional{', on a sample' * (not answer.carried_on)}: " * answer.preview
+    lead = "The last fit that worked: " if outdated else lead
     return lead + _DOT.join([*parts, f"{work} in {took} on {counted(workers, 'core')}"])
 
 

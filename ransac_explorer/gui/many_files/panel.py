@@ -8,6 +8,8 @@ from PySide6.QtWidgets import QFrame
 
 from ransac_explorer.batch import Analysis, DataFile, data_files
 from ransac_explorer.core.notes import counted
+from ransac_explorer.core.parameters import in_form_words
+from ransac_explorer.core.settings import Settings
 from ransac_explorer.formats.project import is_project, source_path
 from ransac_explorer.gui.exporting.dialogs import ask_destination
 from ransac_explorer.gui.exporting.exports import Exports
@@ -194,7 +196,11 @@ class FilesPanel(QFrame):
     def _show(self, listing: Listing) -> None:
         self.listing, self.browser.model.outdated = listing, False
         self.browser.show(listing.lines, listing.page)
-        causes = [f"{line.title}: {line.summary.failure}" for line in listing.lines if line.summary.failure]
+        causes = [
+            f"{line.title}: {in_form_words(line.summary.failure, Settings)}"
+            for line in listing.lines
+            if line.summary.failure
+        ]
         self.failures.setText("  ·  ".join(causes[:_MOST_CAUSES]))
         self.failures.setVisible(bool(causes))
         failed = f", {listing.failed:,} with no fit" * bool(listing.failed)

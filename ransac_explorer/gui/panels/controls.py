@@ -11,7 +11,7 @@ from PySide6.QtCore import QObject, QSignalBlocker, Qt
 from PySide6.QtGui import QFontMetrics, QMouseEvent, QWheelEvent
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QSlider, QWidget
 
-from ransac_explorer.core.parameters import AUTO, Parameter, parameters_of
+from ransac_explorer.core.parameters import AUTO, Parameter, in_form_words, parameters_of
 from ransac_explorer.gui.document import Document
 from ransac_explorer.gui.panels.widgets import Choice, OneLine, column, label, restyle, row, styled, tip
 from ransac_explorer.gui.theme import themes
@@ -286,7 +286,7 @@ class Form(QObject):
         omit: tuple[str, ...] = (),
     ) -> None:
         super().__init__(parent)
-        self._apply = apply
+        self._apply, self._settings_class = apply, settings_class
         self.controls: dict[str, Control] = {}
         for name, parameter in parameters_of(settings_class).items():
             if name in omit:
@@ -314,4 +314,10 @@ class Form(QObject):
             )
 
     def _setter(self, name: str) -> Callable[[Any], None]:
-        return lambda value: self._apply(**{name: value})
+        def apply(value: Any) -> None:
+            try:
+                self._apply(**{name: value})
+            except ValueError as error:
+                raise ValueError(in_form_words(str(error), self._settings_class)) from error
+
+        return apply

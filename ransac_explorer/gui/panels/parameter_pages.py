@@ -6,6 +6,8 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from ransac_explorer.core.parameters import in_form_words
+from ransac_explorer.core.settings import Settings
 from ransac_explorer.core.sheet import Coefficient, GroupSummary, Sheet
 from ransac_explorer.gui.panels.row_pages import Page, TableColumn
 from ransac_explorer.gui.plots.axes import Axis, framing, show_quoted
@@ -80,7 +82,11 @@ def parameter_page(lines: Sequence[FitLine], narrow: bool = False) -> Page:
     }
     columns += [TableColumn(title, np.array(values, float)) for title, values in numbers.items()]
     if failed:
-        columns.append(TableColumn.of_words("no fit because", [item.failure for item in summaries]))
+        columns.append(
+            TableColumn.of_words(
+                "no fit because", [in_form_words(item.failure, Settings) for item in summaries]
+            )
+        )
     return Page(columns, ids, ids)
 
 

@@ -176,9 +176,9 @@ class ObservedBreakdown(QObject):
         if self._runner.busy or document.in_gesture:
             self._idle.start(IDLE_MILLISECONDS)
         elif known is None:
-            self._job = self._runner.start(partial(_begun, document.answer), self._adopt)
+            self._job = self._runner.start(partial(begin_observing, document.answer), self._adopt)
         elif due := known.due():
-            self._job = self._runner.start(partial(_slice, known, due), partial(self._add, known))
+            self._job = self._runner.start(partial(rerun_some, known, due), partial(self._add, known))
 
     def _adopt(self, new: Observation) -> None:
         if self.observation is not None and self.observation.key == new.key:
@@ -211,7 +211,7 @@ class ObservedBreakdown(QObject):
             self._plot.show_picture(shown_now)
 
 
-def _begun(answer: Answer, run: Run) -> Observation:
+def begin_observing(answer: Answer, run: Run) -> Observation:
     assert answer.rows is not None
     reruns, missed = reruns_of(answer.state, answer.rows.problem, answer.result), set()
     if reruns is not None and reruns.is_generated:
@@ -224,7 +224,7 @@ def _begun(answer: Answer, run: Run) -> Observation:
     return Observation(answer, reruns, missed)
 
 
-def _slice(
+def rerun_some(
     observation: Observation, due: list[tuple[Cell, int]], run: Run
 ) -> tuple[list[tuple[Cell, bool]], float]:
     assert observation.reruns is not None

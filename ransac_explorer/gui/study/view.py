@@ -8,6 +8,8 @@ from typing import Any
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog, QProgressBar, QPushButton, QScrollArea, QSizePolicy, QSplitter
 
+from ransac_explorer.core.parameters import in_form_words
+from ransac_explorer.core.settings import Settings
 from ransac_explorer.gui.panels.notice import Notice
 from ransac_explorer.gui.panels.widgets import card, column, holder, label, row, tip
 from ransac_explorer.gui.plots.plot import Plot
@@ -156,7 +158,7 @@ class StudyView(View):
         self.stopper.setVisible(running or done < total)
         self.saver.setEnabled(done > 0)
         if snapshot is None:
-            self._show_nothing(self.live.error or "Preparing the study…")
+            self._show_nothing(in_form_words(self.live.error, Settings) or "Preparing the study…")
             return
         failed = len(snapshot.results.failures)
         stage = "finished" if snapshot.complete else "running" if running else "stopped"
@@ -177,7 +179,7 @@ class StudyView(View):
                 self.splitters["charts"].setSizes([550, 440] if len(snapshot.charts) == 2 else _CHART_WIDTHS)
             self._names = list(snapshot.charts)
         self._drawn = snapshot
-        self.notice.tell(failure_lines(snapshot.results))
+        self.notice.tell([in_form_words(line, Settings) for line in failure_lines(snapshot.results)])
         self.tables.show_tables(snapshot.tables)
         for part in (self._about, self._table_card, self.large):
             part.show()

@@ -10,7 +10,7 @@ from PySide6.QtGui import QLinearGradient, QPainter, QPaintEvent, QPolygonF
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from ransac_explorer.core.arrays import Floats
-from ransac_explorer.core.parameters import parameters_of
+from ransac_explorer.core.parameters import in_form_words, parameters_of
 from ransac_explorer.core.settings import MODEL_WISE, Settings
 from ransac_explorer.gui.plots.axes import Axis, show_number
 from ransac_explorer.gui.plots.canvas import Mark
@@ -234,7 +234,7 @@ class MapPlot(Plot):
         lines = [", ".join(show_setting(*setting) for setting in self.plane.settings_at(cell).items())]
         score = self.plane.scores.get(cell)
         if score is None or score.refusal:
-            return "\n".join([*lines, score.refusal if score else "not fitted yet"])
+            return "\n".join([*lines, in_form_words(score.refusal, Settings) if score else "not fitted yet"])
         lines += [f"error {show_number(score.error, 3)}"] * (not math.isnan(score.error))
         lines.append(f"{score.flagged:.0%} flagged")
         lines += [f"{self._starved}: began from the best-supported half"] * score.starved

@@ -54,7 +54,7 @@ class Pin:
 
     @property
     def figures(self) -> str:
-        error = "" if math.isnan(self.error) else f"error {show_number(self.error, 3)} · "
+        error = "" if math.isnan(self.error) else f"true error {show_number(self.error, 3)} · "
         return f"{error}{np.count_nonzero(self.flagged):,} flagged"
 
     def judged_otherwise(self, other: "Pin") -> Ints:

@@ -92,13 +92,7 @@ class SeedsCard(QFrame):
             self.summary.setText(_HINT)
             return
         result, count = self._answer.result, int(np.count_nonzero(spread.wavering))
-        share = spread.spread / result.typical_noise
-        self.summary.setText(
-            f"All {spread.done} seeds give the same fit, to within {_NEGLIGIBLE:.0%} of the noise σ."
-            if share < _NEGLIGIBLE
-            else f"Over {spread.done} seeds the fit varies by ±{show_number(spread.spread, 2)}, "
-            f"which is {share:.0%} of the noise σ."
-        )
+        self.summary.setText(in_words(spread, result.typical_noise))
         words = {0: "no row changes verdict", 1: "1 row changes verdict"}
         self.verdicts.setText(words.get(count, f"{count:,} rows change verdict"))
         self.verdicts.setEnabled(count > 0)
@@ -123,6 +117,16 @@ class SeedsCard(QFrame):
             self._document.select(self._answer.rows.ids[self.spread.wavering])
 
 
+def in_words(spread: SeedSpread, noise: float) -> str:
+    """The plot beside it shows the farthest departure, so the typical one alone would not do."""
+    if spread.farthest < _NEGLIGIBLE * noise:
+        return f"All {spread.done} seeds give the same fit, to within {_NEGLIGIBLE:.0%} of the noise σ."
+    return (
+        f"Over {spread.done} seeds the fit typically varies by ±{show_number(spread.spread, 2)}, and at most "
+        f"by {show_number(spread.farthest, 2)}, which is {spread.farthest / noise:.0%} of the noise σ."
+    )
+
+
 def _fan(x: Floats, curves: list[Floats]) -> list[Mark]:
     return [Line(x, y, _COLOUR, 1, opacity=0.4, label="other seeds") for y in curves[1:]]
 
@@ -140,5 +144,5 @@ def _departures(spread: SeedSpread, result: Result) -> Picture:
         x = spread.fitted[0]
         along = Axis(f"fitted {problem.target_variable.label}", extent(x))
         marks = [Points(np.tile(x, spread.done), departures.ravel(), _COLOUR, size=2.5, opacity=0.4)]
-    reach = max(float(np.abs(departures).max()), 10 * _NEGLIGIBLE * result.typical_noise)
+    reach = max(spread.farthest, 10 * _NEGLIGIBLE * result.typical_noise)
     return Picture(marks, along, Axis("fit − median", padded(-reach, reach)), key=spread.done)
