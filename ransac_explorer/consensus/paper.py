@@ -87,8 +87,9 @@ def run_paper(
         **numbers,
     )
     doubts = (*_on_trial_count(plan, settings), *_on_bound(plan, settings))
-    lost = bool(doubts) and _looks_lost(data, plan, rounds[-1].curve)
-    return History(family, plan, start, rounds, start.notes + doubts * lost)
+    if doubts and not _looks_lost(data, plan, rounds[-1].curve):
+        doubts = ()
+    return History(family, plan, start, rounds, (*start.notes, *doubts))
 
 
 def _looks_lost(data: Data, plan: Plan, curve: Curve) -> bool:

@@ -40,18 +40,17 @@ def poor_start_chances(votes: Votes, settings: Settings, good: Mask, shares: Flo
     predicted = trials.design.model.predict_trials(trials.weights(0, count), view.x)  # type: ignore[arg-type]
     agrees = (abs(predicted - view.y) <= votes.scaled_threshold).astype(np.float32)
     is_good = np.arange(len(view.y)) < len(kinds[0])
-    weights = _weights((~good)[trials.subsets(count)].sum(axis=1), trials.design.subset_size, shares)
+    spoilers = (~good)[trials.subsets(count)].sum(axis=1)
+    if spoilers.min() > 0:  # no clean subset was drawn, so take the paper's word that one would be ideal
+        agrees, spoilers = np.vstack([agrees, is_good]), np.append(spoilers, 0)
+    weights = _weights(spoilers, trials.design.subset_size, shares)
     covered = weights.sum(axis=1)
     chances, known = np.full(len(shares), np.nan), covered >= _COVERED
     weights = weights[known] / covered[known, None]
     if known.any() and settings.method == MODEL_WISE:
         chances[known] = _model_wise(agrees, is_good, weights, shares[known], votes.n_trials)
     elif known.any():
-        given = settings.min_support
-        needed = (
-            None if isinstance(given, str) else min_support(settings, votes.point_supports, votes.n_trials)
-        )
-        chances[known] = _point_wise(agrees, is_good, weights, shares[known], votes.n_trials, needed)
+        chances[known] = _point_wise(agrees, is_good, weights, shares[known], votes, settings)
     return chances
 
 
@@ -72,18 +71,20 @@ def _model_wise(agrees: Floats, is_good: Mask, weights: Floats, shares: Floats, 
 
 
 def _point_wise(
-    agrees: Floats, is_good: Mask, weights: Floats, shares: Floats, n_trials: int, needed: int | None
+    agrees: Floats, is_good: Mask, weights: Floats, shares: Floats, votes: Votes, settings: Settings
 ) -> Floats:
-    """The vote is held again among redrawn trials. With `needed` as None, H is the median support."""
+    """The vote is held again among redrawn trials. If too few rows reach H, the better half is the start."""
     random, chances = np.random.default_rng(0), []
+    needed = min_support(settings, votes.point_supports, votes.n_trials)
+    fewest = votes.trials.design.subset_size / votes.trials.data.n_usable
     for own, share in zip(weights, shares, strict=True):
-        supports = random.multinomial(n_trials, own, _REDRAWS).astype(np.float32) @ agrees
-        if needed is None:
-            order = supports.argsort(axis=1)
-            mass = np.where(is_good, (1 - share) / is_good.sum(), share / (~is_good).sum())[order]
-            middle = np.take_along_axis(order, (mass.cumsum(axis=1) >= 0.5).argmax(axis=1)[:, None], axis=1)
-            held = supports >= np.maximum(np.take_along_axis(supports, middle, axis=1), 1)
-        else:
-            held = supports >= needed
+        supports = random.multinomial(votes.n_trials, own, _REDRAWS).astype(np.float32) @ agrees
+        mass = np.where(is_good, (1 - share) / is_good.sum(), share / (~is_good).sum())
+        order = supports.argsort(axis=1)
+        middle = order[np.arange(_REDRAWS), (mass[order].cumsum(axis=1) >= 0.5).argmax(axis=1)]
+        held = supports >= np.maximum(supports[np.arange(_REDRAWS), middle], 1)[:, None]
+        if not isinstance(settings.min_support, str):
+            reaching = supports >= needed
+            held = np.where((reaching @ mass >= fewest)[:, None], reaching, held)
         chances.append(is_poor(held[:, is_good].mean(axis=1), held[:, ~is_good].mean(axis=1), share).mean())
     return np.array(chances)

@@ -105,6 +105,7 @@ def _concluded(search: Search, mixture: Mixture) -> Found:
     )
     if scene.structures:
         first = mixture.components[[item.extent for item in structures].index(scene.structures[0].extent)]
+        search.return_to(first.start.votes)
     votes, design = search.poll.votes, search.trials.design
     flagged = np.count_nonzero(~verdict.inliers & data.usable) / data.n_usable
     found = max(1 - sum(item.count for item in mixture.components) / len(first.intensity), flagged)

@@ -75,6 +75,7 @@ class Search:
         self._whole: set[tuple[int, int]] = set()  # the sizes and widths of structures that would not split
         self.attempt: Component | None = None
         self.poll: Poll
+        self._polls: list[Poll] = []
 
     @property
     def min_support(self) -> int:
@@ -82,6 +83,10 @@ class Search:
         if self.settings.min_support == AUTO:
             return self.poll.automatic_support
         return needed_support(self.settings, self.poll.votes, self.poll.planned)
+
+    def return_to(self, votes: Votes) -> None:
+        """Make `poll` the one with these votes. A later look may have counted the trials with another t."""
+        self.poll = next((poll for poll in self._polls if poll.votes is votes), self.poll)
 
     def run(self) -> Mixture:
         mixture = Mixture.of_junk(self.space)
@@ -223,6 +228,7 @@ class Search:
         first = not mixture.components and not thin
         if first:
             self.poll = self._polled(float(thresholds[ranked[0]]))
+            self._polls.append(self.poll)
         votes = self.poll.votes
         self.space.run.report(
             Progress("Finding structures", 0, 2, votes.model_supports, votes.point_supports)

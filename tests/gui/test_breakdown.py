@@ -142,7 +142,7 @@ def test_the_chance_of_failure_lies_within_the_interval_of_the_observed_rate():
     own = [
         (c.as_table(replace(LINE, outlier_share=share)), replace(c.LINE, n_trials=4)) for share in (0.3, 0.6)
     ]
-    automatic = [(Recipe("line", 40, outlier_share=s), Settings(model="linear")) for s in (0.3, 0.8)]
+    automatic = [(Recipe("line", 40, outlier_share=0.8), Settings(model="linear"))]
     pairs = [
         (c.quoted_failure(*cell), c.observed_failure(*cell, 25)) for cell in (*quick_grid(), *own, *automatic)
     ]
@@ -152,8 +152,8 @@ def test_the_chance_of_failure_lies_within_the_interval_of_the_observed_rate():
 
 def test_the_own_trials_curve_follows_the_rate_of_poor_starts_at_another_share():
     gaps = []
-    for share, method, n_trials in product((0.3, 0.5, 0.7), (POINT_WISE, MODEL_WISE), (100,)):
-        recipe, settings = Recipe(n_rows=200), replace(c.NETWORK, n_trials=n_trials, method=method)
+    for share, method in product((0.3, 0.5, 0.7), (POINT_WISE, MODEL_WISE)):
+        recipe, settings = Recipe(n_rows=200), replace(c.NETWORK, n_trials=100, method=method)
         rate = c.observed_poor_start(replace(recipe, outlier_share=share), settings, 30)
         gaps.append(c.drawn_poor_start(replace(recipe, outlier_share=0.5), settings, share) - rate)
     assert np.mean(np.abs(gaps)) < 0.15

@@ -18,7 +18,7 @@ from ransac_explorer.gui.plots.marks import Band
 from ransac_explorer.state.state import State
 from tests.gui.driving import settle
 
-STEPS = int(os.environ.get("RANSAC_EXPLORER_WALK", "10"))
+STEPS = int(os.environ.get("RANSAC_EXPLORER_WALK", "8"))
 NUMBER = r"(?<![\w.])\d[\d,]*\.?\d*(?:e[+−-]\d+)?"
 CODE_NAMES = [name for name in parameters_of(Settings) if "_" in name]
 

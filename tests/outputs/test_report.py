@@ -35,7 +35,7 @@ def test_it_lists_each_flagged_row_and_the_method(tmp_path, name):
 def test_hand_edits_and_skipped_rows_are_counted(tmp_path):
     text = report_html("", *solve(STATES["mixed file"](tmp_path)))
     assert "By hand: 1 row changed, 2 rows added, 1 row erased, 1 row forced in, 1 row forced out." in text
-    assert "by range: 11 rows" in text
+    assert "Left out: 10 rows outside the chosen range; 1 row with “dose” missing" in text
 
 
 def test_the_users_text_stays_text(tmp_path):

@@ -23,7 +23,7 @@ from ransac_explorer.state.state import Rows
 
 PAPERS, POOR_START, OBSERVED = "paper's eqs.", "poor start", "observed"
 _LOWEST_LOG = -8
-_SHARES, _COARSE_SHARES = np.linspace(0, 0.99, 100), np.linspace(0.05, 0.95, 19)
+_SHARES, _COARSE_SHARES = np.linspace(0, 0.99, 100), np.linspace(0, 0.9, 10)
 _LABEL_GAP = 0.09
 _FAR_ABOVE = 1.5  # β over the real support share
 _EQUATIONS = {MODEL_WISE: ("eq. 4", "square", 0.72, -1), POINT_WISE: ("eq. 5", "dot", 0.4, 1)}
@@ -86,8 +86,8 @@ def breakdown(moment: Moment, rows: Rows, details: Details) -> BreakdownPicture:
                 "of the good rows or is mostly outliers. Refinement often mends that."
             )
         plain.append(Points([], [], result.settings.method, size=6, label=OBSERVED))
-    remarks = [Remark(caveat)] * bool(caveat)
-    note = f"after {moment.n_trials:,} of the trials" * (moment.stage == TRIALS)
+    remarks = [Remark(caveat)] if caveat else []
+    note = f"after {moment.n_trials:,} of the trials" if moment.stage == TRIALS else ""
     base = Picture([*logged, *remarks], _X, title=TITLES["breakdown"], note=note or "the paper's model")
     return BreakdownPicture(
         [*plain, *remarks],

@@ -24,7 +24,7 @@ def of_start(result: Result) -> str:
     if result.start_name == BEST_SUPPORTED:
         return f"{lead}: the best-supported {rows}, since too few qualified"
     if result.settings.method == MODEL_WISE:
-        where = " of each stretch" * result.votes.trials.local
+        where = " of each stretch" if result.votes.trials.local else ""
         return f"{lead}: the {rows} that agree with the best trial{where}"
     return f"{lead}: {rows}, chosen by their votes at H = {result.plan.min_support:,}"
 

@@ -97,16 +97,16 @@ def _shown(name: str, value: Any) -> str:
 def _on_start(old: Result, new: Result) -> list[str]:
     """With several structures the start is that of one, which need not be the same one as before."""
     if new.traced_structure is not None or old.traced_structure is not None:
-        counts = dict.fromkeys(len(item.structures) for item in (old, new))
-        return [f"{len(old.structures)} → {counted(len(new.structures), 'structure')}"] * (len(counts) > 1)
+        was, now = len(old.structures), len(new.structures)
+        return [] if was == now else [f"{was} → {counted(now, 'structure')}"]
     lost, gained = old.start & ~new.start, new.start & ~old.start
     n_lost, n_gained = int(lost.sum()), int(gained.sum())
     if not (n_lost or n_gained):
         return ["the same start"]
     if n_lost >= n_gained:
-        start = f"the start lost {counted(n_lost, 'row')}" + f" and gained {n_gained:,}" * bool(n_gained)
+        start = f"the start lost {counted(n_lost, 'row')}" + (f" and gained {n_gained:,}" if n_gained else "")
         return [start, f"refinement won {_part(int((lost & new.inlier_mask).sum()), n_lost)} back"]
-    start = f"the start gained {counted(n_gained, 'row')}" + f" and lost {n_lost:,}" * bool(n_lost)
+    start = f"the start gained {counted(n_gained, 'row')}" + (f" and lost {n_lost:,}" if n_lost else "")
     return [start, f"refinement dropped {_part(int((gained & ~new.inlier_mask).sum()), n_gained)}"]
 
 

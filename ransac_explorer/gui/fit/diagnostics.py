@@ -104,7 +104,7 @@ def point_supports(moment: Moment, rows: Rows, x: Floats, x_axis: Axis) -> Pictu
         needed = result.plan.min_support
         marks.append(replace(_needed_support(needed), text="H", handle=True, label="H"))
         reaching, x_axis = int((supports >= needed).sum()), _with_room_for_tab(x_axis)
-        note = f"{counted(reaching, 'row')} reach{'es' * (reaching == 1)} H = {needed:,}"
+        note = f"{counted(reaching, 'row')} {'reaches' if reaching == 1 else 'reach'} H = {needed:,}"
     if not result.settings.paper_mode and result.start_name != POINT_WISE_SET:
         note = f"start: {result.start_name}"
     y_axis, key = (
@@ -135,10 +135,11 @@ def refinement(moment: Moment, other: Result | None) -> Picture:
     n_rows, worst = result.problem.n_rows, round_up(1.1 * float(np.nan_to_num(errors).max()) or 1.0)
     y_axis, step = _count_axis("rows", n_rows), np.arange(shown)
     rmse_axis = Axis("RMSE", (y_axis.limits[0] / n_rows * worst, y_axis.limits[1] / n_rows * worst))
-    dot, kept = 6 if len(sizes) <= 15 else 3, [_kept(result)] * done
+    dot = 6 if len(sizes) <= 15 else 3
+    kept = [_kept(result)] if done else []
     scaled, colour = errors[:shown] / worst * n_rows, result.settings.method
     marks: list[Mark] = [
-        Line(np.arange(shown + done), np.r_[sizes[:shown], kept], colour, 1.8),
+        Line(np.arange(shown + len(kept)), np.r_[sizes[:shown], kept], colour, 1.8),
         Points(step, sizes[:shown], colour, size=dot, label=colour if other else "set size"),
         Points(step[:1], sizes[: min(shown, 1)], "start", size=8),
     ]

@@ -114,7 +114,7 @@ def _on_structures(result: Result) -> list[str]:
         f"To one structure, the rows of the others are outliers too. So ε counts here as "
         f"{plan.trial_outlier_fraction:.0%}, and not as the {plan.outlier_fraction:.0%} on no structure."
     )
-    return [words] * (plan.trial_outlier_fraction != plan.outlier_fraction)
+    return [words] if plan.trial_outlier_fraction != plan.outlier_fraction else []
 
 
 def remarks(result: Result) -> list[Worded]:

@@ -108,8 +108,13 @@ class DerivedValues(QWidget):
     def show_result(self, result: Result | None, point_wise: bool) -> None:
         found: dict[QWidget, formulas.Worded] = {}
         if result is not None:
-            bounds = [formulas.model_wise_trials, *[formulas.point_wise_trials] * point_wise]
-            worded = [formula(result) for formula in (formulas.threshold, formulas.support_share, *bounds)]
+            worded = [
+                formulas.threshold(result),
+                formulas.support_share(result),
+                formulas.model_wise_trials(result),
+            ]
+            if point_wise:
+                worded.append(formulas.point_wise_trials(result))
             found = dict(zip(self.values.values(), worded, strict=False))
             found |= zip(self.remarks, formulas.remarks(result), strict=False)
             found[self._bounds] = formulas.Worded("paper's bounds:", "The trials that the paper asks for.")

@@ -26,7 +26,8 @@ def noise_words(result: Result) -> str:
     if len(result.structures) > 1:
         levels = sorted(item.noise / result.problem.typical_error for item in result.structures)
     ends = dict.fromkeys(show_number(level, 3) for level in (levels[0], levels[-1]))
-    return f"{kind}noise {' to '.join(ends)}" + " × each row's error" * (result.problem.errors is not None)
+    unit = "" if result.problem.errors is None else " × each row's error"
+    return f"{kind}noise {' to '.join(ends)}{unit}"
 
 
 def status_line(answer: Answer, workers: int, outdated: bool = False) -> str:
@@ -47,8 +48,9 @@ def status_line(answer: Answer, workers: int, outdated: bool = False) -> str:
         inliers, outliers = (int(mask.sum()) for mask in (result.inlier_mask, result.outcome.flagged))
         parts = [counted(inliers, "inlier"), counted(outliers, "outlier"), result.predictor.description]
         work = counted(len(result.fits), "group")
-    lead = f"Provisional{', on a sample' * (not answer.carried_on)}: " * answer.preview
-    lead = "The last fit that worked: " if outdated else lead
+    lead = "The last fit that worked: " if outdated else ""
+    if answer.preview:
+        lead = "Provisional: " if answer.carried_on else "Provisional, on a sample: "
     return lead + _DOT.join([*parts, f"{work} in {took} on {counted(workers, 'core')}"])
 
 
@@ -58,7 +60,7 @@ def _each(texts: Iterable[str]) -> str:
 
 
 def _trials(result: Result) -> str:
-    stopped = f"{result.votes.n_trials:,} of " * result.votes.stopped_early
+    stopped = f"{result.votes.n_trials:,} of " if result.votes.stopped_early else ""
     return stopped + counted(result.plan.n_trials, "trial")
 
 

@@ -439,9 +439,8 @@ class FitView(Workspace):
         assert answer is not None
         if answer.state.source is self.document.state.source:
             self._opened = self.document.opened
-        if (shown := self._last_good(answer)) is not answer:
-            self.tell_of(replace(answer, error=f"{answer.error} {summary.LAST_GOOD}"))
-            self.set_status(summary.status_line(shown, self.main_window.runner.workers, outdated=True))
+        if self._last_good(answer) is not answer:
+            self._tell_of_scene()
             return
         if not isinstance(answer.result, GroupedResult):  # whose steps are those of the group in the scene
             self._set_stages(answer.result)
@@ -491,7 +490,13 @@ class FitView(Workspace):
     def _tell_of_scene(self) -> None:
         if self.scene is not None:
             answer, workers = self.scene.answer, self.main_window.runner.workers
-            self.set_status(self._cover.status if self._cover else summary.status_line(answer, workers))
+            latest = self.document.answer or answer
+            outdated = self._last_good(latest) is not latest
+            status = summary.status_line(answer, workers, outdated)
+            self.set_status(self._cover.status if self._cover else status)
+            if outdated:
+                self.tell_of(replace(latest, error=f"{latest.error} {summary.LAST_GOOD}"))
+                return
             holds_another = any(
                 note.code == ANOTHER_STRUCTURE for note in getattr(answer.result, "notes", ())
             )

@@ -110,8 +110,8 @@ class Observation:
         if self.reruns is None:
             return "Too few rows are inliers for failures to be measured."
         rule = FAILURE if self.answer.result.is_one_curve else STRUCTURE_FAILURE
-        sample = f" Each has {MOST_ROWS:,} rows." * (self.answer.result.problem.n_rows > MOST_ROWS)
-        order = " The point-wise count comes first." * (len(self.methods) > 1)
+        sample = f" Each has {MOST_ROWS:,} rows." if self.answer.result.problem.n_rows > MOST_ROWS else ""
+        order = " The point-wise count comes first." if len(self.methods) > 1 else ""
         if self.reruns.is_generated:
             how = "Observed: how often reruns on fresh data fail. The star and count are for data like these."
         else:
@@ -198,17 +198,20 @@ class ObservedBreakdown(QObject):
     def _draw(self) -> None:
         scene = self._view.scene
         picture = None if scene is None else scene.pictures.get("breakdown")
-        if not isinstance(picture, BreakdownPicture):
+        if scene is None or not isinstance(picture, BreakdownPicture):
             self._plot.overlay("observed")
             self._plot.about = ""
             return
         known = self._current if self.box.isChecked() and picture.of_whole_run else None
         self._plot.about = tip(picture.explanation) + (tip(known.explanation()) if known else "")
         self._plot.overlay("observed", known.marks() if known else ())
-        shown = replace(picture, note=known.note()) if known else picture
-        shown_now = shown if self.box.isChecked() else picture.logarithmic
-        if shown_now is not self._plot.picture:
-            self._plot.show_picture(shown_now)
+        wording = scene.request.wording
+        if known is not None:
+            self._plot.show_picture(replace(picture, note=wording.text(known.note())))
+        elif not self.box.isChecked():
+            self._plot.show_picture(wording.picture(picture.logarithmic))
+        elif self._plot.picture is not picture:
+            self._plot.show_picture(picture)
 
 
 def begin_observing(answer: Answer, run: Run) -> Observation:
