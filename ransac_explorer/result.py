@@ -232,8 +232,7 @@ def _facts(result: Result) -> Facts:
             "noise": f"{_noise_in_words(result)}; RMSE of the inliers {rmse:.4g}{scale}",
             "trials": f"{votes.n_trials:,} {settings.method}, of {plan.subset_size} rows each; "
             f"counted within {votes.threshold:.4g}; seed {settings.random_state}"
-            + f"; the start that won ({result.start_name}) needs none"
-            * (not result.from_trials),
+            + ("" if result.from_trials else f"; the start that won ({result.start_name}) needs none"),
         },
         method=_method(result),
         used=settings_in_force(settings, chosen),
@@ -288,7 +287,10 @@ def _on_start(result: Result) -> tuple[str, ...]:
             "gave the likeliest fit.",
             start,
         )
-    if result.start_name in (POINT_WISE_SET, BEST_SUPPORTED) and result.settings.method == POINT_WISE:
+    if (
+        result.start_name.startswith((POINT_WISE_SET, BEST_SUPPORTED))
+        and result.settings.method == POINT_WISE
+    ):
         support = f"and a minimum support of {plan.min_support:,}"
         return f"Point-wise RANSAC (El-Melegy 2014) ran {trials} {support}.", start
     return f"Model-wise RANSAC (El-Melegy 2014) ran {trials}.", start

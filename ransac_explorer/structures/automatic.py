@@ -126,6 +126,8 @@ def _concluded(search: Search, mixture: Mixture) -> Found:
         | {"outlier_fraction": share},
     )
     start = replace(first.start, votes=votes)
+    if first.start.votes is not votes and not scene.structures:
+        start = replace(start, name=f"{start.name}, from an earlier count")
     return History(first.family, plan, start, tuple(map(_round, first.rounds)), start.notes), scene, verdict
 
 

@@ -9,8 +9,8 @@ from ransac_explorer.core.settings import MODEL_WISE, POINT_WISE, Settings
 from ransac_explorer.datasets import Recipe, SceneRecipe
 from tests.benchmarks.harness import Figure
 from tests.gui import calibration as c
+from tests.gui.calibration import RUNS
 
-RUNS = 40
 METHODS = POINT_WISE, MODEL_WISE
 
 

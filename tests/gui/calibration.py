@@ -17,6 +17,7 @@ from ransac_explorer.state.state import State, TableSource
 from ransac_explorer.study.results import wilson_interval
 from ransac_explorer.tables.memory import table_from
 
+RUNS = 40  # that each rate is observed in
 NETWORK = replace(PAPER_SETTINGS, noise=0.12, n_trials=169)
 LINE = Settings(model="linear", refinement="threshold", noise=0.1, outlier_fraction=0.5, subset_size=2)
 CIRCLE = Settings(shape="circle", refinement="threshold", noise=0.0075, outlier_fraction=0.5, subset_size=3)

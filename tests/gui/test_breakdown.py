@@ -131,7 +131,8 @@ def test_it_is_readable_on_a_small_screen(window, idle, scale):
 
 def quick_grid():
     for share, method in product((0.3, 0.6, 0.8), (POINT_WISE, MODEL_WISE)):
-        yield replace(LINE, outlier_share=share), replace(c.LINE, n_trials=6, method=method)
+        for count in (6, 30):
+            yield replace(LINE, outlier_share=share), replace(c.LINE, n_trials=count, method=method)
         yield SceneRecipe("ring", 100, outlier_share=share), replace(c.CIRCLE, n_trials=30, method=method)
     for share, needed in product((0.4, 0.7), ("median", 60)):
         yield Recipe(n_rows=100, outlier_share=share), replace(c.NETWORK, n_trials=64, min_support=needed)
@@ -144,10 +145,11 @@ def test_the_chance_of_failure_lies_within_the_interval_of_the_observed_rate():
     ]
     automatic = [(Recipe("line", 40, outlier_share=0.8), Settings(model="linear"))]
     pairs = [
-        (c.quoted_failure(*cell), c.observed_failure(*cell, 25)) for cell in (*quick_grid(), *own, *automatic)
+        (c.quoted_failure(*cell), c.observed_failure(*cell, c.RUNS))
+        for cell in (*quick_grid(), *own, *automatic)
     ]
     assert sum(0.1 < rate < 0.9 for _, rate in pairs) >= 6, "the grid must not be all certainties"
-    assert np.mean([c.is_within(*pair, 25) for pair in pairs]) >= 0.9
+    assert np.mean([c.is_within(*pair, c.RUNS) for pair in pairs]) >= 0.9
 
 
 def test_the_own_trials_curve_follows_the_rate_of_poor_starts_at_another_share():
