@@ -322,7 +322,10 @@ def test_networks():
         assert np.median(supports) < 0.6 * seen.good.sum() and supports.max() > 0.8 * seen.good.sum()
         observed = 100 / waits_for_clean_subsets(seen.result.votes, seen.good, 2000).mean()
         assert observed == pytest.approx(question("networks").answer, abs=0.5)
-    assert not Given("networks").at().clean[0] and question("networks").miss(f"{100 * 0.6**7}") == 0
+    for given in on_show("networks"):
+        seen, (_, shown) = given.at(), LESSONS["networks"].script.demonstration[1].display["place"]
+        assert not seen.clean[0] and seen.result.votes.best_trial == shown
+    assert question("networks").miss(f"{100 * 0.6**7}") == 0
 
 
 def widest_gap(seen, trial):

@@ -42,7 +42,7 @@ class Comparisons:
 
 
 def marker_size(n_rows: int) -> float:
-    return 9 if n_rows <= 30 else 7 if n_rows <= 100 else 5.5 if n_rows <= 1200 else 4
+    return 9 if n_rows <= 30 else 7 if n_rows <= 300 else 5.5 if n_rows <= 1200 else 4
 
 
 def structure_colour(label: int) -> str:

@@ -69,6 +69,7 @@ _SHOWN = {
     "stepped": ("Each trial as draw, fit and count", False),
     "success": ("Success against trials", False),
 }
+_FOR_TEACHING = ("squares", "buckets", "stepped", "success")
 
 
 @dataclass(frozen=True)
@@ -304,6 +305,8 @@ class FitView(Workspace):
     def open_table(self, source: TableSource) -> None:
         self.document.open_table(source)
         self._start_afresh()
+        for name in _FOR_TEACHING:
+            self.shown[name].setChecked(False)
         self.set_tab(RESULTS)
 
     def open_example(self, source: Any) -> None:

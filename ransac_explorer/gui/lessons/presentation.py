@@ -16,7 +16,7 @@ PRESENTED: dict[str, tuple[str, ...]] = {
         *("tools", "options", "timeline", "far-rows", "changes", "model-supports", "point-supports"),
     ),
 }
-_SMALL_PLOTS_SHARE = 0.25
+_SMALL_PLOTS_SHARE, _LONE_PLOT_SHARE = 0.25, 0.3
 
 
 def presentation_scale(size: QSize) -> float:
@@ -38,6 +38,7 @@ class Presentation(QObject):
         self._action.setCheckable(True)
         window.escaped.connect(self._leave)
         window.view_built.connect(self._arrange)
+        lessons.changed.connect(lambda: self._arrange(lessons.view))
 
     def toggle(self) -> None:
         window = self._window
@@ -87,5 +88,7 @@ class Presentation(QObject):
         if all(before[:3]) and [*map(bool, before)] == [*map(bool, columns.sizes())]:
             columns.setSizes(before)
         else:
-            sidebar, others = view.sidebar.minimumWidth(), round(_SMALL_PLOTS_SHARE * width)
+            is_lone = self.active and sum(not plot.isHidden() for plot in view.small.values()) == 1
+            share = _LONE_PLOT_SHARE if is_lone else _SMALL_PLOTS_SHARE
+            sidebar, others = view.sidebar.minimumWidth(), round(share * width)
             columns.setSizes([sidebar, width - sidebar - others, *[others] * (columns.count() - 2)])
