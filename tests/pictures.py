@@ -18,6 +18,7 @@ from ransac_explorer.gui.fit.model_panel import ModelPanel
 from ransac_explorer.gui.fit.results_panel import ResultsPanel
 from ransac_explorer.gui.fit.series_panel import SeriesPanel
 from ransac_explorer.gui.lessons.animation import Animation
+from ransac_explorer.gui.lessons.lessons import Lessons
 from ransac_explorer.gui.theme import themes
 from ransac_explorer.gui.tuning.panel import TunePanel
 from ransac_explorer.tables.memory import table_of
@@ -25,7 +26,7 @@ from ransac_explorer.tables.selection import choose as choose_columns
 from tests import guide_files
 from tests.groups.plates import plates
 from tests.gui.driving import choose, click, pixels, press, settle, type_into, wait_until
-from tests.gui.teaching import open_lesson, present
+from tests.gui.teaching import click_row, open_lesson, present
 from tests.tables.stones import stones
 
 ASSETS = Path(__file__).parent.parent / "assets"
@@ -54,14 +55,22 @@ def tuning(window):
 
 
 def lesson(window):
-    open_lesson(window, "votes").timeline.go(94)
+    open_lesson(window, "how-many-trials")
 
 
 def presentation(window):
     themes.use(dark=True)
     present(window)
-    open_lesson(window, "one-trial").timeline.go(12)
+    open_lesson(window, "one-trial").timeline.go(14)
     window.statusBar().clearMessage()
+
+
+def trial_by_hand(window):
+    view = open_lesson(window, "three-points")
+    click(window.findChild(Lessons).card.onward)
+    settle(window)
+    for row in (1, 2, 4):
+        click_row(view.data_plot, row)
 
 
 def classify(window):
@@ -122,6 +131,7 @@ SCENES = {
     "tuning.png": tuning,
     "lesson.png": lesson,
     "presentation.png": presentation,
+    "trial-by-hand.png": trial_by_hand,
     "first-look.png": first_look,
     "groups.png": groups,
     "sensor-log.png": sensor_log,

@@ -85,9 +85,9 @@ class ToolBar(QWidget):
             self.pick("pan")
 
 
-def _show_names(group: QWidget, named: bool) -> None:
+def _show_names(buttons: Iterable[Button], named: bool) -> None:
     style = Qt.ToolButtonStyle.ToolButtonTextBesideIcon if named else Qt.ToolButtonStyle.ToolButtonIconOnly
-    for button in group.findChildren(Button):
+    for button in buttons:
         if button.toolButtonStyle() != style:
             button.setToolButtonStyle(style)
             restyle(button)
@@ -303,8 +303,11 @@ class Workspace(View):
             self.mark("fitting…")
 
     def fit_toolbar(self) -> None:
-        """Drop the tools' names when there is no room for them, and then those of the options."""
-        groups = self.toolbar, self.options
+        """For want of room, drop the names of the tools with plain icons, the others', and the options'."""
+        tools = self.toolbar.buttons
+        plain = [button for name, button in tools.items() if name in ("pan", "erase")]
+        others = [button for button in tools.values() if button not in plain]
+        groups = plain, others, self.options.findChildren(Button)
         for compact in range(len(groups) + 1):
             for place, group in enumerate(groups):
                 _show_names(group, place >= compact)

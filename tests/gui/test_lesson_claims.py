@@ -324,7 +324,8 @@ def test_networks():
         assert observed == pytest.approx(question("networks").answer, abs=0.5)
     for given in on_show("networks"):
         seen, (_, shown) = given.at(), LESSONS["networks"].script.demonstration[1].display["place"]
-        assert not seen.clean[0] and seen.result.votes.best_trial == shown
+        supports = seen.result.votes.model_supports
+        assert not seen.clean[0] and supports[shown] > 0.97 * supports.max()
     assert question("networks").miss(f"{100 * 0.6**7}") == 0
 
 

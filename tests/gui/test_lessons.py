@@ -189,9 +189,10 @@ def test_a_goal_follows_the_fit(window):
     drag(view.named_plots["point-supports"], (0, 1), (0, 35))
     settle(window)
     assert card.question.reading.text().endswith("✓") and card.question.verdict.text().startswith("Done")
+    assert card.onward.text().startswith("Next lesson")
     type_into(view.parts["min_support"].field, "1")
     settle(window)
-    assert not card.question.verdict.isVisible()
+    assert not card.question.verdict.isVisible() and card.onward.text() == "Show the answer"
 
 
 @pytest.mark.parametrize("way", ["Learn RANSAC", "Open my data…", "Explore an example"])

@@ -37,6 +37,7 @@ class LessonCard(QFrame):
         for words in (self.text, self.task):
             words.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
             words.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.question.met.connect(self._offer_pages)
         for link in (self.back, self.demonstrate, self.onward):
             link.clicked.connect(lambda _=False, link=link: self.page_wanted.emit(self._targets[link]))
 
@@ -57,11 +58,14 @@ class LessonCard(QFrame):
         self.question.setVisible(page.question is not None)
         if page.question is not None:
             self.question.pose(page.question, page.answered)
-        self._offer_pages(lesson, number, has_next=place < count)
+        self._written = lesson, number, place < count
+        self._offer_pages()
 
-    def _offer_pages(self, lesson: Lesson, number: int, has_next: bool) -> None:
+    def _offer_pages(self, goal_is_met: bool = False) -> None:
+        """Whoever has met a goal needs no answer to it."""
+        lesson, number, has_next = self._written
         shown, page = len(lesson.script.demonstration), lesson.pages[number]
-        onward = max(number, shown) + 1
+        onward = max(number, shown) + 1 + goal_is_met
         if onward == len(lesson.pages):
             caption = "Next lesson ›" * has_next
         elif lesson.pages[onward].answered:

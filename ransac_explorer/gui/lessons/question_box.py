@@ -29,7 +29,8 @@ class Option(QFrame):
 
 
 class QuestionBox(QWidget):
-    solved = Signal()
+    solved = Signal()  # a choice or a number
+    met = Signal(bool)  # a goal
 
     def __init__(self) -> None:
         super().__init__()
@@ -78,6 +79,7 @@ class QuestionBox(QWidget):
             self.reading.setText(MEASURES[goal.measure].written(value) + "\N{NO-BREAK SPACE}✓" * met)
             if not self._answered:
                 self._say(f"Done. {goal.why}" * met, "right")
+                self.met.emit(met)
 
     def _choose(self, place: int) -> None:
         if isinstance(question := self.question, ChoiceQuestion) and not self._answered:
