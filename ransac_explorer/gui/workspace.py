@@ -49,6 +49,12 @@ class Teaching:
     selected: tuple[int, ...]
 
 
+def row_ids(stored: object) -> tuple[int, ...]:
+    """Those in a display, which may be damaged."""
+    ids = stored if isinstance(stored, list | tuple) else ()
+    return tuple(dict.fromkeys(row for row in ids if isinstance(row, int) and abs(row) < 2**63))
+
+
 class ToolBar(QWidget):
     """One button for each tool, of which one is in hand. Keys 1, 2, ... pick them."""
 
@@ -256,7 +262,7 @@ class Workspace(View):
         self.toolbar.pick(display.get("tool", "pan"))
         self.table_button.setChecked(bool(display.get("table")))
         self.show_all.setChecked(bool(display.get("all")))
-        self.document.select(display.get("selection", []))
+        self.document.select(row_ids(display.get("selection")))
         self.timeline.set_place(display.get("place"))
 
     def show_only(self, names: Iterable[str] | None) -> None:

@@ -16,6 +16,7 @@ from PIL import Image
 from PySide6.QtTest import QTest
 
 from ransac_explorer import cli
+from ransac_explorer.core.settings import Settings
 from ransac_explorer.formats.project import Project, save_project
 from ransac_explorer.gui.lessons.authoring import Authoring
 from ransac_explorer.gui.lessons.editor import LessonEditor
@@ -25,6 +26,9 @@ from ransac_explorer.lessons.changes import Change
 from ransac_explorer.lessons.lecture import Lecture, course, load_lecture, save_lecture
 from ransac_explorer.lessons.lesson import Lesson, Script
 from ransac_explorer.lessons.questions import ChoiceQuestion, Goal, NumberQuestion, Question, number_in
+from ransac_explorer.state.state import State, TableSource
+from ransac_explorer.tables.memory import table_of
+from ransac_explorer.tables.selection import choose
 from tests.gui.answering import answering
 from tests.gui.driving import click, press, settle, wait_until
 from tests.gui.teaching import open_lesson, pick, step
@@ -102,6 +106,16 @@ def test_the_whole_course_survives_a_lecture_file(tmp_path):
         old, new = before.project.state, after.project.state
         assert (old.source, old.settings, old.both) == (new.source, new.settings, new.both)
         assert np.array_equal(old.rows().problem.target, new.rows().problem.target)
+
+
+def test_a_lecture_holds_only_the_columns_that_were_chosen(tmp_path):
+    table = table_of({"x": np.arange(9.0), "secret": list("abcdefghi"), "y": np.arange(9.0)})
+    project = Project(State(TableSource(table, choose(table, "y", ["x"])), Settings()))
+    lessons = Lesson(project, Script("Without")), Lesson(project, Script("With"), keep=("secret",))
+    save_lecture(path := tmp_path / "a.ransac", Lecture("Mine", lessons))
+    save_lecture(path, load_lecture(path))
+    held = ["secret" in lesson.project.state.source.table.names for lesson in load_lecture(path).lessons]
+    assert held == [False, True]
 
 
 def test_a_teacher_writes_each_kind_of_question(window, tmp_path):
@@ -230,6 +244,16 @@ def test_a_step_that_does_not_suit_the_data_is_reported_and_the_lesson_goes_on(w
     for words in ("does not suit", "noise"):
         click(lessons.card.demonstrate)
         assert words in window.banner.messages[0] and lessons.card.isVisible()
+
+
+def test_a_lesson_whose_display_is_damaged_can_still_be_clicked_through(window):
+    lesson, lessons = Lesson.built_in("two-points"), window.findChild(Lessons)
+    odd = {"place": ["Trials", "x"], "selection": [1e99, "a", 2**70], "picked": 3, "tool": "trial"}
+    lesson = replace(lesson, project=replace(lesson.project, display=odd))
+    lessons.open(lesson, Lecture("Odd", (lesson,)))
+    settle(window)
+    step(window)
+    assert lessons.page == 1 and window.view.own_support is not None
 
 
 def test_the_web_page_holds_every_picture_and_word_and_loads_nothing(window, tmp_path):

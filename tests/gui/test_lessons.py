@@ -78,7 +78,15 @@ def words_in(view):
     """All that the plots say."""
     pictures = [plot.picture for plot in view.plots().values()]
     parts = [
-        (one.title, one.note, one.x.label, (one.right or one.y).label, one.y.label, *(m.label for m in one.marks)) for one in pictures
+        (
+            one.title,
+            one.note,
+            one.x.label,
+            (one.right or one.y).label,
+            one.y.label,
+            *(m.label for m in one.marks),
+        )
+        for one in pictures
     ]
     return " | ".join([*chain(*parts), view.timeline.caption.text() * view.timeline.isVisible()])
 

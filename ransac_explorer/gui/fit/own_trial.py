@@ -1,7 +1,6 @@
 """A trial by hand: the rows that have been clicked for it."""
 
 from collections.abc import Callable
-from typing import Any
 
 from PySide6.QtCore import QPointF, Qt
 
@@ -15,10 +14,6 @@ class PickRows(Tool):
     def __init__(self, size: Callable[[], int], changed: Callable[[], None]) -> None:
         self.picked: tuple[int, ...] = ()
         self._size, self._changed = size, changed
-
-    def set_display(self, picked: Any) -> None:
-        ids = picked if isinstance(picked, list | tuple) else ()
-        self.picked = tuple(dict.fromkeys(row for row in ids if isinstance(row, int) and abs(row) < 2**63))
 
     def cursor(self, plot: Plot, at: QPointF) -> Qt.CursorShape | None:
         assert isinstance(plot, RowPlot)

@@ -44,7 +44,7 @@ from ransac_explorer.gui.plots.solid import Camera
 from ransac_explorer.gui.plots.tools import DragRule
 from ransac_explorer.gui.runner import Lane
 from ransac_explorer.gui.window import Window
-from ransac_explorer.gui.workspace import PATIENCE_MILLISECONDS, Workspace
+from ransac_explorer.gui.workspace import PATIENCE_MILLISECONDS, Workspace, row_ids
 from ransac_explorer.state.state import Blank, State, TableSource
 
 RESULTS, CONSENSUS = "Results", "Consensus"
@@ -347,7 +347,7 @@ class FitView(Workspace):
     def set_display(self, display: dict[str, Any]) -> None:
         self._kind = str(display.get("kind", ""))
         self.turning.set_display(display.get("camera"))
-        self.own_trial.set_display(display.get("picked"))
+        self.own_trial.picked = row_ids(display.get("picked"))
         for name, (_, starts_on) in _SHOWN.items():
             self.shown[name].setChecked(bool(display.get(name, starts_on)))
         for name in ("drag", "spray", "trial"):  # until the next scene says otherwise

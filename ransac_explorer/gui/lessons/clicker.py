@@ -2,7 +2,7 @@
 
 from ransac_explorer.gui.lessons.lessons import Lessons
 from ransac_explorer.gui.lessons.presentation import Presentation
-from ransac_explorer.gui.panels.timeline import Timeline
+from ransac_explorer.gui.panels.timeline import Timeline, as_place
 from ransac_explorer.gui.window import Window
 from ransac_explorer.lessons.lecture import course
 
@@ -20,7 +20,7 @@ def click_through(window: Window, lessons: Lessons, presentation: Presentation, 
     if lessons.page == 0 and lesson.script.walked and timeline.isVisible():
         if not view.document.is_settled and view.document.fitting and timeline.place is not None:
             return True  # the steps on the timeline are still those of the lesson before
-        opening = timeline.step_of(lesson.project.display.get("place"))
+        opening = timeline.step_of(as_place(lesson.project.display.get("place")))
         ends = (0, opening) if direction < 0 else (timeline.n_steps - 1,)
         if timeline.n_steps > 1 and timeline.step not in ends:
             _walk(timeline, direction, opening)

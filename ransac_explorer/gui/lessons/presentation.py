@@ -16,7 +16,7 @@ PRESENTED: dict[str, tuple[str, ...]] = {
         *("tools", "options", "timeline", "far-rows", "changes", "model-supports", "point-supports"),
     ),
 }
-_SMALL_PLOTS_SHARE, _LONE_PLOT_SHARE = 0.25, 0.3
+_SMALL_PLOTS_SHARE = 0.25
 
 
 def presentation_scale(size: QSize) -> float:
@@ -88,7 +88,5 @@ class Presentation(QObject):
         if all(before[:3]) and [*map(bool, before)] == [*map(bool, columns.sizes())]:
             columns.setSizes(before)
         else:
-            is_lone = self.active and sum(not plot.isHidden() for plot in view.small.values()) == 1
-            share = _LONE_PLOT_SHARE if is_lone else _SMALL_PLOTS_SHARE
-            sidebar, others = view.sidebar.minimumWidth(), round(share * width)
+            sidebar, others = view.sidebar.minimumWidth(), round(_SMALL_PLOTS_SHARE * width)
             columns.setSizes([sidebar, width - sidebar - others, *[others] * (columns.count() - 2)])

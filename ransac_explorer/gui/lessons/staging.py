@@ -3,14 +3,13 @@
 from contextlib import suppress
 
 from ransac_explorer.gui.plots.wording import Wording
-from ransac_explorer.gui.workspace import Teaching, Workspace
+from ransac_explorer.gui.workspace import Teaching, Workspace, row_ids
 from ransac_explorer.lessons.changes import Change
 from ransac_explorer.lessons.lesson import Lesson
 
 
 def teaching_of(lesson: Lesson) -> Teaching:
-    script, rows = lesson.script, lesson.project.display.get("selection")
-    followed = tuple(row for row in rows if isinstance(row, int)) if isinstance(rows, list) else ()
+    script, followed = lesson.script, row_ids(lesson.project.display.get("selection"))
     return Teaching(Wording(script.words, script.hide), script.notes, script.chapter, followed)
 
 

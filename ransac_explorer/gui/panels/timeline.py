@@ -32,6 +32,14 @@ class Stage:
     parts: int = 1
 
 
+def as_place(stored: object) -> tuple[str, int] | None:
+    """Anything but a stage's name and a step stands for the last step."""
+    match stored:
+        case [str(stage), int(step)]:
+            return stage, step
+    return None
+
+
 class Track(Slider):
     """A slider on which each stage has room for its name, however few steps it has."""
 
@@ -179,7 +187,7 @@ class Timeline(QWidget):
     def set_place(self, place: Sequence | None) -> None:
         """Go to a place, now or as soon as there are stages."""
         self.pause()
-        self._wanted = (str(place[0]), int(place[1])) if place else None
+        self._wanted = as_place(place)
         self.set_stages(self.track.stages)
         self.moved.emit(self.step)
 
