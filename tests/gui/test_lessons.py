@@ -111,7 +111,7 @@ def test_the_clicker_gives_the_whole_course_and_every_page_fits_the_projector(wi
         ):
             if lessons.page not in pages or view.timeline.place is None:
                 where = lesson.name, lessons.page
-                assert view.sidebar.verticalScrollBar().maximum() == 0 and not cut_text(lessons.card), where
+                assert view.sidebar.verticalScrollBar().maximum() == 0 and not cut_text(view), where
                 assert window.size().toTuple() == (1280, 720) and view.document.result is not None, where
                 assert not [term for term in unexplained if uses(term, words_in(view))], where
             pages.append(lessons.page)
