@@ -16,11 +16,12 @@ from ransac_explorer.gui import launch
 from tests.groups.plates import plates
 from tests.guide_files import write_guide_files
 from tests.outputs.examples import labels_file, line_file, mixed_frame
+from tools.tasks import TASKS
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 # What `./run` does itself, without the program.
-CHORES = ("test", "lint", "benchmark", "pictures")
+CHORES = tuple(TASKS)
 
 
 def examples(text):
