@@ -69,7 +69,17 @@ def test_lowest(folder: Path, pytest_arguments: list[str]) -> int:
     print("Testing with", *pins, flush=True)
     subprocess.run([*UV, "venv", "--allow-existing", "--python", sys.executable, folder], check=True)
     python = folder / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
-    install = [*UV, "pip", "install", "--python", str(python), "--editable", ".[test]", *pins]
+    install = [
+        *UV,
+        "pip",
+        "install",
+        "--compile-bytecode",
+        "--python",
+        str(python),
+        "--editable",
+        ".[test]",
+        *pins,
+    ]
     subprocess.run(install, cwd=ROOT, check=True)
     return subprocess.call([python, "-m", "pytest", *pytest_arguments], cwd=ROOT)
 

@@ -27,7 +27,7 @@ class IdleCompiler(QObject):
         self._poll = QTimer(self, interval=_IDLE_MILLISECONDS)
         self._poll.timeout.connect(self._start_if_idle)
         self._poll.start()
-        window.closed.connect(self._stop)
+        window.closed.connect(self.stop)
 
     def _start_if_idle(self) -> None:
         if not self._runner.busy:
@@ -42,7 +42,7 @@ class IdleCompiler(QObject):
                 self.process = start_module("ransac_explorer.warm_up", **silent)
                 psutil.Process(self.process.pid).nice(_LOWEST_PRIORITY)
 
-    def _stop(self) -> None:
+    def stop(self) -> None:
         self._poll.stop()
         if self.process is not None:
             self.process.kill()

@@ -185,6 +185,7 @@ def test_a_closed_pipe_ends_quietly(run):
     assert (done.returncode, done.stderr) == (cli.PIPE_CLOSED, b"")
 
 
+@pytest.mark.skipif(os.name != "posix", reason="Windows cannot send Ctrl+C to one process")
 def test_ctrl_c_ends_quietly(run, tmp_path):
     np.savetxt("long.csv", np.random.default_rng(0).normal(size=(2000, 2)), delimiter=",")
     words = ["fit", "long.csv", "--n-trials", "1000000", "--output", "a.csv"]
