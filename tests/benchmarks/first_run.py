@@ -49,7 +49,8 @@ def session(started, waits):
         for name, view, state in states():
             begun, document = time.perf_counter(), window.show_view(view).document
             document.open(state)
-            watch.run_until(lambda: not window.runner.busy)
+            while window.runner.busy:
+                watch.run_for(0.005)
             assert document.result, document.answer.error
             figures[f"then the first fit of {name}"] = time.perf_counter() - begun
         print(json.dumps(figures))

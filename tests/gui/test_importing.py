@@ -86,7 +86,7 @@ def test_a_dropped_file_is_copied_never_moved(window, tmp_path):
     (path := tmp_path / "data.csv").write_text(CLEAN)
     data, offered = QMimeData(), Qt.DropAction.MoveAction | Qt.DropAction.CopyAction
     data.setUrls([QUrl.fromLocalFile(str(path))])
-    enter = QDragEnterEvent(QPointF(600, 300), offered, data, LEFT, Qt.KeyboardModifier.ShiftModifier)
+    enter = QDragEnterEvent(QPoint(600, 300), offered, data, LEFT, Qt.KeyboardModifier.ShiftModifier)
     drop = QDropEvent(QPointF(600, 300), offered, data, LEFT, PLAIN)
     for event in (enter, drop):
         QApplication.sendEvent(window.windowHandle(), event)

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
+from PySide6.QtCore import QMimeData, QPoint, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QGuiApplication
 from PySide6.QtWidgets import QApplication
 
@@ -181,7 +181,7 @@ def test_dropped_files_follow_the_analysis_and_are_exported(window, tmp_path):
     data.setUrls([QUrl.fromLocalFile(str(path)) for path in sorted(folder.iterdir())])
     for event in (QDragEnterEvent, QDropEvent):
         QApplication.sendEvent(
-            window.windowHandle(), event(QPointF(600, 300), Qt.DropAction.CopyAction, data, LEFT, PLAIN)
+            window.windowHandle(), event(QPoint(600, 300), Qt.DropAction.CopyAction, data, LEFT, PLAIN)
         )
     wait_until(lambda: panel.listing is not None and not window.runner.busy)
     before = panel.listing

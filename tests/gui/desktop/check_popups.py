@@ -83,7 +83,8 @@ def open_dialog_twice(command):
 
 def entries_of(menu):
     for action in menu.actions():
-        yield from entries_of(action.menu()) if action.menu() else [action]
+        submenu = QMenu.menuInAction(action)  # in PySide6 6.8, `action.menu()` invalidates the menu's entries
+        yield from entries_of(submenu) if submenu else [action]
 
 
 def subclasses(kind):
