@@ -51,6 +51,12 @@ class _Cache(FunctionCache):
 
     _impl_class = _Checksummed
 
+    def __init__(self, function: Any) -> None:
+        # numba names the folder after this path. A standalone application's is relative, so it would compile
+        # again in each folder that it is started from.
+        function.__code__ = function.__code__.replace(co_filename=function.__globals__["__file__"])
+        super().__init__(function)
+
     def load_overload(self, signature: Any, context: Any) -> Any:
         with suppress(Exception):  # unpickling damaged bytes can raise anything
             compiled = super().load_overload(signature, context)

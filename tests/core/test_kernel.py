@@ -7,7 +7,7 @@ from random import Random
 import numba
 import pytest
 
-from ransac_explorer.core.kernel import kernel
+from ransac_explorer.core.kernel import cache_folder, kernel
 
 FITS = """
 import zlib
@@ -78,3 +78,15 @@ def test_code_from_an_older_source_is_not_used(tmp_path, monkeypatch):
     assert edited(30)(1.0) == 30
     code.write_bytes(older)  # as a kill between saving the index and the code leaves them
     assert edited(30)(1.0) == 30
+
+
+def test_a_standalone_application_has_one_cache_wherever_it_is_started(tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "frozen", True, raising=False)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    folders = set()
+    for start in (tmp_path, tmp_path.parent):
+        monkeypatch.chdir(start)
+        module = {"__file__": str(tmp_path / "application" / "packed.py")}
+        exec(compile("def packed(): pass", "application/packed.py", "exec"), module)
+        folders.add(cache_folder(module["packed"]))
+    assert len(folders) == 1 and None not in folders

@@ -2,7 +2,7 @@
 
 import pytest
 from PySide6.QtCore import QPoint, QTimer
-from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QMessageBox
+from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QMenu, QMessageBox
 
 from ransac_explorer.formats.project import Project, save_project
 from ransac_explorer.gui.exporting.projects import Projects
