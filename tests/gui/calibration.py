@@ -40,7 +40,7 @@ def quoted_failure(source, settings):
     while len(here) < RUNS_HERE:
         due = [item for item in observation.due() if item[0][1] is None]
         here += [failed for _, failed in rerun_some(observation, due, Run())[0]]
-    failed, _, count = observation.note().removeprefix("failed, like ").split()[:3]
+    failed, _, count = observation.note().removeprefix("failed, as do ").split()[:3]
     return int(failed) / int(count)
 
 

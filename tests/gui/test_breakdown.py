@@ -77,14 +77,14 @@ def test_the_equations_are_the_papers_and_a_line_says_where_they_fail(window):
 def test_an_automatic_fit_that_fails_says_so_and_quotes_no_tiny_chance(idle):
     plot = idle(Recipe(n_rows=100, outlier_share=0.95), Settings())
     (curve,) = measured_curves(plot)
-    assert plot.picture.note.startswith("failed, like") and int(plot.picture.note.split()[2]) >= 8
+    assert plot.picture.note.startswith("failed, as do") and int(plot.picture.note.split()[3]) >= 8
     assert curve.y[0] == 0 and curve.y[-1] > 0 and "automatic" in remark(plot)
     assert not any("10⁻⁸" in mark.label for mark in plot.marks) and "A fit has failed if" in plot.about
 
 
 def test_what_was_measured_goes_with_the_settings_and_the_curve_outlives_a_change_of_share(window, idle):
     plot = idle(LINE, replace(c.LINE, n_trials=200), both=True)
-    assert plot.picture.note == "0 and 0 of 10 reruns fail" and len(measured_curves(plot)) == 2
+    assert plot.picture.note == "0 and 0 of 10 fail" and len(measured_curves(plot)) == 2
     assert count_colour(plot, MODEL_WISE, near=(0.2, 0), reach=5) > 10
     watcher, slider = (
         window.view.findChild(observed.ObservedBreakdown),
@@ -106,7 +106,7 @@ def test_what_was_measured_goes_with_the_settings_and_the_curve_outlives_a_chang
 @pytest.mark.parametrize(
     ("source", "settings", "note"),
     [
-        (c.as_table(LINE), c.LINE, "0 of 10 seeds disagree"),
+        (c.as_table(LINE), c.LINE, "0 of 10 seeds differ"),
         (SceneRecipe("ring", 100), replace(c.CIRCLE, n_trials=300), "0 of 10 reruns fail"),
         (SceneRecipe("star", 150, 3), Settings(shape="line", n_structures=3), "0 of 10 reruns fail"),
     ],
@@ -119,6 +119,9 @@ def test_own_data_shapes_and_several_structures_are_measured_too(idle, source, s
 @pytest.mark.parametrize("scale", [1.0, PRESENTATION_SCALE])
 def test_it_is_readable_on_a_small_screen(window, idle, scale):
     plot = idle(Recipe(n_rows=150, outlier_share=0.9), c.NETWORK)
+    watcher = window.view.findChild(observed.ObservedBreakdown)
+    watcher.observation.outcomes[POINT_WISE, None] *= 20  # the longest note
+    window.view.redraw()
     try:
         if scale > 1:
             window.view.show_only(["point-supports", "breakdown", "timeline"])

@@ -19,7 +19,7 @@ from ransac_explorer.state.state import State
 from tests.gui.driving import settle
 
 STEPS = int(os.environ.get("RANSAC_EXPLORER_WALK", "8"))
-NUMBER = r"(?<![\w.])\d[\d,]*\.?\d*(?:e[+−-]\d+)?"
+NUMBER = r"(?<![\w.])\d[\d,]*\.?\d*(?:e[+−-]?\d+)?"
 CODE_NAMES = [name for name in parameters_of(Settings) if "_" in name]
 
 
@@ -107,7 +107,7 @@ def check_final_band(window, result):
     if isinstance(band := shown.get("band"), Band) and result.is_one_curve:
         low, high = (np.interp(rows.x, band.x, edge) for edge in (band.low, band.high))
         beyond = np.maximum(low - rows.y, rows.y - high) / (high - low)
-        against = (np.where(result.inlier_mask, beyond, -beyond) > 0.01) & (rows.x >= band.x[0])
+        against = (np.where(result.inlier_mask, beyond, -beyond) > 0.011) & (rows.x >= band.x[0])
         marked = [shown[name].y for name in (OWN_LIMIT, "inputs contradict") if name in shown]
         assert np.isin(rows.y[against & (rows.x <= band.x[-1])], np.concatenate([[], *marked])).all()
         assert not (result.settings.paper_mode and OWN_LIMIT in shown)
@@ -140,8 +140,10 @@ def check_panel(window, result):
     # Each formula, worked out from the numbers that its tooltip has put in.
     tips = {name: line.toolTip() for name, line in panel.derived.values.items()}
     *_, spoiling, power, needed = numbers(re.search(r"= log\(1 − 0[^<]*", tips["N"])[0])
-    assert (power, needed) == (size, text["N"][0]) and spoiling == pytest.approx(
-        plan.trial_outlier_fraction, abs=6e-4
+    assert (
+        power == size
+        and text["N"][0] == pytest.approx(needed, rel=0.05 * (needed >= 1e5))
+        and spoiling == pytest.approx(plan.trial_outlier_fraction, abs=6e-4)
     )
     assert spoiling == pytest.approx(share, abs=0.002) or "rows of the others" in tips["N"]
     clean = (1 - plan.trial_outlier_fraction) ** size
@@ -150,8 +152,7 @@ def check_panel(window, result):
     chance = band[0] * band[1] / band[2] if len(band) > 1 else 1
     assert beta == text["β"][0] == pytest.approx((1 - epsilon) * alpha + epsilon * chance, abs=0.011)
     assert len(band) == 1 or band[1] == text["t"][0]
-    if text["N′"]:
-        count = int(text["N′"][0])
+    if text["N′"] and (count := int(text["N′"][0])) < 1e5:
         assert binom.sf(math.ceil(0.56 * count - 1e-9) - 1, count, plan.inlier_support_share) >= 0.99
     return text["t"][0]
 

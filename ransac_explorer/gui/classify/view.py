@@ -20,7 +20,7 @@ from ransac_explorer.gui.classify.scene import TITLE, Request, Scene, draw
 from ransac_explorer.gui.classify.tools import FlipLabel
 from ransac_explorer.gui.data_panel import DataPanel
 from ransac_explorer.gui.document import Answer
-from ransac_explorer.gui.fit.changes import ChangeLine
+from ransac_explorer.gui.panels.changes import ChangeLine
 from ransac_explorer.gui.panels.controls import Span
 from ransac_explorer.gui.panels.timeline import Stage
 from ransac_explorer.gui.panels.widgets import Choice, tip

@@ -3,7 +3,8 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from PySide6.QtCore import QPointF
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtGui import QFontMetricsF
 
 from ransac_explorer import theory
 from ransac_explorer.core.arrays import Floats
@@ -15,7 +16,7 @@ from ransac_explorer.gui.fit.formulas import real_support_share
 from ransac_explorer.gui.fit.replay import TRIALS, Moment
 from ransac_explorer.gui.plots.axes import Axis
 from ransac_explorer.gui.plots.canvas import Canvas, Mark
-from ransac_explorer.gui.plots.marks import Line, Rule, Text
+from ransac_explorer.gui.plots.marks import Line, Rule
 from ransac_explorer.gui.plots.plot import Picture
 from ransac_explorer.gui.plots.points import Points
 from ransac_explorer.result import Result
@@ -24,9 +25,8 @@ from ransac_explorer.state.state import Rows
 PAPERS, POOR_START, OBSERVED = "paper's eqs.", "poor start", "observed"
 _LOWEST_LOG = -8
 _SHARES, _COARSE_SHARES = np.linspace(0, 0.99, 100), np.linspace(0, 0.9, 10)
-_LABEL_GAP = 0.09
 _FAR_ABOVE = 1.5  # β over the real support share
-_EQUATIONS = {MODEL_WISE: ("eq. 4", "square", 0.72, -1), POINT_WISE: ("eq. 5", "dot", 0.4, 1)}
+_EQUATIONS = {MODEL_WISE: ("eq. 4", "square", 0.75), POINT_WISE: ("eq. 5", "dot", 0.45)}
 _X = Axis("outlier share", (-0.03, 1.0), "percent")
 
 
@@ -52,6 +52,30 @@ class Remark:
         Points([], [], "outlier", "up", 7).swatch(canvas, centre)
 
 
+@dataclass(frozen=True)
+class Tag:
+    """A curve's name, on a patch of the background so that no line runs through it."""
+
+    text: str
+    x: float
+    y: float
+    colour: str
+    label: str = ""
+
+    def paint(self, canvas: Canvas) -> None:
+        painter, font = canvas.painter, canvas.theme.font(0.85)
+        box = QFontMetricsF(font).boundingRect(self.text).adjusted(-2, 0, 2, 0)
+        box.moveCenter(canvas.view.pixel(self.x, self.y))
+        box.moveLeft(min(max(box.left(), 0), canvas.view.width - box.width()))
+        painter.fillRect(box, canvas.theme.colour("paper", 0.9))
+        painter.setFont(font)
+        painter.setPen(canvas.theme.colour(self.colour))
+        painter.drawText(box, Qt.AlignmentFlag.AlignCenter, self.text)
+
+    def swatch(self, canvas: Canvas, centre: QPointF) -> None:
+        pass
+
+
 def present_share(result: Result, rows: Rows) -> float:
     """Where these data stand on the axis: at their true share of outliers, or else at the share flagged."""
     return float(np.mean(~result.inlier_mask if rows.true_outliers is None else rows.true_outliers))
@@ -63,13 +87,15 @@ def breakdown(moment: Moment, rows: Rows, details: Details) -> BreakdownPicture:
     here = Rule(x=details.kept("share", lambda: present_share(result, rows)), colour="muted", style="dot")
     plain: list[Mark] = [here, Line([], [], "muted", 1.3, "dash", label=PAPERS)]
     logged: list[Mark] = [here]
-    for method, (name, symbol, height, side) in _EQUATIONS.items():
+    tags: list[Mark] = []
+    for method, (name, symbol, height) in _EQUATIONS.items():
         y, logs = curves[method], np.log10(np.maximum(curves[method], 1e-99))
         plain += [
             Line(_SHARES, y[:-1], method, 1.3, "dash"),
             Points([epsilon], y[-1:], method, symbol, 6, hollow=True),
-            Text(name, _label_place(y[:-1], height, side), height, method, 0.8),
         ]
+        if len(rising := np.flatnonzero(y[:-1] >= height)):
+            tags.append(Tag(name, _SHARES[rising[0]], height, method))
         # A figure is quoted only where the equation is true of the run.
         figure = "" if caveat and method == POINT_WISE else f": {_chance(y[-1])}"
         logged += [
@@ -90,7 +116,7 @@ def breakdown(moment: Moment, rows: Rows, details: Details) -> BreakdownPicture:
     note = f"after {moment.n_trials:,} of the trials" if moment.stage == TRIALS else ""
     base = Picture([*logged, *remarks], _X, title=TITLES["breakdown"], note=note or "the paper's model")
     return BreakdownPicture(
-        [*plain, *remarks],
+        [*plain, *tags, *remarks],
         _X,
         Axis("chance", (-0.08, 1.08), "percent"),
         base.title,
@@ -127,15 +153,6 @@ def _papers_curves(moment: Moment) -> tuple[dict[str, Floats], int]:
         MODEL_WISE: theory.model_wise_breakdown(shares, plan.subset_size, moment.n_trials),
         POINT_WISE: theory.point_wise_breakdown(shares, needed, voted, noise, plan.span, alpha),
     }, needed
-
-
-def _label_place(chances: Floats, height: float, side: int) -> float:
-    """To one side of where the curve rises through this height, or beyond the plot if it never does."""
-    crossing = np.flatnonzero(chances >= height)
-    if not len(crossing):
-        return 2.0
-    share, step = float(_SHARES[crossing[0]]), side * _LABEL_GAP
-    return share + step if _LABEL_GAP / 2 < share + step < 1 - _LABEL_GAP / 2 else share - step
 
 
 def _caveat(result: Result) -> str:

@@ -1,5 +1,6 @@
 """t, β, N and N′ of a run: each as the panel writes it, and as its formula with the numbers put in."""
 
+import html
 import math
 from dataclasses import dataclass
 
@@ -11,8 +12,18 @@ from ransac_explorer.result import Result
 
 @dataclass(frozen=True)
 class Worded:
+    """In the lines of the `explanation`, a sentence ends in a full stop and a formula does not."""
+
     text: str
     explanation: str
+
+    @property
+    def tooltip(self) -> str:
+        """Each formula stands out, and stays on one line."""
+        return "".join(
+            f"<p>{line}</p>" if line.endswith(".") else f"<div style='white-space:pre'><b>{line}</b></div>"
+            for line in map(html.escape, self.explanation.splitlines())
+        )
 
 
 def _short(value: float) -> str:
@@ -21,6 +32,10 @@ def _short(value: float) -> str:
 
 def _count(trials: int) -> str:
     return f"{trials:,}" if trials < 1e9 else f"{trials:.1e}"
+
+
+def _brief(trials: int) -> str:
+    return f"{trials:,}" if trials < 1e5 else f"{trials:.1e}".replace("e+0", "e").replace("e+", "e")
 
 
 def _follows_noise(result: Result) -> bool:
@@ -84,7 +99,7 @@ def model_wise_trials(result: Result) -> Worded:
         f"The {made:,} that this run made give one with probability {math.floor(1000 * clean) / 1000:.1%}. "
         "Fewer than N often do, since refinement mends a near miss.",
     ]
-    return Worded(f"N ≥ {needed}", "\n".join([*lines, *_on_structures(result)]))
+    return Worded(f"N ≥ {_brief(plan.model_wise_trials)}", "\n".join([*lines, *_on_structures(result)]))
 
 
 def point_wise_trials(result: Result) -> Worded:
@@ -105,7 +120,7 @@ def point_wise_trials(result: Result) -> Worded:
         ending,
         f"This run made {result.votes.n_trials:,}.",
     ]
-    return Worded("none on N′" if needed is None else f"N′ ≥ {needed:,}", "\n".join(lines))
+    return Worded("none on N′" if needed is None else f"N′ ≥ {_brief(needed)}", "\n".join(lines))
 
 
 def _on_structures(result: Result) -> list[str]:

@@ -121,7 +121,7 @@ class DerivedValues(QWidget):
         for line in (*self.values.values(), self._bounds, *self.remarks):
             words = found.get(line, formulas.Worded("", ""))
             line.setText(words.text)
-            line.setToolTip(tip(words.explanation))
+            line.setToolTip(words.tooltip)
 
     def make_room(self, grouped: bool) -> None:
         self._numbers.setVisible(not grouped)
@@ -211,9 +211,7 @@ class MethodPanel(QFrame):
         bound = formulas.point_wise_trials if point_wise else formulas.model_wise_trials
         for name, formula in (("noise", formulas.threshold), ("n_trials", bound)):
             control = self.form.controls[name]
-            control.setToolTip(
-                tip(control.parameter.help) + (tip(formula(result).explanation) if result else "")
-            )
+            control.setToolTip(tip(control.parameter.help) + (formula(result).tooltip if result else ""))
 
     def _scale_sliders(self, result: Result) -> None:
         """Each slider covers the values that make sense for these data."""

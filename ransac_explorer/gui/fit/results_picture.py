@@ -17,7 +17,7 @@ from ransac_explorer.gui.plots.plot import Picture, Placed
 from ransac_explorer.gui.plots.points import MOST_SYMBOLS, Points
 
 OWN_LIMIT = "not judged by this band"
-_ON_THE_EDGE = 0.005  # of the band's width
+_ON_THE_EDGE = 0.01  # of the band's width
 _WIDER = 1.2  # times the usual band, for a gap to be worth marking
 _RESIDUAL_ROOM = 8.0  # residuals have no shape to squash
 

@@ -21,7 +21,6 @@ from ransac_explorer.groups.result import GroupedResult
 from ransac_explorer.gui.data_panel import DataPanel
 from ransac_explorer.gui.document import Answer
 from ransac_explorer.gui.fit import diagnostics, success_picture, summary
-from ransac_explorer.gui.fit.changes import ChangeLine
 from ransac_explorer.gui.fit.document import FitDocument, opening_state, scene_settings, single
 from ransac_explorer.gui.fit.groups_panel import PANELS, TOGETHER, GroupsPanel
 from ransac_explorer.gui.fit.hand_tools import hand_tools, unavailable_tools
@@ -35,6 +34,7 @@ from ransac_explorer.gui.fit.scene import MOST_SQUARES, Director, Request, Scene
 from ransac_explorer.gui.fit.series_panel import SeriesPanel
 from ransac_explorer.gui.fit.structure_picker import StructurePicker
 from ransac_explorer.gui.fit.turning import Turning
+from ransac_explorer.gui.panels.changes import ChangeLine
 from ransac_explorer.gui.panels.controls import Span
 from ransac_explorer.gui.panels.widgets import Button, Choice, Switch, column, holder, tip
 from ransac_explorer.gui.plots.plot import Plot

@@ -88,11 +88,12 @@ class Observation:
             return "this fit has failed" if self.missed and len(outcomes) == 1 else ""
         count = min(map(len, outcomes))
         tally = f"{' and '.join(str(sum(own[:count])) for own in outcomes)} of {count}"
-        if not self.reruns.is_generated:
-            return f"{tally} seeds disagree"
-        return (
-            f"failed, like {tally} reruns" if self.missed and len(outcomes) == 1 else f"{tally} reruns fail"
-        )
+        verb = "fail" if self.reruns.is_generated else "differ"
+        if len(outcomes) > 1:
+            return f"{tally} {verb}"
+        if self.missed:
+            return f"failed, as do {tally}"
+        return f"{tally} {'reruns' if self.reruns.is_generated else 'seeds'} {verb}"
 
     def marks(self) -> list[Mark]:
         marks: list[Mark] = []
