@@ -16,6 +16,7 @@ from ransac_explorer.gui.fit.results_picture import OWN_LIMIT
 from ransac_explorer.gui.plots.area import Area
 from ransac_explorer.gui.plots.marks import Band
 from ransac_explorer.state.state import State
+from tests.gui.calibration import as_table
 from tests.gui.driving import settle
 
 STEPS = int(os.environ.get("RANSAC_EXPLORER_WALK", "8"))
@@ -54,6 +55,8 @@ def random_state(random, paper):
         source = Recipe(shape, **data)
         given["model"] = pick("auto", "auto", "linear", "polynomial")
     given["noise"] = pick("auto", source.noise, 2 * source.noise)
+    if isinstance(source, Recipe) and random.random() < 0.3:
+        source = as_table(source)
     return State(source, Settings(**given), both=random.random() < 0.25)
 
 
