@@ -1,7 +1,7 @@
 """How often a fit fails when it is run again: on data like these, and with more or fewer outliers."""
 
 from dataclasses import dataclass, replace
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 
@@ -17,6 +17,9 @@ from ransac_explorer.state.state import State
 from ransac_explorer.study.draws import Draw, Generated
 from ransac_explorer.study.failures import failure_limit
 from ransac_explorer.study.scoring import rms
+
+if TYPE_CHECKING:
+    from ransac_explorer.prepare.angles import Wrap
 
 MOST_ROWS = 2000
 STRUCTURE_FAILURE = (
@@ -38,7 +41,10 @@ class Case(Protocol):
 
 @dataclass(frozen=True, eq=False)
 class CurveCase:
+    """`wrap` is that of a target that is an angle."""
+
     draw: Draw
+    wrap: "Wrap | None" = None
 
     @property
     def problem(self) -> Problem:
@@ -46,7 +52,11 @@ class CurveCase:
 
     def is_missed_by(self, result: Result) -> bool:
         """Of several curves, any one may be the right one."""
-        return min(self.draw.error(item) for item in result.structures) > failure_limit(self.draw)
+        draw = self.draw
+        gaps = (draw.test_target - item.predict(draw.test_inputs) for item in result.structures)
+        return not any(
+            rms(self.wrap.shortest(own) if self.wrap else own) <= failure_limit(draw) for own in gaps
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,7 +137,8 @@ class AroundFit:
         residuals, own = result.verdict.residuals[good], result.verdict.labels[good]
         if result.is_one_curve:
             inputs, fitted = result.problem.inputs[good], result.fitted[good]
-            return CurveCase(Draw(problem, labels == FLAGGED, inputs, fitted, scatter=rms(residuals)))
+            draw = Draw(problem, labels == FLAGGED, inputs, fitted, scatter=rms(residuals))
+            return CurveCase(draw, result.predictor.curve.target.wrap)
         squares = np.bincount(own, residuals**2, len(result.structures))
         sizes = np.bincount(own, minlength=len(squares))
         return StructuresCase(problem, labels, np.sqrt(squares / np.maximum(sizes, 1)))

@@ -133,7 +133,7 @@ def check_panel(window, result):
         assert text["t"][0] == pytest.approx(z * fields["noise"], rel=0.006)
     remarks = " ".join(line.text() for line in panel.derived.remarks if line.isVisible())
     if not settings.paper_mode and settings.outlier_fraction == "auto":
-        flagged, said = 100 * np.mean(~result.inlier_mask), numbers(remarks.partition("band")[0])
+        flagged, said = 100 * np.mean(~result.inlier_mask), numbers(remarks.partition("structure")[0])
         parts = said if "flagged" in remarks else [flagged]
         assert parts[0] == pytest.approx(flagged, abs=0.51) and sum(parts) == pytest.approx(
             100 * share, abs=1.01

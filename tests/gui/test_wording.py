@@ -214,3 +214,22 @@ def test_a_zero_on_a_log_scale_is_not_called_missing(tmp_path):
         "1 row with “dose” missing or unreadable; 2 rows with “dose” 0 or less, which has no logarithm"
         in text
     )
+
+
+def test_dry_hours_are_not_called_hidden_outliers(window, tmp_path):
+    random = np.random.default_rng(0)
+    rain = np.where(random.random(800) < 0.8, 0, random.exponential(2, 800).round(2))
+    table = table_of(tmp_path, hour=np.arange(800), rain=rain)
+    window.open_table(table, choose(table, "rain"))
+    settle(window)
+    assert window.view.method_panel.derived.remarks[0].text().endswith("repeated values")
+
+
+def test_an_angle_across_north_is_in_the_band(window, tmp_path):
+    random, hour = np.random.default_rng(0), np.arange(300)
+    table = table_of(tmp_path, hour=hour, wind=(20 * np.sin(hour / 40) + random.normal(0, 5, 300)) % 360)
+    window.open_table(table, choose(table, "wind"))
+    window.document.set(wrap=360.0)
+    settle(window)
+    shown = marks(window.view.data_plot)
+    assert window.document.result.n_inliers > 295 and (OWN_LIMIT not in shown or len(shown[OWN_LIMIT].x) < 6)

@@ -108,7 +108,7 @@ def breakdown(moment: Moment, rows: Rows, details: Details) -> BreakdownPicture:
         if np.isfinite(own).any():
             plain.append(Line(_COARSE_SHARES, own, "start", 3, label=POOR_START))
             lines.append(
-                f"Poor start: roughly the chance, by this run's own trials, that the {result.settings.method} "
+                f"Poor start: the rough chance, by the run's own trials, that the {result.settings.method} "
                 "start holds under half of the good rows or is mostly outliers. Refinement often mends that."
             )
         plain.append(Points([], [], result.settings.method, size=6, label=OBSERVED))

@@ -138,7 +138,16 @@ def remarks(result: Result) -> list[Worded]:
     if not result.settings.paper_mode and result.settings.outlier_fraction == AUTO:
         whole = round(100 * result.plan.outlier_fraction)
         flagged = round(100 * (~result.inlier_mask & data.usable).sum() / data.n_usable)
-        if whole > flagged:
+        repeated = 100 * (result.inlier_mask & data.repeated).sum() / data.n_usable
+        if whole > flagged and repeated > (whole - flagged) / 2:
+            found.append(
+                Worded(
+                    f"ε = {flagged}% flagged + {whole - flagged}% repeated values",
+                    "Many rows repeat one value. They are not flagged, but they are no draws from the "
+                    "noise either, so ε counts them.",
+                )
+            )
+        elif whole > flagged:
             found.append(
                 Worded(
                     f"ε = {flagged}% flagged + {whole - flagged}% hidden in the band",

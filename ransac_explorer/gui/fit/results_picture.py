@@ -90,7 +90,10 @@ def _against_the_band(picture: Picture, moment: Moment) -> Mask:
     if not len(x):
         return np.zeros(len(rows.x), bool)
     (low, high), (below, above) = (np.interp(rows.x, x, side) for side in sides), moment.flagged_sides
-    beyond = np.maximum(low - rows.y if below else -np.inf, rows.y - high if above else -np.inf)
+    y, middle = rows.y, low / 2 + high / 2
+    if wrap := result.predictor.curve.target.wrap:  # an angle is near the band if it is near a turn from it
+        y = middle + wrap.shortest(y - middle)
+    beyond = np.maximum(low - y if below else -np.inf, y - high if above else -np.inf)
     apart = np.where(result.inlier_mask, beyond, -beyond) > _ON_THE_EDGE * (high - low)
     apart[result.verdict.cells.rows] = False
     return apart & (result.problem.forced == 0) & (rows.x >= x[0]) & (rows.x <= x[-1])

@@ -220,11 +220,8 @@ def begin_observing(answer: Answer, run: Run) -> Observation:
     reruns, missed = reruns_of(answer.state, answer.rows.problem, answer.result), set()
     if reruns is not None and reruns.is_generated:
         case = reruns.present()
-        for result in filter(None, (answer.result, answer.details.other)):
-            try:
-                missed |= {result.settings.method} if case.is_missed_by(result) else set()
-            except ValueError:  # its curve is not finite
-                missed.add(result.settings.method)
+        fits = filter(None, (answer.result, answer.details.other))
+        missed = {result.settings.method for result in fits if case.is_missed_by(result)}
     return Observation(answer, reruns, missed)
 
 
