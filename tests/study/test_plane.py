@@ -29,7 +29,7 @@ def test_every_cell_is_the_fresh_fit_on_any_number_of_threads():
         fresh = fit(ROWS.problem, replace(SETTINGS, **plane.settings_at(cell)))
         assert score.error == ROWS.sample.rmse(fresh.predictor)
         assert score.flagged == pytest.approx(np.mean(~fresh.inlier_mask))
-        assert score.starved == any("min_support" in note for note in fresh.notes)
+        assert score.starved == any(note.code == "support-not-reached" for note in fresh.notes)
     assert {score.starved for score in plane.scores.values()} == {True, False}
     assert not plane.scores[plane.best].starved
 
