@@ -378,7 +378,9 @@ class FitView(Workspace):
     def _last_good(self, answer: Answer) -> Answer:
         """A setting that cannot work, such as a half-typed equation, leaves the last fit on show."""
         before = self.scene.answer if self.scene else answer
-        return before if answer.error and before.result is not None and before.rows is answer.rows else answer
+        same_data = before.state.source is answer.state.source and before.state.edits is answer.state.edits
+        is_whole = before.result is not None and not before.preview
+        return before if answer.error and same_data and is_whole else answer
 
     def request(self) -> Request:
         """What is to be shown of an answer."""
