@@ -21,7 +21,6 @@ from ransac_explorer.groups.result import GroupedResult
 from ransac_explorer.gui.data_panel import DataPanel
 from ransac_explorer.gui.document import Answer
 from ransac_explorer.gui.fit import diagnostics, success_picture, summary
-from ransac_explorer.gui.fit.changes import ChangeLine
 from ransac_explorer.gui.fit.document import FitDocument, opening_state, scene_settings, single
 from ransac_explorer.gui.fit.groups_panel import PANELS, TOGETHER, GroupsPanel
 from ransac_explorer.gui.fit.hand_tools import hand_tools, unavailable_tools
@@ -35,6 +34,7 @@ from ransac_explorer.gui.fit.scene import MOST_SQUARES, Director, Request, Scene
 from ransac_explorer.gui.fit.series_panel import SeriesPanel
 from ransac_explorer.gui.fit.structure_picker import StructurePicker
 from ransac_explorer.gui.fit.turning import Turning
+from ransac_explorer.gui.panels.changes import ChangeLine
 from ransac_explorer.gui.panels.controls import Span
 from ransac_explorer.gui.panels.widgets import Button, Choice, Switch, column, holder, tip
 from ransac_explorer.gui.plots.plot import Plot
@@ -378,7 +378,9 @@ class FitView(Workspace):
     def _last_good(self, answer: Answer) -> Answer:
         """A setting that cannot work, such as a half-typed equation, leaves the last fit on show."""
         before = self.scene.answer if self.scene else answer
-        return before if answer.error and before.result is not None and before.rows is answer.rows else answer
+        same_data = before.state.source is answer.state.source and before.state.edits is answer.state.edits
+        is_whole = before.result is not None and not before.preview
+        return before if answer.error and same_data and is_whole else answer
 
     def request(self) -> Request:
         """What is to be shown of an answer."""

@@ -88,11 +88,12 @@ class Observation:
             return "this fit has failed" if self.missed and len(outcomes) == 1 else ""
         count = min(map(len, outcomes))
         tally = f"{' and '.join(str(sum(own[:count])) for own in outcomes)} of {count}"
-        if not self.reruns.is_generated:
-            return f"{tally} seeds disagree"
-        return (
-            f"failed, like {tally} reruns" if self.missed and len(outcomes) == 1 else f"{tally} reruns fail"
-        )
+        verb = "fail" if self.reruns.is_generated else "differ"
+        if len(outcomes) > 1:
+            return f"{tally} {verb}"
+        if self.missed:
+            return f"failed, as do {tally}"
+        return f"{tally} {'reruns' if self.reruns.is_generated else 'seeds'} {verb}"
 
     def marks(self) -> list[Mark]:
         marks: list[Mark] = []
@@ -219,11 +220,8 @@ def begin_observing(answer: Answer, run: Run) -> Observation:
     reruns, missed = reruns_of(answer.state, answer.rows.problem, answer.result), set()
     if reruns is not None and reruns.is_generated:
         case = reruns.present()
-        for result in filter(None, (answer.result, answer.details.other)):
-            try:
-                missed |= {result.settings.method} if case.is_missed_by(result) else set()
-            except ValueError:  # its curve is not finite
-                missed.add(result.settings.method)
+        fits = filter(None, (answer.result, answer.details.other))
+        missed = {result.settings.method for result in fits if case.is_missed_by(result)}
     return Observation(answer, reruns, missed)
 
 
