@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from ransac_explorer import __version__
-from ransac_explorer.cli.console import prepare_streams
+from ransac_explorer.cli.console import is_closed_pipe, prepare_streams
 
 PROGRAM = "ransac-explorer"
 COMMANDS = {
@@ -49,11 +49,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.flush()
     except KeyboardInterrupt:
         return INTERRUPTED
-    except BrokenPipeError:
-        # Python flushes again on its way out, and would complain a second time.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return PIPE_CLOSED
     except (ValueError, OSError, MemoryError) as error:
+        if is_closed_pipe(error):
+            # Python flushes again on its way out, and would complain a second time.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            return PIPE_CLOSED
         print(f"{PROGRAM}: {_describe(error)}", file=sys.stderr)
         return 1
     return status

@@ -1,5 +1,6 @@
 """What a command shows beside its results: notes and a progress bar, both on standard error."""
 
+import errno
 import io
 import os
 import sys
@@ -20,6 +21,13 @@ def prepare_streams() -> None:
             setattr(sys, name, Path(os.devnull).open("w", encoding="utf-8"))  # noqa: SIM115
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+
+
+def is_closed_pipe(error: Exception) -> bool:
+    """Windows reports one as an invalid argument. So it does a bad file name, but then it names the file."""
+    if sys.platform == "win32" and isinstance(error, OSError) and error.errno == errno.EINVAL:
+        return error.filename is None
+    return isinstance(error, BrokenPipeError)
 
 
 def note(text: str) -> None:
