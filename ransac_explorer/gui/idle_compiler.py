@@ -3,10 +3,11 @@
 That takes a process of its own: numba holds the GIL, and a lock that any other fit would wait for.
 """
 
+import os
 import subprocess
+import sys
 from contextlib import suppress
 
-import psutil
 from PySide6.QtCore import QObject, QTimer
 
 from ransac_explorer.core.processes import start_module
@@ -14,7 +15,6 @@ from ransac_explorer.core.run import Run
 from ransac_explorer.gui.window import Window
 
 _IDLE_MILLISECONDS = 300
-_LOWEST_PRIORITY = psutil.IDLE_PRIORITY_CLASS if psutil.WINDOWS else 19
 
 
 class IdleCompiler(QObject):
@@ -37,10 +37,8 @@ class IdleCompiler(QObject):
 
     def _start(self, is_needed: bool) -> None:
         if is_needed:
-            silent = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
-            with suppress(OSError, psutil.Error):
-                self.process = start_module("ransac_explorer.warm_up", **silent)
-                psutil.Process(self.process.pid).nice(_LOWEST_PRIORITY)
+            with suppress(OSError):
+                self.process = _start_at_lowest_priority("ransac_explorer.warm_up")
 
     def stop(self) -> None:
         self._poll.stop()
@@ -53,3 +51,13 @@ def _is_needed(run: Run) -> bool:
     from ransac_explorer import warm_up
 
     return warm_up.is_needed()
+
+
+def _start_at_lowest_priority(module: str) -> "subprocess.Popen[bytes]":
+    silent = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
+    if sys.platform == "win32":
+        # From the start, since a virtual environment's Python only starts another, which inherits it.
+        return start_module(module, creationflags=subprocess.IDLE_PRIORITY_CLASS, **silent)
+    process = start_module(module, **silent)
+    os.setpriority(os.PRIO_PROCESS, process.pid, 19)
+    return process
