@@ -185,11 +185,12 @@ def test_both_methods_stand_side_by_side_on_the_same_trials(window):
     assert count_colour(view.other_plot, "model-wise") > 200
     view.timeline.go(20)
     settle(window)
-    assert (
-        count_colour(view.data_plot, "model-wise")
-        == 0
-        == count_colour(view.other_plot, "inlier", tolerance=10)
-    )
+    assert count_colour(view.data_plot, "model-wise") == 0
+    votes_shown = [
+        any(getattr(mark, "shade", None) is not None for mark in plot.marks)
+        for plot in (view.data_plot, view.other_plot)
+    ]
+    assert votes_shown == [True, False]
     drag(view.data_plot, (0, -1), (1, -1))
     assert view.other_plot.box.viewRange() == view.data_plot.box.viewRange()
 
