@@ -14,7 +14,7 @@ from ransac_explorer.tables.table import TIME
 _LEAST_POINTS, _TOP_ROWS = 4, 6
 _UNIT = r"(?:\s*[(\[/].*|[ _](?:nr|no|s|sec|min|h|nm)\.?)?"
 _ANY_AXIS = re.compile(rf"(?i)(?:x|t|(?:elapsed |kinetic )?time|zeit|temps|tiempo|cycles?|years?){_UNIT}")
-# Over 1, 2, 3 or over years, these may as well name the labels under them.
+# Followed by 1, 2, 3 or by years, these words may name the labels under them and not an axis.
 _MEASURED_AXIS = re.compile(
     rf"(?i)(?:wave ?(?:length|number)|freq(?:uency)?|dose|conc(?:entration)?\.?|temp(?:erature)?\.?|depth"
     rf"|distance|date|days?|weeks?|hours?|min(?:utes)?|sec(?:onds)?){_UNIT}"
@@ -38,7 +38,7 @@ def start_across(layout: Layout) -> int | None:
     if axis is None or axis is layout.body[-1]:
         is_long = header is None and 1 < len(labels) < len(typed) / _LEAST_POINTS and all(map(any, labels))
         return layout.first_line if is_long else None
-    if _are_times(_points(layout.body[-1], typed)) and not _names_axis(axis.cells[0].strip()):
+    if _are_clock_times(_points(layout.body[-1], typed)) and not _names_axis(axis.cells[0].strip()):
         return None  # Split times in a race.
     if header and header.line not in [row.line for row in series] and axis.line not in header.other_lines:
         return None
@@ -61,7 +61,7 @@ def turned(grid: Grid, n_labels: int) -> tuple[list[str], Grid]:
         if labels and _names_axis(labels[-1]):
             names.append(labels[-1])
         else:  # Over times, the corner names the rows under it.
-            names.append(TIME if not index and _are_times(text.to_list()) else " ".join(labels))
+            names.append(TIME if not index and _are_clock_times(text.to_list()) else " ".join(labels))
         stored = np.array([kinds[index] for kinds in types], np.uint8) if types else None
         columns.append(Cells.from_text(text, known[index].copy(), stored))
     return names, Grid(columns, np.array(places) + 1, np.zeros(len(places), bool))
@@ -72,7 +72,7 @@ def _points(row: Row, typed: tuple[int, ...]) -> list[str]:
     return [cell for cell in cells if kind_of(cell) in (VALUE, QUANTITY_CELL)]
 
 
-def _are_times(cells: list[str]) -> bool:
+def _are_clock_times(cells: list[str]) -> bool:
     return all(re.fullmatch(r"\s*(\d+:\d\d(:\d\d)?|[\d.,]+ ?(s|sec|min|h))\s*", cell) for cell in cells)
 
 
@@ -82,7 +82,7 @@ def _names_axis(label: str) -> bool:
 
 def _is_axis(row: Row, typed: tuple[int, ...], is_top: bool) -> bool:
     label = next((cell.strip() for cell in reversed(row.cells[: typed[0]]) if cell.strip()), "")
-    if not (_names_axis(label) or (is_top and _are_times(_points(row, typed)))):
+    if not (_names_axis(label) or (is_top and _are_clock_times(_points(row, typed)))):
         return False
     # Number by number, so that 0:10:00 and 600s sort as 0.5 does.
     points = [

@@ -19,8 +19,8 @@ from ransac_explorer.tables.shield import unshielded
 from ransac_explorer.tables.table import MANY_LABELS, MOST_DEFAULT_CATEGORIES, Ambiguity, Column, Kind, Table
 from ransac_explorer.tables.written import CellType
 
-# A few cells in another format are slips of the pen; more than this share leave the format open.
-_SLIPS = 0.05
+# Up to this share of cells in another format are typing errors. More make the column's format ambiguous.
+_TYPO_SHARE = 0.05
 _FEW_LEVELS = 12
 _SERIAL_NAME = re.compile(r"(?i)(?<![a-z])(?<!julian.)(date|datum|fecha)(time)?(?![a-z])|^day$")
 _MONTH_NAME = re.compile(r"(?i)date|datum|fecha|period[eo]?|(year.?)?month|monat|mois|mes|y+mm?")
@@ -48,7 +48,13 @@ class Conventions:
 
 @dataclass
 class _Draft:
-    """A column with every reading of its open cells that those cells allow."""
+    """A column whose format is not settled yet.
+
+    `text` holds the cells that still need interpreting, and `rows` their rows. `readings` has their values
+    under each decimal mark or date order that they allow. `proves` is the format, if any, that these cells
+    establish for the file. `mixed` says that they use several, and `marks` are their words for a missing
+    value.
+    """
 
     name: str
     cells: Cells
@@ -62,6 +68,7 @@ class _Draft:
     mixed: bool = False
     marks: set[str] = field(default_factory=set)
     note: str = ""
+    unlikely_ymd: Floats | None = None  # a year-first reading, used only if the user asks for that order
 
 
 def parse_columns(cells: dict[str, Cells], lines: Ints, conventions: Conventions, run: Run) -> list[Column]:
@@ -139,7 +146,7 @@ def _unshielded(cells: Cells) -> Cells:
 
 
 def _are_codes(draft: _Draft, is_number: Mask, stores_numbers: bool) -> bool:
-    """Whether text that spells numbers was meant as text: it would lose by it, or it makes categories."""
+    """Whether digits stored as text are codes: a number would lose some, or they look like categories."""
     text = draft.text.filter(is_number)
     if text.str.contains(r"^(0\d+|\d+[eEdD]\d+|\d{16,})$").any():
         return True
@@ -170,7 +177,7 @@ def _draft(name: str, cells: Cells) -> _Draft:
         return _Draft(name, cells, "text", cells.open_rows, text)
     if text.str.contains(r"[^ -~]").any():
         text = text.str.normalize("NFKC").str.replace_many(["−", "–", "\u200b", "\u200e"], ["-", "-", "", ""])
-    if text.str.contains(r"""^['=]""").any():  # How numbers are shielded from a spreadsheet.
+    if text.str.contains(r"""^['=]""").any():  # '007 and ="007" stop a spreadsheet's conversion.
         text = text.str.replace(r"""^(?:'(.*?)'?|="(.*)")$""", "$1$2")
     worded = ~text.str.contains(r"\d").to_numpy()
     present = np.ones(len(text), bool)
@@ -221,7 +228,7 @@ def _draft_dates(draft: _Draft) -> None:
             if len(draft.readings) > 1 or (
                 draft.proves and draft.text.str.contains(r"^\d\d\D\d\d\D\d\d\b").all()
             ):
-                draft.readings["unlikely ymd"] = unlikely
+                draft.unlikely_ymd = unlikely
         else:
             _narrow(draft, readings)
         _doubt_half_converted(draft)
@@ -235,7 +242,10 @@ def _draft_dates(draft: _Draft) -> None:
 
 
 def _doubt_half_converted(draft: _Draft) -> None:
-    """A spreadsheet of the other order converts the dates that it can, wrongly, and leaves the rest."""
+    """Mark a column as ambiguous if a spreadsheet seems to have swapped day and month in part of it.
+
+    One that expects the other order converts the dates that it can, wrongly, and leaves the rest as text.
+    """
     if draft.proves not in ("dmy", "mdy"):
         return
     converted = draft.text.str.contains(r"^\d{4}-").to_numpy()
@@ -246,7 +256,8 @@ def _doubt_half_converted(draft: _Draft) -> None:
     if np.isfinite(swapped[converted]).all() and np.isnan(swapped[~converted]).all():
         other = "mdy" if draft.proves == "dmy" else "dmy"
         _narrow(draft, {draft.proves: np.where(converted, swapped, values), other: values})
-        draft.proves, draft.mixed = None, True
+        draft.proves = draft.unlikely_ymd = None
+        draft.mixed = True
 
 
 def _narrow(draft: _Draft, readings: dict[str, Floats]) -> None:
@@ -256,7 +267,7 @@ def _narrow(draft: _Draft, readings: dict[str, Floats]) -> None:
     fits = np.isfinite(readings[best])
     for key, values in readings.items():
         wins, losses = (fits & np.isnan(values)).sum(), (~fits & np.isfinite(values)).sum()
-        if wins and losses <= _SLIPS * wins:
+        if wins and losses <= _TYPO_SHARE * wins:
             draft.proves = best
         elif _differ(readings[best], values).any():
             draft.readings[key] = values
@@ -266,13 +277,14 @@ def _narrow(draft: _Draft, readings: dict[str, Floats]) -> None:
 
 
 def _settle(draft: _Draft, lines: Ints, conventions: Conventions) -> Column:
+    """Choose among the draft's readings and make the column, which records any ambiguity that remains."""
     written = draft.cells.written
     if draft.kind == "text":
         text = written if isinstance(written, pl.Series) else written.gather(np.arange(len(lines)))
         if draft.cells.is_text:
             return Column(draft.name, "text", None, text)
         return text_column(draft.name, text, conventions)
-    unlikely = draft.readings.pop("unlikely ymd", None)
+    unlikely = draft.unlikely_ymd
     if unlikely is not None and conventions.options.date_order == "ymd" and _count(unlikely):
         draft.readings = {"ymd": unlikely}
     choice, ambiguity = next(iter(draft.readings), None), None

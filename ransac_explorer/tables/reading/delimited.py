@@ -24,7 +24,10 @@ _SWAP_MARKS = bytes.maketrans(b".,", b",.")
 
 @dataclass
 class _Piece:
-    """`lines` counts from the piece's first line, and `remarks` holds words past the last column."""
+    """A few megabytes of the file, split into cells.
+
+    `lines` counts from the piece's first line, and `remarks` holds words past the last column.
+    """
 
     frame: pl.DataFrame
     end: int

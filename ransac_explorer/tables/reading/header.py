@@ -9,6 +9,7 @@ from ransac_explorer.tables.reading.shapes import (
     COMMENT_MARK,
     EMPTY,
     MISSING,
+    QUANTITY_CELL,
     VALUE,
     WORD,
     Row,
@@ -31,7 +32,8 @@ _UNIT = re.compile(
 class Pattern:
     """What a row of data looks like: `typed` columns hold values, and `used` ones are seldom empty.
 
-    With `is_numbered`, the first column counts the rows, so # may be its name.
+    `aligned` says that cells are split at spaces. `labels` pairs each column of text with the shapes of its
+    cells. With `is_numbered`, the first column counts the rows, so # may be its name.
     """
 
     width: int
@@ -121,7 +123,7 @@ def _is_setting(row: Row) -> bool:
 
 def _names_row(row: Row, cells: list[str]) -> Row:
     named = Row(row.line, cells, row.raw, row.after_gap)
-    named.kinds = named.kinds.replace("q", WORD)
+    named.kinds = named.kinds.replace(QUANTITY_CELL, WORD)
     return named
 
 
@@ -235,10 +237,8 @@ def _is_numbered_heading(rows: list[Row], first: int, pattern: Pattern) -> bool:
     kinds = top[0].kinds
     if 0 in pattern.used and kinds[0] == EMPTY and top[0].count(EMPTY, pattern.used) == 1:
         return all(row.kinds[0] != EMPTY for row in rest)
-    if top[0].cells == [
-        "0",
-        "1",
-    ]:  # Two numbers show no step, but a data frame's are written unlike its data.
+    # Two numbers show no even step, but a data frame's default names are written unlike its data.
+    if top[0].cells == ["0", "1"]:
         return all(re.search(r"\.\d{3}", cell) for row in rest[:5] for cell in row.cells)
     steps = [_even_step(row, pattern) for row in (*top, *rest[:20])]
     if not steps[0] or sum(map(bool, steps[1:])) > len(steps) / 10:
@@ -270,9 +270,8 @@ def _stack(rows: list[Row], lowest: int, pattern: Pattern) -> list[Row]:
         current = pattern.respelled(stack[-top]) or stack[-top]
         is_richer = _says_more(named, current)
         is_repeating = _variety(current) < len(current.kinds.replace(EMPTY, ""))
-        spans = (
-            1 < _variety(named) < len(named.cells)
-        )  # A group's name is merged or repeated over its columns.
+        # A group's name is merged or repeated over its columns.
+        spans = 1 < _variety(named) < len(named.cells)
         names_groups = is_repeating and spans and top == len(stack) - 1
         if names_groups or (pattern.could_name(row) and (is_richer or are_units(current))):
             top = len(stack)
@@ -289,6 +288,7 @@ def _says_more(upper: Row, lower: Row) -> bool:
 
 
 def _variety(row: Row) -> int:
+    """How many different texts the row holds."""
     return len({cell.strip() for cell in row.cells} - {""})
 
 

@@ -37,9 +37,8 @@ def read_spectra(text: str) -> tuple[list[Column], list[str]]:
     if len(spectra) == 1:
         return columns, []
     titles = [" ".join(block.get("TITLE", "").split()) for block in spectra]
-    return [*columns, block_column(titles, np.array([len(x) for x, _ in points]))], [
-        blocks_note(len(spectra))
-    ]
+    sizes = np.array([len(x) for x, _ in points])
+    return [*columns, block_column(titles, sizes)], [blocks_note(len(spectra))]
 
 
 def _blocks(text: str) -> list[Block]:

@@ -67,7 +67,7 @@ def find_layout(sample: list[Row], options: ReadOptions, aligned: bool = False) 
     rows = _without_blanks(sample)
     least = options.first_line or (options.header_line or 0) + 1
     start = next((index for index, row in enumerate(rows) if row.line >= least), len(rows))
-    anchor = _heaviest_run(rows[start:])
+    anchor = _likeliest_run(rows[start:])
     if not anchor:
         return None
     pattern = _pattern(anchor, aligned)
@@ -76,7 +76,7 @@ def find_layout(sample: list[Row], options: ReadOptions, aligned: bool = False) 
         for row in rows:
             row.comment &= not (re.match(LABEL_MARK, row.cells[0]) and row.count(VALUE, pattern.typed))
     first = rows.index(next((row for row in anchor[len(anchor) // 2 :] if pattern.fits(row)), anchor[0]))
-    first = start if options.first_line else _climb(rows, first, start, pattern)
+    first = start if options.first_line else _top_of_data(rows, first, start, pattern)
     if first == len(rows):
         return None
     header = None
@@ -112,7 +112,7 @@ def _without_blanks(sample: list[Row]) -> list[Row]:
     return rows
 
 
-def _heaviest_run(rows: list[Row]) -> list[Row]:
+def _likeliest_run(rows: list[Row]) -> list[Row]:
     """The unbroken run of rows with values that is most likely the table; failing that, of any rows."""
     rows = [row for row in rows if not row.comment]
     runs = [list(run) for valued, run in groupby(rows, lambda row: VALUE in row.kinds) if valued]
@@ -128,7 +128,7 @@ def _heaviest_run(rows: list[Row]) -> list[Row]:
 
 
 def _pattern(anchor: list[Row], aligned: bool) -> Pattern:
-    # Settings may run straight into the data, so the later rows say more.
+    # An instrument's settings may run straight into the data, so the later rows are more reliable.
     later = anchor[len(anchor) // 3 :]
     widths = Counter(len(row.cells) for row in later)
     width = max(widths, key=lambda count: (widths[count], count))
@@ -163,7 +163,7 @@ def _mark_placeholders(anchor: list[Row], pattern: Pattern) -> None:
                 row.kinds = row.kinds[:column] + MISSING + row.kinds[column + 1 :]
 
 
-def _climb(rows: list[Row], first: int, start: int, pattern: Pattern) -> int:
+def _top_of_data(rows: list[Row], first: int, start: int, pattern: Pattern) -> int:
     """Go up from a row of data, across interruptions, to the top row that is plainly data too."""
     if not pattern.typed:
         return next(i for i in range(start, len(rows)) if len(rows[i].cells) == pattern.width) + 1

@@ -19,11 +19,10 @@ def could_be_misread(column: Column) -> bool:
         return True
     if column.aliases:  # The reader guessed them, and will again.
         return False
-    if texts.str.contains(f"{COMMENT_MARK}|{TOTAL_LABEL}").any() or SUMMARY.fullmatch(
-        column.text(len(column) - 1).strip()
-    ):
+    last = column.text(len(column) - 1).strip()
+    if texts.str.contains(f"{COMMENT_MARK}|{TOTAL_LABEL}").any() or SUMMARY.fullmatch(last):
         return True
     if texts.filter(texts != "").str.strip_chars().str.to_lowercase().is_in(list(MISSING_WORDS)).any():
         return True
-    # One row each makes every other spelling a slip.
+    # Counting each text once is the worst case: any variant spelling then passes for a typing error.
     return len(texts) <= MANY_LABELS and bool(guess_aliases("", dict.fromkeys(texts, 1), ())[0])

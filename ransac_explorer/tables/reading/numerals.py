@@ -23,30 +23,10 @@ _PREFIXES = {
     "G": 1e9,
 }
 _COUNTS = {"k": 1e3, "K": 1e3, "M": 1e6, "B": 1e9, "bn": 1e9}
+_BASES = ("m", "g", "s", "l", "L", "V", "A", "W", "Wh", "Hz", "Pa", "N", "J", "F", "Ω", "Ohm", "bar")
 # Units that convert into each other, with their sizes.
 _FAMILIES = (
-    *(
-        {prefix + base: size for prefix, size in _PREFIXES.items()}
-        for base in (
-            "m",
-            "g",
-            "s",
-            "l",
-            "L",
-            "V",
-            "A",
-            "W",
-            "Wh",
-            "Hz",
-            "Pa",
-            "N",
-            "J",
-            "F",
-            "Ω",
-            "Ohm",
-            "bar",
-        )
-    ),
+    *({prefix + base: size for prefix, size in _PREFIXES.items()} for base in _BASES),
     {"CR": 1.0, "DR": -1.0},
     {"Cr": 1.0, "Dr": -1.0},
     *({mark + plus: 1.0, mark + minus: -1.0} for mark in ("", "°") for plus, minus in ("NS", "EW")),
@@ -128,13 +108,11 @@ def _sizes(sampled: pl.Series, units: set[str]) -> tuple[str, dict[str, float]]:
     if units <= set(_COUNTS) and len({_COUNTS[unit] for unit in units}) > 1:
         return "", _COUNTS
     for family in _FAMILIES:
-        if len(related := units & set(family)) > 1 and sampled.is_in(list(related)).sum() > 0.6 * len(
-            sampled
-        ):
+        related = units & set(family)
+        if len(related) > 1 and sampled.is_in(list(related)).sum() > 0.6 * len(sampled):
             unit = max(sorted(related), key=lambda unit: (family[unit] > 0, (sampled == unit).sum()))
-            related -= {
-                other for other in related if other != unit and other.lower() == unit.lower()
-            }  # Ml for ml.
+            # "Ml" among "ml" is more likely a typing error than a megalitre, so it is not converted.
+            related -= {other for other in related if other != unit and other.lower() == unit.lower()}
             return unit, {other: family[other] / family[unit] for other in related}
     unit = _usual(sampled.replace("", None))
     return unit, {unit: 1.0} if unit else {}

@@ -10,9 +10,8 @@ def read_vertices(data: bytes) -> tuple[dict[str, np.ndarray], list[str]]:
     """Each property of the vertices that is one number, and notes on what else the file holds."""
     try:
         with np.errstate(invalid="ignore"):
-            elements = load_ply(io.BytesIO(data), fix_texture=False, skip_materials=True)["metadata"][
-                "_ply_raw"
-            ]
+            mesh = load_ply(io.BytesIO(data), fix_texture=False, skip_materials=True)
+        elements = mesh["metadata"]["_ply_raw"]
         vertices = elements["vertex"]
         columns = {name: np.asarray(vertices["data"][name]) for name in vertices["properties"]}
     except (ValueError, LookupError, TypeError, UnboundLocalError) as error:

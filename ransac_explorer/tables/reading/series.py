@@ -60,7 +60,7 @@ def with_time(columns: list[Column], parts: Parts) -> tuple[list[Column], list[s
         return columns, []
     holders = _pattern(f"{_START}|{_STEP}|x_value")
     own = [c for c in columns if c.missing < len(c) or not re.fullmatch(holders, c.name)]
-    channels = [column for column in own if column.extent and not _counts(column)]
+    channels = [column for column in own if column.extent and not _is_counter(column)]
     # A rate alone is also noted over a load against a strain, where time is not wanted.
     are_channels = len(channels) == 1 or all(
         re.match(r"(?i)(ch(annel)?|ai)\W*\w\b", c.name) for c in channels
@@ -84,7 +84,7 @@ def with_blocks(columns: list[Column], parts: Parts) -> tuple[list[Column], list
     starts, n_rows = parts.starts, len(columns[0])
     if len(starts) < 2 or n_rows < _LEAST_ROWS * len(starts):
         return columns, []
-    axes = [column.values for column in columns if column.kind != "text" and not _counts(column, True)]
+    axes = [column.values for column in columns if column.kind != "text" and not _is_counter(column, (1,))]
     restarts = _restarts(axes[0], starts) if axes else starts[:1]
     starts = restarts if len(restarts) > 1 else starts
     titles, are_sure = _titles(parts, starts) if len(starts) <= _MOST_TITLES else ([], False)
@@ -123,9 +123,9 @@ def _setting(lines: Lines, keys: str) -> float | None:
     return None
 
 
-def _counts(column: Column, only_from_one: bool = False) -> bool:
-    values = column.values
-    return values[0] in (1, int(only_from_one)) and bool((np.diff(values) == 1).all())
+def _is_counter(column: Column, starts: tuple[int, ...] = (0, 1)) -> bool:
+    """Whether the column only numbers the rows, from one of `starts`."""
+    return column.values[0] in starts and bool((np.diff(column.values) == 1).all())
 
 
 def _is_axis(column: Column) -> bool:

@@ -1,4 +1,4 @@
-"""Which separator a text file uses, judged by how well the table then hangs together."""
+"""Which separator a text file uses, judged by how much of the file then reads as a table."""
 
 import re
 from dataclasses import dataclass, replace
@@ -116,7 +116,7 @@ def _best(found: list[Sniffed], single: Sniffed | None, options: ReadOptions) ->
 
 
 def _hides_columns(layout: Layout) -> bool:
-    """Whether some cell of most rows is itself several values with spaces between."""
+    """Whether most rows have a cell that is really several values with spaces between them."""
     hiding = sum(
         any(
             kind == WORD
@@ -174,12 +174,12 @@ def _cuts(layout: Layout) -> tuple[int, ...]:
     length = max((len(row.raw) for row in rows), default=0)
     if len(rows) < 3 or length > 2000 or any("\t" in row.raw for row in rows):
         return ()
-    ink = np.array([[mark != " " for mark in row.raw.ljust(length + 1)] for row in rows])
-    used = ink.sum(axis=0) > len(rows) // 50
+    filled = np.array([[mark != " " for mark in row.raw.ljust(length + 1)] for row in rows])
+    used = filled.sum(axis=0) > len(rows) // 50
     starts, ends = np.flatnonzero(used & ~np.roll(used, 1)), np.flatnonzero(~used & np.roll(used, 1))
     # After a right-aligned column the next one may grow leftwards; after a left-aligned one it may not.
     return tuple(
-        int(end if (ink[:, end - 1] == ink[:, start:end].any(axis=1)).all() else following - 1)
+        int(end if (filled[:, end - 1] == filled[:, start:end].any(axis=1)).all() else following - 1)
         for start, end, following in zip(starts, ends, starts[1:], strict=False)
     )
 

@@ -22,7 +22,7 @@ from ransac_explorer.tables.reading.sniffing import sniff
 _PLAIN_NUMBER = re.compile(r"\s*[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?\s*")
 _MAYBE_THOUSANDS = re.compile(r"\s*[-+]?[1-9]\d{0,2}\.\d{3}\s*")
 _SCALE = re.compile(rb"(?m)^ *(1\.0+[eE][-+]\d+) \* *\r?$")  # As a console prints a matrix.
-_CONTEXT_LINES = 20
+CONTEXT_LINES = 20  # sampled above a header line or first line that the user gives
 _FOOTER_LINES = 1000
 _HEAD_BYTES = 1 << 16
 
@@ -42,7 +42,7 @@ class TextFile:
 
     def find(self, options: ReadOptions, run: Run, from_line: int = 1) -> Found:
         given = options.header_line or options.first_line or 0
-        line = max(from_line, given - _CONTEXT_LINES)
+        line = max(from_line, given - CONTEXT_LINES)
         sniffed = sniff(self.data, self._line_start(line), line, options, run)
         if sniffed is None:
             raise ValueError("It has no rows of data." if re.search(rb"\S", self.data) else "It is empty.")
@@ -59,9 +59,8 @@ class TextFile:
         end = self._line_start(options.last_line + 1) if options.last_line else len(self.data)
         splitter = Splitter(self.data, sniffed.dialect, width, plain, decimal or ".", ends_in_text)
         start = sniffed.starts[layout.first_line]
-        if (end - start) / (
-            1 + len(layout.body[0].raw)
-        ) > MAX_ROWS / 2:  # Counting is quicker than splitting.
+        # Counting lines is quicker than splitting them, so a file that may be too long is counted first.
+        if (end - start) / (1 + len(layout.body[0].raw)) > MAX_ROWS / 2:
             require_within_limits(count_lines(self.data, start, end) - _FOOTER_LINES, width)
         grid = splitter.grid(start, end, layout.first_line, run)
         if end == len(self.data) and self.data[-1:] != b"\n":
@@ -142,7 +141,7 @@ def _encoding_note(data: Content) -> str:
 
 
 def _quoted_columns(layout: Layout, dialect: Dialect) -> list[int]:
-    """The columns marked as an export marks text: name and cells in quotes that others lack."""
+    """The columns that are marked as text, as an export does it: only they have name and cells in quotes."""
     heading = next((row for row in layout.above if layout.header and row.line == layout.header.line), None)
     if heading is None or dialect.aligned or '"' not in heading.raw:
         return []
@@ -156,7 +155,8 @@ def _quoted_columns(layout: Layout, dialect: Dialect) -> list[int]:
         cells = [(text[column], marks[column]) for text, marks in rows if any(text[column : column + 1])]
         needless = [not {dialect.separator, '"', "\n"} & set(text) for text in (name, *(t for t, _ in cells))]
         if is_quoted and cells and all(quoted for _, quoted in cells):
-            marked += [column] * (any(needless) and column < layout.width)
+            if any(needless) and column < layout.width:
+                marked.append(column)
         elif cells and not any(
             free and quoted for free, (_, quoted) in zip(needless[1:], cells, strict=True)
         ):

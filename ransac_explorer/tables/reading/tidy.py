@@ -94,11 +94,15 @@ def name_lines(lines: Ints | list[int]) -> str:
     runs = np.split(np.asarray(lines), np.flatnonzero(np.diff(lines) != 1)[:4] + 1)
     named = [f"{run[0]} to {run[-1]}" if len(run) > 1 else str(run[0]) for run in runs[:4]]
     more = f" and {len(runs[4]):,} more" if len(runs) > 4 else ""
-    return f"line{'s' * (len(lines) > 1)} {', '.join(named)}{more}"
+    noun = "lines" if len(lines) > 1 else "line"
+    return f"{noun} {', '.join(named)}{more}"
 
 
 def _worth_a_look(valueless: Mask, typed: list[Cells]) -> Ints:
-    """Thousands of rows with no value are gaps in the record: only a rare word may be a heading."""
+    """The rows with no value that could be headings or remarks.
+
+    If there are thousands, they are gaps in the record, and only those with a word that occurs once are kept.
+    """
     if valueless.sum() > _BATCH_ROWS:
         rare = [column.where(column.open_text.is_unique()) for column in typed]
         valueless = valueless & np.logical_or.reduce(rare)

@@ -18,6 +18,7 @@ from ransac_explorer.tables.reading.grid import Cells, Grid
 from ransac_explorer.tables.reading.layout import Layout, find_layout
 from ransac_explorer.tables.reading.shapes import Row
 from ransac_explorer.tables.reading.sniffing import SAMPLE_SIZES, ends_in_table
+from ransac_explorer.tables.reading.text import CONTEXT_LINES
 from ransac_explorer.tables.reading.xlsx import DAMAGED, require_bounded, uncalculated
 from ransac_explorer.tables.written import CellType
 
@@ -102,7 +103,7 @@ class Workbook:
 
     def _layout(self, options: ReadOptions, from_line: int, run: Run) -> Layout | None:
         require_within_limits(1, self.sheet.width or 1)
-        line = max(from_line, (options.header_line or options.first_line or 0) - 20)
+        line = max(from_line, (options.header_line or options.first_line or 0) - CONTEXT_LINES)
         for size in SAMPLE_SIZES:
             run.check()
             sample = islice(self._rows(line, options.last_line), size)
@@ -156,10 +157,8 @@ def _stored(cells: tuple[Any, ...]) -> tuple[pl.Series, pl.Series, np.ndarray]:
     """The numbers, the text and the types. Only cells that are no numbers need interpreting."""
     numbers = pl.Series([cell if type(cell) in (float, int) else None for cell in cells], dtype=pl.Float64)
     numbers = numbers.set(~numbers.is_finite().fill_null(True), None)
-    text, types = (
-        numbers.cast(pl.String).str.strip_suffix(".0"),
-        np.full(len(cells), CellType.NUMBER, np.uint8),
-    )
+    text = numbers.cast(pl.String).str.strip_suffix(".0")
+    types = np.full(len(cells), CellType.NUMBER, np.uint8)
     if others := numbers.is_null().arg_true().to_list():
         text.scatter(others, [_text(cells[row]) for row in others])
         types[others] = [_TYPES.get(type(cells[row]), CellType.TEXT) for row in others]
@@ -196,7 +195,7 @@ def _text(cell: Any) -> str:
     if isinstance(cell, timedelta):
         minutes, seconds = divmod(abs(cell.total_seconds()), 60)
         clock = f"{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:06.3f}".removesuffix(".000")
-        return "-" * (cell < timedelta(0)) + clock
+        return f"-{clock}" if cell < timedelta(0) else clock
     if isinstance(cell, date | time):
         return str(cell)
     return cell.value if isinstance(cell, calamine.CellError) else repr(cell).removesuffix(".0")

@@ -27,12 +27,8 @@ def uncalculated(data: bytes, sheet: str, run: Run) -> list[str]:
                 run.check()
                 whole, _, rest = (rest + part).rpartition(b"</row>")
                 cells += _FORMULA.findall(whole) if b"<f" in whole else []
-    except (
-        zipfile.BadZipFile,
-        ElementTree.ParseError,
-        KeyError,
-    ):  # xls, xlsb and ods keep formulas otherwise.
-        return []
+    except (zipfile.BadZipFile, ElementTree.ParseError, KeyError):
+        return []  # An xls, xlsb or ods file keeps its formulas in another form.
     all_zero = len(cells) > 2 and all(value == b"0" for _, _, value in cells)
     # A formula that gives "" is stored as an empty string.
     return [cell.decode() for cell, kind, value in cells if all_zero or not (value or b't="str"' in kind)]
