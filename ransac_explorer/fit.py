@@ -1,4 +1,4 @@
-"""The one way in: every face asks for its fit here."""
+"""The entry point of a fit, which the window, the command line and the estimators all call."""
 
 import time
 from dataclasses import dataclass, replace
@@ -36,7 +36,10 @@ __all__ = ["TrialCache", "fit"]
 
 @dataclass(frozen=True, eq=False)
 class _Prepared:
-    """What a slider's refit must not wait for again. `problem` is None if the engine takes it as it is."""
+    """The screening of a problem's inputs and the unwrapping of its angles, kept so that a refit is quick.
+
+    `settings` are the values that this work depended on. `problem` is None if it left the problem unchanged.
+    """
 
     settings: Any
     problem: Problem | None
@@ -44,7 +47,7 @@ class _Prepared:
     screening: Screening
 
 
-# An entry goes with its problem, so it must not refer to that problem itself.
+# An entry lives as long as its problem. If it referred to that problem, neither would ever be freed.
 _PREPARED: WeakKeyDictionary[Problem, _Prepared] = WeakKeyDictionary()
 
 
@@ -62,22 +65,20 @@ def fit(
             found = _fit_rows(problem.as_points, replace(settings, **unused), run, cache)
             return replace(found, settings=settings, seconds=time.perf_counter() - started)
         prepared = _prepared(problem, settings)
-        laid_out, screening = prepared.problem or problem, prepared.screening
+        ready, screening = prepared.problem or problem, prepared.screening
         if screening.relations is None or problem.missing is None:
-            result = _fit_rows(laid_out, settings, run, cache)
+            result = _fit_rows(ready, settings, run, cache)
         else:
             result = fit_incomplete(
-                laid_out,
+                ready,
                 problem.missing,
                 screening.relations,
                 lambda rows: _fit_rows(rows, settings, run, cache),
             )
     if screening.relations is not None:
         verdict = replace(result.verdict, forced=problem.forced).with_cells(screening.cells)
-        problem, predictor = (
-            replace(problem, inputs=screening.inputs),
-            replace(result.predictor, relations=screening.relations),
-        )
+        problem = replace(problem, inputs=screening.inputs)
+        predictor = replace(result.predictor, relations=screening.relations)
         remarks = (*result.notes, *notes.on_inputs(problem, verdict))
         result = replace(result, predictor=predictor, verdict=verdict, notes=remarks)
     result = _wrapped(result, prepared.wrap) if prepared.wrap else result
@@ -86,27 +87,28 @@ def fit(
 
 def _prepared(problem: Problem, settings: Settings) -> _Prepared:
     # The paper's rule, a one-sided verdict and ε = 0 each say exactly which rows may be set aside.
-    blames = not (settings.paper_mode or settings.side or settings.outlier_fraction == 0)
-    known, turn = _PREPARED.get(problem), settings.wrap if settings.n_structures == 1 else None
-    if known is None or known.settings != (turn, blames):
-        screening = screened(problem, blames)
-        laid_out, wrap = unwrapped(screening.applied_to(problem), turn)
-        known = _Prepared((turn, blames), None if laid_out is problem else laid_out, wrap, screening)
+    may_flag_cells = not (settings.paper_mode or settings.side or settings.outlier_fraction == 0)
+    turn = settings.wrap if settings.n_structures == 1 else None
+    known = _PREPARED.get(problem)
+    if known is None or known.settings != (turn, may_flag_cells):
+        screening = screened(problem, may_flag_cells)
+        ready, wrap = unwrapped(screening.applied_to(problem), turn)
+        known = _Prepared((turn, may_flag_cells), None if ready is problem else ready, wrap, screening)
         _PREPARED[problem] = known
     return known
 
 
 def _fit_rows(problem: Problem, asked: Settings, run: Run, cache: TrialCache | None) -> Result:
-    settings, kind = asked.for_typical_error(problem.typical_error), Cloud if asked.shape else Data
+    settings = asked.for_typical_error(problem.typical_error)
+    kind = Cloud if asked.shape else Data
     workspace = cache.workspace(problem, kind) if cache else Workspace(problem, kind)
     if settings.subset_size != AUTO and settings.subset_size > workspace.data.n_usable:
         raise ValueError(
             f"subset_size = {settings.subset_size} is larger than the data, "
             f"which have {workspace.data.n_usable} rows. Lower it."
         )
-    history, predictor, verdict = (_by_paper if settings.paper_mode else _by_mixture)(
-        workspace, settings, run
-    )
+    method = _by_paper if settings.paper_mode else _by_mixture
+    history, predictor, verdict = method(workspace, settings, run)
     remarks = (*history.notes, *on_structures(workspace, history, predictor, verdict, settings, run))
     if not isinstance(predictor, Scene):
         remarks += (
@@ -138,7 +140,9 @@ def _by_mixture(workspace: Workspace, settings: Settings, run: Run) -> tuple[His
     if settings.shape:
         return find_shapes(workspace, settings, run)
     single = fit_automatic(workspace, settings, run)
-    return (settings.n_structures != 1 and find_curves(workspace, settings, run, single[0])) or single
+    if settings.n_structures == 1:
+        return single
+    return find_curves(workspace, settings, run, single[0]) or single
 
 
 def _by_paper(workspace: Workspace, settings: Settings, run: Run) -> tuple[History, Predictor, Verdict]:

@@ -1,4 +1,4 @@
-"""A quick stand-in for the automatic fit, while a hand moves a few rows."""
+"""A quick approximation of the automatic fit, shown while the user drags a few rows."""
 
 import time
 from dataclasses import replace
@@ -18,12 +18,14 @@ _STEPS = 2
 
 
 def carried_on(before: Result, problem: Problem, run: Run) -> Result | None:
-    """The winner of an earlier contest, trained and judged again on rows that have moved since.
+    """The model that `before` chose, trained and judged again now that some rows have moved.
 
-    The trials and the rounds are still the earlier ones. None where only a whole fit can stand in: in Paper
-    mode, and with shapes, gaps, angles, or faults that were found for the rows as they were.
+    The trials and the rounds are still the earlier ones. Returns None where a full fit is needed: in Paper
+    mode, for a saved result, and with shapes, missing inputs, angles, or faults that were found in the old
+    rows.
     """
-    started, old, predictor = time.perf_counter(), before.verdict, before.predictor
+    started = time.perf_counter()
+    old, predictor = before.verdict, before.predictor
     is_plain = before.is_one_curve and not (old.faults or len(old.cells) or predictor.curve.target.wrap)
     if before.settings.paper_mode or before.saved or problem.missing is not None or not is_plain:
         return None
@@ -38,5 +40,6 @@ def carried_on(before: Result, problem: Problem, run: Run) -> Result | None:
         _, fresh, verdict = conclude(final)
     if not np.isfinite(verdict.fitted).all():
         return None
-    predictor, seconds = replace(fresh, relations=predictor.relations), time.perf_counter() - started
+    predictor = replace(fresh, relations=predictor.relations)
+    seconds = time.perf_counter() - started
     return replace(before, problem=problem, predictor=predictor, verdict=verdict, seconds=seconds)

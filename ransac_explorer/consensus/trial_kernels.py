@@ -92,7 +92,6 @@ def spreads(predicted: Floats, y: Floats, starts: Ints, rank: int) -> Floats:
                 below = np.int32(below + np.int32(bits[row] < guess))
             if below < rank:
                 found = guess
-        out_bits[trial] = (
-            found if found < 0x7F000000 else 0x7F000000
-        )  # a diverged trial is the worst, not NaN
+        # A trial that diverged counts as the worst, and not as NaN.
+        out_bits[trial] = found if found < 0x7F000000 else 0x7F000000
     return out

@@ -17,7 +17,7 @@ def require_shape(values: NDArray[Any], shape: tuple[int, ...]) -> None:
 
 
 def stable_order(values: Floats) -> Ints:
-    """As a stable `argsort`, which is ten times slower than the other kind, and needed only for ties."""
+    """The result of a stable `argsort`. That sort is ten times slower, so it runs only if there are ties."""
     order = values.argsort()
     ordered = values[order]
     return order if (ordered[1:] > ordered[:-1]).all() else values.argsort(kind="stable")

@@ -9,12 +9,13 @@ from ransac_explorer.core.parameters import AUTO
 
 
 class Catalog(Collection[str]):
-    """The words that a setting accepts: `"auto"`, then each name. `homes` maps a name to `module:object`,
-    or to several.
+    """The words that a setting accepts: `"auto"`, then each name.
+
+    `locations` maps a name to where its code is, as `module:object`, or to several of those.
     """
 
-    def __init__(self, **homes: str | tuple[str, ...]) -> None:
-        self._entries: dict[str, Any] = dict(homes)
+    def __init__(self, **locations: str | tuple[str, ...]) -> None:
+        self._entries: dict[str, Any] = dict(locations)
 
     def add(self, name: str, item: Any) -> None:
         if name == AUTO or isinstance(self._entries.get(name), str):
@@ -50,8 +51,8 @@ class Catalog(Collection[str]):
 
 
 @cache
-def _load(home: str) -> Any:
-    module, attribute = home.split(":")
+def _load(location: str) -> Any:
+    module, attribute = location.split(":")
     return getattr(import_module(f"ransac_explorer.{module}"), attribute)
 
 

@@ -24,7 +24,7 @@ def _no_values() -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class SuspectCells:
-    """One entry a cell: its row and input, its value, what was expected, and how many deviations apart."""
+    """For each cell: its row and input, its value, the value expected, and their distance in deviations."""
 
     rows: Ints = field(default_factory=_no_places)
     columns: Ints = field(default_factory=_no_places)

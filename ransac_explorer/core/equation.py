@@ -95,8 +95,8 @@ def _bounds(pair: Any, name: str) -> Bounds:
     if not isinstance(pair, tuple | list) or len(pair) != 2:
         raise ValueError(f"{name} must be a pair (lower, upper), with None for no limit.")
     low, high = (
-        None if value in (None, endless) else _number(value, name)
-        for value, endless in zip(pair, (-math.inf, math.inf), strict=True)
+        None if value in (None, infinity) else _number(value, name)
+        for value, infinity in zip(pair, (-math.inf, math.inf), strict=True)
     )
     if low is not None and high is not None and low >= high:
         raise ValueError(f"{name} must have its lower limit below its upper one.")

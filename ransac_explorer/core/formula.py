@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, NoReturn
 
+from ransac_explorer.core.notes import counted
+
 MAX_CHARACTERS, _MAX_DEPTH = 1000, 40
 # Each function, and how many arguments it takes.
 FUNCTIONS = dict.fromkeys(
@@ -58,7 +60,7 @@ def respelt(text: str, spellings: dict[str, str]) -> str:
 
 
 class _Parser:
-    """Recursive descent. Each method returns the place of the operation that it has read."""
+    """Recursive descent. Each method returns the index of the operation that it has read."""
 
     def __init__(self, text: str) -> None:
         found = [(_SPELLINGS.get(token[0], token[0]), token.start()) for token in _TOKEN.finditer(text)]
@@ -148,9 +150,7 @@ class _Parser:
         position = self._take()[1]
         if token in FUNCTIONS and self._next in _CLOSERS:
             count = FUNCTIONS[token]
-            return self._add(
-                token, *self._bracketed(count, f"{token} takes {count} value{'s' * (count > 1)}")
-            )
+            return self._add(token, *self._bracketed(count, f"{token} takes {counted(count, 'value')}"))
         if token in FUNCTIONS:
             self._refuse(f"{token} is a function, so it needs brackets", position)
         if self._next in _CLOSERS:

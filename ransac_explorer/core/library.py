@@ -1,4 +1,4 @@
-"""The equations that have a name. They are data: none has code, or a rule for its starting values."""
+"""The equations that have a name. Each is only data, with no code or starting values of its own."""
 
 from dataclasses import dataclass
 from itertools import pairwise
@@ -6,7 +6,11 @@ from itertools import pairwise
 
 @dataclass(frozen=True)
 class Relabelling:
-    """Another way to write the same curve, taken where `lesser` would exceed `greater`."""
+    """Another set of parameter values that gives the same curve, so that results come in one order.
+
+    If the parameter `lesser` exceeds `greater`, those two are exchanged, as is each `swapped` pair, and the
+    `negated` ones change sign.
+    """
 
     lesser: str
     greater: str
@@ -53,24 +57,24 @@ _MOST_PEAKS = 5
 
 def _peaks(shape: str, count: int) -> Entry:
     term, width = _PEAKS[shape]
-    marks = [str(number + 1) * (count > 1) for number in range(count)]
+    suffixes = [str(number + 1) for number in range(count)] if count > 1 else [""]
     parameters: dict[str, tuple[str, float]] = {}
-    for place, mark in enumerate(marks):
+    for place, suffix in enumerate(suffixes):
         parameters |= {
-            f"height{mark}": ("the peak's height above the baseline", 1 - 0.3 * (place % 2)),
-            f"centre{mark}": ("the peak's position", 10 * (place + 0.5) / count),
-            f"width{mark}": (f"the peak's {width}", 1.2 / count),
+            f"height{suffix}": ("the peak's height above the baseline", 1 - 0.3 * (place % 2)),
+            f"centre{suffix}": ("the peak's position", 10 * (place + 0.5) / count),
+            f"width{suffix}": (f"the peak's {width}", 1.2 / count),
         }
     return Entry(
         f"{shape.capitalize()} peak" if count == 1 else f"{count} {shape.capitalize()} peaks",
-        f"y = {' + '.join(map(term.format, marks))} + offset",
+        f"y = {' + '.join(map(term.format, suffixes))} + offset",
         parameters | _OFFSET,
-        tuple(f"width{mark}" for mark in marks),
+        tuple(f"width{suffix}" for suffix in suffixes),
         tuple(
             Relabelling(
                 f"centre{a}", f"centre{b}", tuple((part + a, part + b) for part in ("height", "width"))
             )
-            for a, b in pairwise(marks)
+            for a, b in pairwise(suffixes)
         ),
     )
 

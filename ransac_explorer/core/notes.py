@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 ANOTHER_STRUCTURE = "another-structure"
-_NAMED = 6
+_MOST_LISTED = 6
 
 
 class Note(str):
@@ -22,12 +22,12 @@ class Note(str):
 
 def counted(number: int, noun: str) -> str:
     """For example "1 row" or "1,200 rows"."""
-    return f"{number:,} {noun}{'s' * int(number != 1)}"
+    return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
 
 
 def listed(names: Sequence[str]) -> str:
     """For example "'a', 'b' and 4 more"."""
-    *first, last = [f"'{name[:40]}'" for name in names[:_NAMED]] or ["no column"]
-    if len(names) > _NAMED:
-        first, last = [*first, last], f"{len(names) - _NAMED:,} more"
+    *first, last = [f"'{name[:40]}'" for name in names[:_MOST_LISTED]] or ["no column"]
+    if len(names) > _MOST_LISTED:
+        first, last = [*first, last], f"{len(names) - _MOST_LISTED:,} more"
     return f"{', '.join(first)} and {last}" if first else last

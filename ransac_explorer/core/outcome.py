@@ -36,7 +36,7 @@ class Reasons:
 
 @dataclass(frozen=True, eq=False)
 class OutcomeColumn:
-    """A value for each row. With a `variable`, they are in its encoding and leave as its own values do."""
+    """A value for each row. With a `variable`, they are encoded as it says, and an export decodes them."""
 
     values: Floats | Ints
     variable: Variable | None = None
@@ -119,7 +119,7 @@ class Judged(Protocol):
 
 
 def labels_of(flagged: Mask) -> Ints:
-    """The labels of rows that have one structure between them."""
+    """The rows' labels when there is only one structure."""
     return np.where(flagged, np.int16(FLAGGED), np.int16(0))
 
 

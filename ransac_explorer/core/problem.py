@@ -119,10 +119,8 @@ class Problem:
             )
         if self.errors is not None:
             raise ValueError("A shape takes no known errors. Set the errors to none.")
-        points, variables = (
-            np.column_stack([self.inputs, self.target]),
-            (*self.variables, self.target_variable),
-        )
+        points = np.column_stack([self.inputs, self.target])
+        variables = (*self.variables, self.target_variable)
         return Problem(points, np.zeros(self.n_rows), variables, DISTANCE, self.forced, has_target=False)
 
     @cached_property
@@ -163,7 +161,7 @@ class Problem:
 
 
 def _put_stand_ins(inputs: Floats, missing: Mask) -> None:
-    """A middle value of its column, which suits a category as well as a number."""
+    """Fill each gap with its column's lower median: a value that occurs, so it suits a category too."""
     for column in np.flatnonzero(missing.any(axis=0)):
         known = inputs[~missing[:, column], column]
         inputs[missing[:, column], column] = np.quantile(known, 0.5, method="lower") if len(known) else 0.0

@@ -1,4 +1,4 @@
-"""How a computation is spread over threads, stopped and watched, whichever face started it."""
+"""How a computation is spread over threads, stopped and watched."""
 
 import os
 import threading
@@ -74,13 +74,15 @@ def threaded_run(n_jobs: int | None = -1, progress: Callable[[Any], None] | None
     """A run on ordinary threads. `n_jobs` counts as in scikit-learn: -1 is all cores, -2 all but one."""
     if n_jobs == 0:
         raise ValueError("n_jobs must not be 0.")
-    workers = 1 if n_jobs is None else n_jobs if n_jobs > 0 else max(1, core_count() + 1 + n_jobs)
+    workers = n_jobs or 1
+    if workers < 0:
+        workers = max(1, core_count() + 1 + workers)
     return Run(_thread_pool(workers, os.getpid()) if workers > 1 else None, workers, progress=progress)
 
 
 @cache
 def _thread_pool(workers: int, _process: int) -> Executor:
-    # Kept, since starting threads costs as much as a small fit; by process, since a fork loses them.
+    # Cached, since starting threads costs as much as a small fit. A fork loses them, hence the process id.
     pool, started = ThreadPoolExecutor(workers, "ransac-explorer"), threading.Event()
 
     def start_threads() -> None:

@@ -204,7 +204,7 @@ class Settings:
         equation_of(self.model)
         names = [self.shared] if isinstance(self.shared, str) else self.shared
         object.__setattr__(self, "shared", tuple(dict.fromkeys(names)))
-        if not isinstance(self.period, str | Real | None):  # a list could not be part of a key
+        if not isinstance(self.period, str | Real | None):  # settings are cache keys, so must be hashable
             object.__setattr__(self, "period", tuple(map(float, self.period)))
         if not isinstance(self.min_support, str | Integral) and self.min_support > 1:
             raise ValueError(
@@ -226,7 +226,9 @@ class Settings:
         """Those that were given, shortest first; None if they are to be found."""
         if isinstance(self.period, str):
             return None
-        given = self.period if isinstance(self.period, tuple) else [self.period] * bool(self.period)
+        if self.period is None:
+            return ()
+        given = self.period if isinstance(self.period, tuple) else [self.period]
         return tuple(sorted(set(map(float, given))))
 
     @property

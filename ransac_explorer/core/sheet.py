@@ -22,6 +22,10 @@ class Coefficient:
     upper: float
     group: str | None = None
 
+    @property
+    def is_fixed(self) -> bool:
+        return self.lower == self.upper and not self.standard_error
+
 
 @dataclass(frozen=True)
 class Estimates:
@@ -91,17 +95,20 @@ class Sheet:
         """For example "2 of 23 rows flagged: 2 off the curve"."""
         flagged = sum(self.reasons.values())
         why = ", ".join(f"{count:,} {reason}" for reason, count in self.reasons.items())
-        return f"{flagged:,} of {counted(self.fit.n_rows + flagged, 'row')} flagged{': ' * bool(why)}{why}"
+        share = f"{flagged:,} of {counted(self.fit.n_rows + flagged, 'row')} flagged"
+        return f"{share}: {why}" if why else share
 
     def parameter_table(self) -> list[tuple[str, ...]]:
         """A header and a row for each parameter; empty if there is none."""
         others = self.all_rows.coefficients if self.all_rows else ()
-        beside = {item.name: (f"{item.value:.6g} ± {item.standard_error:.3g}",) for item in others}
-        body = [
-            (item.name, f"{item.value:.10g}", *spread(item), *beside.get(item.name, ("",) * bool(others)))
-            for item in self.fit.coefficients
+        header: tuple[str, ...] = ("term", "coefficient", "standard error", "95% interval")
+        body: list[tuple[str, ...]] = [
+            (item.name, f"{item.value:.10g}", *spread(item)) for item in self.fit.coefficients
         ]
-        header = ("term", "coefficient", "standard error", "95% interval", *["no row removed"] * bool(others))
+        if others:
+            beside = {item.name: f"{item.value:.6g} ± {item.standard_error:.3g}" for item in others}
+            header += ("no row removed",)
+            body = [(*line, beside.get(line[0], "")) for line in body]
         if self.groups:
             names = (ALL_GROUPS if item.group is None else item.group for item in self.fit.coefficients)
             header, body = ("group", *header), [(name, *line) for name, line in zip(names, body, strict=True)]
@@ -140,20 +147,20 @@ class Sheet:
     def body(self) -> list[str]:
         """The lines between the model's name and the counts."""
         parts = (
-            [self.formula] * bool(self.formula),
+            [self.formula] if self.formula else [],
             *map(aligned, self.tables()),
             [self.sharing.text] if self.sharing else [],
         )
         return [line for part in parts if part for line in ("", *part)]
 
     def text(self) -> str:
-        title = [self.model, *[self.equation] * (self.equation not in ("", self.model))]
+        title = [self.model] if self.equation in ("", self.model) else [self.model, self.equation]
         return "\n".join([*title, *self.body(), "", self.counts, *self.warnings])
 
 
 def spread(item: Coefficient, digits: int = 6) -> tuple[str, str]:
     """A parameter's standard error and interval."""
-    if item.lower == item.upper and not item.standard_error:
+    if item.is_fixed:
         return "fixed", ""
     return shown(item.standard_error, 3), f"{shown(item.lower, digits)} to {shown(item.upper, digits)}"
 

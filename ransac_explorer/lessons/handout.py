@@ -86,7 +86,8 @@ def _lesson(lesson: Lesson, snapshots: Sequence[Snapshot]) -> Iterator[str]:
         elif not page.answered:
             yield f'<div class="question">{_asked(page.question)}{figures}'
         else:
-            answer = f"<p><b>{escape(page.question.answer_text)}</b></p>" * bool(page.question.answer_text)
+            text = page.question.answer_text
+            answer = f"<p><b>{escape(text)}</b></p>" if text else ""
             answer += _paragraphs(page.question.why) + figures
             yield f"<details><summary>Answer</summary>{answer}</details></div>" if answer else "</div>"
 
@@ -98,7 +99,8 @@ def _paragraphs(text: str) -> str:
 def _asked(question: Question) -> str:
     options = question.options if isinstance(question, ChoiceQuestion) else ()
     listed = "".join(f"<li>{escape(option)}" for option in options)
-    return f"<p><b>Question.</b> {escape(question.ask)}</p>" + f'<ol type="A">{listed}</ol>' * bool(options)
+    asked = f"<p><b>Question.</b> {escape(question.ask)}</p>"
+    return f'{asked}<ol type="A">{listed}</ol>' if options else asked
 
 
 def _figure(snapshot: Snapshot, caption: str) -> str:
@@ -116,6 +118,6 @@ def _figure(snapshot: Snapshot, caption: str) -> str:
         + "</table>"
         for table in snapshot.tables
     )
-    heading = f"<figcaption>{escape(caption)}</figcaption>" * bool(caption)
-    footing = f"<div><small>{escape(snapshot.caption)}</small></div>" * bool(snapshot.caption)
+    heading = f"<figcaption>{escape(caption)}</figcaption>" if caption else ""
+    footing = f"<div><small>{escape(snapshot.caption)}</small></div>" if snapshot.caption else ""
     return f"<figure>{heading}{''.join(images)}{footing}{''.join(tables)}</figure>"

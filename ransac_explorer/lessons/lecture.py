@@ -78,7 +78,9 @@ def load_lecture(path: PathLike) -> Lecture:
     with FORMAT.reading(path), zipfile.ZipFile(path) as archive, TemporaryDirectory() as folder:
         if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
             raise ValueError(f"it unpacks to more than {MAX_UNPACKED_BYTES // 10**9} GB")
-        record, single, lessons = FORMAT.loads(archive.read(_CONTENT), path), Path(folder, "lesson"), []
+        record = FORMAT.loads(archive.read(_CONTENT), path)
+        single = Path(folder, "lesson")  # each lesson in turn is unpacked to this file
+        lessons = []
         for number, name in enumerate(record.lessons, 1):
             single.write_bytes(archive.read(name))
             try:

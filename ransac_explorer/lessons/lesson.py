@@ -26,8 +26,8 @@ class Script(Record, frozen=True):
     """What a lesson adds to a project file.
 
     `show` names the parts of the view to keep (None for all), and `tuning` opens the map. `words` renames
-    what the plots say, and `hide` leaves out the marks with these labels. `demonstration` does the task for
-    a class, after the clicker has been through the timeline, unless that is not to be `walked`.
+    what the plots say, and `hide` leaves out the marks with these labels. `demonstration` holds the steps
+    that do the task in front of a class. If `walked` is true, the clicker first steps through the timeline.
     """
 
     title: str
@@ -57,8 +57,9 @@ class _Opening(Record, frozen=True, forbid_unknown_fields=True):
 
     def project(self) -> Project:
         recipe: Any = SceneRecipe if "scene" in self.data else Recipe
-        kinds: Any = (ClassRecipe, ClassifierSettings) if self.view == "Classify" else (recipe, Settings)
-        state = State(kinds[0](**self.data), kinds[1](**self.settings), both=self.both)
+        source: Any = ClassRecipe if self.view == "Classify" else recipe
+        settings: Any = ClassifierSettings if self.view == "Classify" else Settings
+        state = State(source(**self.data), settings(**self.settings), both=self.both)
         return Project(Change(edits=self.edits).applied_to(state), display=self.display)
 
 
@@ -111,7 +112,7 @@ class Lesson:
         """The opening, each step of the demonstration, and each question before and after its answer."""
         pages = [Page(Change()), *map(Page, self.script.demonstration)]
         for question in self.script.questions:
-            # Whatever came before must not have met a goal already.
+            # A goal starts from the lesson's opening, since an earlier page may have met it already.
             setup = question.setup or (Change() if isinstance(question, Goal) else None)
             pages += [Page(setup, question), Page(question.solution, question, answered=True)]
         return tuple(pages)
@@ -122,7 +123,7 @@ class Lesson:
 
 
 def _unwrapped(content: Any, key: str = "") -> Any:
-    """Prose gets a paragraph on each line, for the window to wrap, though never at an equals sign."""
+    """Put each paragraph of prose on one line, for the window to wrap, and keep "a = b" from breaking."""
     if isinstance(content, dict):
         return {name: _unwrapped(value, name) for name, value in content.items()}
     if isinstance(content, list):

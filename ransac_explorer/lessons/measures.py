@@ -12,7 +12,7 @@ from ransac_explorer.state.state import Rows
 
 @dataclass(frozen=True, eq=False)
 class Attempt:
-    """Where a student has got to. `own_support` is that of their trial by hand."""
+    """A student's current data and fit. `own_support` is that of the trial that they picked by hand."""
 
     rows: Rows
     result: Any

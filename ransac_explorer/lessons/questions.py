@@ -57,7 +57,8 @@ class NumberQuestion(_Question, frozen=True, kw_only=True, tag="number"):
 
     @property
     def answer_text(self) -> str:
-        return f"{self.answer:.12g}{' ' * (self.unit not in ('', '%'))}{self.unit}"
+        space = "" if self.unit in ("", "%") else " "
+        return f"{self.answer:.12g}{space}{self.unit}"
 
     def miss(self, reply: str) -> int:
         """0 for a right reply, −1 for one too low and 1 for one too high. `ValueError` for no number."""

@@ -26,16 +26,17 @@ from ransac_explorer.mixture.verdict import Verdict
 from ransac_explorer.models.curve import Curve
 from ransac_explorer.prepare.neighbours import near_neighbours
 
-_SEARCH_ROWS, _DETAILED_SEARCH_ROWS = 4000, 200_000  # enough to choose a model by; and to see each wiggle
+_SEARCH_ROWS = 4000  # enough to choose a model by
+_DETAILED_SEARCH_ROWS = 200_000  # enough to show a curve's fine detail
 _DETAIL_FROM_ROWS = 30
-_SECOND_LOOK = 10.0  # nats behind, that better trials may make up
+_SECOND_LOOK = 10.0  # nats: a candidate this close to the winner might win with better trials
 _NEARLY_AS_GOOD = 2.0  # nats
 
 
 def fit_automatic(workspace: Workspace, settings: Settings, run: Run) -> tuple[History, Predictor, Verdict]:
     data = workspace.data
     if settings.method == MODEL_WISE or settings.min_support == AUTO:
-        search, winner, poll, _ = _contest(workspace, settings, run)
+        search, winner, poll, _ = _search(workspace, settings, run)
         needed = poll.automatic_support
     else:
         poll, detailed = _winning_poll(workspace, replace(settings, min_support=AUTO), run)
@@ -64,22 +65,26 @@ def fit_automatic(workspace: Workspace, settings: Settings, run: Run) -> tuple[H
         **bounds(data, settings, votes.trials.design, found, float(noise), votes.threshold),
     )
     notes = (*winner.start.notes, *_on_rival(search.entries))
-    rounds, evidence = tuple(map(_round, final.steps)), winner.evidence / max(winner.sample.counted.sum(), 1)
+    rounds = tuple(map(_round, final.steps))
+    evidence = winner.evidence / max(winner.sample.counted.sum(), 1)
     return History(final.family, plan, winner.start, rounds, notes, evidence), predictor, verdict
 
 
 def _winning_poll(workspace: Workspace, settings: Settings, run: Run) -> tuple[Poll, bool]:
-    """A given H counts the votes of the trials that win with no H, so that moving it never swaps them."""
+    """The poll that wins when H is automatic, and whether that search looked for fine detail.
+
+    An H that the user gives is applied to this poll, so that changing H never changes which trials vote.
+    """
 
     def find() -> tuple[Poll, bool]:
-        return _contest(workspace, settings, run)[2:]
+        return _search(workspace, settings, run)[2:]
 
     # The user's regressor can change unseen, so it cannot be part of a key.
     return workspace.remember(settings, find) if isinstance(settings.model, str | Equation) else find()
 
 
-def _contest(workspace: Workspace, settings: Settings, run: Run) -> tuple[Search, Candidate, Poll, bool]:
-    """The search, its winner, the poll that this started from, and whether it had to look in detail."""
+def _search(workspace: Workspace, settings: Settings, run: Run) -> tuple[Search, Candidate, Poll, bool]:
+    """The search, its winner, the poll that the winner started from, and whether it sought fine detail."""
     data = workspace.data
     search = Search(Sample(data, settings, _SEARCH_ROWS, run))
 
@@ -91,14 +96,11 @@ def _contest(workspace: Workspace, settings: Settings, run: Run) -> tuple[Search
     def starts(polls: list[Poll], n_best: int) -> list[Start]:
         everything = Start("all rows", data.usable.copy(), polls[0].votes, plain=True)
         everything.rows[search.sample.rows[search.sample.remote]] = False
-        others = replace(
-            everything, name="rows with no repeated value", rows=everything.rows & ~data.repeated
-        )
-        return [
-            *consensus_starts(polls, settings, n_best),
-            *[others] * bool(data.repeated.any()),
-            everything,
-        ]
+        found = list(consensus_starts(polls, settings, n_best))
+        if data.repeated.any():
+            distinct = everything.rows & ~data.repeated
+            found.append(replace(everything, name="rows with no repeated value", rows=distinct))
+        return [*found, everything]
 
     polls = polled(UNKNOWN_OUTLIER_FRACTION)
     run.report(Progress("Comparing fits", 0, 2, polls[0].votes.model_supports, polls[0].votes.point_supports))
@@ -111,28 +113,25 @@ def _contest(workspace: Workspace, settings: Settings, run: Run) -> tuple[Search
         polls += (more := polled(share))
         winner = search.run(starts(more, 4))
     winner = _widened(winner)
-    if (
-        detailed := bool(search.field.detailed)
-        and data.n_usable >= _DETAIL_FROM_ROWS
-        and _misses_detail(winner)
-    ):
+    detailed = bool(search.field.detailed) and data.n_usable >= _DETAIL_FROM_ROWS and _misses_detail(winner)
+    if detailed:
         if not search.sample.covers_all:
             search = Search(Sample(data, settings, _DETAILED_SEARCH_ROWS, run))
             winner = _carried_to(winner, search.sample)
         winner = search.run_in_detail(
-            [_neighbourly(search.sample, polls[-1]), *starts(polls[-1:], 0)], winner
+            [_start_from_neighbours(search.sample, polls[-1]), *starts(polls[-1:], 0)], winner
         )
     return search, winner, next(poll for poll in polls if poll.votes is winner.start.votes), detailed
 
 
-def _neighbourly(sample: Sample, poll: Poll) -> Start:
+def _start_from_neighbours(sample: Sample, poll: Poll) -> Start:
     rows = np.zeros(sample.data.n_rows, bool)
     rows[sample.rows], noise = near_neighbours(sample.y)
     return Start("rows near their neighbours", rows, poll.votes, plain=True, noise=noise)
 
 
 def _widened(winner: Candidate) -> Candidate:
-    """The winner of a search on a sample, carried on with as many rows as its family can afford."""
+    """The winner of a search on a sample, trained further on as many rows as its family has time for."""
     sample = winner.sample
     most = winner.family.most_rows(sample.data, winner.fit.dof)
     if sample.covers_all or most <= len(sample.y):
@@ -149,7 +148,7 @@ def _carried_to(winner: Candidate, wider: Sample) -> Candidate:
 
 
 def _misses_detail(winner: Candidate) -> bool:
-    """Whether neighbours along the one input err together, as around features too fine for the curve."""
+    """Whether residuals along the one input are correlated, as they are where the curve misses a feature."""
     sample = winner.sample
     # A noise level that swells around a missed peak hides it, and so does rejecting its rows.
     raw = ((sample.y - winner.fit.fitted) / winner.expectation.misfit.typical).clip(-6, 6)
@@ -159,7 +158,8 @@ def _misses_detail(winner: Candidate) -> bool:
         (raw, continuous),
         (np.sign(raw - np.median(raw)), continuous),
     ):
-        errors, apart = errors[rows], np.diff(sample.warped[0, rows]) > 0  # replicates tell of their batch
+        errors = errors[rows]
+        apart = np.diff(sample.warped[0, rows]) > 0  # replicates may share an error, which shows no detail
         errors = errors - errors.sum() / max(len(errors), 1)
         if (errors[1:] * errors[:-1]) @ apart > max(0.1, 3 / (len(errors) + 1) ** 0.5) * (errors @ errors):
             return True
@@ -181,7 +181,7 @@ def _round(step: Step) -> Round:
 
 
 def _on_rival(entries: list[Candidate]) -> Iterator[Note]:
-    """The best entry that is nearly as likely, but sure of the opposite about one row in ten."""
+    """A note if another candidate is nearly as likely, but clearly disagrees on a tenth of the rows."""
     winner, *others = sorted(entries, key=lambda entry: -entry.evidence)
     for rival in others:
         disputed = np.count_nonzero(abs(rival.weights - winner.weights) > 0.9)

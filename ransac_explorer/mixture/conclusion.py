@@ -19,10 +19,10 @@ from ransac_explorer.prepare.data import Data
 
 _MOST_RETRAININGS = 3
 _ERROR_STRETCHES = 8  # one for each standard of a usual calibration
-_RUN_SCORE = 2.0  # times the cut-off, at least: a run leaves no doubt, even of a row that is on the curve
+_RUN_SCORE = 2.0  # times the cut-off: the least score of a row in a faulty run, even one on the curve
 _NEGLIGIBLE = 1e-4  # of the rows' weight, which cannot move the curve
 _CLOSE_ENOUGH = 2e-4  # of a variance, which leaves a standard error right to four digits
-_FEWEST_IN_TAIL = 1.5  # more faulty rows than good ones, for a stretch of a long tail to be the faults'
+_FEWEST_IN_TAIL = 1.5  # the surplus of faulty over good rows at which a long tail is put down to faults
 
 
 def by_threshold(data: Data, history: History, side: int) -> Predictor:
@@ -59,7 +59,7 @@ def conclude(winner: Candidate) -> tuple[Candidate, Predictor, Verdict]:
     rows = predictor.assess(problem.inputs, problem.target, problem.relative_errors(), scored=others)
     rows.scores[sample.copies] = _held_out_scores(final, excuse)[sample.originals]
     runs = _in_runs(final)
-    # Rows on the other side are no discoveries, and so buy none.
+    # Rows on the side that is never flagged must not count as discoveries, which would lower the cut-off.
     eligible = rows.scores * (predictor.side * (data.y - rows.fitted) >= 0) if predictor.side else rows.scores
     predictor = replace(predictor, cutoff=_cutoff(eligible, data.usable & ~data.repeated & ~runs, sample))
     rows.scores[runs] = np.maximum(rows.scores[runs], _RUN_SCORE * predictor.cutoff)
@@ -92,14 +92,18 @@ def _in_runs(final: Candidate) -> Mask:
 
 
 def _cutoff(scores: Floats, tested: Mask, sample: Sample) -> float:
-    """Repeated values are not `tested`: so many easy discoveries would buy false ones among the rest."""
+    """The cut-off for the false-discovery rate, from the rows that are `tested`.
+
+    Callers leave repeated values out: so many easy discoveries would let false ones through among the rest.
+    """
     return discovery_cutoff(scores[tested] if tested.any() else scores, sample.settings.false_discovery_rate)
 
 
 def _tail_excuse(winner: Candidate) -> float:
     """The largest factor by which a long tail may lower a row's score.
 
-    The far part of a tail is a guess, so it excuses no row from the distance on at which faults outnumber it.
+    The far part of a tail is a guess. So beyond the distance at which faulty rows outnumber good ones, a row
+    is flagged whatever the tail says.
     """
     if winner.expectation.training.noise.gaussian:
         return np.inf
@@ -116,7 +120,7 @@ def _tail_excuse(winner: Candidate) -> float:
 
 
 def _without_flagged(final: Candidate, excuse: float) -> Candidate:
-    """Train again without the flagged rows, so that the curve owes them nothing, unless ε is 0."""
+    """Train again without the flagged rows, so that they have no effect on the curve, unless ε is 0."""
     for _ in range(_MOST_RETRAININGS if final.sample.most_outliers else 0):
         scores = _held_out_scores(final, excuse)
         leaving = (
@@ -187,7 +191,7 @@ def _predictor(final: Candidate, excuse: float) -> Predictor:
 
 
 def _sum_of_squares(final: Candidate) -> tuple[float, float]:
-    """Of the deviates of the rows that the curve was trained on, and its degrees of freedom."""
+    """The weighted sum of the squared deviates of the training rows, and its degrees of freedom."""
     weights = final.steps[-1].weights
     noise_weights = weights * ~final.sample.repeated
     dof = float(noise_weights.sum()) * (1 - final.fit.dof / float(weights.sum()))

@@ -52,9 +52,8 @@ class Predictor:
     rounding: float = 0.0
     tail_excuse: float = np.inf
     residual_dof: float | None = None  # behind the standard errors, where they do not rest on `likelihood`
-    error_profile: Floats | None = (
-        None  # scaled fits, and the usual relative error at each, if errors are known
-    )
+    # If errors are known: a row of scaled fitted values, and a row of the usual relative error at each.
+    error_profile: Floats | None = None
     side: int = 0  # the sign of the only residuals that may be flagged, or 0
     relations: Relations | None = None  # among several inputs
 
@@ -100,7 +99,11 @@ class Predictor:
         return np.minimum(width, 1e308 / max(self.curve.target.scale, 1.0)) * self.curve.target.scale
 
     def uncertainty(self, own: Floats, inputs: Floats, noise_variance: Any) -> Floats:
-        """Past the data, a curve with no formula may stray by the targets' own width in each range."""
+        """The variance of the curve itself at each row, from the model's `own`.
+
+        Outside the data, a curve with no formula may stray by the targets' spread for each input range
+        travelled.
+        """
         bounded = bounded_uncertainty(own, noise_variance)
         return (
             bounded
@@ -134,18 +137,16 @@ class Predictor:
 
     def judge(self, inputs: Floats, target: Floats, missing: Mask | None = None) -> Verdict:
         """The verdict on new rows, each judged alone, at the cut-off that the fit arrived at."""
-        inputs, errors, free = (
-            self.completed(inputs, missing),
-            np.ones(len(target)),
-            np.zeros(len(target), np.int8),
-        )
+        inputs = self.completed(inputs, missing)
+        errors = np.ones(len(target))
+        unforced = np.zeros(len(target), np.int8)
         if missing is not None:
             errors = np.hypot(1, self.added_noise(inputs, missing) / self.noise(inputs))
-        verdict = self.verdict(target, self.assess(inputs, target, errors), free, errors)
+        verdict = self.verdict(target, self.assess(inputs, target, errors), unforced, errors)
         if self.relations is None:
             return verdict
         gaps = np.zeros(inputs.shape, bool) if missing is None else missing
-        return verdict.with_cells(self.relations.suspect_cells(inputs, gaps, free != 0))
+        return verdict.with_cells(self.relations.suspect_cells(inputs, gaps, unforced != 0))
 
     def restored_verdict(self, problem: Problem, inliers: Mask, scores: Floats, fitted: Floats) -> Verdict:
         """A verdict that was saved, with the rest worked out again."""
@@ -260,7 +261,7 @@ class Predictor:
         return model.parameters(encoding, target, self.variables, self.reach())
 
     def reach(self, level: float = 0.95) -> float:
-        """The standard errors that an interval at this level spans on each side."""
+        """How many standard errors an interval at this level spans on each side."""
         from scipy.special import stdtrit  # slow to import
 
         return float(stdtrit(self.residual_dof or self.likelihood.dof, (1 + level) / 2))
@@ -284,10 +285,13 @@ def extrapolation_words(outside: Mask) -> str:
 
 
 def bounded_uncertainty(uncertainty: Floats, noise_variance: Any) -> Floats:
-    """Not knowing a category at all excuses no wild value in it."""
+    """Cap the curve's variance, so that an extreme value is flagged even in a category never seen."""
     return np.minimum(uncertainty, np.maximum(_MOST_UNCERTAINTY, 100 * noise_variance))
 
 
 def excusable(uncertainty: Floats, model: Model, far: Mask) -> Floats:
-    """A far input is a fault in itself, so only a formula's uncertainty may excuse its row."""
+    """The part of the curve's variance that may lower a row's score.
+
+    An input far from the data is itself a fault, so there only a model with a formula keeps its variance.
+    """
     return uncertainty if model.extrapolates else np.where(far, 0, uncertainty)

@@ -6,7 +6,7 @@ from ransac_explorer.core.arrays import Floats, Mask
 from ransac_explorer.core.kernel import inner, kernel
 
 MAX_TERMS = 1000
-UNDEFINED = 1e30  # scaled: stands for no value, where the engine needs a number
+UNDEFINED = 1e30  # in scaled units: replaces an undefined value, since the engine needs a number
 _UNCHECKED = 0.03  # of 1 − leverage, below which a curve passes through a row wherever that lies
 _ROW_BLOCK = 16_384
 _CACHED_CELLS, _FEWEST_IN_BLOCK = 8192, 512
@@ -133,7 +133,7 @@ def regress(
     terms: Floats, y: Floats, precision: Floats, n_inputs: int, switched: bool
 ) -> tuple[Floats, Floats, Floats, Floats, float, float]:
     """Least squares on `terms`, of which the first is 1: the coefficients, a root of their covariance, and
-    the other fields of a `Fit`. Terms that may be `switched` off cost no more than they gain.
+    the other fields of a `Fit`. With `switched`, a term's complexity is capped by what it explains.
     """
     mean, spread = weighted_moments(y, precision)
     # Centred on the rows that count, which may be a tiny corner of the inputs.
@@ -147,11 +147,11 @@ def regress(
         own = 0.0
         for other in range(len(terms)):
             own += root[other, term] ** 2
-        # A term's price is set by a realistic prior: the inputs together can span the targets.
-        price = 0.5 * np.log1p(information[term] / widths[term] * spread**2 / n_inputs) + 0.5
+        # A term's complexity comes from a realistic prior: the inputs together can span the targets.
+        penalty = 0.5 * np.log1p(information[term] / widths[term] * spread**2 / n_inputs) + 0.5
         if switched and term:
-            price = min(price, 0.5 * coefficients[term] ** 2 / own + 1)
-        complexity += price * (determined[term] > 0.1)
+            penalty = min(penalty, 0.5 * coefficients[term] ** 2 / own + 1)
+        complexity += penalty * (determined[term] > 0.1)
         shift += coefficients[term] * centres[term]
     coefficients[0] += mean - shift
     for line in range(len(terms)):
@@ -217,7 +217,7 @@ def assess(
         value = (values[row] - centre) / scale
         fitted[row] = max(value, -UNDEFINED) if value < UNDEFINED else UNDEFINED
         variance[row] = variance[row] if variance[row] < UNDEFINED else UNDEFINED
-        # A pole or a sharp turn can be tuned to catch any row `between` others, and must pay for that tuning.
+        # A pole or a sharp turn can be tuned to hit any row `between` others, so that adds complexity.
         checked = 1 - precision[row] * variance[row]
         if between[row] and checked < _UNCHECKED:
             complexity -= 0.5 * np.log(max(checked / _UNCHECKED, 1e-6))
@@ -225,7 +225,7 @@ def assess(
 
 
 def combine(coefficients: Floats, basis: Floats) -> Floats:
-    """Without BLAS, whose rounding of a row depends on the rows that come with it."""
+    """`coefficients @ basis` without BLAS, whose rounding of one row depends on the other rows."""
     total = coefficients[0] * basis[0]
     for coefficient, term in zip(coefficients[1:], basis[1:], strict=True):
         total += coefficient * term

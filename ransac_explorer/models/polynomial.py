@@ -69,7 +69,7 @@ def expand(x: Floats, terms: tuple[Term, ...]) -> Floats:
     out[0], out[1 : 1 + len(x)] = 1, x
     for index, term in enumerate(terms[1 + len(x) :], 1 + len(x)):
         np.multiply(out[place[term[:-1]]], x[term[-1]], out=out[index])
-    # High powers of a wild input must not overflow when squared.
+    # High powers of an extreme input must not overflow when squared.
     return out.clip(-1e60, 1e60, out=out) if len(terms[-1]) > 3 else out
 
 
@@ -107,10 +107,8 @@ class Polynomial(Model):
         self, encoding: Encoding, target: TargetScale, variables: tuple[Variable, ...], reach: float
     ) -> tuple[Coefficient, ...]:
         terms, values, errors = self._in_input_units(encoding)
-        values, errors = (
-            values * target.scale + [target.centre * (not term) for term in terms],
-            errors * target.scale,
-        )
+        values = values * target.scale + [0.0 if term else target.centre for term in terms]
+        errors = errors * target.scale
         names = [
             _feature_name(variables[source], level)
             for source, level in zip(encoding.sources, encoding.levels, strict=True)
@@ -184,7 +182,7 @@ class PolynomialLearner(Learner):
         self.basis = expand(x, terms_of(curved, degree))
 
     def fit(self, y: Floats, precision: Floats, previous: Model | None) -> Fit:
-        # Rival families can switch an idle input off, so a line pays no more for one than it gains.
+        # Other families can ignore a useless input, so a line must not be penalised in full for one.
         switched = self.degree == 1 and len(self.basis) > 2
         found = regress(self.basis, y, precision, len(self.curved), switched)
         return Fit(Polynomial(self.curved, self.degree, *found[:2]), *found[2:])
@@ -256,9 +254,12 @@ class PolynomialFamily(LinearFamily):
         most = min(
             n_inliers / _ROWS_PER_TERM, _MOST_AUTOMATIC_TERMS, data.n_features + spare_rows(data, settings)
         )
-        degrees = range(2, 1 + (_HIGHEST_ASKED_DEGREE if asked else _HIGHEST_DEGREE) * any(data.curved))
+        highest = _HIGHEST_ASKED_DEGREE if asked else _HIGHEST_DEGREE
+        degrees = range(2, highest + 1) if any(data.curved) else ()
         affordable = [degree for degree in degrees if term_count(data.curved, degree) <= most]
-        return [PolynomialFamily(degree) for degree in affordable or [2] * asked]
+        if asked and not affordable:
+            return [PolynomialFamily(2)]
+        return [PolynomialFamily(degree) for degree in affordable]
 
     @property
     def sizes(self) -> dict[str, int]:
