@@ -15,7 +15,7 @@ from ransac_explorer.gui.classify.plane import Plane, PlaneChoice, plane_of
 from ransac_explorer.gui.document import Answer
 from ransac_explorer.gui.plots.axes import Axis, framing
 from ransac_explorer.gui.plots.canvas import Mark, Viewport
-from ransac_explorer.gui.plots.plot import Picture, Placed
+from ransac_explorer.gui.plots.picture import Picture, Placed
 from ransac_explorer.gui.plots.points import MOST_SYMBOLS, Points
 
 TITLE = "Classes"

@@ -12,7 +12,7 @@ from ransac_explorer.gui.classify.document import Details, matching_step
 from ransac_explorer.gui.plots.axes import Axis
 from ransac_explorer.gui.plots.canvas import Mark
 from ransac_explorer.gui.plots.marks import Band, Image, Line, Rule, Text
-from ransac_explorer.gui.plots.plot import Picture, Placed
+from ransac_explorer.gui.plots.picture import Picture, Placed
 from ransac_explorer.gui.plots.points import Points
 from ransac_explorer.gui.theme import series
 

@@ -9,7 +9,8 @@ from ransac_explorer.gui.fit.document import Details
 from ransac_explorer.gui.fit.groups_panel import coloured_lines
 from ransac_explorer.gui.fit.scene import Director, Request
 from ransac_explorer.gui.panels.parameter_pages import NOISE, parameter_picture, term_names
-from ransac_explorer.gui.plots.plot import Picture, Plot
+from ransac_explorer.gui.plots.picture import Picture
+from ransac_explorer.gui.plots.plot import Plot
 from ransac_explorer.gui.theme import Theme
 from ransac_explorer.result import Result
 from ransac_explorer.state.state import Rows, State

@@ -17,7 +17,7 @@ from ransac_explorer.gui.fit.replay import TRIALS, Moment
 from ransac_explorer.gui.plots.axes import Axis
 from ransac_explorer.gui.plots.canvas import Canvas, Mark
 from ransac_explorer.gui.plots.marks import Line, Rule
-from ransac_explorer.gui.plots.plot import Picture
+from ransac_explorer.gui.plots.picture import Picture
 from ransac_explorer.gui.plots.points import Points
 from ransac_explorer.result import Result
 from ransac_explorer.state.state import Rows

@@ -15,7 +15,7 @@ from ransac_explorer.gui.plots.axes import Axis, show_number
 from ransac_explorer.gui.plots.canvas import Mark
 from ransac_explorer.gui.plots.colour_bar import ColourBar
 from ransac_explorer.gui.plots.marks import Band, Line, Rule, Text
-from ransac_explorer.gui.plots.plot import Picture, Placed
+from ransac_explorer.gui.plots.picture import Picture, Placed
 from ransac_explorer.gui.plots.points import MOST_SYMBOLS, Points
 from ransac_explorer.gui.plots.squares import Squares
 from ransac_explorer.gui.theme import series

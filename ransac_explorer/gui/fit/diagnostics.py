@@ -17,7 +17,7 @@ from ransac_explorer.gui.fit.replay import RESULT, TRIALS, Moment
 from ransac_explorer.gui.plots.axes import Axis, padded, round_up
 from ransac_explorer.gui.plots.canvas import Mark
 from ransac_explorer.gui.plots.marks import Line, Rule
-from ransac_explorer.gui.plots.plot import Picture, Placed
+from ransac_explorer.gui.plots.picture import Picture, Placed
 from ransac_explorer.gui.plots.points import Points
 from ransac_explorer.gui.plots.row_plot import followed_colour
 from ransac_explorer.result import Result

@@ -28,7 +28,7 @@ from ransac_explorer.gui.plots.axes import Axis, framing
 from ransac_explorer.gui.plots.canvas import Mark
 from ransac_explorer.gui.plots.error_bars import ErrorBars
 from ransac_explorer.gui.plots.marks import Band, Line, Rule, joined
-from ransac_explorer.gui.plots.plot import Picture, Placed
+from ransac_explorer.gui.plots.picture import Picture, Placed
 from ransac_explorer.gui.plots.points import MOST_SYMBOLS, Points
 from ransac_explorer.gui.theme import series
 

@@ -39,7 +39,7 @@ from ransac_explorer.gui.fit.success_picture import success_picture
 from ransac_explorer.gui.fit.summary import accuracy
 from ransac_explorer.gui.fit.surfaces import project_surface
 from ransac_explorer.gui.plots.marks import Text
-from ransac_explorer.gui.plots.plot import Picture, Placed
+from ransac_explorer.gui.plots.picture import Picture, Placed
 from ransac_explorer.gui.plots.points import MOST_SYMBOLS, Points
 from ransac_explorer.gui.plots.solid import Box, Camera, Solid, seen_by
 from ransac_explorer.gui.plots.wording import Wording

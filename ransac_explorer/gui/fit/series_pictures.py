@@ -12,7 +12,7 @@ from ransac_explorer.gui.fit.data_picture import marker_size
 from ransac_explorer.gui.fit.projections import axis_for
 from ransac_explorer.gui.plots.axes import Axis
 from ransac_explorer.gui.plots.marks import Line, Rule
-from ransac_explorer.gui.plots.plot import Picture, Placed
+from ransac_explorer.gui.plots.picture import Picture, Placed
 from ransac_explorer.gui.plots.points import Points
 from ransac_explorer.result import Result
 from ransac_explorer.state.state import Rows

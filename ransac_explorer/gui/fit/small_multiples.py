@@ -16,7 +16,7 @@ from ransac_explorer.gui.plots.axes import Axis, round_up, show_number, show_val
 from ransac_explorer.gui.plots.canvas import Mark
 from ransac_explorer.gui.plots.error_bars import ErrorBars
 from ransac_explorer.gui.plots.marks import Band, Line, Rule, Text
-from ransac_explorer.gui.plots.plot import Picture, Placed
+from ransac_explorer.gui.plots.picture import Picture, Placed
 from ransac_explorer.gui.plots.points import Points
 
 PAGE = 20

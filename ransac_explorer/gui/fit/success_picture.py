@@ -8,7 +8,7 @@ from ransac_explorer import theory
 from ransac_explorer.gui.plots.axes import Axis
 from ransac_explorer.gui.plots.canvas import Mark
 from ransac_explorer.gui.plots.marks import Line, Rule, Text
-from ransac_explorer.gui.plots.plot import Picture
+from ransac_explorer.gui.plots.picture import Picture
 from ransac_explorer.gui.plots.points import Points
 from ransac_explorer.result import Result
 from ransac_explorer.state.state import Rows

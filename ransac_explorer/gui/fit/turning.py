@@ -8,7 +8,8 @@ from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QWidget
 
-from ransac_explorer.gui.plots.plot import Picture, Plot
+from ransac_explorer.gui.plots.picture import Picture
+from ransac_explorer.gui.plots.plot import Plot
 from ransac_explorer.gui.plots.solid import Camera, Turn, seen_by
 
 MOST_TURNED = 250_000  # points that are drawn while the hand moves; they already cover the plot

@@ -8,35 +8,35 @@ from typing import Any, cast
 
 import numpy as np
 from PySide6.QtCore import Signal
-from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QMenu, QStackedWidget, QToolButton, QWidget
+from PySide6.QtWidgets import QStackedWidget, QToolButton, QWidget
 
 from ransac_explorer.core.notes import ANOTHER_STRUCTURE
 from ransac_explorer.core.parameters import AUTO
 from ransac_explorer.core.progress import Progress
 from ransac_explorer.core.run import Run
-from ransac_explorer.core.settings import POINT_WISE, Settings
-from ransac_explorer.datasets import OUTLIER_KINDS, SCENES, SHAPES, Recipe, SceneRecipe
+from ransac_explorer.core.settings import POINT_WISE
+from ransac_explorer.datasets import SceneRecipe
 from ransac_explorer.groups.result import GroupedResult
-from ransac_explorer.gui.data_panel import DataPanel
 from ransac_explorer.gui.document import Answer
-from ransac_explorer.gui.fit import diagnostics, success_picture, summary
-from ransac_explorer.gui.fit.document import FitDocument, opening_state, scene_settings, single
+from ransac_explorer.gui.fit import diagnostics, summary
+from ransac_explorer.gui.fit.document import FitDocument, opening_state, single
+from ransac_explorer.gui.fit.examples import FitDataPanel, example_state
 from ransac_explorer.gui.fit.groups_panel import PANELS, TOGETHER, GroupsPanel
 from ransac_explorer.gui.fit.hand_tools import hand_tools, unavailable_tools
 from ransac_explorer.gui.fit.method_panel import CoefficientsPanel, MethodPanel
 from ransac_explorer.gui.fit.model_panel import ModelPanel
 from ransac_explorer.gui.fit.own_trial import PickRows
+from ransac_explorer.gui.fit.plot_set import make_plots
 from ransac_explorer.gui.fit.projections import CURVE
 from ransac_explorer.gui.fit.replay import place_of_trial, stages, trial_at
 from ransac_explorer.gui.fit.results_panel import ResultsPanel
-from ransac_explorer.gui.fit.scene import MOST_SQUARES, Director, Request, Scene, is_being_drawn
+from ransac_explorer.gui.fit.scene import Director, Request, Scene, is_being_drawn
 from ransac_explorer.gui.fit.series_panel import SeriesPanel
+from ransac_explorer.gui.fit.show_menu import ShowMenu
 from ransac_explorer.gui.fit.structure_picker import StructurePicker
 from ransac_explorer.gui.fit.turning import Turning
 from ransac_explorer.gui.panels.changes import ChangeLine
-from ransac_explorer.gui.panels.controls import Span
-from ransac_explorer.gui.panels.widgets import Button, Choice, Switch, column, holder, tip
+from ransac_explorer.gui.panels.widgets import Button, Choice, Switch, column, holder
 from ransac_explorer.gui.plots.plot import Plot
 from ransac_explorer.gui.plots.points import MOST_SYMBOLS, Points
 from ransac_explorer.gui.plots.row_plot import FOLLOWED, RowPlot
@@ -45,46 +45,22 @@ from ransac_explorer.gui.plots.tools import DragRule
 from ransac_explorer.gui.runner import Lane
 from ransac_explorer.gui.window import Window
 from ransac_explorer.gui.workspace import PATIENCE_MILLISECONDS, Workspace, row_ids
-from ransac_explorer.state.state import Blank, State, TableSource
+from ransac_explorer.state.state import Blank, TableSource
 
 RESULTS, CONSENSUS = "Results", "Consensus"
 _TABS = {
     RESULTS: (RESULTS, "The answer: parameters, intervals, and values read off the curve."),
     CONSENSUS: (CONSENSUS, "How it was found: the trials, the votes and the refinement."),
 }
-_DATA_SPANS = {
-    "n_rows": Span(10, 1_000_000, 1, log=True),
-    "noise": Span(0, 1),
-    "outlier_share": Span(0, 0.9, percent=True),
-}
-_SCENE_SPANS = _DATA_SPANS | {"noise": Span(0, 0.05, 0.0005)}
-# Each entry of the Show menu: its caption, and whether it starts on.
-_SHOWN = {
-    "start": ("The starting set and its curve", True),
-    "plain": ("The plain least-squares fit", True),
-    "means": ("Replicates as their mean ± SD", False),
-    "truth": ("The truth, with the true error, precision and recall", False),
-    "squares": ("The squares of least squares", False),
-    "buckets": ("The buckets that trials draw from", False),
-    "stepped": ("Each trial as draw, fit and count", False),
-    "success": ("Success against trials", False),
-}
-_FOR_TEACHING = ("squares", "buckets", "stepped", "success")
 
 
 @dataclass(frozen=True)
 class Cover:
-    """What stands in for the large plot, the column beside it and the status line."""
+    """What replaces the large plot, the column beside it and the status line, such as a gallery of columns."""
 
     centre: QWidget
     side: QWidget
     status: str
-
-
-def _chosen_by(recipe: Recipe | SceneRecipe) -> dict[str, Any]:
-    if isinstance(recipe, SceneRecipe):
-        return {"n_structures": recipe.structure_count}
-    return {"n_inputs": recipe.input_count, "outlier_kind": recipe.kind}
 
 
 class FitView(Workspace):
@@ -102,7 +78,9 @@ class FitView(Workspace):
         self._director, self._lane = Director(), Lane(window.runner, self)
         self.tab = CONSENSUS
         self._cover: Cover | None = None
-        self._kind, self._opened, self._progress_due = "", 0, 0.0
+        self._kind = ""  # of the large plot; empty for the usual one
+        self._opened = 0  # the document's `opened` for the data on show
+        self._progress_due = 0.0  # the time from which a slow fit's progress is drawn
         self._make_panels()
         self._make_plots()
         self._make_options()
@@ -121,8 +99,8 @@ class FitView(Workspace):
         self.plot_row.addWidget(self.named_plots["success"])
         self.named_plots["success"].hide()
         self._picking = False
-        self.toolbar.picked.connect(self._take_tool)
-        self.shown["stepped"].toggled.connect(self._restep)
+        self.toolbar.picked.connect(self._follow_tool)
+        self.shown["stepped"].toggled.connect(self._set_stepped)
         self.series.button.toggled.connect(self._choose_large)
         self.series.offer_changed.connect(self.fit_toolbar)
         self.other_plot.hide()
@@ -154,16 +132,8 @@ class FitView(Workspace):
         window.runner.start(lambda run: opening_state().rows(), self._begin)
 
     def _make_panels(self) -> None:
-        sources: list[Any] = [*map(Recipe, SHAPES), *map(SceneRecipe, SCENES), Blank()]
-        examples = {source.title: source for source in sources}
-        captions = {"outlier_kind": {kind: caption.lower() for kind, caption in OUTLIER_KINDS.items()}}
-        self.data_panel = DataPanel(
-            self.main_window, self.document, examples, self.open_example, Recipe, _DATA_SPANS, captions
-        )
-        self.scene_form, more = self.data_panel.add_recipe(SceneRecipe, _SCENE_SPANS, omit=("scene",))
-        self.parts |= {f"scene.{name}": control for name, control in self.scene_form.controls.items()}
-        self.parts["scene.more"], self.data_panel.chosen = more, _chosen_by
-        self.data_panel.refresh()
+        self.data_panel = FitDataPanel(self.main_window, self.document, self.open_example)
+        self.scene_form = self.data_panel.scene_form
         self.method_panel, self.coefficients = MethodPanel(self.document), CoefficientsPanel(self.document)
         window = self.main_window
         self.model_panel = ModelPanel(self.document, window.runner, window.preferences)
@@ -248,38 +218,14 @@ class FitView(Workspace):
         return shown | {plot.picture.title: plot for plot in small if self.tab == RESULTS and has_run}
 
     def _make_plots(self) -> None:
-        def describe(number: int) -> str:
-            return summary.describe_row(self.document.answer, number)
-
-        titles = diagnostics.TITLES
-        self.data_plot, self.other_plot = (
-            RowPlot(self.document, describe, title) for title in ("Data", "Other")
+        self.named_plots = make_plots(self.document)
+        self.data_plot, self.other_plot, self.supports_plot, self.residuals_plot = (
+            cast(RowPlot, self.named_plots[name]) for name in ("data", "other", "point-supports", "residuals")
         )
-        self.supports_plot = RowPlot(self.document, describe, titles["point-supports"])
-        self.named_plots: dict[str, Plot] = {
-            name: Plot(title, 3 if name == "breakdown" else 2)
-            for name, title in titles.items()
-            if name != "point-supports"
-        }
-        self.named_plots |= {
-            "data": self.data_plot,
-            "other": self.other_plot,
-            "point-supports": self.supports_plot,
-        }
-        self.residuals_plot = self.named_plots["residuals"] = RowPlot(self.document, describe, "Residuals", 0)
         self.residuals_plot.setParent(self)
-        self.named_plots["followed"] = Plot("Rows followed")
-        self.named_plots["success"] = Plot(success_picture.TITLE)
-        self.named_plots["success"].about = tip(success_picture.ABOUT)
         self._breakdown_slot = QStackedWidget()
         for name in ("breakdown", "followed"):
             self._breakdown_slot.addWidget(self.named_plots[name])
-        for plot in self.named_plots.values():
-            if not isinstance(plot, RowPlot):
-                plot.hold_during(self.document)
-        for name, text in diagnostics.ABOUT.items():
-            self.named_plots[name].about = tip(text)
-        self.data_plot.link(self.other_plot)
         self.turning = Turning(self, (self.data_plot, self.other_plot))
         self.turning.ended.connect(self.redraw)
         self.supports_plot.tools.insert(0, DragRule(self.document, self._min_support, self._set_min_support))
@@ -288,12 +234,10 @@ class FitView(Workspace):
     def _make_options(self) -> None:
         self.kind = Choice({CURVE: "Curve"}, "What the large plot shows", letters=8)
         self.kind.chosen.connect(self.set_kind)
-        self.show_menu = QMenu(self, toolTipsVisible=True)
-        self.shown: dict[str, QAction] = {}
-        for name, (caption, starts_on) in _SHOWN.items():
-            self.shown[name] = QAction(caption, self, checkable=True, checked=starts_on)
-            self.shown[name].toggled.connect(self.redraw)
-        self.show_menu.addActions([*self.shown.values(), self.show_all])
+        self.show_menu = ShowMenu(self)
+        self.show_menu.addAction(self.show_all)
+        self.show_menu.toggled.connect(self.redraw)
+        self.shown = self.show_menu.entries
         self.show_button = Button("Show", "eye", "What to draw beside the fit", "tool")
         self.show_button.setMenu(self.show_menu)
         self.show_button.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
@@ -305,25 +249,15 @@ class FitView(Workspace):
     def open_table(self, source: TableSource) -> None:
         self.document.open_table(source)
         self._start_afresh()
-        for name in _FOR_TEACHING:
-            self.shown[name].setChecked(False)
+        self.show_menu.hide_teaching_aids()
         self.set_tab(RESULTS)
 
     def open_example(self, source: Any) -> None:
-        """Settings and the recipe's sliders carry over between examples that they suit equally."""
-        state, old = self.document.state, self.document.state.source
-        settings = Settings(method=state.settings.method)
-        if isinstance(source, Recipe) and isinstance(old, Recipe):
-            source = replace(
-                old, shape=source.shape, n_inputs=source.n_inputs, outlier_kind=source.outlier_kind
-            )
-            is_alike = source.input_count == old.input_count and not SHAPES[source.shape].runs
-            settings = state.settings if is_alike else settings
-        elif isinstance(source, SceneRecipe):
-            settings = scene_settings(source)
-        if isinstance(source, SceneRecipe) != isinstance(old, SceneRecipe):  # halos would hide a thin band
-            self.shown["start"].setChecked(not isinstance(source, SceneRecipe))
-        self.document.open(State(source, settings, both=state.both))
+        before, is_scene = self.document.state, isinstance(source, SceneRecipe)
+        if is_scene != isinstance(before.source, SceneRecipe):
+            # The rings around the starting set would hide a shape's thin band.
+            self.shown["start"].setChecked(not is_scene)
+        self.document.open(example_state(source, before))
         self._start_afresh()
         self.set_tab(CONSENSUS)
         if isinstance(source, Blank):
@@ -335,7 +269,7 @@ class FitView(Workspace):
         self.redraw()
 
     def display(self) -> dict[str, Any]:
-        shown: dict[str, Any] = {name: action.isChecked() for name, action in self.shown.items()}
+        shown = self.show_menu.display()
         shown["series"] = self.series.button.isChecked()
         if self.own_trial.picked:
             shown["picked"] = list(self.own_trial.picked)
@@ -348,8 +282,7 @@ class FitView(Workspace):
         self._kind = str(display.get("kind", ""))
         self.turning.set_display(display.get("camera"))
         self.own_trial.picked = row_ids(display.get("picked"))
-        for name, (_, starts_on) in _SHOWN.items():
-            self.shown[name].setChecked(bool(display.get(name, starts_on)))
+        self.show_menu.set_display(display)
         for name in ("drag", "spray", "trial"):  # until the next scene says otherwise
             self.toolbar.set_unavailable(name, "")
         self.figure = figure if isinstance(figure := display.get("figure"), dict) else {}
@@ -364,7 +297,7 @@ class FitView(Workspace):
         self._show_side_panels()
 
     def keep_waiting(self) -> None:
-        """New data are shown unfitted meanwhile."""
+        """While the fit of new data is slow in coming, show those data unfitted."""
         if self._opened != self.document.opened:
             self._opened = self.document.opened
             self._ask_for(None)
@@ -390,7 +323,7 @@ class FitView(Workspace):
         return Request(
             self.timeline.place,
             self._kind,
-            **{name: action.isChecked() for name, action in self.shown.items()},
+            **self.show_menu.display(),
             followed=tuple(selection.tolist()) if follows and len(selection) <= FOLLOWED else (),
             opened=self._opened,
             results=self.tab == RESULTS,
@@ -402,13 +335,10 @@ class FitView(Workspace):
         )
 
     def _ask_for(self, answer: Answer | None) -> None:
-        """With no answer, the bare rows of the current state."""
+        """Have a worker make the scene of an answer or, with none, of the current rows unfitted."""
         document, request = self.document, self.request()
-        state, before, views = (
-            document.state,
-            self.scene,
-            {name: plot.view for name, plot in self.named_plots.items()},
-        )
+        state, before = document.state, self.scene
+        views = {name: plot.view for name, plot in self.named_plots.items()}
 
         def work(run: Run) -> Scene:
             scene = self._director.scene(answer or Answer(state, document.rows(state)), request, before, run)
@@ -422,7 +352,9 @@ class FitView(Workspace):
 
     def _start_afresh(self) -> None:
         """New data are first seen in their usual plot."""
-        self._kind, self.figure, self.turning.camera = "", {}, Camera()
+        self._kind = ""
+        self.figure = {}
+        self.turning.camera = Camera()
         self.series.button.setChecked(False)
         self.groups.switch.show_value(TOGETHER)
         self.show_all.setChecked(False)
@@ -447,20 +379,20 @@ class FitView(Workspace):
         if self._last_good(answer) is not answer:
             self._tell_of_scene()
             return
-        if not isinstance(answer.result, GroupedResult):  # whose steps are those of the group in the scene
+        if not isinstance(answer.result, GroupedResult):  # with groups, the scene says whose steps are shown
             self._set_stages(answer.result)
         self._ask_for(answer)
 
     def _set_stages(self, run: Any) -> None:
         self.timeline.set_stages(stages(run, self.shown["stepped"].isChecked()) if run else [])
 
-    def _restep(self, stepped: bool) -> None:
+    def _set_stepped(self, stepped: bool) -> None:
         trial = trial_at(self.timeline.place)
         self._set_stages(self.scene and self.scene.run)
         if trial is not None:
             self.timeline.set_place(place_of_trial(trial, stepped))
 
-    def _take_tool(self) -> None:
+    def _follow_tool(self) -> None:
         if self._picking != (picking := self.toolbar.current == "trial"):
             self._picking = picking
             self.timeline.set_place(None if picking else self.timeline.place)
@@ -512,16 +444,12 @@ class FitView(Workspace):
             )
 
     def _choose_large(self) -> None:
-        """The Series panel or a cover takes the place of the large plots, whose options rest meanwhile."""
+        """The Series panel or a cover replaces the large plots, whose options are disabled meanwhile."""
         hidden = self.series.button.isChecked() or self._cover is not None
         self.data_plot.setVisible(not hidden)
-        self.other_plot.setVisible(not hidden and self.scene is not None and "other" in self.scene.pictures)
-        self.residuals_plot.setVisible(
-            not hidden and self.scene is not None and "residuals" in self.scene.pictures
-        )
-        self.named_plots["success"].setVisible(
-            not hidden and self.scene is not None and "success" in self.scene.pictures
-        )
+        pictures = self.scene.pictures if self.scene else {}
+        for name in ("other", "residuals", "success"):
+            self.named_plots[name].setVisible(not hidden and name in pictures)
         self.series.setVisible(hidden and self._cover is None)
         self.show_button.setEnabled(not hidden)
         self.kind.setEnabled(not hidden and self.scene is not None and self.scene.answer.result is not None)
@@ -534,28 +462,20 @@ class FitView(Workspace):
         self.kind.show_value(scene.kind)
         for name, reason in unavailable_tools(scene).items():
             self.toolbar.set_unavailable(name, reason)
-        self.shown["squares"].setEnabled(has_squares := scene.kind == CURVE and len(rows.ids) <= MOST_SQUARES)
-        self.shown["squares"].setToolTip(
-            tip(f"For a curve, and up to {MOST_SQUARES:,} rows." * (not has_squares))
-        )
-        self.shown["truth"].setEnabled(is_known := hasattr(rows.sample, "outlier_mask"))
-        self.shown["truth"].setToolTip(tip("" if is_known else "Only generated data has a known truth."))
+        self.show_menu.offer_for(rows, scene.kind)
 
     def _show_progress(self, progress: Progress) -> None:
-        now, previewed = (
-            time.perf_counter(),
-            self.document.answer is not None and self.document.answer.preview,
-        )
-        if now >= self._progress_due and not self.document.in_gesture and not previewed:
+        is_due = time.perf_counter() >= self._progress_due
+        previewed = self.document.answer is not None and self.document.answer.preview
+        if is_due and not self.document.in_gesture and not previewed:
             for name, picture in diagnostics.in_progress(progress, self.supports_plot.picture).items():
                 self.named_plots[name].show_picture(picture)
 
     def _show_trial(self, x: float, y: float) -> None:
+        """Go to the trial nearest to a click in the plot of model supports."""
         if self.scene is not None and self.scene.run is not None:
-            sizes, view = (
-                self.scene.run.votes.model_supports,
-                self.named_plots["model-supports"].view,
-            )
+            sizes = self.scene.run.votes.model_supports
+            view = self.named_plots["model-supports"].view
             at = view.pixel(x, y)
             gaps = np.hypot(
                 view.x_pixels(np.arange(1, len(sizes) + 1)) - at.x(), view.y_pixels(sizes) - at.y()

@@ -20,7 +20,7 @@ from ransac_explorer.gui.exporting.writing import Export
 from ransac_explorer.gui.fit.scene import Director
 from ransac_explorer.gui.fit.view import FitView
 from ransac_explorer.gui.many_files.jobs import Batch
-from ransac_explorer.gui.plots.plot import Picture
+from ransac_explorer.gui.plots.picture import Picture
 
 
 @dataclass(frozen=True, eq=False)

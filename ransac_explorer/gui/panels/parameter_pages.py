@@ -13,7 +13,7 @@ from ransac_explorer.gui.panels.row_pages import Page, TableColumn
 from ransac_explorer.gui.plots.axes import Axis, framing, show_quoted
 from ransac_explorer.gui.plots.canvas import Mark
 from ransac_explorer.gui.plots.error_bars import ErrorBars
-from ransac_explorer.gui.plots.plot import Picture
+from ransac_explorer.gui.plots.picture import Picture
 from ransac_explorer.gui.plots.points import Points
 
 NOISE = "noise σ"

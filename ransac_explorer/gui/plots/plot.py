@@ -2,7 +2,7 @@
 
 import html
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import pyqtgraph as pg
@@ -10,41 +10,15 @@ from PySide6.QtCore import QEvent, QPoint, QPointF, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QContextMenuEvent, QMouseEvent, QPainter, QShowEvent
 from PySide6.QtWidgets import QMenu, QWidget
 
-from ransac_explorer.core.arrays import Floats, Ints
 from ransac_explorer.gui.document import Document
 from ransac_explorer.gui.plots.axes import Axis, AxisItem
 from ransac_explorer.gui.plots.canvas import Canvas, Mark, Viewport
+from ransac_explorer.gui.plots.framing import Framing, holds
 from ransac_explorer.gui.plots.header import Header, Words
+from ransac_explorer.gui.plots.picture import Picture
 from ransac_explorer.gui.theme import Theme, themes
 
 _CLICK_PIXELS = 4
-_SQUASHED = 0.2
-
-
-@dataclass(frozen=True, eq=False)
-class Placed:
-    """Where each row of the data lies in a picture, for hovering, selecting and editing."""
-
-    ids: Ints
-    x: Floats
-    y: Floats
-
-
-@dataclass(frozen=True, eq=False)
-class Picture:
-    """Marks in painting order. The axes hold still until `key` changes or the marks outgrow them."""
-
-    marks: Sequence[Mark] = ()
-    x: Axis = Axis()
-    y: Axis = Axis()
-    title: str = ""
-    note: str = ""
-    key: Any = None
-    rows: Placed | None = None
-    hint: str = ""  # stands in for the note on screen, and is left out of a figure
-    right: Axis | None = None  # a second scale, whose limits stand level with those of y
-    equal: bool = False  # whether a unit is as long on one axis as on the other
-    solid: Any = None  # the `Solid` that this is a view of
 
 
 class Tool:
@@ -92,20 +66,21 @@ class Plot(pg.GraphicsView):
         self.tools: list[Tool] = []
         self.last_tool = Tool()  # gets the drags that none of them takes
         self.menu_builders: list[Callable[[QMenu], None]] = []
-        self.held: Callable[[], bool] = lambda: False
+        self.held: Callable[[], bool] = lambda: False  # whether the axes must keep still for now
         self.about = ""  # the tooltip of the title, as HTML
         self.vector = False
         self.grid = True
         self.show_all = False
         self.zoomed = False
-        self._fixed_theme, self._hint = theme, ""
+        self._fixed_theme = theme
+        self._hint = ""
         self._layers: dict[str, Sequence[Mark]] = {}
-        self._framed: Any = object()
-        self._framed_axes = [Axis(), Axis()]  # as they were when each side last moved
+        self._framing = Framing()
+        self._framed_key: Any = object()  # that of the picture that the axes were set for
         self._dragging: Tool | None = None
         self._pressed: QPointF | None = None
         self._panning = False
-        self._twin: Plot | None = None
+        self._linked: Plot | None = None
         self._grid: tuple[Any, list[float], list[float]] = (None, [], [])
 
         self.box = pg.ViewBox(enableMenu=False, defaultPadding=0)
@@ -164,7 +139,7 @@ class Plot(pg.GraphicsView):
     def show_picture(self, picture: Picture) -> None:
         if picture.equal != self.picture.equal:
             self.box.setAspectLocked(picture.equal)
-        if (picture.solid is None) != (self.picture.solid is None):  # which has axes of its own
+        if (picture.solid is None) != (self.picture.solid is None):  # a 3-D picture draws its own axes
             for side in ("left", "bottom"):
                 self.axes[side].setOpacity(float(picture.solid is None))
         self.picture = picture
@@ -172,7 +147,10 @@ class Plot(pg.GraphicsView):
         self._refresh()
 
     def overlay(self, name: str, marks: Sequence[Mark] = ()) -> None:
-        """Draw more marks over every picture until the layer is replaced. A figure omits "_names"."""
+        """Draw more marks over every picture, until the layer of this name is replaced.
+
+        A layer whose name starts with an underscore is drawn last, and is left out of figures.
+        """
         if marks or self._layers.get(name):
             self._layers[name] = marks
             self._layers = dict(sorted(self._layers.items(), key=lambda layer: layer[0].startswith("_")))
@@ -183,46 +161,30 @@ class Plot(pg.GraphicsView):
         axes: Sequence[Axis] = self.picture.x, self.picture.y
         if self.show_all:
             axes = tuple(replace(axis, limits=axis.whole or axis.limits, core=None) for axis in axes)
-        wanted: list[Sequence[float]] = [axis.limits for axis in axes]
-        if not force and self._framed == self.picture.key:
-            if self.zoomed or self.held() or self._pressed is not None:
-                return
-            now = self.box.viewRange()
-            if (
-                self.picture.equal
-            ):  # one side has room to spare, so only the other can tell of a squashed frame
-                fits = [_suits(*side) for side in zip(now, axes, self._framed_axes, strict=True)]
-                inside = all(
-                    _holds(shown, axis.core or axis.limits) for shown, axis in zip(now, axes, strict=True)
-                )
-                if not (inside and any(fits)):
-                    self.reframe(force=True)
-                return
-            for side, axis in enumerate(axes):
-                if _suits(now[side], axis, self._framed_axes[side]):
-                    wanted[side] = now[side]
-                else:
-                    self._framed_axes[side] = axis
-            if wanted == now:
-                return
+        if force or self._framed_key != self.picture.key:
+            ranges = self._framing.afresh(axes)
+        elif self.zoomed or self.held() or self._pressed is not None:
+            return
+        elif adjusted := self._framing.adjusted(self.box.viewRange(), axes, self.picture.equal):
+            ranges = adjusted
         else:
-            self._framed_axes = list(axes)
-        self._framed, self.zoomed = self.picture.key, False
-        self.box.setRange(xRange=wanted[0], yRange=wanted[1], padding=0)
-        self._lead_twin()
+            return
+        self._framed_key = self.picture.key
+        self.zoomed = False
+        self.box.setRange(xRange=ranges[0], yRange=ranges[1], padding=0)
+        self._move_linked()
 
     @property
     def has_far_rows(self) -> bool:
         """Whether "show all" makes a difference. Rows that the user has zoomed away from are not far."""
         for shown, axis in zip(self.box.viewRange(), (self.picture.x, self.picture.y), strict=True):
-            if axis.whole is not None and not _holds(
-                axis.limits if self.show_all or self.zoomed else shown, axis.whole
-            ):
+            usual = axis.limits if self.show_all or self.zoomed else shown
+            if axis.whole is not None and not holds(usual, axis.whole):
                 return True
         return False
 
     def set_hint(self, hint: str) -> None:
-        """For pictures that have none of their own."""
+        """Set the hint for pictures that have none of their own."""
         self._hint = hint
         self._refresh()
 
@@ -233,7 +195,7 @@ class Plot(pg.GraphicsView):
 
     def link(self, other: "Plot") -> None:
         """Pan and zoom together."""
-        self._twin, other._twin = other, self
+        self._linked, other._linked = other, self
 
     def set_show_all(self, show_all: bool) -> None:
         self.show_all = show_all
@@ -284,9 +246,8 @@ class Plot(pg.GraphicsView):
         picture, theme = self.picture, self.theme
         words = Words(picture.title, picture.note, picture.hint or self._hint)
         self._header.write(words, self.marks, theme, self.width() - 14, roomy=self.height() > 260)
-        if self._margins != (
-            margins := (7, self._header.needed_height + 4, (7 if picture.right else 14) * theme.scale, 2)
-        ):
+        margins = 7, self._header.needed_height + 4, (7 if picture.right else 14) * theme.scale, 2
+        if margins != self._margins:
             self._margins = margins
             self.item.layout.setContentsMargins(*margins)
         self.axes["bottom"].describe(picture.x, theme, self.box.width())
@@ -310,12 +271,13 @@ class Plot(pg.GraphicsView):
 
     def _moved_by_hand(self) -> None:
         self.zoomed = True
-        self._lead_twin()
+        self._move_linked()
 
-    def _lead_twin(self) -> None:
-        if self._twin is not None and not self.isHidden():
-            (across, up), self._twin.zoomed = self.box.viewRange(), self.zoomed
-            self._twin.box.setRange(xRange=across, yRange=up, padding=0)
+    def _move_linked(self) -> None:
+        if self._linked is not None and not self.isHidden():
+            across, up = self.box.viewRange()
+            self._linked.zoomed = self.zoomed
+            self._linked.box.setRange(xRange=across, yRange=up, padding=0)
 
     def _paint_marks(self, painter: QPainter) -> None:
         view = self.view
@@ -355,7 +317,7 @@ class Plot(pg.GraphicsView):
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         at = self._inner(event)
         if not event.buttons() & Qt.MouseButton.LeftButton:
-            self._let_go(at)  # a dialog took the release
+            self._end_drag(at)  # a dialog took the release
         if self._dragging is not None:
             self._dragging.move(self, at)
         elif self._pressed is None:
@@ -375,11 +337,11 @@ class Plot(pg.GraphicsView):
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.LeftButton:
             is_click = self._pressed is not None and self._dragging is None and not self._panning
-            self._let_go(self._inner(event))
+            self._end_drag(self._inner(event))
             if is_click:
                 self.click(self._inner(event), event.modifiers())
 
-    def _let_go(self, at: QPointF) -> None:
+    def _end_drag(self, at: QPointF) -> None:
         tool, self._dragging, self._pressed = self._dragging, None, None
         if tool is not None:
             tool.release(self, at)
@@ -394,7 +356,7 @@ class Plot(pg.GraphicsView):
         self.hover(None)
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
-        # A builder lends a lasting submenu by its action: `addMenu` would have it deleted with this menu.
+        # To reuse a submenu, a builder adds its action. With `addMenu` it would be deleted with this menu.
         menu = QMenu(self)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         for build in self.menu_builders:
@@ -407,17 +369,3 @@ class Plot(pg.GraphicsView):
         super().resizeEvent(event)
         if hasattr(self, "_margins"):  # pyqtgraph's constructor calls this too
             self._refresh()
-
-
-def _holds(shown: Sequence[float], wanted: Sequence[float]) -> bool:
-    slack = 0.035 * (wanted[1] - wanted[0])
-    return shown[0] <= wanted[0] + slack and shown[1] >= wanted[1] - slack
-
-
-def _suits(shown: Sequence[float], axis: Axis, framed: Axis) -> bool:
-    """Other verdicts on the same rows move a frame only when the inliers leave it or are squashed in it."""
-    share = (axis.limits[1] - axis.limits[0]) / (shown[1] - shown[0])
-    if axis.core is None or axis.whole is None or framed.whole is None:
-        return _holds(shown, axis.limits) and share > 0.6
-    has_grown = not _holds(framed.whole, axis.whole)
-    return _holds(shown, axis.limits if has_grown else axis.core) and share > _SQUASHED

@@ -9,7 +9,8 @@ from PySide6.QtGui import QImage, QPainter, QPolygonF
 from ransac_explorer.core.arrays import Ints
 from ransac_explorer.gui.document import Document
 from ransac_explorer.gui.plots.marks import Line, Text
-from ransac_explorer.gui.plots.plot import Picture, Plot, Tool
+from ransac_explorer.gui.plots.picture import Picture
+from ransac_explorer.gui.plots.plot import Plot, Tool
 from ransac_explorer.gui.plots.points import Points
 from ransac_explorer.gui.theme import series
 

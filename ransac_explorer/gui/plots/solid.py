@@ -19,7 +19,8 @@ from ransac_explorer.gui.plots.area import Area
 from ransac_explorer.gui.plots.axes import Axis, round_ticks, show_value
 from ransac_explorer.gui.plots.canvas import Mark
 from ransac_explorer.gui.plots.marks import Line, Text
-from ransac_explorer.gui.plots.plot import Picture, Placed, Plot, Tool
+from ransac_explorer.gui.plots.picture import Picture, Placed
+from ransac_explorer.gui.plots.plot import Plot, Tool
 from ransac_explorer.gui.plots.points import MOST_SYMBOLS, Points
 
 _RADIANS_A_PIXEL, _CLICK_PIXELS = 0.008, 4

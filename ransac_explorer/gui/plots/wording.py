@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from ransac_explorer.gui.plots.plot import Picture
+from ransac_explorer.gui.plots.picture import Picture
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from ransac_explorer.core.arrays import Floats
 from ransac_explorer.gui.plots import axes
 from ransac_explorer.gui.plots.canvas import Canvas, Mark
 from ransac_explorer.gui.plots.marks import Line, Text
-from ransac_explorer.gui.plots.plot import Picture
+from ransac_explorer.gui.plots.picture import Picture
 from ransac_explorer.gui.plots.points import Points
 from ransac_explorer.study.charts import Axis, Chart, Series
 

@@ -15,7 +15,8 @@ from ransac_explorer.core.settings import MODEL_WISE, Settings
 from ransac_explorer.gui.plots.axes import Axis, show_number
 from ransac_explorer.gui.plots.canvas import Mark
 from ransac_explorer.gui.plots.marks import VIRIDIS, Image, Line, Text
-from ransac_explorer.gui.plots.plot import Picture, Plot
+from ransac_explorer.gui.plots.picture import Picture
+from ransac_explorer.gui.plots.plot import Plot
 from ransac_explorer.gui.plots.points import Points
 from ransac_explorer.gui.theme import themes
 from ransac_explorer.result import Result

@@ -11,7 +11,8 @@ from ransac_explorer.gui.panels.widgets import Button, column, label, row, style
 from ransac_explorer.gui.plots.axes import Axis, extent, padded, show_number
 from ransac_explorer.gui.plots.canvas import Mark
 from ransac_explorer.gui.plots.marks import Line
-from ransac_explorer.gui.plots.plot import Picture, Plot
+from ransac_explorer.gui.plots.picture import Picture
+from ransac_explorer.gui.plots.plot import Plot
 from ransac_explorer.gui.plots.points import Points
 from ransac_explorer.gui.runner import Job
 from ransac_explorer.gui.theme import themes
