@@ -102,6 +102,26 @@ def test_values_are_read_off_as_typed_or_from_a_file(window, view, tmp_path):
     assert [reading[-1] for reading in reader.readings] == ["", "extrapolated"]
 
 
+def test_what_was_typed_for_one_table_goes_when_another_opens(window, view):
+    reader, sliders = view.results.read_off, view.results.sliders
+    type_into(reader.field, "52")
+    view.document.set(false_discovery_rate=0.02)
+    settle(window)
+    assert reader.field.text() == "52" and reader.readings  # a refit of the same data keeps it
+    sliders.fix("top", "high")
+    assert sliders.message.isVisible()
+    view.document.set(model="auto")
+    write(window, "y = a *")
+    assert view.model_panel.message.isVisible()
+
+    frame = pd.DataFrame({"x": np.arange(20.0), "y": np.arange(20.0) + np.sin(np.arange(20.0))})
+    window.open_table(table_of(frame), Selection("y", ("x",)))
+    settle(window)
+    assert reader.isVisible() and reader.field.text() == "" and not reader.readings
+    assert view.model_panel.box.text() == "" and not view.model_panel.message.isVisible()
+    assert not sliders.message.isVisible()
+
+
 def test_a_suggestion_is_one_click_away(window, view):
     click(view.results.suggest)
     settle(window)

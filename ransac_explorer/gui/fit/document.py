@@ -13,6 +13,7 @@ from ransac_explorer.core.settings import MODEL_WISE, PAPER_SETTINGS, POINT_WISE
 from ransac_explorer.datasets import Recipe, SceneRecipe
 from ransac_explorer.groups.result import GroupedResult
 from ransac_explorer.gui.document import Answer, Document
+from ransac_explorer.gui.runner import Runner
 from ransac_explorer.result import Result
 from ransac_explorer.state.state import Rows, State, TableSource
 from ransac_explorer.tables.coordinates import is_point_cloud
@@ -60,6 +61,7 @@ class FitDocument(Document):
     """`focus` names the group that the plots and panels attend to, or is None."""
 
     focus_changed = Signal()
+    data_replaced = Signal()  # other data were opened, or brought back by Undo or Redo
 
     of_the_model = (
         "model",
@@ -76,6 +78,16 @@ class FitDocument(Document):
     # The engine's, made on a worker thread since they import numba.
     cache: Any = None
     _group_cache: Any = None
+
+    def __init__(self, runner: Runner, state: State) -> None:
+        super().__init__(runner, state)
+        self._announced = self.opened
+        self.changed.connect(self._announce_other_data)
+
+    def _announce_other_data(self) -> None:
+        if self._announced != self.opened:
+            self._announced = self.opened
+            self.data_replaced.emit()
 
     @property
     def single(self) -> Result | None:

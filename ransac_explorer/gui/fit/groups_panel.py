@@ -59,11 +59,9 @@ class GroupsPanel(QScrollArea):
         self._tick_grid = QGridLayout()
         self._tick_grid.setContentsMargins(0, 0, 0, 0)
         self._tick_grid.setSpacing(3)
-        self.sliders, self.read_off, self.account = (
-            ParameterSliders(document),
-            ReadOff(runner),
-            RowAccount(document, runner),
-        )
+        self.sliders = ParameterSliders(document)
+        self.read_off = ReadOff(document, runner)
+        self.account = RowAccount(document, runner)
         self.fixing = Fold("Fix or bound a parameter in every group", self.sliders)
         self.browser.plot.setMinimumHeight(_PLOT_HEIGHT)
         parts = (

@@ -87,6 +87,7 @@ class ModelPanel(QFrame):
         self.keep.clicked.connect(self._keep_or_forget)
         document.changed.connect(self.refresh)
         document.answered.connect(self.refresh)
+        document.data_replaced.connect(self._drop_unfinished)
         self.refresh()
 
     @property
@@ -126,6 +127,12 @@ class ModelPanel(QFrame):
         self.keep.setText("forget" if name in own else "keep")
         reason = unavailable(state, None).get("false_discovery_rate", "")
         self.rate.show_value(state.settings.false_discovery_rate, None, reason)
+
+    def _drop_unfinished(self) -> None:
+        """A half-typed equation, and the message about it, belong to the data before."""
+        self._typing.stop()
+        self._shown = None
+        self.refresh()
 
     def _illustrate(self, names: list[Any]) -> None:
         if self._thumbnails is None and self.isVisibleTo(self.window()) and self.document.result is not None:

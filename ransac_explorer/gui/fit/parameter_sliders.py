@@ -97,6 +97,7 @@ class ParameterSliders(QWidget):
         self._column = column(self.more, self.message, spacing=2)
         self.setLayout(self._column)
         self.message.hide()
+        document.data_replaced.connect(self.message.hide)
 
     def show_values(self, equation: Equation | None, terms: tuple[Coefficient, ...]) -> None:
         self._equation, terms = equation, terms if equation else ()

@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QFileDialog, QLineEdit, QWidget
 
 from ransac_explorer.core.problem import Variable
 from ransac_explorer.core.run import Run
+from ransac_explorer.gui.fit.document import FitDocument
 from ransac_explorer.gui.panels.widgets import Button, Switch, column, label, row
 from ransac_explorer.gui.plots.axes import show_value
 from ransac_explorer.gui.runner import Lane, Runner
@@ -28,9 +29,10 @@ Readings = list[tuple[str, ...]]
 class ReadOff(QWidget):
     """`readings` has a row for each value: as given, its answer, the interval's ends, and a remark."""
 
-    def __init__(self, runner: Runner) -> None:
+    def __init__(self, document: FitDocument, runner: Runner) -> None:
         super().__init__()
-        self._runner, self._lane, self._direction = runner, Lane(runner, self), INVERSE
+        self._lane, self._loading = Lane(runner, self), Lane(runner, self)
+        self._direction = INVERSE
         self._predictor: Any = None
         self.readings: Readings = []
         self.direction, self.field = Switch(_DIRECTIONS), QLineEdit(placeholderText="type or paste values")
@@ -45,6 +47,7 @@ class ReadOff(QWidget):
         self.field.textChanged.connect(self._ask)
         self.open.clicked.connect(self._ask_for_file)
         self.copy.clicked.connect(self._copy)
+        document.data_replaced.connect(self._clear)
         self._show([])
 
     def follow(self, predictor: Any) -> None:
@@ -57,7 +60,14 @@ class ReadOff(QWidget):
         """Takes the column that is named as in the model, or else the only one."""
         predictor = self._predictor
         name = (predictor.target_variable if self._direction == INVERSE else predictor.variables[0]).name
-        self._runner.start(partial(_values_in, path, name), self.field.setText, failed=self._complain)
+        self._loading.submit(partial(_values_in, path, name), self.field.setText, failed=self._complain)
+
+    def _clear(self) -> None:
+        """Values meant for one curve would be read off the next, perhaps in other units."""
+        self._loading.stop()
+        self._lane.stop()
+        self.field.clear()
+        self._show([])
 
     def _turn(self, direction: str) -> None:
         self._direction = direction

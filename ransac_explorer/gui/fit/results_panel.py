@@ -49,7 +49,7 @@ class ResultsPanel(QScrollArea):
         self.terms.setTextFormat(Qt.TextFormat.RichText)
         self.terms.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.warnings, self.refusal = label(kind="problem", wrap=True), label(kind="problem", wrap=True)
-        self.sliders, self.read_off = ParameterSliders(document), ReadOff(runner)
+        self.sliders, self.read_off = ParameterSliders(document), ReadOff(document, runner)
         self.account = RowAccount(document, runner)
         self.copy = Button("copy", hint="Copy the results sheet as text.", kind="link")
         self.figure = Button("Figure…", hint="Lay out the large plot for print, and save it.", kind="link")
