@@ -20,8 +20,8 @@ _CURRENT = "current"
 class DataPanel(QFrame):
     """`examples` maps captions to sources, and `choose` is called with the one picked.
 
-    The recipe's fields in `spans` get sliders and the rest are folded away, but for `omit`. Changing one in
-    `reshaping` makes other rows, so it drops the hand edits.
+    The recipe's fields in `spans` get sliders, those in `omit` get no control, and the rest go under "More".
+    Changing a field in `reshaping` generates different rows, so it drops the hand edits.
     """
 
     def __init__(

@@ -34,7 +34,8 @@ def usable_platform() -> str:
     named = [name for name in os.environ.get("QT_QPA_PLATFORM", "").split(";") if name]
     on_wayland = os.environ.get("WAYLAND_DISPLAY") or os.environ.get("XDG_SESSION_TYPE") == "wayland"
     obstacles = []
-    for platform in dict.fromkeys([*named, *["wayland"] * bool(on_wayland), "xcb"]):
+    usual = ["wayland", "xcb"] if on_wayland else ["xcb"]
+    for platform in dict.fromkeys([*named, *usual]):
         if platform.startswith("wayland"):
             obstacle = _wayland_obstacle()
         elif platform.startswith("xcb"):
@@ -53,7 +54,7 @@ def usable_platform() -> str:
 def _x11_obstacle() -> str:
     if not (display := os.environ.get("DISPLAY")):
         return f"There is no display to open the window on. {_WITHOUT_A_WINDOW}"
-    return _missing(_ALWAYS | _X11) or ("" if _x_server_answers() else _silent(display))
+    return _missing(_ALWAYS | _X11) or ("" if _x_server_answers() else _no_answer(display))
 
 
 def _wayland_obstacle() -> str:
@@ -64,11 +65,11 @@ def _wayland_obstacle() -> str:
                 connection.settimeout(2)
                 connection.connect(str(Path(os.environ.get("XDG_RUNTIME_DIR", os.devnull), display)))
         except OSError:
-            return _silent(display)
+            return _no_answer(display)
     return _missing(_ALWAYS | _WAYLAND)
 
 
-def _silent(display: str) -> str:
+def _no_answer(display: str) -> str:
     return f"The display '{display}' does not answer. {_WITHOUT_A_WINDOW}"
 
 

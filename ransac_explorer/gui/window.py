@@ -65,7 +65,7 @@ class Window(QMainWindow):
         themes.changed.connect(self._restyle)
         self.runner = Runner(self, workers)
         self.views: dict[str, View] = {}
-        self.openers: list[Callable[[Path], bool]] = []  # the last to take a path opens it
+        self.openers: list[Callable[[Path], bool]] = []  # tried from the last, until one takes the path
         self.guards: list[Callable[[Document], bool]] = []  # whether hand edits may be lost
         self.steppers: list[Callable[[int], bool]] = []  # may take Page Down (1) and Page Up (−1)
         self.column_panel: Callable[[Document], QWidget] | None = None
@@ -234,6 +234,7 @@ class Window(QMainWindow):
 
     def _document_changed(self) -> None:
         document = self.document
-        name = "" if document is None else f"{document.state.source.title}{' •' * document.modified} — "
+        unsaved = " •" if document is not None and document.modified else ""
+        name = "" if document is None else f"{document.state.source.title}{unsaved} — "
         self.setWindowTitle(name.replace("[*]", "[*][*]") + TITLE)
         self.document_changed.emit()

@@ -32,7 +32,7 @@ HINTS = {
     "trial": "Click points to make a trial of your own.",
     "flip": "Click a point to change its label.",
 }
-PATIENCE_MILLISECONDS = 150
+PATIENCE_MILLISECONDS = 150  # a fit that takes longer is shown to be under way
 _SIDEBAR, _LESSON_SIDEBAR, _SMALL_PLOTS, _GAP = 272, 310, 330, 6
 
 
@@ -50,13 +50,13 @@ class Teaching:
 
 
 def row_ids(stored: object) -> tuple[int, ...]:
-    """Those in a display, which may be damaged."""
+    """The row ids in a stored display. Anything else is passed over, since the file may be damaged."""
     ids = stored if isinstance(stored, list | tuple) else ()
     return tuple(dict.fromkeys(row for row in ids if isinstance(row, int) and abs(row) < 2**63))
 
 
 class ToolBar(QWidget):
-    """One button for each tool, of which one is in hand. Keys 1, 2, ... pick them."""
+    """One button for each tool, of which one is active. Keys 1, 2, ... pick them."""
 
     picked = Signal()
 
@@ -79,9 +79,8 @@ class ToolBar(QWidget):
         return next(name for name, button in self.buttons.items() if button.isChecked())
 
     def pick(self, name: str) -> None:
-        self.buttons[name if name in self.buttons and self.buttons[name].isEnabled() else "pan"].setChecked(
-            True
-        )
+        is_usable = name in self.buttons and self.buttons[name].isEnabled()
+        self.buttons[name if is_usable else "pan"].setChecked(True)
 
     def set_unavailable(self, name: str, reason: str) -> None:
         button = self.buttons[name]
@@ -120,18 +119,18 @@ class Workspace(View):
         self.main_window = window
         self.document, self.timeline, self.notice = document, Timeline(), Notice()
         self.teaching: Teaching | None = None
-        self._taught = 0  # the document's count of openings, when the lesson began
+        self._lesson_opened = 0  # the document's count of openings, when the lesson began
         self._waiting_notice: tuple[Sequence[str], bool, Any] | None = None
         document.setParent(self)
         self.show_all = QAction("All rows, however far", self, checkable=True)
-        self._patience = QTimer(self, interval=PATIENCE_MILLISECONDS)
-        self._patience.timeout.connect(self._check_patience)
-        self._patience.start()
+        self._waiting = QTimer(self, interval=PATIENCE_MILLISECONDS)
+        self._waiting.timeout.connect(self._check_waiting)
+        self._waiting.start()
         document.gesture_ended.connect(self._show_waiting_notice)
         document.changed.connect(self._expect_answer)
-        document.answered.connect(self._patience.start)
+        document.answered.connect(self._waiting.start)
         document.stopped.connect(self._stopped)
-        document.selection_changed.connect(self._keep_taught_rows)
+        document.selection_changed.connect(self._keep_lesson_selection)
 
     def arrange(
         self,
@@ -216,7 +215,7 @@ class Workspace(View):
         return small_plots
 
     def teach(self, teaching: Teaching | None) -> None:
-        self.teaching, self._taught = teaching, self.document.opened
+        self.teaching, self._lesson_opened = teaching, self.document.opened
         self._rescale()
         self._hand_out_tools()
         self.status_changed.emit()
@@ -242,9 +241,9 @@ class Workspace(View):
         self.document.select([])
         return self.document.selection.tolist() != before
 
-    def _keep_taught_rows(self) -> None:
+    def _keep_lesson_selection(self) -> None:
         """A stray click must not take away the rows that a lesson speaks of."""
-        if self.teaching and self._taught == self.document.opened and not len(self.document.selection):
+        if self.teaching and self._lesson_opened == self.document.opened and not len(self.document.selection):
             self.document.select(self.teaching.selected)
 
     def plots(self) -> dict[str, Plot]:
@@ -276,7 +275,9 @@ class Workspace(View):
         error: bool = False,
         action: tuple[str, Callable[[], None]] | None = None,
     ) -> None:
-        """Show notes under the plot. During a drag they wait, lest the plot change size under the hand."""
+        """Show notes under the plot. During a drag they wait, or the plot would change size under the
+        pointer.
+        """
         self._waiting_notice = messages, error, action
         if not self.document.in_gesture:
             self._show_waiting_notice()
@@ -309,7 +310,9 @@ class Workspace(View):
             self.mark("fitting…")
 
     def fit_toolbar(self) -> None:
-        """For want of room, drop the names of the tools with plain icons, the others', and the options'."""
+        """Hide the buttons' names until the toolbar fits: obvious tools first, then other tools, then
+        options.
+        """
         tools = self.toolbar.buttons
         plain = [button for name, button in tools.items() if name in ("pan", "erase")]
         others = [button for button in tools.values() if button not in plain]
@@ -322,16 +325,16 @@ class Workspace(View):
                 break
 
     def _expect_answer(self) -> None:
-        if not self._patience.isActive():
-            self._patience.start()
+        if not self._waiting.isActive():
+            self._waiting.start()
 
-    def _check_patience(self) -> None:
+    def _check_waiting(self) -> None:
         if self.document.fitting:
             if self.document.answer is not None and self.document.answer.state is not self.document.state:
                 self.table.mark_outdated()
             self.keep_waiting()
         elif self.document.answer is not None:
-            self._patience.stop()
+            self._waiting.stop()
 
     def _stopped(self) -> None:
         self.mark("stopped: this picture is out of date")
@@ -348,9 +351,9 @@ class Workspace(View):
 
     def _offer_far_rows(self) -> None:
         plot, button = self.large[0], self.far_rows
-        hidden = plot.has_far_rows and (self.shown_parts is None or "far-rows" in self.shown_parts)
-        button.setVisible(hidden)
-        if hidden:
+        offered = plot.has_far_rows and (self.shown_parts is None or "far-rows" in self.shown_parts)
+        button.setVisible(offered)
+        if offered:
             button.setText("frame the inliers" if plot.show_all else "show far rows")
             button.adjustSize()
             button.move(plot.width() - button.width() - 8, plot.height() - button.height() + 2)

@@ -1,9 +1,10 @@
 """Asking which unused columns go into a file that may be shared. None does unless it is chosen."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QLayout, QListWidget, QListWidgetItem, QWidget
+from PySide6.QtWidgets import QDialog, QLayout, QListWidget, QListWidgetItem, QWidget
 
 from ransac_explorer.core.notes import listed
+from ransac_explorer.gui.exporting.dialogs import accept_or_cancel
 from ransac_explorer.gui.panels.widgets import Button, Choice, column, label, row
 from ransac_explorer.gui.theme import themes
 from ransac_explorer.state.sharing import contents, unused_columns, used_columns
@@ -16,11 +17,7 @@ _LISTED_AT_ONCE = 8
 class _Question(QDialog):
     def ask(self, title: str, *parts: QWidget | QLayout) -> bool:
         self.setWindowTitle(title)
-        buttons = QDialogButtonBox()
-        buttons.addButton("Continue…", QDialogButtonBox.ButtonRole.AcceptRole).setDefault(True)
-        buttons.addButton("Cancel", QDialogButtonBox.ButtonRole.RejectRole)
-        buttons.accepted.connect(self.accept)
-        buttons.rejected.connect(self.reject)
+        _, buttons = accept_or_cancel(self, "Continue…")
         self.setLayout(column(*parts, buttons, spacing=8, margin=12))
         self.setMinimumWidth(round(_WIDTH * themes.current.scale))
         accepted = bool(self.exec())
@@ -31,7 +28,8 @@ class _Question(QDialog):
 class KeptColumns(_Question):
     def __init__(self, parent: QWidget, state: State) -> None:
         super().__init__(parent)
-        self._state, self.summary, self.list = state, label(wrap=True), QListWidget()
+        self._state = state
+        self.summary, self.list = label(wrap=True), QListWidget()
         self.list.setAccessibleName("Unused columns")
         self._items = {name: QListWidgetItem(name, self.list) for name in unused_columns(state)}
         shown = min(len(self._items), _LISTED_AT_ONCE)

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFileDialog, QMessageBox
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFileDialog, QMessageBox, QPushButton
 
 from ransac_explorer.gui.window import Window
 from ransac_explorer.state.state import State, TableSource
@@ -37,13 +37,25 @@ def ask_destination(
     dialog.setDefaultSuffix(suffixes[0])
     dialog.filterSelected.connect(lambda chosen: dialog.setDefaultSuffix(filters[chosen]))
     name = window.view.name if state is None else re.sub(r"\.[A-Za-z]\w{1,5}$", "", state.source.title)
-    stem = re.sub(r"\W+", "-", re.sub("['’]", "", f"{name[:80] * named} {what[:40].lower()}")).strip("-")
+    words = f"{name[:80] if named else ''} {what[:40].lower()}"
+    stem = re.sub(r"\W+", "-", re.sub("['’]", "", words)).strip("-")
     dialog.selectFile(f"{stem}.{suffixes[0]}")
     path = Path(dialog.selectedFiles()[0]) if dialog.exec() else None
     dialog.deleteLater()
     if path is not None:
         window.preferences.setValue("export folder", str(path.parent))
     return path
+
+
+def accept_or_cancel(dialog: QDialog, caption: str) -> tuple[QPushButton, QDialogButtonBox]:
+    """The default button, which accepts the dialog, and the box that holds it beside Cancel."""
+    buttons = QDialogButtonBox()
+    accept = buttons.addButton(caption, QDialogButtonBox.ButtonRole.AcceptRole)
+    buttons.addButton("Cancel", QDialogButtonBox.ButtonRole.RejectRole)
+    accept.setDefault(True)
+    buttons.accepted.connect(dialog.accept)
+    buttons.rejected.connect(dialog.reject)
+    return accept, buttons
 
 
 def ask_to_save(window: Window, title: str) -> Choice:

@@ -191,7 +191,7 @@ class Exports(QObject):
         self._window.runner.start(lambda run: image_of([panel]), done)
 
     def _has_result(self, document: Document) -> bool:
-        """Whether there is one, or one may yet come."""
+        """Whether there is a result, or one may yet come. If not, it tells the user."""
         if failed := document.is_settled and document.result is None:
             self._window.complain(
                 f"There is no result to export. {document.answer and document.answer.error}"
@@ -217,7 +217,7 @@ class Exports(QObject):
             document.refit()
 
     def _when_drawn(self, start: Callable[[], None]) -> None:
-        """Plots follow an answer through jobs of their own, which are those with no label."""
+        """Call `start` once the plots show the answer: drawing is done by the jobs that have no label."""
         if any(not job.label for job in self._window.runner.jobs):
             again = partial(self._when_drawn, start)
             self._window.runner.jobs_changed.connect(again, Qt.ConnectionType.SingleShotConnection)

@@ -20,6 +20,7 @@ from ransac_explorer.gui.exporting.figure_style import FONT_SIZES, SIZES, Figure
 from ransac_explorer.gui.exporting.figures import PIXELS_PER_INCH, image_of
 from ransac_explorer.gui.panels.widgets import Choice, column, holder, label, row
 from ransac_explorer.gui.plots.plot import Plot
+from ransac_explorer.gui.texts import typed_number
 
 _PREVIEW, _FORM_WIDTH, _PAUSE_MILLISECONDS = QSize(600, 460), 370, 60
 _MOST_LAYERS, _LAYERS_HEIGHT = 8, 220
@@ -60,10 +61,8 @@ class FigureDialog(QDialog):
             )
             for name in dict.fromkeys(mark.label for mark in plot.figure_marks if mark.label)
         }
-        self.preview, self.message = (
-            QLabel(alignment=Qt.AlignmentFlag.AlignCenter),
-            label("", "problem", True),
-        )
+        self.preview = QLabel(alignment=Qt.AlignmentFlag.AlignCenter)
+        self.message = label(kind="problem", wrap=True)
         self.preview.setFixedSize(_PREVIEW)
         standard = QDialogButtonBox.StandardButton
         self.buttons = QDialogButtonBox(standard.Save | standard.Close)
@@ -106,10 +105,8 @@ class FigureDialog(QDialog):
             self.message.setText(str(error))
             self.save.setEnabled(False)
             return
-        zoom, ratio = (
-            min(_PREVIEW.width() / panel.width, _PREVIEW.height() / panel.height),
-            self.devicePixelRatio(),
-        )
+        zoom = min(_PREVIEW.width() / panel.width, _PREVIEW.height() / panel.height)
+        ratio = self.devicePixelRatio()
         image = image_of([panel], int(PIXELS_PER_INCH * zoom * ratio))
         image.setDevicePixelRatio(ratio)
         self.preview.setPixmap(QPixmap.fromImage(image))
@@ -157,8 +154,5 @@ class FigureDialog(QDialog):
 
 
 def _end(field: QLineEdit) -> float | None:
-    text = field.text().strip().replace("−", "-")
-    try:
-        return float(text) if text else None
-    except ValueError:
-        raise ValueError(f"'{text[:30]}' is not a number.") from None
+    text = field.text().strip()
+    return typed_number(text) if text else None

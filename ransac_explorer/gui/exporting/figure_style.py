@@ -19,9 +19,10 @@ Limits = tuple[float | None, float | None]
 
 @dataclass(frozen=True)
 class FigureStyle:
-    """By default a journal's column and a half, with no title or grid. Empty or None means as on screen.
+    """By default it is one and a half journal columns wide, with no title or grid.
 
-    `names` replaces the legend's entries, and `hidden` leaves layers out, both by their usual entries.
+    An empty or None field means as on screen. `names` renames layers in the legend and `hidden` leaves layers
+    out. Both refer to a layer by its usual name.
     """
 
     width: Size = 120.0

@@ -54,8 +54,8 @@ class Revision:
 
 
 @dataclass(frozen=True, eq=False)
-class _Home:
-    """The file of some `data`, and what it held when last seen. Recovered work has neither.
+class _ProjectFile:
+    """The file that some `data` are saved in, and what it held when last seen. Recovered work has no file.
 
     Saving there again keeps its `columns`, used or not, since it may be their only copy.
     """
@@ -74,7 +74,7 @@ class Projects(QObject):
     def __init__(self, window: Window, recent: RecentFiles) -> None:
         super().__init__(window)
         self._window, self._recent = window, recent
-        self._homes: dict[Document, _Home] = {}
+        self._files: dict[Document, _ProjectFile] = {}
         self._attachments: dict[Document, dict[str, Attachment]] = {}
         self._opening = Lane(window.runner, self)
         self._saving = False
@@ -96,20 +96,17 @@ class Projects(QObject):
 
     def path_of(self, document: Document) -> Path | None:
         """The project file of the document's data. Other data never takes that file's place unasked."""
-        home = self._home_of(document)
-        return None if home is None else home.path
+        file = self._file_of(document)
+        return None if file is None else file.path
 
     def revision_of(self, document: Document) -> Revision:
         attached = {name: item.take() for name, item in self._attachments.get(document, {}).items()}
         return Revision(document.state, attached, FigureStyle.of(self._view_of(document).figure))
 
     def snapshot(self, document: Document) -> Callable[[], Project]:
-        """What gives the project of the document as it is now. Call that on a worker thread."""
-        revision, result, display = (
-            self.revision_of(document),
-            document.result,
-            self._view_of(document).display(),
-        )
+        """A function that builds the project of the document as it is now. Call that on a worker thread."""
+        revision, result = self.revision_of(document), document.result
+        display = self._view_of(document).display()
         return lambda: Project.of(revision.state, result, display=display, **revision.attached)
 
     def save(self, ask: bool = False) -> None:
@@ -117,14 +114,14 @@ class Projects(QObject):
         if (document := self._window.document) is None:
             return
         self._wait_for_saving()
-        home = self._home_of(document) or _Home(None)
-        path, keep = home.path, home.columns
+        file = self._file_of(document) or _ProjectFile(None)
+        path, keep = file.path, file.columns
         if ask or path is None:
             chosen = ask_columns_to_keep(self._window, document.state)
             if chosen is None or (path := self._ask_where()) is None:
                 return
             keep = chosen
-        stamp = home.stamp if path == home.path else None
+        stamp = file.stamp if path == file.path else None
         if stamp is not None and changed_on_disk(path, stamp):
             choice, stamp = ask_about_conflict(self._window, path), None
             if choice != Choice.Yes:
@@ -145,15 +142,17 @@ class Projects(QObject):
         for name, attachment in self._attachments.get(document, {}).items():
             attachment.restore(getattr(project, name))
         if path is None:
-            self._settle_in(document, _Home(_identity(document)))
+            self._bind_to_file(document, _ProjectFile(_identity(document)))
         else:
             self._recent.add(path)
             if project.lesson is None:  # Ctrl+S must not turn a lesson into a plain project
                 source = project.state.source
                 columns = source.table.names if isinstance(source, TableSource) else ()
-                self._settle_in(
+                self._bind_to_file(
                     document,
-                    _Home(_identity(document), path, self.revision_of(document), project.stamp, columns),
+                    _ProjectFile(
+                        _identity(document), path, self.revision_of(document), project.stamp, columns
+                    ),
                 )
         self.opened.emit(project)
         return document
@@ -170,15 +169,15 @@ class Projects(QObject):
         path = ask_destination(self._window, "Save project", (SUFFIX[1:],), what)
         return None if path is None else path.resolve()
 
-    def _home_of(self, document: Document) -> _Home | None:
-        home = self._homes.get(document)
-        return home if home is not None and home.data == _identity(document) else None
+    def _file_of(self, document: Document) -> _ProjectFile | None:
+        file = self._files.get(document)
+        return file if file is not None and file.data == _identity(document) else None
 
-    def _settle_in(self, document: Document, home: _Home) -> None:
+    def _bind_to_file(self, document: Document, file: _ProjectFile) -> None:
         def differs() -> bool:
-            return self._home_of(document) is home and not self.revision_of(document).same_as(home.revision)
+            return self._file_of(document) is file and not self.revision_of(document).same_as(file.revision)
 
-        self._homes[document], document.differs_from_file = home, differs
+        self._files[document], document.differs_from_file = file, differs
         self.refresh_mark()
 
     def _start_saving(self, document: Document, path: Path, keep: tuple[str, ...], stamp: int | None) -> None:
@@ -192,7 +191,9 @@ class Projects(QObject):
         def done(stamp: int) -> None:
             if data == _identity(document):
                 document.mark_saved(revision.state)
-            self._settle_in(document, _Home(data, path, revision, stamp, tuple(dict.fromkeys(columns))))
+            self._bind_to_file(
+                document, _ProjectFile(data, path, revision, stamp, tuple(dict.fromkeys(columns)))
+            )
             self._recent.add(path)
             self._window.say(f"Saved {path.name}. {contents(revision.state, keep)}".strip())
 
@@ -230,5 +231,6 @@ class Projects(QObject):
 
 
 def _identity(document: Document) -> Any:
+    """What tells one data set from another, while its settings, columns and edits change."""
     source = document.state.source
     return ref(source.table) if isinstance(source, TableSource) else (type(source), document.opened)

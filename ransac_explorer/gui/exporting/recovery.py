@@ -21,7 +21,7 @@ from ransac_explorer.gui.view import View
 from ransac_explorer.gui.window import Window
 
 DELAY_MILLISECONDS = 1000
-_REST_PER_WORK = 10  # so that copying a large table takes little from the fits
+_REST_PER_WORK = 10  # the pause after a copy, over its duration: a large table must not slow the fits
 
 
 class Recovery(QObject):

@@ -1,4 +1,4 @@
-"""The exports of a settled answer. Each runs on a worker thread, where its imports cost no frame."""
+"""The exports of a finished fit. Each runs on a worker thread, so its slow imports never stall the window."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""The large plot: the rows, and the model of the moment among those it is compared with."""
+"""The large plot: the rows, the model at the current step, and the curves that it is compared with."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -16,14 +16,14 @@ from ransac_explorer.gui.plots.canvas import Mark
 from ransac_explorer.gui.plots.colour_bar import ColourBar
 from ransac_explorer.gui.plots.marks import Band, Line, Rule, Text
 from ransac_explorer.gui.plots.picture import Picture, Placed
-from ransac_explorer.gui.plots.points import MOST_SYMBOLS, Points
+from ransac_explorer.gui.plots.points import FILLED_SYMBOLS, MOST_SYMBOLS, Points
 from ransac_explorer.gui.plots.squares import Squares
 from ransac_explorer.gui.theme import series
 from ransac_explorer.state.state import Blank, Rows
 
 FADING_TRIALS = 8
 _STRUCTURE_COLOURS = 0, 2, 4, 3, 6, 7, 5, 9, 1, 8  # those most like an outlier's come last
-_STRUCTURE_SYMBOLS, _MOST_NAMED = ("dot", "square", "up", "diamond", "down", "star"), 10
+_MOST_NAMED = 10  # structures in the legend
 _SHEET = (0.0, 10.0)
 
 
@@ -82,24 +82,28 @@ def curves_of(moment: Moment, grid: Floats, colour: str) -> list[tuple[str, Floa
 def classed_points(x: Floats, y: Floats, moment: Moment, size: float, named: bool = True) -> list[Mark]:
     """The rows as the moment divides them, in the same colours and shapes in every plot."""
     inside, outside = moment.members, ~moment.members
+
+    def entry(name: str) -> str:
+        return name if named else ""
+
     if moment.stage == TRIALS:
-        agreeing = Points(x[inside], y[inside], "trial", size=size + 3.5, hollow=True, label="agrees" * named)
-        return [
-            *[agreeing] * (moment.phase == COUNT),
-            *_voted_points(x, y, moment, size, "votes so far" * named),
-        ]
+        voted = _voted_points(x, y, moment, size, entry("votes so far"))
+        if moment.phase != COUNT:
+            return voted
+        agreeing = Points(x[inside], y[inside], "trial", size=size + 3.5, hollow=True, label=entry("agrees"))
+        return [agreeing, *voted]
     if has_several(moment):
         labels = moment.result.verdict.labels
-        marks = [
+        marks: list[Mark] = [
             Points(
-                x[outside], y[outside], "outlier", "cross", size - 1, 0.55, edge=True, label="outlier" * named
+                x[outside], y[outside], "outlier", "cross", size - 1, 0.55, edge=True, label=entry("outlier")
             )
         ]
         for label in range(len(moment.result.structures)):
-            own, symbol = labels == label, _STRUCTURE_SYMBOLS[label % len(_STRUCTURE_SYMBOLS)]
-            name = f"structure {label}" * (named and label < _MOST_NAMED)
+            own, symbol = labels == label, FILLED_SYMBOLS[label % len(FILLED_SYMBOLS)]
+            name = entry(f"structure {label}") if label < _MOST_NAMED else ""
             marks.append(Points(x[own], y[own], structure_colour(label), symbol, size, edge=True, label=name))
-        return [*marks]
+        return marks
     looks = {
         START: (("start", "starting set"), ("unjudged", "dot", "left out")),
         REFINEMENT: (("inlier", "in the set"), ("unjudged", "dot", "left out")),
@@ -107,8 +111,8 @@ def classed_points(x: Floats, y: Floats, moment: Moment, size: float, named: boo
     }
     (colour, name), (other_colour, symbol, other_name) = looks[moment.stage]
     return [
-        Points(x[inside], y[inside], colour, size=size, edge=True, label=name * named),
-        Points(x[outside], y[outside], other_colour, symbol, size, 0.8, edge=True, label=other_name * named),
+        Points(x[inside], y[inside], colour, size=size, edge=True, label=entry(name)),
+        Points(x[outside], y[outside], other_colour, symbol, size, 0.8, edge=True, label=entry(other_name)),
     ]
 
 
@@ -147,7 +151,9 @@ def data_marks(
         else _curves(moment, projection, shown, colour)
     )
     if moment.phase != COUNT:  # the curve comes with the fit, and its band with the count
-        later = {moment.band_name, *[model_name(moment, colour)] * (moment.phase == DRAW)}
+        later = {moment.band_name}
+        if moment.phase == DRAW:
+            later.add(model_name(moment, colour))
         model = [mark for mark in model if mark.label not in later]
     if has_several(moment) and projection.grid is None:  # each has a band of its own
         model = [mark for mark in model if not isinstance(mark, Band)]
@@ -209,7 +215,7 @@ def _curves(moment: Moment, projection: Projection, shown: Comparisons, colour: 
             marks.append(
                 Line(x, on_grid("other", shown.other[1]), shown.other[0], 1.4, label=f"{shown.other[0]} fit")
             )
-    name = model_name(moment, colour) * (len(curves) == 1)
+    name = model_name(moment, colour) if len(curves) == 1 else ""
     marks += [Line(x, y, own, 2.6, label=name) for own, y, _ in curves]
     if shown.truth is not None:
         marks.append(Line(x, on_grid("truth", shown.truth), "truth", 1.6, "dot", label="truth"))
@@ -247,7 +253,7 @@ def bare_picture(rows: Rows | None, message: str, key: Any) -> Picture:
 
 
 def on_sheet(rows: Rows, x: Axis, y: Axis) -> tuple[Axis, Axis]:
-    """A drawing keeps its whole sheet in view, so that the axes never move under the pen."""
+    """The axes to use. A drawing gets fixed ones, which never move while points are added."""
     if isinstance(rows.sample, Blank):
         problem = rows.problem
         for_x, for_y = (

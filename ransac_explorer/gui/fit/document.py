@@ -171,6 +171,6 @@ def _with_valid_sharing(state: State) -> State:
         elif settings.asked_model == "linear":
             selection = state.source.selection
             names = [f"log₁₀ {name}" if name in selection.log else name for name in selection.inputs]
-            names += ["intercept", *["slope"] * (len(names) == 1)]
+            names += ["intercept", "slope"] if len(names) == 1 else ["intercept"]
     shared = tuple(name for name in settings.shared if name in names)
     return state if shared == settings.shared else replace(state, settings=replace(settings, shared=shared))

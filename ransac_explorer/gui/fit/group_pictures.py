@@ -29,17 +29,9 @@ from ransac_explorer.gui.plots.canvas import Mark
 from ransac_explorer.gui.plots.error_bars import ErrorBars
 from ransac_explorer.gui.plots.marks import Band, Line, Rule, joined
 from ransac_explorer.gui.plots.picture import Picture, Placed
-from ransac_explorer.gui.plots.points import MOST_SYMBOLS, Points
+from ransac_explorer.gui.plots.points import FILLED_SYMBOLS, MOST_SYMBOLS, Points
 from ransac_explorer.gui.theme import series
 
-_SYMBOLS = (
-    "dot",
-    "square",
-    "up",
-    "diamond",
-    "down",
-    "star",
-)  # with ten colours, no two named groups look alike
 _MOST_NAMED, _MOST_BANDS, _MOST_CURVES = 12, 4, 60
 _CURVE_POINTS, _FEWEST_POINTS, _MOST_POINTS = 12_000, 150, 2000  # over all the curves, and on each
 _NOWHERE = np.full(1, np.nan)
@@ -80,10 +72,8 @@ class GroupLayout:
             self.members[group.rows] = place
         if kind in CURVES:
             column = int(problem.group == 0)
-            self._variable, self._values = (
-                problem.variables[column],
-                np.ascontiguousarray(problem.inputs[:, column]),
-            )
+            self._variable = problem.variables[column]
+            self._values = np.ascontiguousarray(problem.inputs[:, column])
             x, y, across = self._values, problem.target, self._variable
         else:
             x, across = result.fitted, _renamed(target, "predicted")
@@ -101,7 +91,8 @@ class GroupLayout:
         """Each curve keeps to its own group's stretch of the input."""
         if self.kind not in CURVES:
             return []
-        count, traces = min(max(_CURVE_POINTS // max(len(groups), 1), _FEWEST_POINTS), _MOST_POINTS), []
+        count = min(max(_CURVE_POINTS // max(len(groups), 1), _FEWEST_POINTS), _MOST_POINTS)
+        traces = []
         for group in groups:
             if group.fit is not None:
                 x, inputs = self._grid(self._values[group.rows], count)
@@ -125,7 +116,7 @@ class GroupLayout:
         return x, x.round() if self._variable.kind == "category" else x
 
     def guides(self) -> list[Mark]:
-        """What stands for the fit where it is no curve."""
+        """The reference line of a plot that shows no curve."""
         if self.kind == PREDICTED:
             ends = np.array(self.projection.x.limits)
             return [Line(ends, ends, "muted", 1.2, label="a perfect fit")]
@@ -155,10 +146,12 @@ class GroupLayout:
                     for _, rows in rows_by_level(self.members[good].astype(float))
                 ]
                 across, up, deviations = map(np.concatenate, zip(*parts, strict=True))
-                marks += [
-                    ErrorBars(across, up, deviations, colour=colour if opacity == 1 else "border", label="")
-                ] * (len(across) <= MOST_SYMBOLS)
-            name, symbol = self.name(groups[look]) * named, _SYMBOLS[look % len(_SYMBOLS) * few]
+                if len(across) <= MOST_SYMBOLS:
+                    bar_colour = colour if opacity == 1 else "border"
+                    marks.append(ErrorBars(across, up, deviations, colour=bar_colour, label=""))
+            name = self.name(groups[look]) if named else ""
+            # There are only ten colours, so the symbol too tells named groups apart.
+            symbol = FILLED_SYMBOLS[look % len(FILLED_SYMBOLS)] if few else "dot"
             marks.append(Points(across, up, colour, symbol, size, opacity, edge=True, label=name))
             marks.append(Points(x[bad], y[bad], colour, "cross", size + 3, opacity, edge=True, label=name))
         unjudged = shown & ~outcome.accepted & ~outcome.flagged
@@ -171,26 +164,27 @@ class GroupLayout:
                     size=size,
                     opacity=opacity,
                     hollow=True,
-                    label="no fit" * named,
+                    label="no fit" if named else "",
                 )
             )
         return marks
 
     def legend(self, means: bool, names: bool = False) -> list[Mark]:
-        """Entries that draw nothing: the groups in their order, and what each has in its own colour."""
+        """Marks that only add legend entries: the groups in order, and the kinds of mark that all use."""
         entries: list[Mark] = [
             Points(_NOWHERE, _NOWHERE, label=self.name(group))
             for group in self.result.groups[:_MOST_NAMED]
             if names
         ]
-        entries += [ErrorBars(_NOWHERE, _NOWHERE, _NOWHERE, label="mean ± SD")] * means
-        return entries + [Points(_NOWHERE, _NOWHERE, "ink", "cross", 8, label="outlier")] * bool(
-            self.result.outcome.flagged.any()
-        )
+        if means:
+            entries.append(ErrorBars(_NOWHERE, _NOWHERE, _NOWHERE, label="mean ± SD"))
+        if self.result.outcome.flagged.any():
+            entries.append(Points(_NOWHERE, _NOWHERE, "ink", "cross", 8, label="outlier"))
+        return entries
 
     def name(self, group: Group) -> str:
         """Its entry in the legend, and its layer in a figure. Too many would crowd out the plot."""
-        return group.name[:40] * (len(self.result.groups) <= _MOST_NAMED)
+        return group.name[:40] if len(self.result.groups) <= _MOST_NAMED else ""
 
 
 def together(layout: GroupLayout, focus: Group | None, means: bool) -> Picture:
@@ -201,10 +195,8 @@ def together(layout: GroupLayout, focus: Group | None, means: bool) -> Picture:
     drawn = list(dict.fromkeys([*groups[:_MOST_CURVES], *([focus] if focus else [])]))
     bands, behind, curves = list[Mark](), list[Mark](), list[Mark]()
     for trace in layout.traces(drawn):
-        colour, cyclic = (
-            group_colour(groups.index(trace.group)),
-            trace.group.fit and trace.group.fit.predictor.curve.periods,
-        )
+        colour = group_colour(groups.index(trace.group))
+        cyclic = trace.group.fit and trace.group.fit.predictor.curve.periods
         if focus not in (None, trace.group):
             behind.append(Line(trace.x, trace.y, colour, 1, opacity=_FADED, label=layout.name(trace.group)))
             continue
@@ -219,9 +211,9 @@ def together(layout: GroupLayout, focus: Group | None, means: bool) -> Picture:
             )
         )
         if focus or len(groups) <= _MOST_BANDS:
-            bands += confidence_band(trace, colour, "95% confidence") + _limits(trace) * (
-                focus is not None and errors is None
-            )
+            bands += confidence_band(trace, colour, "95% confidence")
+            if focus is not None and errors is None:
+                bands += _limits(trace)
     if errors is not None and layout.kind != RESIDUALS and not means and front.sum() <= MOST_SYMBOLS:
         bands.append(ErrorBars(x[front], y[front], errors[front]))
     means = means and layout.kind in CURVES
@@ -242,10 +234,11 @@ def together(layout: GroupLayout, focus: Group | None, means: bool) -> Picture:
         *layout.legend(means, names=True),
         *forced_marks(x, y, result.problem.forced),
     ]
-    cut = f"curves for the first {_MOST_CURVES} of {len(groups):,} groups" * (
-        len(groups) > _MOST_CURVES and bool(curves)
-    )
-    note = cut if focus is None else f"{result.predictor.group_variable.name} = {focus.name}"
+    note = ""
+    if focus is not None:
+        note = f"{result.predictor.group_variable.name} = {focus.name}"
+    elif curves and len(groups) > _MOST_CURVES:
+        note = f"curves for the first {_MOST_CURVES} of {len(groups):,} groups"
     return Picture(
         marks,
         layout.projection.x,

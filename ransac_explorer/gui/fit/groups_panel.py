@@ -16,12 +16,12 @@ from ransac_explorer.gui.fit.document import FitDocument
 from ransac_explorer.gui.fit.group_pictures import group_colour
 from ransac_explorer.gui.fit.parameter_sliders import ParameterSliders
 from ransac_explorer.gui.fit.read_off import ReadOff
+from ransac_explorer.gui.fit.results_panel import quoted
 from ransac_explorer.gui.fit.row_account import RowAccount
 from ransac_explorer.gui.panels.parameter_browser import ParameterBrowser
 from ransac_explorer.gui.panels.parameter_pages import FitLine, group_lines, parameter_page
 from ransac_explorer.gui.panels.row_pages import Page
 from ransac_explorer.gui.panels.widgets import Button, Fold, Switch, card, holder, label, row, styled, tip
-from ransac_explorer.gui.plots.axes import show_quoted
 from ransac_explorer.gui.runner import Lane, Runner
 
 TOGETHER, PANELS = "Together", "Panels"
@@ -46,12 +46,8 @@ class GroupsPanel(QScrollArea):
         self._model: Any = None
         self.browser, self.switch = ParameterBrowser(self, narrow=True), Switch(_LAYOUTS)
         self.switch.show_value(TOGETHER)
-        self.equation, self.counts, self.shared = (
-            label(wrap=True),
-            label(kind="muted", wrap=True),
-            label(wrap=True),
-        )
-        self.test = label(wrap=True)
+        self.equation, self.shared, self.test = (label(wrap=True) for _ in range(3))
+        self.counts = label(kind="muted", wrap=True)
         self.copy = Button("copy", hint="Copy the results sheet as text.", kind="link")
         self.figure = Button("Figure…", hint="Lay out the large plot for print, and save it.", kind="link")
         self.everything = Button("show all", hint="Bring the other groups back.", kind="link")
@@ -107,14 +103,13 @@ class GroupsPanel(QScrollArea):
 
     def _show(self, found: tuple[GroupedResult, list[FitLine], Page]) -> None:
         result, lines, page = found
-        self._result, sheet, table, order = result, result.sheet, self.browser.table, self.panel_order
+        self._result = result
+        sheet, table, order = result.sheet, self.browser.table, self.panel_order
         self.equation.setText((sheet.equation or sheet.model)[:_MOST_LETTERS])
         self.counts.setText(sheet.counts)
         self.browser.show(lines, page)
-        line, frame = (
-            table.verticalHeader().defaultSectionSize(),
-            2 * table.horizontalHeader().sizeHint().height() - 8,
-        )
+        line = table.verticalHeader().defaultSectionSize()
+        frame = 2 * table.horizontalHeader().sizeHint().height() - 8
         table.setMinimumHeight(frame + line * min(max(len(lines), _FEWEST_LINES), _MOST_LINES))
         table.setMaximumHeight(frame + line * max(len(lines), _FEWEST_LINES))
         self._show_sharing(result)
@@ -126,28 +121,18 @@ class GroupsPanel(QScrollArea):
         terms = result.fits[0][1].predictor.coefficients or ()
         self._model = _common_model(result)
         equation, can_share = equation_of(self._model), self._model is not None
-        names = [item.name for item in terms if can_share and not (equation and item.name in equation.fixed)][
-            :_MOST_TICKS
-        ]
+        fixed = equation.fixed if equation else ()
+        names = [item.name for item in terms if can_share and item.name not in fixed][:_MOST_TICKS]
         if names != list(self.ticks):
             self._make_ticks(names)
         for name, tick in self.ticks.items():
             tick.setChecked(any(item.name == name for item in result.shared))
-        values = [
-            "{} = {} ± {} ({} to {})".format(
-                item.name,
-                *(
-                    show_quoted(number, item.standard_error)
-                    for number in (item.value, item.standard_error, item.lower, item.upper)
-                ),
-            )
-            for item in result.shared
-        ]
+        values = ["{} = {} ± {} ({} to {})".format(item.name, *quoted(item)) for item in result.shared]
         test = result.sharing_test
         styled(self.test, "problem" if test and not test.justified else "muted")
         for widget, text in (
             (self.shared, "\n".join(values)),
-            (self.test, test.text if test else _CANNOT_SHARE * (not can_share)),
+            (self.test, test.text if test else "" if can_share else _CANNOT_SHARE),
         ):
             widget.setText(text)
             widget.setVisible(bool(text))
@@ -204,9 +189,13 @@ def _common_model(result: GroupedResult) -> Any:
     """The equation or the line that was asked for, or that every group chose; None if there is none."""
     if is_equation(result.settings.model):
         return result.settings.model
-    models = {fit.predictor.curve.model.equation or fit.predictor.description for _, fit in result.fits}
-    model = models.pop() if len(models) == 1 else None
-    return model if model == "linear" or is_equation(model) else None
+    from ransac_explorer.models.polynomial import LINEAR, Polynomial  # loads numba
+
+    models = [fit.predictor.curve.model for _, fit in result.fits]
+    if all(isinstance(model, Polynomial) and model.degree == 1 for model in models):
+        return LINEAR.name
+    equations = {model.equation for model in models}
+    return equations.pop() if len(equations) == 1 else None
 
 
 def _listed(result: GroupedResult, run: Run) -> tuple[GroupedResult, list[FitLine], Page]:

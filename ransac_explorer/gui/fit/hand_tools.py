@@ -40,11 +40,8 @@ def unavailable_tools(scene: Scene) -> dict[str, str]:
         spray = "Points can be added to data with one input, in the plot of data and fit."
     elif grouped and scene.group is None:
         spray = "Choose the group to add points to."
-    return {
-        "spray": spray,
-        "trial": trial,
-        "drag": "Points cannot be dragged in this plot." * (tiled or not moves_target(scene.kind)),
-    }
+    drag = "Points cannot be dragged in this plot." if tiled or not moves_target(scene.kind) else ""
+    return {"spray": spray, "trial": trial, "drag": drag}
 
 
 def _shifted(scene: Scene | None, values: Floats, dx: float, dy: float) -> Floats:

@@ -42,11 +42,8 @@ class EquationBox(QLineEdit):
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)
         if self.mistake is not None:
-            advance, text, cursor = (
-                QFontMetricsF(self.font()).horizontalAdvance,
-                self.text(),
-                self.cursorRect(),
-            )
+            advance = QFontMetricsF(self.font()).horizontalAdvance
+            text, cursor = self.text(), self.cursorRect()
             left = (
                 cursor.center().x() + advance(text[: self.mistake]) - advance(text[: self.cursorPosition()])
             )

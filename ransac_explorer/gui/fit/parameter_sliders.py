@@ -12,8 +12,11 @@ from ransac_explorer.core.sheet import Coefficient
 from ransac_explorer.gui.fit.document import FitDocument
 from ransac_explorer.gui.panels.controls import Slider, Span
 from ransac_explorer.gui.panels.widgets import Fold, OneLine, column, holder, label, row, styled, tip
+from ransac_explorer.gui.texts import typed_number
 
-_STEPS, _RATIO, _ERRORS = 200, 10.0, 4.0  # a slider spans this ratio, or at least so many errors, each way
+_STEPS = 200
+_RATIO = 10.0  # the slider of a positive parameter reaches this factor each way
+_ERRORS = 4.0  # any other reaches the value's own size or this many standard errors, whichever is more
 
 
 class ParameterRow(QWidget):
@@ -140,7 +143,4 @@ class ParameterSliders(QWidget):
 def _numbers(value: Any) -> Any:
     if isinstance(value, tuple):
         return tuple(map(_numbers, value))
-    try:
-        return float(value.replace("−", "-")) if isinstance(value, str) else value
-    except ValueError:
-        raise ValueError(f"'{str(value)[:30]}' is not a number.") from None
+    return typed_number(value) if isinstance(value, str) else value

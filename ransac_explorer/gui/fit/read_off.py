@@ -94,7 +94,8 @@ class ReadOff(QWidget):
             f"<td>{low and f'{low} to {high}'} <i>{remark}</i></td></tr>"
             for given, found, low, high, remark in (map(html.escape, item) for item in readings[:_LISTED])
         ]
-        more = f"and {len(readings) - _LISTED:,} more, which “copy” includes" * (len(readings) > _LISTED)
+        unlisted = len(readings) - _LISTED
+        more = f"and {unlisted:,} more, which “copy” includes" if unlisted > 0 else ""
         self.table.setText(f"<table width='100%'>{''.join(lines)}</table>{more}")
         self.table.setVisible(bool(readings))
         self.copy.setVisible(bool(readings))
@@ -134,18 +135,14 @@ def _read(predictor: Any, text: str, inverse: bool, run: Run) -> Readings:
             *reading_off.interval(predictor, given[:, None], 0.95, "confidence"),
         )
     outside = reading_off.extrapolated(predictor, (found[0] if inverse else given)[:, None])
-    lacking = "", "", "", "reached never, or twice" if inverse else "no value"
-    return [
-        (
-            word,
-            *(
-                lacking
-                if np.isnan(ends[0])
-                else (*(_shown(answer, end) for end in ends), "extrapolated" * far)
-            ),
-        )
-        for word, ends, far in zip(words, np.transpose(found), outside.tolist(), strict=True)
-    ]
+    readings: Readings = []
+    for word, numbers, is_outside in zip(words, np.transpose(found), outside.tolist(), strict=True):
+        if np.isnan(numbers[0]):
+            readings.append((word, "", "", "", "reached never, or twice" if inverse else "no value"))
+        else:
+            texts = (_shown(answer, number) for number in numbers)
+            readings.append((word, *texts, "extrapolated" if is_outside else ""))
+    return readings
 
 
 def _number(word: str) -> float:

@@ -30,8 +30,9 @@ Function = Callable[[Floats], Floats]
 class Moment:
     """One step. `members` are the rows that agree with a trial, that a round is trained on, or the inliers.
 
-    `index` is that of the trial or the round, and `supports` are the votes of the first `n_trials`.
-    A trial has got as far as its `phase`. One by hand is the only trial of `own`, once it has its rows.
+    `index` is that of the trial or the round, and `supports` are the votes of the first `n_trials`. `phase`
+    says how far a trial has got. For a trial by hand, `picked` holds the rows that were clicked and, once
+    there are enough, `own` holds that one trial.
     """
 
     result: Result
@@ -43,12 +44,12 @@ class Moment:
     predict: Function
     threshold: float
     phase: str = COUNT
-    picked: Ints | None = None  # by hand
+    picked: Ints | None = None
     own: "Votes | None" = None
 
     @property
     def votes(self) -> "Votes":
-        """Those that hold the trial on show."""
+        """The `Votes` that the trial on show belongs to."""
         return self.own or self.result.votes
 
     @property
@@ -139,7 +140,7 @@ class Moment:
 
 
 def place_of_trial(trial: int, stepped: bool) -> Place:
-    """Where it has been counted."""
+    """The timeline's place at which this trial has been counted."""
     return (STEPPED, len(PHASES) * (trial + 1) - 1) if stepped else (TRIALS, trial)
 
 

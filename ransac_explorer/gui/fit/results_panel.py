@@ -175,7 +175,9 @@ def _table(sheet: Sheet) -> str:
 
 def _structures(result: Result) -> str:
     """Each one's parameters, under a heading in its colour."""
-    muted, lines, several = themes.current.colour("muted").name(), [], len(result.structures) > 1
+    muted = themes.current.colour("muted").name()
+    several = len(result.structures) > 1
+    lines = []
     for place, item in enumerate(result.structures):
         colour = themes.current.colour(structure_colour(place) if several else "inlier").name()
         name = f"structure {place}" if several else html.escape(item.description)
@@ -193,7 +195,7 @@ def _structures(result: Result) -> str:
 
 
 def _to_its_error(value: float, error: float) -> str:
-    """So that a part near 0 gets no more decimals than the others."""
+    """Rounded to the error's second digit, so that a coordinate near 0 gets no more decimals than others."""
     decimals = 1 - math.floor(math.log10(error)) if 0 < error < math.inf else 0
     return (
         f"{round(value, decimals) + 0.0:,.{decimals}f}".replace("-", "−")
@@ -202,11 +204,14 @@ def _to_its_error(value: float, error: float) -> str:
     )
 
 
+def quoted(item: Coefficient) -> list[str]:
+    """Its value, standard error and interval's ends, each with as many digits as that error warrants."""
+    numbers = item.value, item.standard_error, item.lower, item.upper
+    return [show_quoted(number, item.standard_error) for number in numbers]
+
+
 def _cell(item: Coefficient, muted: str) -> str:
-    if item.lower == item.upper and not item.standard_error:
+    if item.is_fixed:
         return f"{show_number(item.value, 5)} <span style='color:{muted}'>fixed</span>"
-    value, error, lower, upper = (
-        show_quoted(number, item.standard_error)
-        for number in (item.value, item.standard_error, item.lower, item.upper)
-    )
+    value, error, lower, upper = quoted(item)
     return f"<b>{value}</b> ±&nbsp;{error}<br><span style='color:{muted}'>{lower} to {upper}</span>"

@@ -28,11 +28,9 @@ class RowAccount(QWidget):
         super().__init__()
         self._document, self._lane = document, Lane(runner, self)
         self.parts: list[Part] = []
-        self.heading, self.reason, self.table = (
-            label(kind="heading", wrap=True),
-            label(kind="muted", wrap=True),
-            label(wrap=True),
-        )
+        self.heading = label(kind="heading", wrap=True)
+        self.reason = label(kind="muted", wrap=True)
+        self.table = label(wrap=True)
         self.table.setTextFormat(Qt.TextFormat.RichText)
         self.setLayout(column(self.heading, self.reason, self.table, spacing=2))
         for signal in (document.selection_changed, document.settled, themes.changed):
@@ -105,7 +103,7 @@ def _table(parts: list[Part], sums: dict[str, float]) -> str:
         _line(f"<b>{html.escape(name)}</b>", f"<b>{show_number(value)}</b>") for name, value in sums.items()
     )
     lines = [
-        _line(html.escape(name), "+" * (added > 0) + show_number(added, 3), _bar(added / longest))
+        _line(html.escape(name), ("+" if added > 0 else "") + show_number(added, 3), _bar(added / longest))
         for name, added in parts
     ]
     return f"<table width='100%' cellspacing='0'>{''.join([first, *lines, *last])}</table>"
@@ -117,13 +115,12 @@ def _line(name: str, value: str, bars: str = "<td colspan='2'></td>") -> str:
 
 def _bar(share: float) -> str:
     """Two cells, with a bar from the line between them to the left or to the right."""
-    width, colour = (
-        max(round(abs(np.nan_to_num(share)) * _LONGEST_BAR), 1),
-        themes.current.colour("inlier").name(),
-    )
+    width = max(round(abs(np.nan_to_num(share)) * _LONGEST_BAR), 1)
+    colour = themes.current.colour("inlier").name()
     side = "left" if share > 0 else "right"
     bar = (
         f"<table align='{side}' cellspacing='0' cellpadding='0' style='margin-top:3px'><tr>"
         f"<td width='{width}' bgcolor='{colour}' style='font-size:7px'></td></tr></table>"
     )
-    return "".join(f"<td width='{_LONGEST_BAR}'>{bar * (side == own)}</td>" for own in ("right", "left"))
+    cells = ("", bar) if share > 0 else (bar, "")
+    return "".join(f"<td width='{_LONGEST_BAR}'>{cell}</td>" for cell in cells)

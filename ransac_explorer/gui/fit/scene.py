@@ -61,7 +61,7 @@ class Request:
     truth: bool = False
     followed: tuple[int, ...] = ()
     opened: int = 0
-    results: bool = False  # the answer comes first, and the algorithm second
+    results: bool = False  # whether the Results tab is on show, and not Consensus
     means: bool = False
     focus: str | None = None  # a group's name
     panels: tuple[str, ...] | None = None  # for small multiples: the groups' names in order, if that is known
@@ -98,7 +98,7 @@ class Scene:
 
 
 class Director:
-    """Makes scenes, keeping whatever one step of the timeline can leave for the next."""
+    """Makes scenes. It keeps the plain fit between them; an answer's `details` keep other costly parts."""
 
     def __init__(self) -> None:
         self._plain: dict[bool, tuple[Any, Function | None]] = {}
@@ -222,14 +222,14 @@ class Director:
             own = Rows(alone.problem, rows.ids[group.rows], rows.origin[group.rows], rows.sample)
             memo["alone"] = group, Answer(answer.state, own, alone, Details())
         scene = self._scene(memo["alone"][1], replace(request, focus=group.name), None, None)
-        title = (
-            f"{result.predictor.group_variable.name} = {group.name}{', fitted alone' * bool(result.shared)}"
-        )
+        title = f"{result.predictor.group_variable.name} = {group.name}"
+        if result.shared:
+            title += ", fitted alone"
         pictures = {**scene.pictures, "data": replace(scene.pictures["data"], title=title)}
         return replace(scene, answer=answer, pictures=pictures, curve_inputs=None, curve_x=None, group=group)
 
     def _plain_fit(self, result: Result, preview: bool) -> Function | None:
-        """Moving σ or H mostly leaves it as it is, so it is kept from one answer to the next."""
+        """The least-squares fit to every row. Moving σ or H seldom changes it, so it is kept."""
         from ransac_explorer.consensus.plain import plain_fit, stiffness_guide
 
         key = result.problem, result.family, stiffness_guide(result.family, result.predictor.curve)
@@ -257,7 +257,7 @@ def _facing(box: Box, camera: Camera) -> Floats:
 def _small_pictures(
     answer: Answer, rows: Rows, request: Request, replay: Replay, moment: Moment
 ) -> dict[str, Picture]:
-    """Until a trial has been counted they stay as they were, so as not to give its count away."""
+    """The four small plots. They show the trial before until this one is counted, so as not to spoil it."""
     if moment.phase != COUNT:
         before = _small_pictures(answer, rows, request, replay, replay.at((TRIALS, moment.index - 1)))
         return (
@@ -287,11 +287,10 @@ def _focus(result: GroupedResult, request: Request) -> Group | None:
 def _all_groups(answer: Answer, rows: Rows, request: Request) -> Scene:
     result, offered = answer.result, group_kinds(answer.result)
     kind = request.kind if request.kind in offered else _usual_kind(result.fits[0][1].predictor, offered)
-    layout, focus = (
-        answer.details.kept(kind, lambda: GroupLayout(result, rows.ids, kind)),
-        _focus(result, request),
-    )
-    pictures, key = _blank_diagnostics(), _key(rows, replace(request, focus=None), kind)
+    layout = answer.details.kept(kind, lambda: GroupLayout(result, rows.ids, kind))
+    focus = _focus(result, request)
+    pictures = _blank_diagnostics()
+    key = _key(rows, replace(request, focus=None), kind)
     if request.panels is None:
         large = together(layout, focus, request.means)
         if kind in CURVES and len(rows.ids) <= MOST_SYMBOLS:

@@ -1,4 +1,4 @@
-"""The large plot for shapes: points on equal axes, flat or in space, with the shape of the moment."""
+"""The large plot for shapes: points on equal axes, flat or in space, with the current step's shape."""
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -47,17 +47,15 @@ def project_points(result: Result, kind: str) -> Projection:
         axis_for(variable, values, result.inlier_mask | bulk(values))
         for variable, values in zip(problem.variables, columns, strict=True)
     ]
-    (low, high), box, placing = (
-        np.array([axis.limits for axis in axes]).T,
-        None,
-        _flat(*_FLAT.get(kind, (0, 1))),
-    )
+    low, high = np.array([axis.limits for axis in axes]).T
+    shown = list(_FLAT.get(kind, (0, 1)))
+    placing, box = _flat(*shown), None
     if kind == SPACE:
         margins = np.maximum(_THINNEST_BOX * (high - low).max() - (high - low), 0) / 2
         low, high = low - margins, high + margins
         box = Box(problem.variables, low, high, (high - low) / (high - low).max())
         placing = box.place
-    shown, places = list(_FLAT.get(kind, (0, 1))), placing(columns)
+    places = placing(columns)
     middle = low / 2 + high / 2
     middle[shown] = 0
     return Projection(
@@ -102,13 +100,15 @@ def _shapes(moment: Moment, colour: str, placing: Placing) -> Iterator[Mark]:
                 x, y = outline(curve)
                 yield Line(x, y, own, 1, "dot")
             points = outline(curve, item.extent)
-            yield from _drawn(points, placing, own, name * alone, scene.limit(item), "band" * alone)
+            entry, band = (name, "band") if alone else ("", "")
+            yield from _drawn(points, placing, own, entry, scene.limit(item), band)
         return
     if moment.stage != TRIALS:
         curve = result.rounds[moment.index].curve
     else:
         curve = trial_shape(moment.votes, family, moment.index)
-        for age in range(min(moment.index, FADING_TRIALS) * is_flat, 0, -1):
+        n_fading = min(moment.index, FADING_TRIALS) if is_flat else 0
+        for age in range(n_fading, 0, -1):
             x, y = outline(trial_shape(votes, family, moment.index - age))
             yield Line(x, y, "muted", 1, opacity=0.5 * 0.75**age)
         if is_flat and moment.best_trial is not None:

@@ -18,6 +18,7 @@ from ransac_explorer.gui.plots.error_bars import ErrorBars
 from ransac_explorer.gui.plots.marks import Band, Line, Rule, Text
 from ransac_explorer.gui.plots.picture import Picture, Placed
 from ransac_explorer.gui.plots.points import Points
+from ransac_explorer.gui.texts import shortened
 
 PAGE = 20
 _ACROSS, _UP = (0.03, 0.97), (0.02, 0.84)  # of a tile, whose top holds the name
@@ -39,7 +40,7 @@ class _Side:
         ) / (high - low)
 
     def at(self, values: Any, tile: int, clipped: bool = True) -> Floats:
-        """A value beyond the frame is on its edge, or else nowhere."""
+        """Where values lie in a tile. One beyond the frame is on its edge if `clipped`, or else NaN."""
         shares = self.shares(values)
         shares = shares.clip(0, 1) if clipped else np.where((shares < 0) | (shares > 1), np.nan, shares)
         return tile + self.span[0] + shares * (self.span[1] - self.span[0])
@@ -53,14 +54,14 @@ class _Side:
 def panels(layout: GroupLayout, order: Sequence[Group], focus: Group | None, means: bool) -> Picture:
     """The page of `order` that holds the `focus`."""
     first = order.index(focus) // PAGE * PAGE if focus else 0
-    page, places = (
-        order[first : first + PAGE],
-        {group: place for place, group in enumerate(layout.result.groups)},
-    )
+    page = order[first : first + PAGE]
+    places = {group: place for place, group in enumerate(layout.result.groups)}
     n_columns = math.ceil(math.sqrt(min(len(order), PAGE)))
     n_lines = math.ceil(min(len(order), PAGE) / n_columns)
     across, up = _Side(layout.projection.x, _ACROSS), _Side(layout.projection.y, _UP)
-    traces, marks, placed = {trace.group: trace for trace in layout.traces(page)}, list[Mark](), []
+    traces = {trace.group: trace for trace in layout.traces(page)}
+    marks: list[Mark] = []
+    placed = []
     for number, group in enumerate(page):
         tile, colour = (number % n_columns, n_lines - 1 - number // n_columns), group_colour(places[group])
         own: list[Any] = layout.guides()
@@ -74,11 +75,7 @@ def panels(layout: GroupLayout, order: Sequence[Group], focus: Group | None, mea
             _frame(tile, group is focus),
             *(part for mark in own for part in _in_tile(mark, across, up, *tile)),
         ]
-        name = (
-            group.name
-            if len(group.name) <= (most := _NAME_LETTERS // n_columns)
-            else group.name[: most - 1] + "…"
-        )
+        name = shortened(group.name, _NAME_LETTERS // n_columns)
         marks.append(Text(name, tile[0] + 0.5, tile[1] + (1 + _UP[1]) / 2 - 0.01, "ink", 0.9))
         placed.append(
             (
@@ -93,7 +90,7 @@ def panels(layout: GroupLayout, order: Sequence[Group], focus: Group | None, mea
         [*marks, *layout.legend(means)],
         across.tiled(n_columns, margin=0.02 * n_columns),
         up.tiled(n_lines, margin=0.04),
-        note=note * (len(order) > PAGE),
+        note=note if len(order) > PAGE else "",
         rows=rows,
     )
 

@@ -58,7 +58,7 @@ def _as_image(result: Result, columns: list[Floats], axes: list[Axis]) -> Projec
         return [image, ColourBar(image, result.problem.target_variable)]
 
     across = Axis(axes[0].label, (left, right + _BAR_ROOM * (right - left)), axes[0].kind, axes[0].levels)
-    note = "the image is that of the largest structure" * (len(result.structures) > 1)
+    note = "the image is that of the largest structure" if len(result.structures) > 1 else ""
     return Projection(across, axes[1], lambda _: (columns[0], columns[1]), guides, note=note)
 
 
@@ -68,17 +68,16 @@ def _in_space(result: Result, columns: list[Floats], axes: list[Axis]) -> Projec
     low, high = np.array([axis.limits for axis in (*axes, upright)]).T
     box = Box((*problem.variables, problem.target_variable), low, high, _SIDES)
     ends = [np.clip([own.min(), own.max()], *axis.limits) for own, axis in zip(columns, axes, strict=True)]
-    grid, places = (
-        _inputs(axes, [np.linspace(first, last, _MESH_GRID) for first, last in ends]),
-        box.place([*columns, problem.target]),
-    )
+    grid = _inputs(axes, [np.linspace(first, last, _MESH_GRID) for first, last in ends])
+    places = box.place([*columns, problem.target])
 
     def guides(moment: Moment, colour: str) -> list[Mark]:
         curves, marks = curves_of(moment, grid, colour), []
         for own, heights, _ in curves:
             inside = (heights >= 2 * low[2] - high[2]) & (heights <= 2 * high[2] - low[2])
             points = np.vstack([grid.T, np.where(inside, heights, np.nan)]).reshape(3, _MESH_GRID, -1)
-            marks += surface_marks(*box.place(points), own, model_name(moment, colour) * (len(curves) == 1))
+            name = model_name(moment, colour) if len(curves) == 1 else ""
+            marks += surface_marks(*box.place(points), own, name)
         return marks
 
     return Projection(axes[0], axes[1], lambda _: places, guides, box=box)

@@ -12,7 +12,7 @@ from ransac_explorer.gui.plots.picture import Picture
 from ransac_explorer.gui.plots.plot import Plot
 from ransac_explorer.gui.plots.solid import Camera, Turn, seen_by
 
-MOST_TURNED = 250_000  # points that are drawn while the hand moves; they already cover the plot
+MOST_TURNED = 250_000  # points that are drawn during a turn; so many already cover the plot
 _KEYS, _KEY_ANGLE = {"Left": (-1, 0), "Right": (1, 0), "Up": (0, -1), "Down": (0, 1)}, 0.1
 
 

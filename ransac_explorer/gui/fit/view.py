@@ -56,7 +56,7 @@ _TABS = {
 
 @dataclass(frozen=True)
 class Cover:
-    """What replaces the large plot, the column beside it and the status line, such as a gallery of columns."""
+    """What replaces the large plot, the column beside it and the status line."""
 
     centre: QWidget
     side: QWidget

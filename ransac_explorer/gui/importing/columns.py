@@ -14,6 +14,7 @@ from ransac_explorer.gui.importing.importer import Importer
 from ransac_explorer.gui.importing.inputs_list import InputsList
 from ransac_explorer.gui.importing.offers import Offers
 from ransac_explorer.gui.panels.widgets import Button, Choice, OneLine, column, label, row, styled, tip
+from ransac_explorer.gui.texts import shortened
 from ransac_explorer.state.state import TableSource
 from ransac_explorer.tables.hints import Hint
 from ransac_explorer.tables.roles import hint, left_out, left_out_in_words
@@ -121,7 +122,7 @@ class ColumnPanel(QWidget):
         self.target.show_value(target.name)
         self.target.setToolTip(tip(f"The column to predict: {target.name}"))
         self.inputs.show_selection([entry for entry in table.choices if entry is not target], selection)
-        self.names.setText(_shortened(", ".join(selection.inputs)))
+        self.names.setText(shortened(", ".join(selection.inputs), _MOST_LETTERS))
         self.names.setToolTip(self.inputs.toolTip())
         self.names.setVisible(len(selection.inputs) > 1)
         self.guess.setVisible(selection is self._importer.unconfirmed)
@@ -172,7 +173,7 @@ class ColumnPanel(QWidget):
         words = left_out_in_words(
             {name: why for name, why in left_out(table, target).items() if name not in selection.names}
         )
-        self.left_out.setText(_shortened(words))
+        self.left_out.setText(shortened(words, _MOST_LETTERS))
         self.left_out.setToolTip(tip(words[:2000]))
         self.left_out.setVisible(bool(words))
         self.offers.refresh()
@@ -215,7 +216,8 @@ class ColumnPanel(QWidget):
 
     def _scale_target(self, on: bool) -> None:
         old = self._source.selection
-        self._change(log=(*(name for name in old.log if name != old.target), *[old.target] * on))
+        inputs = tuple(name for name in old.log if name != old.target)
+        self._change(log=(*inputs, old.target) if on else inputs)
 
     def _scale_inputs(self, on: bool) -> None:
         old = self._source.selection
@@ -233,10 +235,6 @@ class ColumnPanel(QWidget):
 
     def _review(self) -> None:
         self._importer.review(self._source)
-
-
-def _shortened(text: str) -> str:
-    return text if len(text) <= _MOST_LETTERS else text[: _MOST_LETTERS - 1] + "…"
 
 
 def _row_field(name: str) -> QLineEdit:

@@ -110,7 +110,7 @@ class InputsList(Choice):
         if part == ONLY:
             self.popup.hide()
             inputs = {name}
-        elif part == LOG and item.text(LOG) == "log":
+        elif part == LOG and self._columns[self.list.indexOfTopLevelItem(item)].kind == "number":
             inputs, log = inputs | {name}, log ^ {name}
         else:
             inputs ^= {name}

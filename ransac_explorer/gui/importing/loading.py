@@ -39,8 +39,9 @@ class Origin:
 
 @dataclass(frozen=True, eq=False)
 class Loaded:
-    """What came of reading `origin`: a table with its selection, or an `error` in words, or a table and
-    the error that it has nothing to fit.
+    """What came of reading `origin`: a `table` with its `selection`, or an `error` in words.
+
+    A table that has nothing to fit comes with an error and no selection.
     """
 
     origin: Origin

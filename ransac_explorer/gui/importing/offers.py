@@ -12,6 +12,7 @@ from ransac_explorer.gui.document import Document
 from ransac_explorer.gui.importing.importer import Importer
 from ransac_explorer.gui.importing.roles import with_role
 from ransac_explorer.gui.panels.widgets import Button, column, row, tip
+from ransac_explorer.gui.texts import shortened
 from ransac_explorer.state.state import TableSource
 from ransac_explorer.tables.coordinates import named_coordinates, of_points
 from ransac_explorer.tables.hints import Hint
@@ -29,14 +30,14 @@ class _Offer:
 
 
 class Offers(QWidget):
-    """The first `most`. Only `in_gallery`, where nothing is chosen yet, may an input become the group."""
+    """Shows the first `most`. An input is offered as the group only `in_gallery`, before any choice."""
 
     def __init__(self, document: Document, importer: Importer, most: int, in_gallery: bool = False) -> None:
         super().__init__()
         self._document, self._importer, self._in_gallery = document, importer, in_gallery
         self._offers: list[_Offer] = []
         self.links = [Button(kind="link") for _ in range(most)]
-        self.setLayout((row if in_gallery else column)(*self.links, None, spacing=8 * in_gallery))
+        self.setLayout((row if in_gallery else column)(*self.links, None, spacing=8 if in_gallery else 0))
         for place, link in enumerate(self.links):
             link.clicked.connect(partial(self._take, place))
 
@@ -107,8 +108,4 @@ class Offers(QWidget):
         def take() -> None:
             self._importer.use(self._document, replace(source, selection=with_role(source, role, name)))
 
-        return _Offer(
-            caption.format(name if len(name) <= _MOST_LETTERS else name[: _MOST_LETTERS - 1] + "…"),
-            about,
-            take,
-        )
+        return _Offer(caption.format(shortened(name, _MOST_LETTERS)), about, take)

@@ -58,11 +58,9 @@ class Preview(QDialog):
         self.question, self.answers = label(wrap=True), [QPushButton(autoDefault=False) for _ in DATE_ORDERS]
         self._asking = styled(QFrame(), "note")
         self._asking.setLayout(column(self.question, row(*self.answers, None), margin=9))
-        self.problem, self.notes, self.size_label = (
-            Notice(),
-            label(kind="muted", wrap=True),
-            label("", "heading"),
-        )
+        self.problem = Notice()
+        self.notes = label(kind="muted", wrap=True)
+        self.size_label = label(kind="heading")
         self.lines, self.cells = _table_view(), _table_view()
         self.lines.horizontalHeader().hide()
         self.lines.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
@@ -144,9 +142,8 @@ class Preview(QDialog):
         for name, choice in self.choices.items():
             offered: dict[Any, str] = dict(_CHOICES[name][2]) or {sheet: sheet for sheet in self._sheets}
             value = bool(found.across) if name == "across" else getattr(found, name)
-            if (
-                name == "encoding"
-            ):  # Nobody knows a file's code page, but anybody can pick out their language.
+            if name == "encoding":
+                # Few people know a file's code page, but anybody can pick out their language.
                 shown = samples(self.loaded.lines, found.encoding if table and found.encoding else "latin-1")
                 offered |= {key: f"{offered[key]}: {word}" for key, word in shown.items()}
             choice.offer(offered if value in offered else {value: str(value or "—"), **offered})

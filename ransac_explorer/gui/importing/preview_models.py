@@ -7,6 +7,7 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelInd
 
 from ransac_explorer.gui.importing.loading import Loaded
 from ransac_explorer.gui.panels.widgets import tip
+from ransac_explorer.gui.texts import shortened
 from ransac_explorer.gui.theme import themes
 from ransac_explorer.tables.table import Column, Table
 
@@ -70,10 +71,7 @@ class CellsModel(QAbstractTableModel):
             return str(self._table.lines[section]) if role == Role.DisplayRole else None
         column = self._table.columns[section]
         if role == Role.DisplayRole:
-            name = (
-                column.name if len(column.name) <= _LONGEST_NAME else column.name[: _LONGEST_NAME - 1] + "…"
-            )
-            return f"{name}\n{_kind(column)}"
+            return f"{shortened(column.name, _LONGEST_NAME)}\n{_kind(column)}"
         if role == Role.ToolTipRole:
             return tip(f"{column.name}\n{_kind(column)}; {column.missing:,} rows without a value")
         return _alignment(column) if role == Role.TextAlignmentRole else None

@@ -23,8 +23,10 @@ from ransac_explorer.gui.window import Window
 from ransac_explorer.gui.workspace import Workspace
 
 WIDEST = 1280
-_IN_FULL, _SAMPLED, _MOST_SLOW = 6, 20, 6
-_READ, _GLIMPSE, _LINGER, _REST = 700, 160, 1100, 2600  # milliseconds
+_IN_FULL, _SAMPLED = 6, 20  # steps of a long stage: the first few are all filmed, then a sample of the rest
+_MOST_SLOW = 6  # steps filmed of a slow stage
+# How long a picture stays, in milliseconds: one of the first steps, a sampled one, a slow one, and the last.
+_READ, _GLIMPSE, _LINGER, _REST = 700, 160, 1100, 2600
 _PALETTE_PICTURES = 6
 _POLL_MILLISECONDS = 4
 _MOST_WAITING = 4

@@ -11,7 +11,7 @@ from ransac_explorer.lessons.lesson import Lesson
 
 
 class LessonCard(QFrame):
-    """It shows one page. `page_wanted` gives another's number, which is past the last for the next lesson."""
+    """Shows one page. `page_wanted` gives the page to turn to; one past the last means the next lesson."""
 
     page_wanted = Signal(int)
 
@@ -62,22 +62,24 @@ class LessonCard(QFrame):
         self._offer_pages()
 
     def _offer_pages(self, goal_is_met: bool = False) -> None:
-        """Whoever has met a goal needs no answer to it."""
+        """Caption the links at the foot. Once a goal is met, its answer page is skipped."""
         lesson, number, has_next = self._written
         shown, page = len(lesson.script.demonstration), lesson.pages[number]
         onward = max(number, shown) + 1 + goal_is_met
         if onward == len(lesson.pages):
-            caption = "Next lesson ›" * has_next
+            caption = "Next lesson ›" if has_next else ""
         elif lesson.pages[onward].answered:
             caption = "Show the answer"
         else:
             caption = "Next question ›" if page.question else "Question ›"
+        demonstrate = "Show more" if number else "Show me"
         links = {
-            self.back: ("‹ The text" * (page.question is not None), 0),
-            self.demonstrate: (("Show more" if number else "Show me") * (number < shown), number + 1),
+            self.back: ("‹ The text" if page.question is not None else "", 0),
+            self.demonstrate: (demonstrate if number < shown else "", number + 1),
             self.onward: (caption, onward),
         }
-        for link, (text, self._targets[link]) in links.items():
+        for link, (text, target) in links.items():
+            self._targets[link] = target
             link.setText(text)
             link.setAccessibleName(text)
             link.setVisible(bool(text))

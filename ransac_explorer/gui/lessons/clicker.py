@@ -11,7 +11,7 @@ _PLAYING_SECONDS = 4.0
 
 
 def click_through(window: Window, lessons: Lessons, presentation: Presentation, direction: int) -> bool:
-    """Take Page Down (1) or Page Up (−1) while presenting, or in a teacher's lecture; whether it did."""
+    """Act on Page Down (1) or Page Up (−1) in a presentation or a teacher's lecture; whether it did."""
     lesson, view = lessons.lesson, lessons.view
     is_lecturing = presentation.active or lessons.lecture not in (None, course())
     if lesson is None or view is not window.view or not is_lecturing:

@@ -5,16 +5,15 @@ from PySide6.QtWidgets import (
     QAbstractButton,
     QCheckBox,
     QDialog,
-    QDialogButtonBox,
     QGridLayout,
     QLineEdit,
     QPlainTextEdit,
-    QPushButton,
     QStackedWidget,
     QWidget,
 )
 
 from ransac_explorer.datasets import SceneRecipe
+from ransac_explorer.gui.exporting.dialogs import accept_or_cancel
 from ransac_explorer.gui.fit.view import FitView
 from ransac_explorer.gui.lessons.question_form import QuestionForm
 from ransac_explorer.gui.panels.controls import Control
@@ -83,16 +82,6 @@ def _caption(name: str, part: QWidget) -> str:
     return (words or name.replace("-", " ")).lower()
 
 
-def save_or_cancel(dialog: QDialog) -> tuple[QPushButton, QDialogButtonBox]:
-    buttons = QDialogButtonBox()
-    save = buttons.addButton("Save…", QDialogButtonBox.ButtonRole.AcceptRole)
-    buttons.addButton("Cancel", QDialogButtonBox.ButtonRole.RejectRole)
-    save.setDefault(True)
-    buttons.accepted.connect(dialog.accept)
-    buttons.rejected.connect(dialog.reject)
-    return save, buttons
-
-
 def _usable_measures(view: Workspace) -> list[str]:
     if view.document.result is None:
         return []
@@ -101,7 +90,7 @@ def _usable_measures(view: Workspace) -> list[str]:
 
 
 def _carried_over(current: Lesson | None, view: Workspace) -> Script:
-    """Its changes of the view are counted from its opening, so they go once that is another."""
+    """The script to start from. Its steps are relative to the lesson's opening, so go if that has changed."""
     if current is None:
         return Script("")
     script = current.script
@@ -140,7 +129,7 @@ class LessonEditor(QDialog):
         self.all, self.none = Button("all", kind="link"), Button("none", kind="link")
         self.all.clicked.connect(lambda: self._tick_all(True))
         self.none.clicked.connect(lambda: self._tick_all(False))
-        self.save_button, buttons = save_or_cancel(self)
+        self.save_button, buttons = accept_or_cancel(self, "Save…")
         self.questions = QuestionForm(self._script.questions, _usable_measures(view))
         self.problem, self._pages = label(kind="problem", wrap=True), QStackedWidget()
         self.tabs = Switch({0: ("Controls to show", ""), 1: ("Questions", "")})

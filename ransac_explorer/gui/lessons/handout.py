@@ -1,4 +1,4 @@
-"""Exporting a lecture as a web page. A hidden window gives each lesson, and its plots are photographed."""
+"""Exporting a lecture as a web page. A hidden window goes through each lesson, and its plots are captured."""
 
 import io
 import queue
@@ -49,18 +49,18 @@ class HandoutExport(QObject):
     def __init__(self, window: Window, lecture: Lecture, path: PathLike, *sources: PathLike | None) -> None:
         super().__init__(window)
         self._lecture, self._path, self._sources = lecture, path, (*sources, *lecture.sources)
-        self._studio = Window(window.hints, window.build_view)
-        self._studio.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
-        self._studio.layout().setSizeConstraint(QLayout.SizeConstraint.SetNoConstraint)  # type: ignore[union-attr]
-        fit_view = self._studio.show_view("Fit")
+        self._hidden = Window(window.hints, window.build_view)
+        self._hidden.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
+        self._hidden.layout().setSizeConstraint(QLayout.SizeConstraint.SetNoConstraint)  # type: ignore[union-attr]
+        fit_view = self._hidden.show_view("Fit")
         self._map = MapCard(fit_view)
         fit_view.plot_row.addWidget(self._map)
         self._map.hide()
         self._observed = ObservedBreakdown(fit_view)
-        self._studio.resize(QSize(1280, 720) * themes.current.scale)
-        self._studio.show()
+        self._hidden.resize(QSize(1280, 720) * themes.current.scale)
+        self._hidden.show()
         self._taken = queue.SimpleQueue[_Taken | Exception | None]()
-        self._shooting, self._was_idle = self._shoot(), False
+        self._capturing, self._was_idle = self._capture(), False
         self._timer = QTimer(self, interval=_POLL_MILLISECONDS)
         self._timer.timeout.connect(self._go_on)
         self.job = window.runner.start(
@@ -71,15 +71,16 @@ class HandoutExport(QObject):
 
     def _go_on(self) -> None:
         """One job's end may start the next from the event loop, so idleness must be seen twice."""
-        is_idle, self._was_idle = self._was_idle, not self._studio.runner.busy
-        if is_idle and self._was_idle:
+        was_idle = self._was_idle
+        self._was_idle = is_idle = not self._hidden.runner.busy
+        if was_idle and is_idle:
             self._was_idle = False
             try:
-                next(self._shooting, None)
+                next(self._capturing, None)
             except Exception as error:  # the job reports it
                 self._taken.put(error)
 
-    def _shoot(self) -> Iterator[None]:
+    def _capture(self) -> Iterator[None]:
         """Yields whenever the hidden window has work to finish."""
         lessons = self._lecture.lessons
         for place, lesson in enumerate(lessons):
@@ -90,7 +91,7 @@ class HandoutExport(QObject):
                 show_change(view, lesson, page.change)
                 yield
                 self._observed.measure()
-                while self._studio.runner.busy:  # until it has no more reruns to start
+                while self._hidden.runner.busy:  # until it has no more reruns to start
                     yield
                     self._observed.measure()
                 self._take(place, number, view)
@@ -104,7 +105,7 @@ class HandoutExport(QObject):
         self._taken.put(None)
 
     def _open(self, lesson: Lesson) -> Workspace:
-        view = self._studio.show_view(lesson.view_name)
+        view = self._hidden.show_view(lesson.view_name)
         view.document.open(lesson.project.state, lesson.project.settle)
         view.teach(teaching_of(lesson))
         view.show_only(lesson.script.show)
@@ -114,8 +115,8 @@ class HandoutExport(QObject):
 
     def _take(self, lesson: int, page: int, view: Workspace) -> None:
         answer = view.document.answer
-        if self._studio.report or answer is None:
-            raise RuntimeError(self._studio.report)
+        if self._hidden.report or answer is None:
+            raise RuntimeError(self._hidden.report)
         plots = [plot for plot in view.plots().values() if plot.isVisible()]
         panels = [Panel.of(plot, *size) for plot, size in zip(plots, _sizes(view, plots), strict=True)]
         tables = _tables(view) if isinstance(view, FitView) and answer.result is not None else []
@@ -142,11 +143,11 @@ class HandoutExport(QObject):
     def _end(self) -> None:
         if self._timer.isActive():
             self._timer.stop()
-            self._studio.hide()
+            self._hidden.hide()
             self.ended.emit()
-            if self._studio.runner.close(patience=2):
+            if self._hidden.runner.close(patience=2):
                 # Otherwise a thread is still compiling, and must not outlive its runner.
-                self._studio.deleteLater()
+                self._hidden.deleteLater()
                 self.deleteLater()
 
 

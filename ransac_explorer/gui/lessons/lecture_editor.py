@@ -19,7 +19,7 @@ from PySide6.QtWidgets import (
 )
 
 from ransac_explorer.formats.project import SUFFIX
-from ransac_explorer.gui.lessons.editor import save_or_cancel
+from ransac_explorer.gui.exporting.dialogs import accept_or_cancel
 from ransac_explorer.gui.panels.widgets import column, label, row
 from ransac_explorer.gui.theme import themes
 from ransac_explorer.gui.window import Window
@@ -46,21 +46,16 @@ class LectureEditor(QDialog):
         self.list.setMinimumSize(round(340 * themes.current.scale), round(240 * themes.current.scale))
         self.from_course, self.from_file = QPushButton("Add from the course"), QPushButton("Add from a file…")
         self.from_view = QPushButton("Add the view on screen…")
-        self.up, self.down, self.remove = (
-            QPushButton("Move up"),
-            QPushButton("Move down"),
-            QPushButton("Remove"),
-        )
+        self.up, self.down = QPushButton("Move up"), QPushButton("Move down")
+        self.remove = QPushButton("Remove")
         self.from_course.setMenu(self._course_menu())
         self.from_view.setEnabled(window.document is not None)
         self.up.setShortcut(QKeySequence("Ctrl+Up"))
         self.down.setShortcut(QKeySequence("Ctrl+Down"))
         self.problem = label(kind="problem", wrap=True)
-        self.save_button, buttons = save_or_cancel(self)
-        adding, ordering = (
-            (self.from_course, self.from_file, self.from_view),
-            (self.up, self.down, self.remove),
-        )
+        self.save_button, buttons = accept_or_cancel(self, "Save…")
+        adding = self.from_course, self.from_file, self.from_view
+        ordering = self.up, self.down, self.remove
         for button in (*adding, *ordering):
             button.setAutoDefault(False)
         about = label("The file holds each lesson with its data. Drag a lesson to move it.", "muted")

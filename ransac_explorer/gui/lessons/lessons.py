@@ -43,7 +43,7 @@ class Lessons(QObject):
         self.view: Workspace | None = None
         self.page = 0
         self.usual_parts: dict[str, tuple[str, ...]] = {}
-        # By the document's count of openings, so that Undo takes the lesson along.
+        # By the document's `opened`, so that undoing back to a lesson's data brings the lesson back too.
         self._begun: dict[int, tuple[Lesson, Lecture | None]] = {}
         self._opening = False
         self._measuring = Lane(window.runner, self)
@@ -73,10 +73,8 @@ class Lessons(QObject):
         self._refresh_menu()
 
     def _list_course(self) -> None:
-        menu, contents = (
-            self._window.menus["Lessons"],
-            {name: lesson_content(name) for name in lesson_files()},
-        )
+        menu = self._window.menus["Lessons"]
+        contents = {name: lesson_content(name) for name in lesson_files()}
         for chapter, names in groupby(contents, lambda name: contents[name]["chapter"]):
             submenu = menu.addMenu(chapter)
             for name in names:
@@ -91,7 +89,7 @@ class Lessons(QObject):
         self.open(course().lessons[list(lesson_files()).index(name)], course())
 
     def open(self, lesson: Lesson, lecture: Lecture | None = None) -> None:
-        """What was done within a lesson is given up unasked, since Undo brings it back."""
+        """Changes made within a lesson are dropped without asking, since Undo brings them back."""
         view = self._window.view_named(lesson.view_name)
         if view is self.view or self._window.may_discard(view.document):
             if self.view is not None and view is not self.view:
@@ -110,7 +108,8 @@ class Lessons(QObject):
             view.panels.insertWidget(0, self.card)
             view.parts[_CARD] = self.card
             view.drawn.connect(self._measure)
-        self.lesson, self.lecture, self.view, self._opening = lesson, lecture, view, False
+        self.lesson, self.lecture, self.view = lesson, lecture, view
+        self._opening = False
         self._begun[view.document.opened] = lesson, lecture
         view.teach(teaching_of(lesson))
         self._write(0)
@@ -153,7 +152,9 @@ class Lessons(QObject):
 
     def leave(self) -> None:
         """The data and settings stay, with every control beside them."""
-        view, self.view, self.lesson, self.lecture, self._begun = self.view, None, None, None, {}
+        view = self.view
+        self.view = self.lesson = self.lecture = None
+        self._begun = {}
         if view is not None:
             del view.parts[_CARD]
             view.drawn.disconnect(self._measure)

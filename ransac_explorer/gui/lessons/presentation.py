@@ -20,7 +20,7 @@ _SMALL_PLOTS_SHARE = 0.25
 
 
 def presentation_scale(size: QSize) -> float:
-    """A projector with more pixels has no more room, since the back row is as far away."""
+    """Type grows with the screen's pixels, since the back row is no nearer to a sharper projector."""
     fineness = min(size.width() / 1280, size.height() / 720)
     return max(1.0, round(PRESENTATION_SCALE * (fineness if fineness < 1 else max(1, 0.9 * fineness)), 1))
 

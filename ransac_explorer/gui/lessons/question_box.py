@@ -69,16 +69,17 @@ class QuestionBox(QWidget):
         self._number.setVisible(isinstance(question, NumberQuestion) and not answered)
         self.unit.setText(question.unit if isinstance(question, NumberQuestion) else "")
         self.reading.setVisible(isinstance(question, Goal))
-        lead = f"Answer: {question.answer_text}" * isinstance(question, NumberQuestion)
-        self._say(f"{lead}\n{question.why}" * answered, "note")
+        lead = f"Answer: {question.answer_text}" if isinstance(question, NumberQuestion) else ""
+        self._say(f"{lead}\n{question.why}" if answered else "", "note")
 
     def measure(self, value: float | None) -> None:
-        """Where the fit on show stands, for a goal."""
+        """Show a goal's measure for the current fit, and whether it meets the goal."""
         if isinstance(goal := self.question, Goal):
             met = goal.is_met(value)
-            self.reading.setText(MEASURES[goal.measure].written(value) + "\N{NO-BREAK SPACE}✓" * met)
+            tick = "\N{NO-BREAK SPACE}✓" if met else ""
+            self.reading.setText(MEASURES[goal.measure].written(value) + tick)
             if not self._answered:
-                self._say(f"Done. {goal.why}" * met, "right")
+                self._say(f"Done. {goal.why}" if met else "", "right")
                 self.met.emit(met)
 
     def _choose(self, place: int) -> None:

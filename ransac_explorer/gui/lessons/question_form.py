@@ -42,7 +42,8 @@ class _Draft:
     def of(cls, question: Question) -> "_Draft":
         values = {name: getattr(question, name, None) for name in _FIELDS}
         if isinstance(question, ChoiceQuestion):
-            values["options"] = "\n".join("* " * (one == question.answer) + one for one in question.options)
+            lines = (f"* {option}" if option == question.answer else option for option in question.options)
+            values["options"] = "\n".join(lines)
         typed = {
             name: f"{value:.12g}" if isinstance(value, int | float) else value or ""
             for name, value in values.items()
@@ -74,10 +75,8 @@ class QuestionForm(QWidget):
     def __init__(self, questions: Sequence[Question], measures: Sequence[str]) -> None:
         super().__init__()
         self._drafts = list(map(_Draft.of, questions))
-        self.which, self.remove = (
-            Choice(hint="The question to edit", letters=10),
-            Button("remove", kind="link"),
-        )
+        self.which = Choice(hint="The question to edit", letters=10)
+        self.remove = Button("remove", kind="link")
         self.adders = {name: Button(f"add a {name}", kind="link") for name, _ in _KINDS.values()}
         self.fields: dict[str, Any] = {}
         self._form = QFormLayout()

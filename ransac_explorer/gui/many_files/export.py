@@ -43,7 +43,7 @@ class BatchExport(QObject):
         self._sources = source_path(batch.state), *(file.path for file in batch.files)
         self._sheets: dict[str, Sheet] = {}
         self._failed: list[str] = []
-        names = (f"{path.stem}-files{f'-{number}' * (number > 1)}" for number in count(1))
+        names = (f"{path.stem}-files" + (f"-{number}" if number > 1 else "") for number in count(1))
         self.folder = next(folder for folder in map(path.with_name, names) if not folder.exists())
         self._start(self._prepare, self._go_on)
 
@@ -66,10 +66,8 @@ class BatchExport(QObject):
             self._start(self._write_parameters, self._finish)
 
     def _write_rows(self, run: Run, file: DataFile) -> _Written:
-        answer, path = (
-            self._batch.answer(file, run),
-            file.destination(self.folder / f"rows{self._path.suffix}"),
-        )
+        answer = self._batch.answer(file, run)
+        path = file.destination(self.folder / f"rows{self._path.suffix}")
         assert answer.rows is not None
         Export(answer.state, answer.rows, answer.result, path, (file.path,), self._wide).table("rows", run)
         return _Written(answer.result.sheet, Director().scene(answer, self._request).pictures["data"])
@@ -80,10 +78,8 @@ class BatchExport(QObject):
             self._go_on()
             return
         self._sheets[report.file.name] = report.found.sheet
-        (plot,), style = (
-            hidden_plots([report.found.picture]),
-            replace(self._style, title=self._style.title or report.file.name),
-        )
+        (plot,) = hidden_plots([report.found.picture])
+        style = replace(self._style, title=self._style.title or report.file.name)
         try:
             panel = style.panel(plot)
         except ValueError:  # a range that suited another file
@@ -109,5 +105,7 @@ class BatchExport(QObject):
             else "no table, since the models have no parameters, but "
         )
         words = f"Wrote {table}the rows and figures of {counted(len(self._sheets), 'file')} in {self.folder}."
-        self._window.banner.tell([words + f" Nothing came of {listed(self._failed)}." * bool(self._failed)])
+        if self._failed:
+            words += f" Nothing came of {listed(self._failed)}."
+        self._window.banner.tell([words])
         self.deleteLater()

@@ -83,7 +83,7 @@ def _lines(report: Report[Answer]) -> list[FitLine]:
 
 
 def first_to_open(paths: Sequence[Path], state: State, run: Run) -> tuple[list[DataFile], DataFile | None]:
-    """The files, and the first that can be read; None instead if the analysis on show suits any of them."""
+    """The files, and the first that can be read. That is None if the current analysis suits any file."""
     from ransac_explorer.tables.reader import read_table
 
     files = data_files(paths)

@@ -40,8 +40,9 @@ class FilesPanel(QFrame):
         self._document, self.files = self._view.document, list[DataFile]()
         self.listing: Listing | None = None
         self._listed: State | None = None  # whose analysis the listing is of
-        self._home: tuple[int, Path | None] | None = None  # the data that the analysis was set up on
-        self._first, self._waited_from = Path(), 0  # the file that is being opened, and the data before it
+        self._origin: tuple[int, Path | None] | None = None  # the data that the analysis was set up on
+        self._first = Path()  # the file that is being opened
+        self._waited_from = 0  # the document's `opened` before that file
         self.browser, self.count = ParameterBrowser(self), OneLine(kind="muted")
         self.again = Button("Fit them", hint="Go on with the files that were stopped.", kind="link")
         self.export = Button(
@@ -130,20 +131,20 @@ class FilesPanel(QFrame):
     def _take(self, first: Path | None, files: list[DataFile]) -> None:
         """With a `first` file to open, the list waits for it."""
         self.dismiss()
-        self.files, self._home, self._waited_from = files, None, self._document.opened
+        self.files, self._origin, self._waited_from = files, None, self._document.opened
         if first is None:
             self._window.show_view("Fit")
-            self._settle_in()
+            self._show_list()
         else:
             self._first = first.resolve()
             self._window.open_path(first)
 
-    def _settle_in(self) -> None:
-        self._home = self._document.opened, source_path(self._document.state)
+    def _show_list(self) -> None:
+        self._origin = self._document.opened, source_path(self._document.state)
         self.show()
         centre = self._view.splitters["centre"]
         height, sizes = centre.height(), centre.sizes()
-        rows = height // 4 * bool(sizes[1])
+        rows = height // 4 if sizes[1] else 0
         centre.setSizes([height - height // 3 - rows, rows, height // 3])
         self._follow()
 
@@ -151,14 +152,17 @@ class FilesPanel(QFrame):
         state, document = self._document.state, self._document
         if not self.files:
             return
-        if self._home is None:
+        if self._origin is None:
             if document.opened != self._waited_from:
-                (self._settle_in if self._is_awaited(state) else self.dismiss)()
+                if self._is_awaited(state):
+                    self._show_list()
+                else:
+                    self.dismiss()
             return
         path = source_path(state)
-        at_home = document.opened == self._home[0] or (path is not None and path == self._home[1])
+        is_origin = document.opened == self._origin[0] or (path is not None and path == self._origin[1])
         if not isinstance(state.source, TableSource) or not (
-            at_home or any(is_from(state, file) for file in self.files)
+            is_origin or any(is_from(state, file) for file in self.files)
         ):
             self.dismiss()
         elif self._view.covered:
@@ -203,7 +207,7 @@ class FilesPanel(QFrame):
         ]
         self.failures.setText("  ·  ".join(causes[:_MOST_CAUSES]))
         self.failures.setVisible(bool(causes))
-        failed = f", {listing.failed:,} with no fit" * bool(listing.failed)
+        failed = f", {listing.failed:,} with no fit" if listing.failed else ""
         self.count.setText(f"{listing.done - listing.failed:,} of {listing.total:,} fitted{failed}")
         self._mark()
 

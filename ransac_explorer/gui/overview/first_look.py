@@ -35,7 +35,8 @@ class FirstLook(QObject):
         super().__init__(window)
         self._window, self._lane = window, Lane(window.runner, self)
         self._view: FitView = window.view_named("Fit")
-        self._document, (self._importer,) = self._view.document, window.findChildren(Importer)
+        self._document = self._view.document
+        (self._importer,) = window.findChildren(Importer)
         self._overview: Overview | None = None
         self._seen: Any = None  # the source when it was last looked at
         self.button = Button(
@@ -48,10 +49,8 @@ class FirstLook(QObject):
         self.pairs.setSelectionMode(QListView.SelectionMode.NoSelection)
         self.columns.setSelectionMode(QListView.SelectionMode.MultiSelection)
         self.columns.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
-        self.offers, self.about = (
-            Offers(self._document, self._importer, 3, in_gallery=True),
-            OneLine(kind="muted"),
-        )
+        self.offers = Offers(self._document, self._importer, 3, in_gallery=True)
+        self.about = OneLine(kind="muted")
         self.from_all, self.stack = Button(kind="link"), Button(kind="link")
         self._centre = holder(
             column(

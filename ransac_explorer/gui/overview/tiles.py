@@ -104,15 +104,13 @@ class ColumnTile:
 
     @property
     def _missing(self) -> str:
-        return f"{self.column.missing:,} missing" * bool(self.column.missing)
+        return f"{self.column.missing:,} missing" if self.column.missing else ""
 
     def paint(self, painter: QPainter, area: QRectF) -> None:
         width, half = _HISTOGRAM_WIDTH * themes.current.scale, area.height() / 2
         for place, count in enumerate(self.counts.tolist()):
-            step, height = (
-                width / len(self.counts),
-                max(count / self.counts.max() * area.height(), bool(count)),
-            )
+            step = width / len(self.counts)
+            height = max(count / self.counts.max() * area.height(), 1) if count else 0
             bar = QRectF(area.left() + place * step, area.bottom() - height, max(step - 1, 1), height)
             is_level = self.role == "group" and self.column.kind == "text"  # these bars are the plots' legend
             painter.fillRect(bar, themes.current.colour(series(place) if is_level else "inlier"))

@@ -116,10 +116,8 @@ def parameter_picture(lines: Sequence[FitLine], name: str, chosen: FitLine | Non
         terms = [Coefficient(name, line.summary.noise, 0.0, math.nan, math.nan) for line in lines]
     else:
         terms = [line.terms.get(name, _ABSENT) for line in lines]
-    x, (values, lower, upper) = (
-        np.arange(len(lines), dtype=float),
-        np.array([(t.value, t.lower, t.upper) for t in terms]).reshape(-1, 3).T,
-    )
+    x = np.arange(len(lines), dtype=float)
+    values, lower, upper = np.array([(t.value, t.lower, t.upper) for t in terms]).reshape(-1, 3).T
     known, barred = np.isfinite(values), np.isfinite(values) & ~np.isnan(lower)
     logged = bool(
         known.any() and values[known].min() > 0 and values[known].max() > _LOG_FROM * values[known].min()
@@ -149,6 +147,5 @@ def parameter_picture(lines: Sequence[FitLine], name: str, chosen: FitLine | Non
     across = Axis(heading, (-0.5, max(len(lines), 1) - 0.5), "category", tuple(line.title for line in lines))
     if sum(len(name) + 1 for name in across.levels) <= _LETTERS_ACROSS:
         across = replace(across, ticks=tuple(enumerate(across.levels)))
-    return Picture(
-        marks, across, up, name, "with 95% intervals" * bool(barred.any()), key=(name, across, logged)
-    )
+    note = "with 95% intervals" if barred.any() else ""
+    return Picture(marks, across, up, name, note, key=(name, across, logged))

@@ -76,14 +76,12 @@ def _alignment(item: TableColumn) -> int:
 
 def _width(item: TableColumn, cells: Iterable[str]) -> int:
     """Only words and headings are ever cut short, and their tooltips have the rest."""
-    advance, most = (
-        QFontMetrics(themes.current.font()).horizontalAdvance,
-        _WIDEST_WORDS * themes.current.scale,
-    )
+    advance = QFontMetrics(themes.current.font()).horizontalAdvance
+    most = _WIDEST_WORDS * themes.current.scale
     widest = max((advance(line) for cell in cells for line in cell.split("\n")), default=0)
-    return round(
-        max(min(advance(item.title) + 8, most), min(widest, most) if item.holds_words else widest)
-    ) + CELL_PADDING * (1 + bool(item.swatches))
+    heading = min(advance(item.title) + 8, most)
+    content = min(widest, most) if item.holds_words else widest
+    return round(max(heading, content)) + CELL_PADDING * (2 if item.swatches else 1)
 
 
 def size_columns(view: QTableView, page: Page) -> None:

@@ -92,11 +92,9 @@ def _numbering(answer: Answer, ids: Ints) -> list[TableColumn]:
     table = getattr(answer.rows and answer.rows.sample, "table", None)
     if table is None:
         return [number]
-    columns = [
-        number,
-        *[TableColumn("line", np.where(ids < 0, np.nan, table.lines[np.maximum(ids, 0)]))]
-        * bool(table.source),
-    ]
+    columns = [number]
+    if table.source:
+        columns.append(TableColumn("line", np.where(ids < 0, np.nan, table.lines[np.maximum(ids, 0)])))
     if (names := row_label(table)) and names.name not in answer.state.source.selection.names:
         columns.append(
             TableColumn(
@@ -120,9 +118,9 @@ def whole_page(answer: Answer, listing: Listing) -> Page:
             replace(column, marked=set(listing.cells.rows[listing.cells.columns == place].tolist()))
         )
     # A column with a marked cell stands in sight, between the verdict and the reason that names the cell.
-    blamed, values = [item for item in values if item.marked], [item for item in values if not item.marked]
+    suspect, values = [item for item in values if item.marked], [item for item in values if not item.marked]
     by_hand = np.isin(ids, answer.state.edits.placed) | (problem.forced != 0)
-    columns = [*_numbering(answer, ids), *listing.columns[:1], *blamed, *listing.columns[1:], *values]
+    columns = [*_numbering(answer, ids), *listing.columns[:1], *suspect, *listing.columns[1:], *values]
     return Page(columns, ids, np.arange(len(ids)), {**listing.groups, BY_HAND: by_hand})
 
 

@@ -149,10 +149,8 @@ class RowTable(QWidget):
     def _show(self, page: Page) -> None:
         old, chosen = self.model.page, np.isin(page.ids, self.document.selection)
         retitled = [item.title for item in page.columns] != [item.title for item in old.columns]
-        reshaped, position = (
-            retitled or len(page.order) != len(old.order),
-            self.view.verticalScrollBar().value() if old.columns else self._position,
-        )
+        reshaped = retitled or len(page.order) != len(old.order)
+        position = self.view.verticalScrollBar().value() if old.columns else self._position
         if reshaped:
             self.model.beginResetModel()
         self.model.page, self.model.chosen, self.model.outdated = page, chosen, False

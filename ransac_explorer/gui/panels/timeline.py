@@ -136,7 +136,8 @@ class Timeline(QWidget):
             self.buttons[name].setAutoRepeat(True)
         self._clock = QTimer(self, interval=_FRAME_MILLISECONDS, timerType=Qt.TimerType.PreciseTimer)
         self._clock.timeout.connect(self._tick)
-        self._ticked, self._owed = 0.0, 0.0
+        self._ticked = 0.0  # the time of the last tick
+        self._owed = 0.0  # steps that are due but not yet taken
         self._until: tuple[int, float] | None = None  # where playing is to end, and its steps a second
         self._wanted: tuple[str, int] | None = None
         self.track.valueChanged.connect(self._track_moved)

@@ -99,7 +99,7 @@ def card(*parts: Part, title: str = "", spacing: int = 5, margin: int = 9) -> QF
     return frame
 
 
-def _tell_the_rest(widget: QWidget, event: QEvent, text: str, room: int) -> bool:
+def _show_whole_text(widget: QWidget, event: QEvent, text: str, room: int) -> bool:
     """Show in a tooltip the whole of a text that is cut short; whether it was."""
     if not isinstance(event, QHelpEvent) or themes.current.fitted(text, widget.font(), room)[0] == text:
         return False
@@ -126,7 +126,7 @@ class OneLine(QLabel):
     def event(self, event: QEvent) -> bool:
         is_tip = event.type() == QEvent.Type.ToolTip
         return (
-            is_tip and _tell_the_rest(self, event, self.text(), self.contentsRect().width())
+            is_tip and _show_whole_text(self, event, self.text(), self.contentsRect().width())
         ) or super().event(event)
 
 
@@ -217,7 +217,9 @@ class Choice(QComboBox):
 
     def event(self, event: QEvent) -> bool:
         is_tip = event.type() == QEvent.Type.ToolTip
-        return (is_tip and _tell_the_rest(self, event, self.currentText(), self.room)) or super().event(event)
+        return (is_tip and _show_whole_text(self, event, self.currentText(), self.room)) or super().event(
+            event
+        )
 
     def showPopup(self) -> None:
         self.view().setMinimumWidth(min(self.view().sizeHintForColumn(0) + 24, 600))

@@ -89,7 +89,10 @@ def extent(values: Floats) -> tuple[float, float]:
 
 
 def framing(values: Floats, core: Floats, most: float = USUAL_ROOM) -> tuple[tuple[float, float], ...]:
-    """(limits, whole, core). The limits hold every value, unless that takes over `most` times the core."""
+    """An axis's `limits`, `whole` and `core`, from all its values and the `core` ones, such as the inliers'.
+
+    The limits hold every value, unless that takes over `most` times the core's range.
+    """
     whole = extent(values)
     if not len(core):
         return whole, whole, whole
@@ -159,9 +162,8 @@ class AxisItem(pg.DateAxisItem):
         self.axis, self.theme = axis, theme
         label = " ".join(axis.label.split()) + (_period(*self.range) if axis.label and self._dated() else "")
         label, small = theme.fitted(label, font, length + 20, Qt.TextElideMode.ElideMiddle)
-        if self._written != (
-            written := (label, small, axis.kind, axis.levels, axis.ticks, axis == _NOTHING, theme)
-        ):
+        written = label, small, axis.kind, axis.levels, axis.ticks, axis == _NOTHING, theme
+        if written != self._written:
             self._written = written
             self.setTickFont(font)
             self.setPen(theme.colour("border"))
@@ -191,7 +193,8 @@ class AxisItem(pg.DateAxisItem):
         if zero is None:
             return levels
         spacing, ticks = levels[0]
-        return [(spacing, [zero] * (low <= zero <= high) + [t for t in ticks if t > zero + 2 * ZERO_MARGIN])]
+        ticks = [tick for tick in ticks if tick > zero + 2 * ZERO_MARGIN]
+        return [(spacing, [zero, *ticks] if low <= zero <= high else ticks)]
 
     def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
         if self.axis.ticks is not None:
@@ -261,5 +264,6 @@ class AxisItem(pg.DateAxisItem):
         if spacing < 1e-5 or spacing >= 1e7:
             digits = max(1, math.ceil(math.log10(max(largest, spacing) / spacing)) + 1)
             return [f"{value:.{digits}g}".replace("-", "−") for value in values]
-        decimals, comma = max(0, -math.floor(math.log10(spacing) + 1e-9)), "," * (largest >= 1e4)
+        decimals = max(0, -math.floor(math.log10(spacing) + 1e-9))
+        comma = "," if largest >= 1e4 else ""
         return [f"{value + 0.0:{comma}.{decimals}f}".replace("-", "−") for value in values]

@@ -13,7 +13,7 @@ _CAP, _FAR = 2.5, 1e5  # pixels
 
 @dataclass(frozen=True, eq=False)
 class ErrorBars:
-    """They reach `errors` each way, unless they reach another way `above`."""
+    """Each bar reaches `errors` below its point, and `above` over it. Without `above` it is symmetric."""
 
     x: Floats
     y: Floats

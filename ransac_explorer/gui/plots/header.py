@@ -45,11 +45,8 @@ class Header(pg.GraphicsWidget):
             return
         self._content, self._theme, self._pieces, self.cut = content, theme, [], []
         small, height = theme.font(0.88), round(_LINE * theme.scale)
-        swatch, gap, advance = (
-            _SWATCH * theme.scale,
-            _GAP * theme.scale,
-            QFontMetricsF(small).horizontalAdvance,
-        )
+        swatch, gap = _SWATCH * theme.scale, _GAP * theme.scale
+        advance = QFontMetricsF(small).horizontalAdvance
         left, line = 0.0, 0
 
         def put(text: str, font: QFont, colour: str, mark: Mark | None = None, wraps: bool = True) -> None:

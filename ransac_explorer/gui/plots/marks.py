@@ -13,14 +13,14 @@ from ransac_explorer.core.arrays import Floats
 from ransac_explorer.gui.plots.canvas import Canvas
 from ransac_explorer.gui.plots.records import first_record
 
-_FAR = 20_000  # pixels; dashing a line to 1e300 would never end
+FAR_PIXELS = 20_000  # coordinates are clipped to this, since dashing a line to 1e300 would never end
 _SWATCH = 8
 
 
 def polygon(x: Floats, y: Floats) -> QPolygonF:
     shape = create_qpolygonf(len(x))
     corners = ndarray_from_qpolygonf(shape)
-    corners[:, 0], corners[:, 1] = np.clip(x, -_FAR, _FAR), np.clip(y, -_FAR, _FAR)
+    corners[:, 0], corners[:, 1] = np.clip(x, -FAR_PIXELS, FAR_PIXELS), np.clip(y, -FAR_PIXELS, FAR_PIXELS)
     return shape
 
 
@@ -76,7 +76,7 @@ class Line:
             pen.setCapStyle(Qt.PenCapStyle.SquareCap)
         canvas.painter.setPen(pen)
         for run in _stretches(x, ~np.isnan(x + y), canvas.view.width):
-            run_x, run_y = x[run].clip(-_FAR, _FAR), y[run].clip(-_FAR, _FAR)
+            run_x, run_y = x[run].clip(-FAR_PIXELS, FAR_PIXELS), y[run].clip(-FAR_PIXELS, FAR_PIXELS)
             if pen.widthF() > 1:
                 run_x, run_y = _simplified(run_x, run_y)
             if in_pieces and len(run_x) > 150:
@@ -114,9 +114,11 @@ class Band:
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(canvas.theme.colour(self.colour, self.opacity))
         for run in _stretches(x, ~(np.isnan(x) | np.isnan(low) | np.isnan(high)), view.width):
-            edge = np.clip(np.r_[x[run], x[run[::-1]]], -_FAR, _FAR)
+            edge = np.clip(np.r_[x[run], x[run[::-1]]], -FAR_PIXELS, FAR_PIXELS)
             painter.drawPolygon(
-                polygon(*_simplified(edge, np.clip(np.r_[low[run], high[run[::-1]]], -_FAR, _FAR)))
+                polygon(
+                    *_simplified(edge, np.clip(np.r_[low[run], high[run[::-1]]], -FAR_PIXELS, FAR_PIXELS))
+                )
             )
 
     def swatch(self, canvas: Canvas, centre: QPointF) -> None:
@@ -143,10 +145,10 @@ class Rule:
         view, painter = canvas.view, canvas.painter
         painter.setPen(canvas.pen(self.colour, self.width, self.style, self.opacity))
         if self.x is not None:
-            at = QPointF(float(np.clip(view.x_pixels(self.x), -_FAR, _FAR)), 0)
+            at = QPointF(float(np.clip(view.x_pixels(self.x), -FAR_PIXELS, FAR_PIXELS)), 0)
             painter.drawLine(at, QPointF(at.x(), view.height))
         else:
-            at = QPointF(view.width, float(np.clip(view.y_pixels(self.y or 0), -_FAR, _FAR)))
+            at = QPointF(view.width, float(np.clip(view.y_pixels(self.y or 0), -FAR_PIXELS, FAR_PIXELS)))
             painter.drawLine(QPointF(0, at.y()), at)
         if self.text and (self.handle or (0 <= at.x() <= view.width and 0 <= at.y() <= view.height)):
             text = f"↕ {self.text}" if self.handle and not canvas.vector else self.text
@@ -255,7 +257,7 @@ class Image:
     def paint(self, canvas: Canvas) -> None:
         left, right, bottom, top = self.extent
         area = QRectF(canvas.view.pixel(left, top), canvas.view.pixel(right, bottom))
-        if max(area.width(), area.height()) < 50 * _FAR:
+        if max(area.width(), area.height()) < 50 * FAR_PIXELS:
             canvas.painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, self.smooth)
             canvas.painter.drawImage(area, self._pixels(canvas, np.asarray(self.values, np.float64)[::-1]))
 

@@ -35,7 +35,8 @@ _STROKES: dict[str, list[tuple[float, ...]]] = {
     "cross": [(-0.8, -0.8, 0.8, 0.8), (-0.8, 0.8, 0.8, -0.8)],
     "plus": [(-1, 0, 1, 0), (0, -1, 0, 1)],
 }
-SYMBOLS = ("dot", "square", "up", "diamond", "down", "star", "plus", "left", "right", "cross")
+FILLED_SYMBOLS = ("dot", "square", "up", "diamond", "down", "star")
+SYMBOLS = (*FILLED_SYMBOLS, "plus", "left", "right", "cross")
 
 
 def _draw_symbol(

@@ -24,7 +24,7 @@ from ransac_explorer.gui.plots.plot import Plot, Tool
 from ransac_explorer.gui.plots.points import MOST_SYMBOLS, Points
 
 _RADIANS_A_PIXEL, _CLICK_PIXELS = 0.008, 4
-_FAR = 1e6  # boxes: single precision has to hold it
+_FAR = 1e6  # box lengths: further points are clipped, so that they fit in single precision
 _TICK_GAP, _NAME_GAP = 0.055, 0.15  # of the box's longest side
 _SHORTEST_SIDE = 0.12  # as seen: numbers along a shorter one would run together
 _FARTHEST_SHADE, _CROWD = 0.45, 1000
@@ -87,7 +87,7 @@ class Box:
         return across + 1j * away, up
 
     def walls(self, camera: Camera) -> list[Mark]:
-        """The three far ones, ruled, and each variable's numbers along an edge of the outline."""
+        """The three far walls with their grid lines, and each variable's ticks along an outer edge."""
         half, (right, up, away) = self.sides / 2, camera.directions
         far, marks, rulings = np.where(away >= 0, half, -half), list[Mark](), []
 
@@ -110,10 +110,10 @@ class Box:
                 continue
             # The floor's near edge for a level axis, and the leftmost edge for the upright one.
             edge = np.where(right >= 0, -half, half) if axis == 2 else far * [-1, -1, 1]
-            edge[axis], outwards = 0, np.array([up[axis], -right[axis]]) / math.hypot(right[axis], up[axis])
-            outwards *= np.sign(outwards @ seen(edge)) * np.array(
-                [1.5, 1]
-            )  # words are wider than they are tall
+            edge[axis] = 0
+            outwards = np.array([up[axis], -right[axis]]) / math.hypot(right[axis], up[axis])
+            # Words are wider than they are tall, so they need more room sideways.
+            outwards *= np.sign(outwards @ seen(edge)) * np.array([1.5, 1])
             for value, place in zip(values, places, strict=True):
                 x, y = seen(edge + place * np.eye(3)[axis]) + _TICK_GAP * outwards
                 marks.append(Text(show_value(self.variables[axis], value, 9)[:14], x, y, size=0.82))
@@ -187,7 +187,8 @@ class Turn(Tool):
 
     def move(self, plot: Plot, at: QPointF) -> None:
         if self._moved or (at - self._last).manhattanLength() > _CLICK_PIXELS:
-            step, self._last, self._moved = (at - self._last) * _RADIANS_A_PIXEL, at, True
+            step = (at - self._last) * _RADIANS_A_PIXEL
+            self._last, self._moved = at, True
             self._turning(step.x(), step.y())
 
     def release(self, plot: Plot, at: QPointF) -> None:

@@ -7,8 +7,8 @@ from PySide6.QtCore import QPointF, QRectF
 
 from ransac_explorer.core.arrays import Floats
 from ransac_explorer.gui.plots.canvas import Canvas
+from ransac_explorer.gui.plots.marks import FAR_PIXELS
 
-_FAR = 20_000  # pixels
 _COLOUR = "start"
 
 
@@ -23,10 +23,10 @@ class Squares:
 
     def _placed(self, canvas: Canvas) -> list[QRectF]:
         view = canvas.view
-        x, ends = view.x_pixels(self.x), view.y_pixels([self.y, self.fitted]).clip(-_FAR, _FAR)
+        x, ends = view.x_pixels(self.x), view.y_pixels([self.y, self.fitted]).clip(-FAR_PIXELS, FAR_PIXELS)
         top, side = ends.min(axis=0), np.ptp(ends, axis=0)
         left = np.where(x + side > view.width, x - side, x)
-        shown = np.flatnonzero((abs(x) < _FAR) & ~np.isnan(side))
+        shown = np.flatnonzero((abs(x) < FAR_PIXELS) & ~np.isnan(side))
         return [QRectF(left[row], top[row], side[row], side[row]) for row in shown]
 
     def paint(self, canvas: Canvas) -> None:

@@ -37,5 +37,5 @@ class Wording:
             note=self.text(
                 " · ".join(part for part in picture.note.split(" · ") if not part.startswith(self.hidden))
             ),
-            hint=picture.hint * (not picture.hint.startswith(self.hidden)),
+            hint="" if picture.hint.startswith(self.hidden) else picture.hint,
         )
