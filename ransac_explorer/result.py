@@ -211,9 +211,9 @@ def flagging_rule(settings: Settings, threshold: str) -> str:
     if settings.paper_mode:
         return f"more than {threshold} from the {settings.shape or 'curve'}"
     rule = f"at a false-discovery rate of {100 * settings.false_discovery_rate:g}% (Benjamini-Hochberg)"
-    return rule + ", or where junk was likelier than any structure" * bool(
-        settings.shape or settings.n_structures != 1
-    )
+    if settings.shape or settings.n_structures != 1:
+        return f"{rule}, or where junk was likelier than any structure"
+    return rule
 
 
 def _facts(result: Result) -> Facts:
@@ -222,7 +222,7 @@ def _facts(result: Result) -> Facts:
     n_inliers, n_outliers = int(np.count_nonzero(inliers)), int(np.count_nonzero(~inliers))
     residuals = result.verdict.residuals[inliers]
     rmse = float(np.hypot.reduce(residuals / math.sqrt(n_inliers))) if n_inliers else math.nan
-    scale = " (log₁₀)" * result.problem.target_variable.log
+    scale = " (log₁₀)" if result.problem.target_variable.log else ""
     chosen = asdict(plan)
     return Facts(
         headline={

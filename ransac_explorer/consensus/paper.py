@@ -36,8 +36,10 @@ _PAPERS_MODEL = "network"
 MAX_ROUNDS = 25
 _FEWEST_POINT_WISE_TRIALS = 100
 _SETTLED_SHARE = 0.005
-_SERVED = 0.8  # of the good rows that ε promises, which is only a belief
-_DENSER = 5.0  # times the rows' density a little way off, for those within t to be a structure beyond doubt
+_LEAST_HELD = 0.8  # share of the good rows that ε predicts; below 1, since ε is only the user's guess
+_DENSER = (
+    5.0  # rows within t that are so many times denser than those a little way off are surely a structure
+)
 _ROWS_LOOKED_AT = 4000
 
 
@@ -93,9 +95,9 @@ def run_paper(
 
 
 def _looks_lost(data: Data, plan: Plan, curve: Curve) -> bool:
-    """Whether far fewer rows lie near the curve than ε promises, and hardly more densely than around it.
+    """Whether far fewer rows lie near the curve than ε predicts, and hardly more densely than around it.
 
-    Falling short of a bound is no news otherwise, since refinement mends most starts.
+    Otherwise too few trials are not worth a note, since refinement mends most starts.
     """
     rows = data.sample(_ROWS_LOOKED_AT)
     gaps = abs(data.y[rows] - curve.scaled(data.problem.inputs[rows])) / data.problem.relative_errors(rows)
@@ -103,7 +105,7 @@ def _looks_lost(data: Data, plan: Plan, curve: Curve) -> bool:
     within = {times: float(np.mean(gaps <= times * reach)) for times in (1, 2, 3, 6)}
     around = (within[6] - within[3]) / 3
     # Twice t, since a σ that is too small leaves good rows beyond t.
-    return within[2] < _SERVED * (1 - plan.outlier_fraction) and within[1] <= _DENSER * around
+    return within[2] < _LEAST_HELD * (1 - plan.outlier_fraction) and within[1] <= _DENSER * around
 
 
 def _on_trial_count(plan: Plan, settings: Settings) -> Iterator[Note]:
@@ -145,7 +147,7 @@ def _refine(data: Data, family: Family, start: Start, threshold: float, run: Run
         trained = fit, rmse = least_squares(learner, y, members, trained, known)
         if fit.model.has_parameters:  # their standard errors rest on the noise that it was given
             trained = fit, rmse = least_squares(
-                learner, y, members, (fit, rmse * _freedom(size, fit.dof)), known
+                learner, y, members, (fit, rmse * _bias_factor(size, fit.dof)), known
             )
         curve = Curve(family.encoding(data), fit.model, data.target_scale)
         rounds.append(Round(curve, size, rmse * scale, threshold * scale, rows, dof=fit.dof))
@@ -160,5 +162,6 @@ def _refine(data: Data, family: Family, start: Start, threshold: float, run: Run
             return tuple(rounds)
 
 
-def _freedom(size: int, dof: float) -> float:
+def _bias_factor(size: int, dof: float) -> float:
+    """From the RMSE of `size` fitted rows to an unbiased estimate of σ."""
     return (size / max(size - dof, 1)) ** 0.5

@@ -50,7 +50,8 @@ def plain_fit(problem: Problem, family: Family, like: Curve | None = None) -> Cu
     else:
         everything = np.ones(len(rows), bool)
         trained = least_squares(learner, y, everything, None, errors)
-        for _ in range(2 * family.weighted):  # its smoothness depends on the noise, which was only guessed
+        # Its smoothness depends on the noise, which was only guessed at first.
+        for _ in range(2 if family.weighted else 0):
             trained = least_squares(learner, y, everything, trained, errors)
         fit = trained[0]
     return Curve(family.encoding(data), fit.model, data.target_scale)

@@ -40,10 +40,10 @@ def poor_start_chances(votes: Votes, settings: Settings, good: Mask, shares: Flo
     predicted = trials.design.model.predict_trials(trials.weights(0, count), view.x)  # type: ignore[arg-type]
     agrees = (abs(predicted - view.y) <= votes.scaled_threshold).astype(np.float32)
     is_good = np.arange(len(view.y)) < len(kinds[0])
-    spoilers = (~good)[trials.subsets(count)].sum(axis=1)
-    if spoilers.min() > 0:  # no clean subset was drawn, so take the paper's word that one would be ideal
-        agrees, spoilers = np.vstack([agrees, is_good]), np.append(spoilers, 0)
-    weights = _weights(spoilers, trials.design.subset_size, shares)
+    n_outliers = (~good)[trials.subsets(count)].sum(axis=1)
+    if n_outliers.min() > 0:  # no clean subset was drawn, so take the paper's word that one would be ideal
+        agrees, n_outliers = np.vstack([agrees, is_good]), np.append(n_outliers, 0)
+    weights = _weights(n_outliers, trials.design.subset_size, shares)
     covered = weights.sum(axis=1)
     chances, known = np.full(len(shares), np.nan), covered >= _COVERED
     weights = weights[known] / covered[known, None]
@@ -54,9 +54,9 @@ def poor_start_chances(votes: Votes, settings: Settings, good: Mask, shares: Flo
     return chances
 
 
-def _weights(spoilers: Floats, size: int, shares: Floats) -> Floats:
+def _weights(n_outliers: Floats, size: int, shares: Floats) -> Floats:
     """Shares × trials: the chance of a subset with so many outliers, split among the trials that had one."""
-    counts, kind, alike = np.unique(spoilers, return_inverse=True, return_counts=True)
+    counts, kind, alike = np.unique(n_outliers, return_inverse=True, return_counts=True)
     ways = [math.lgamma(size + 1) - math.lgamma(k + 1) - math.lgamma(size - k + 1) for k in counts]
     odds = np.clip(shares, 1e-9, 1 - 1e-9)[:, None]
     return (np.exp(ways + counts * np.log(odds) + (size - counts) * np.log1p(-odds)) / alike)[:, kind]
@@ -73,7 +73,7 @@ def _model_wise(agrees: Floats, is_good: Mask, weights: Floats, shares: Floats, 
 def _point_wise(
     agrees: Floats, is_good: Mask, weights: Floats, shares: Floats, votes: Votes, settings: Settings
 ) -> Floats:
-    """The vote is held again among redrawn trials. If too few rows reach H, the better half is the start."""
+    """Repeats the vote among resampled trials. If too few rows reach H, the better half is the start."""
     random, chances = np.random.default_rng(0), []
     needed = min_support(settings, votes.point_supports, votes.n_trials)
     fewest = votes.trials.design.subset_size / votes.trials.data.n_usable

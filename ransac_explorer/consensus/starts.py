@@ -19,7 +19,7 @@ _PLACES = ("", "second-", "third-", "fourth-", "fifth-")
 class Start:
     """A mixture first takes each row outside the set to be good with the chance `benefit_of_doubt`.
 
-    A `plain` start owes nothing to its `votes`: it is that of least squares.
+    A `plain` start was not chosen by its `votes`: all the rows, for example, as in least squares.
     """
 
     name: str

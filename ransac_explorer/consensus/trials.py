@@ -129,18 +129,23 @@ class Trials:
         batches = range(-(-count // self.design.model.batch))
         return np.concatenate([self._batches[batch][0] for batch in batches])[:count]
 
-    def _train(self, first: int, last: int) -> None:
-        design, size = self.design, self.design.model.batch
-        subsets = kernels.draw_subsets(
+    def draw(self, first: int, count: int) -> Ints:
+        """The subsets of `count` trials from `first`, without training or storing them."""
+        design = self.design
+        return kernels.draw_subsets(
             self._pool,
             self._edges,
             self.data.problem.inputs,
             design.min_distance,
             design.subset_size,
             design.seed,
-            first * size,
-            (last - first) * size,
+            first,
+            count,
         )
+
+    def _train(self, first: int, last: int) -> None:
+        design, size = self.design, self.design.model.batch
+        subsets = self.draw(first * size, (last - first) * size)
         rows = subsets.ravel()
         x, places = self.data.features(design.encoding, rows), np.arange(len(rows)).reshape(subsets.shape)
         weights = design.model.fit_subsets(x, self.data.y[rows], places)

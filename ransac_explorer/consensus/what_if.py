@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ransac_explorer.consensus import trial_kernels as kernels
 from ransac_explorer.consensus.trials import Trials
 from ransac_explorer.consensus.votes import Votes
 from ransac_explorer.core.arrays import Ints, Mask
@@ -36,31 +35,16 @@ def chosen_trial(votes: Votes, rows: Ints) -> Votes:
     return Votes(trial, votes.scaled_threshold, sizes, supports, np.ones(1, bool), False)
 
 
-class _Draws(Trials):
-    def drawn(self, first: int, count: int) -> Ints:
-        design, inputs = self.design, self.data.problem.inputs
-        return kernels.draw_subsets(
-            self._pool,
-            self._edges,
-            inputs,
-            design.min_distance,
-            design.subset_size,
-            design.seed,
-            first,
-            count,
-        )
-
-
 def waits_for_clean_subsets(votes: Votes, good: Mask, n_runs: int) -> Ints:
     """The trial at which each of several runs first draws only `good` rows.
 
     Each run takes up the draws where the one before ended. There are fewer where such subsets are very rare.
     """
-    draws = _Draws(votes.trials.data, votes.trials.design)
-    cost = draws.design.subset_size**2 * draws.data.problem.n_inputs + 100
+    trials = votes.trials
+    cost = trials.design.subset_size**2 * trials.data.problem.n_inputs + 100
     clean: list[int] = []
     for first in range(0, int(_MOST_COMPARISONS // cost) - _DRAWN_AT_ONCE, _DRAWN_AT_ONCE):
-        clean += (first + np.flatnonzero(good[draws.drawn(first, _DRAWN_AT_ONCE)].all(axis=1))).tolist()
+        clean += (first + np.flatnonzero(good[trials.draw(first, _DRAWN_AT_ONCE)].all(axis=1))).tolist()
         if len(clean) >= n_runs:
             break
     return np.ediff1d([-1, *clean[:n_runs]])

@@ -103,9 +103,9 @@ def _flagged(rows: Rows, result: Judged, row_label: str) -> list[str]:
         columns = sorted((c for c in columns if c.name not in withheld), key=lambda c: c.name != row_label)
     places = sheet_places(rows)[shown]
     body = zip(map(rows.name, shown), *(_cells(column, places) for column in columns), strict=True)
-    extent = f"The first {len(shown):,} of {len(worst):,}; exporting the rows gives them all. " * (
-        len(worst) > len(shown)
-    )
+    extent = ""
+    if len(worst) > len(shown):
+        extent = f"The first {len(shown):,} of {len(worst):,}; exporting the rows gives them all. "
     return [
         f"<p><small>{extent}The most suspect come first.</small></p>",
         _table([("", *(c.name for c in columns)), *body]),

@@ -87,14 +87,14 @@ def methods_paragraph(rows: Rows, result: Judged) -> str:
     sentences = [f"{subject} with RANSAC Explorer {__version__} (seed {result.settings.random_state})."]
     if _unused(rows):
         sentences.append(f"Left out: {_why_unused(rows.sample)}.")
-    return " ".join([*sentences, *_hand_work(rows), *result.outcome.facts.method])
+    return " ".join([*sentences, *_hand_edits(rows), *result.outcome.facts.method])
 
 
 def _inputs(problem: Problem) -> list[Variable]:
     return [variable for place, variable in enumerate(problem.variables) if place != problem.group]
 
 
-def _hand_work(rows: Rows) -> list[str]:
+def _hand_edits(rows: Rows) -> list[str]:
     problem, source, kept = rows.problem, rows.sample.problem, rows.origin >= 0
     if problem is source:
         return []

@@ -29,7 +29,7 @@ class Answer:
     """What came of `state`: a `result` for `rows`, or an `error` in words.
 
     A `preview` stands in while the whole fit is still running. It is fitted to a sample of large data, or is
-    `carried_on` from the last answer while a hand moves rows. `rows` is None if the data are at fault.
+    `carried_on` from the last answer while rows are dragged. `rows` is None if the data are at fault.
     """
 
     state: State
@@ -57,13 +57,13 @@ def _only_moved(before: Answer, state: State, rows: Rows) -> bool:
     return old.source is state.source and old.settings is state.settings and same_rows
 
 
-def _affordable(steps: list[tuple[State, int]]) -> list[tuple[State, int]]:
+def _within_memory(steps: list[tuple[State, int]]) -> list[tuple[State, int]]:
     """The latest steps, as far back as their tables are small enough to keep. The last table always is."""
     seen: set[int] = set()
     cells = 0
     for place, (state, _) in reversed(list(enumerate(steps))):
         if isinstance(state.source, TableSource) and id(table := state.source.table) not in seen:
-            cells += table.n_rows * len(table.columns) * bool(seen)
+            cells += table.n_rows * len(table.columns) if seen else 0
             seen.add(id(table))
             if cells > UNDO_CELLS:
                 return steps[place + 1 :]
@@ -124,11 +124,11 @@ class Document(QObject):
         """The settings to go on with when the table's columns are changed to those of `source`."""
         old, settings = self.state.source, self.state.settings
         before, after = _columns_used(old.selection), _columns_used(source.selection)
-        stale = [
-            *self.in_target_units
-            * (before[0] != after[0] or old.selection.errors != source.selection.errors),
-            *self.in_input_units * (before[1:] != after[1:]),
-        ]
+        stale: list[str] = []
+        if before[0] != after[0] or old.selection.errors != source.selection.errors:
+            stale += self.in_target_units
+        if before[1:] != after[1:]:
+            stale += self.in_input_units
         return replace(settings, **dict.fromkeys(stale, AUTO)) if stale else settings
 
     def fresh_settings(self, source: TableSource) -> Any:
@@ -146,7 +146,7 @@ class Document(QObject):
         """Replace fields of the state, as one step of undo."""
         if any(getattr(self.state, name) is not value for name, value in fields.items()):
             self._record()
-            self._become(replace(self.state, **fields))
+            self._set_state(replace(self.state, **fields))
 
     def set(self, **values: Any) -> None:
         """Change settings. A `ValueError` names a bad value and changes nothing."""
@@ -170,7 +170,7 @@ class Document(QObject):
         self._saved_edits = state.edits
         self._stored = (state, settle) if settle else None
         self.select([])
-        self._become(state)
+        self._set_state(state)
 
     def begin_gesture(self) -> None:
         """Until `end_gesture`, changes make one step of undo and axes hold still."""
@@ -191,10 +191,10 @@ class Document(QObject):
         return bool(self._future)
 
     def undo(self) -> None:
-        self._travel(self._past, self._future)
+        self._step_through_history(self._past, self._future)
 
     def redo(self) -> None:
-        self._travel(self._future, self._past)
+        self._step_through_history(self._future, self._past)
 
     @property
     def modified(self) -> bool:
@@ -236,7 +236,7 @@ class Document(QObject):
         self._lane.submit(
             partial(self._work, state, settle, self._last_whole if self.in_gesture else None),
             self._receive,
-            progress=self._hear,
+            progress=self._on_progress,
             failed=lambda message: self._receive(Answer(state, None, error=message)),
             label=self.label,
         )
@@ -248,11 +248,13 @@ class Document(QObject):
 
     def _record(self) -> None:
         if not (self.in_gesture and self._recorded):
-            self._past = _affordable([*self._past[1 - UNDO_STEPS :], (self.state, self.opened)])
+            self._past = _within_memory([*self._past[1 - UNDO_STEPS :], (self.state, self.opened)])
         self._recorded = True
         self._future.clear()
 
-    def _travel(self, source: list[tuple[State, int]], destination: list[tuple[State, int]]) -> None:
+    def _step_through_history(
+        self, source: list[tuple[State, int]], destination: list[tuple[State, int]]
+    ) -> None:
         if source:
             self.end_gesture()
             destination.append((self.state, self.opened))
@@ -260,9 +262,9 @@ class Document(QObject):
             if opened != self.opened:
                 self.opened = opened
                 self.select([])
-            self._become(state)
+            self._set_state(state)
 
-    def _become(self, state: State) -> None:
+    def _set_state(self, state: State) -> None:
         self.state = state
         self.refit()
         if self.answer is not None and self.answer.preview:
@@ -276,7 +278,7 @@ class Document(QObject):
         rows = self._rows.of(state)
         if (preview := self._preview(state, rows, before, replace(run, progress=None))) and not preview.error:
             run.report(preview)
-            # Should the hand move again at once, the whole fit is better not begun.
+            # If the drag goes on at once, the whole fit is better not begun.
             run.stop.wait(0.05)
             run.check()
         return self._answer(Answer(state, rows), settle, run)
@@ -302,7 +304,7 @@ class Document(QObject):
         answer = replace(answer, result=settle(result) if settle else result)
         return replace(answer, details=self.describe(answer, run))
 
-    def _hear(self, value: Any) -> None:
+    def _on_progress(self, value: Any) -> None:
         if isinstance(value, Answer):
             self._receive(value)
             self._lane.hurry()
@@ -310,7 +312,9 @@ class Document(QObject):
             self.progressed.emit(value)
 
     def _receive(self, answer: Answer) -> None:
-        self.answer, self._last_whole = answer, self._last_whole if answer.preview else answer
+        self.answer = answer
+        if not answer.preview:
+            self._last_whole = answer
         self.answered.emit()
         if self.is_settled:
             self.settled.emit()

@@ -157,9 +157,8 @@ def _on_categories(data: Data, flagged: Mask) -> Iterator[Note]:
             codes = data.problem.inputs[:, column].astype(np.intp)
             counts, lost = np.bincount(codes), np.bincount(codes, flagged)
             # A category's own term can always pass through one of its rows.
-            for level in ((lost >= _FEWEST_IN_CATEGORY) & (lost >= counts - 1)).nonzero()[0][
-                :_MOST_CATEGORIES
-            ]:
+            levels = np.flatnonzero((lost >= _FEWEST_IN_CATEGORY) & (lost >= counts - 1))
+            for level in levels[:_MOST_CATEGORIES]:
                 rows = f"{counts[level]:,} rows with {_between(variable, level, level)}"
                 yield Note("flagged-category", f"{lost[level]:,.0f} of the {rows} are flagged.")
 
@@ -169,7 +168,7 @@ def _on_correlation(data: Data, verdict: Verdict) -> Iterator[Note]:
     orders: dict[str, Ints] = {"down the rows": np.arange(min(data.n_rows, _ROWS_LOOKED_AT))}
     if data.one_dimensional:
         column, order = data.straight.sources[0], data.order[:_ROWS_LOOKED_AT]
-        # Rows with the same input are in the order of their targets, so only the file's first may speak.
+        # Rows with the same input are in the order of their targets, so only the file's first is used.
         values = data.problem.inputs[order, column]
         order = np.minimum.reduceat(order, np.flatnonzero(np.append(True, values[1:] != values[:-1])))
         orders = {f"along {data.problem.variables[column].name}": order, **orders}

@@ -38,7 +38,7 @@ _SEARCH_ROWS, _ROWS_FOR_ONE = 4000, 2000
 # Each end moves out by this share of the side over √rows, since losing a structure's own rows past an end
 # costs more than taking in some junk.
 _END_MARGIN = 0.2
-_FEWEST_FOR_CONTEST = 12  # unexplained rows, below which the automatic fit is not tried on them
+_FEWEST_FOR_SINGLE_CURVE = 12  # unexplained rows, below which the automatic fit is not tried on them
 
 Found = tuple[History, Scene, Verdict]
 
@@ -72,9 +72,9 @@ def find_curves(workspace: Workspace, settings: Settings, run: Run, single: Hist
     )
     trial = (families[0] if families[0].extrapolates else LINEAR).trial(data, settings)
 
-    def by_contest(rows: Ints, votes: Votes) -> Iterator[tuple[Family, Start]]:
+    def from_single_curve(rows: Ints, votes: Votes) -> Iterator[tuple[Family, Start]]:
         """A straight trial follows a curve only briefly, so the automatic fit proposes a start too."""
-        if len(rows) >= max(_FEWEST_FOR_CONTEST, 2 * (data.n_features + 2)):
+        if len(rows) >= max(_FEWEST_FOR_SINGLE_CURVE, 2 * (data.n_features + 2)):
             problem = data.problem.take(sample.rows)
             forced = np.where(np.isin(sample.rows, rows), problem.forced, np.int8(FORCED_OUT))
             alone = replace(settings, n_structures=1, noise_model="constant", period=None, min_support=AUTO)
@@ -85,7 +85,7 @@ def find_curves(workspace: Workspace, settings: Settings, run: Run, single: Hist
             yield history.family, Start("rows of the best single curve", members, votes, noise=noise)
 
     straight = asked != AUTO and family_of(asked) == LINEAR
-    search = Search(workspace, CurveSpace(sample), families, trial, None if straight else by_contest)
+    search = Search(workspace, CurveSpace(sample), families, trial, None if straight else from_single_curve)
     mixture = search.run()
     better = settings.n_structures != AUTO or mixture.evidence > single.evidence * len(sample.y)
     return _concluded(search, mixture) if len(mixture.components) > 1 and better else None
@@ -111,8 +111,11 @@ def _concluded(search: Search, mixture: Mixture) -> Found:
     found = max(1 - sum(item.count for item in mixture.components) / len(first.intensity), flagged)
     share = chosen(settings.outlier_fraction, min(float(found), 0.99))
     own = scene.structures[0].size / max(int(verdict.inliers.sum()), 1) if scene.structures else 1.0
+    # To a trial of one structure, the rows of the others are outliers too.
     spoiling = share if own == 1 else min(1 - (1 - share) * own, 0.99)
     noise = chosen(settings.noise, first.variance**0.5 * data.target_scale.scale)
+    numbers = bounds(data, settings, design, spoiling, float(noise), votes.threshold)
+    numbers["outlier_fraction"] = share
     plan = make_plan(
         data,
         first.family,
@@ -122,8 +125,7 @@ def _concluded(search: Search, mixture: Mixture) -> Found:
         min_support=search.min_support,
         early_stop=False,
         pretest=search.poll.pretest,
-        **bounds(data, settings, design, spoiling, float(noise), votes.threshold)
-        | {"outlier_fraction": share},
+        **numbers,
     )
     start = replace(first.start, votes=votes)
     if first.start.votes is not votes and not scene.structures:

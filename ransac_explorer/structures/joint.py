@@ -72,7 +72,6 @@ class Component:
     def begun(
         cls, space: Space, family: Family, start: Start, others: Floats, ceiling: float
     ) -> "Component | None":
-        """From the rows of a start, among which everything else has the intensity `others`."""
         """A new structure on the rows of `start`. `others` is the intensity of everything else."""
         weights = 1.0 * start.rows[space.rows]
         variance = space.given_variance or max(start.noise, 1e-9) ** 2

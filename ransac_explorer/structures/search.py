@@ -91,7 +91,8 @@ class Search:
     def run(self) -> Mixture:
         mixture = Mixture.of_junk(self.space)
         # Of several, the first to be found need not be the largest.
-        while len(mixture.components) < self.wanted + _SPARE * (self.wanted > 1):
+        sought = self.wanted + _SPARE if self.wanted > 1 else self.wanted
+        while len(mixture.components) < sought:
             if larger := self._with_another(mixture) or self._with_one_split(mixture):
                 needed = self._needed(1 - larger.components[-1].count / len(self._rows))
                 # The trials were counted for a larger structure than this, and may have missed a better one.
@@ -265,9 +266,8 @@ class Search:
         space = self.space
         reach = space.finest_threshold, max(widest, space.finest_threshold)
         if space.given_variance:
-            reach = (
-                theory.distance_threshold(space.given_variance**0.5, self.settings.inlier_probability),
-            ) * 2
+            threshold = theory.distance_threshold(space.given_variance**0.5, self.settings.inlier_probability)
+            reach = threshold, threshold
         gains, thresholds = contrasts(
             self.trials, self._weights, self._rows[free], reach, space.across, space.run
         )

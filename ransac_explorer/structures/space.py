@@ -112,9 +112,8 @@ class ShapeSpace(Space):
     def along(self, model: Model) -> tuple[Floats, Floats]:
         assert isinstance(model, Shape)
         spans = model.geometry.spans(model.pose)
-        return model.along(self.x), np.where(
-            spans < np.inf, np.minimum(spans, math.pi * self.diameter), self.diameter
-        )
+        lengths = np.where(spans < np.inf, np.minimum(spans, math.pi * self.diameter), self.diameter)
+        return model.along(self.x), lengths
 
     def least_variance(self, model: Model) -> float:
         """At least that of rounding, so that a scanner's layers of equal depth do not pass for planes."""

@@ -49,7 +49,8 @@ def class_points(
             marks.append(Points(x[own & suspect], y[own & suspect], hollow=True, edge=True, **look))
     if suspect is not None:
         at = (x[:0], y[:0]) if crowd is None else (x[crowd], y[crowd])
-        marks.append(Points(*at, "muted", size=size, opacity=0.5, hollow=True, label="suspect label" * named))
+        name = "suspect label" if named else ""
+        marks.append(Points(*at, "muted", size=size, opacity=0.5, hollow=True, label=name))
     return sorted(marks, key=lambda mark: mark.hollow)
 
 
@@ -66,10 +67,10 @@ class Field:
         return self.margins_at(predictor, x, y).reshape(-1, _GRID[1], _GRID[0])
 
     def margins_at(self, predictor: ClassPredictor, x: Floats, y: Floats) -> Floats:
-        """For the features that are typical of each place.
+        """The margins for the features that are typical of each place.
 
-        The plane holds a category at one level. Its levels' shares are given their trend over the plane
-        instead, or a class that a category gives away would be drawn in the wrong place.
+        The plane holds each category at one level, which would misplace a class that the category predicts.
+        So the levels' indicator features get their linear trend over the plane instead.
         """
 
         def on_plane(x: Floats, y: Floats) -> Floats:

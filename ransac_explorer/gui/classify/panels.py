@@ -149,7 +149,8 @@ class SuspectPanel(QFrame):
         text = f"{count:,} of {answer.rows.problem.n_rows:,} {'looks' if count == 1 else 'look'} wrong."
         if (wrong := _truly_wrong(answer.rows)) is not None:
             caught, total = np.count_nonzero(wrong & answer.result.suspect), np.count_nonzero(wrong)
-            text += f"\nTruly wrong: {total:,}{f', of which {caught:,} are found' * bool(total)}."
+            found = f", of which {caught:,} are found" if total else ""
+            text += f"\nTruly wrong: {total:,}{found}."
         self.summary.setText(text)
 
     def _correct(self) -> None:

@@ -106,7 +106,7 @@ def _standardised(source: Problem, surveyed: Ints) -> tuple[Floats, Floats, Floa
     if not len(inputs):
         return np.zeros(source.n_inputs), np.ones(source.n_inputs), inputs
     low, high = np.sort(inputs, axis=0)[[len(inputs) // 50, -1 - len(inputs) // 50]]
-    inputs = inputs.clip(low - (high - low), high + (high - low))  # a wild cell must not set the scale
+    inputs = inputs.clip(low - (high - low), high + (high - low))  # an extreme cell must not set the scale
     for column, variable in enumerate(source.variables):
         if variable.kind == "category":
             inputs[:, column] = np.bincount(source.inputs[surveyed, column].astype(np.intp)).argmax()
@@ -117,7 +117,7 @@ def _standardised(source: Problem, surveyed: Ints) -> tuple[Floats, Floats, Floa
 
 def _components(usual: Floats) -> tuple[Floats, list[str]]:
     directions = np.linalg.eigh(usual.T @ usual)[1][:, :-3:-1]
-    return _facing_one_way(directions), ["principal component 1", "principal component 2"]
+    return _with_fixed_signs(directions), ["principal component 1", "principal component 2"]
 
 
 def _discriminants(usual: Floats, labels: Ints) -> tuple[Floats, list[str]]:
@@ -129,13 +129,14 @@ def _discriminants(usual: Floats, labels: Ints) -> tuple[Floats, list[str]]:
     whiten = vectors / np.sqrt(values.clip(min=0) + 0.05)
     directions = whiten @ np.linalg.svd((means - means.mean(axis=0)) @ whiten)[2][:2].T
     if len(classes) > 2:
-        return _facing_one_way(directions), ["discriminant 1", "discriminant 2"]
+        return _with_fixed_signs(directions), ["discriminant 1", "discriminant 2"]
     along = usual @ directions[:, 0]
     slopes = along @ usual / max(along @ along, 1e-300)
     widest = _components(usual - np.outer(along, slopes))[0][:, 0]
     directions[:, 1] = widest - directions[:, 0] * (slopes @ widest)
-    return _facing_one_way(directions), ["discriminant", "widest other direction"]
+    return _with_fixed_signs(directions), ["discriminant", "widest other direction"]
 
 
-def _facing_one_way(directions: Floats) -> Floats:
+def _with_fixed_signs(directions: Floats) -> Floats:
+    """Each direction with its largest entry positive, since a decomposition may return either sign."""
     return directions * np.where(directions[abs(directions).argmax(axis=0), [0, 1]] < 0, -1, 1)

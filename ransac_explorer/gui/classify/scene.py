@@ -8,6 +8,7 @@ from ransac_explorer.classify.predictor import ClassPredictor, features_of, mode
 from ransac_explorer.classify.result import Classification
 from ransac_explorer.classify.training import some_rows
 from ransac_explorer.core.arrays import Floats, Mask
+from ransac_explorer.core.notes import counted
 from ransac_explorer.gui.classify import small_pictures as small
 from ransac_explorer.gui.classify.data_picture import Extent, Field, class_points
 from ransac_explorer.gui.classify.document import matching_step
@@ -16,7 +17,7 @@ from ransac_explorer.gui.document import Answer
 from ransac_explorer.gui.plots.axes import Axis, framing
 from ransac_explorer.gui.plots.canvas import Mark, Viewport
 from ransac_explorer.gui.plots.picture import Picture, Placed
-from ransac_explorer.gui.plots.points import MOST_SYMBOLS, Points
+from ransac_explorer.gui.plots.points import MOST_SYMBOLS, Points, lay_out_crowds
 
 TITLE = "Classes"
 OFF_THE_CUT = "other inputs put it across"
@@ -94,7 +95,8 @@ def draw(request: Request) -> Scene:
     points = class_points(x, y, labels, levels, weights, suspect, size)
     note = "paler points have less weight" if result.settings.robust else ""
     if problem.n_inputs > 2:
-        note = f"a cut through {problem.n_inputs} inputs{'; ' * bool(note)}{note}"
+        cut = f"a cut through {problem.n_inputs} inputs"
+        note = f"{cut}; {note}" if note else cut
     scene = Scene(
         request,
         replace(picture, marks=[*under, *points, *over], note=note),
@@ -107,9 +109,7 @@ def draw(request: Request) -> Scene:
         _caption(result, step, errors, weights),
     )
     for crowded, viewport in zip((scene.data, scene.weight_function), request.views, strict=True):
-        for mark in crowded.marks:
-            if isinstance(mark, Points) and len(mark.x) > MOST_SYMBOLS:
-                mark.lay_out(viewport)
+        lay_out_crowds(crowded.marks, viewport)
     return scene
 
 
@@ -155,7 +155,7 @@ def _boundaries(
 def _caption(result: Classification, step: int, errors: Floats, weights: Floats) -> str:
     caption = result.steps[step].caption
     count = np.count_nonzero(weights < 0.1 if result.settings.robust else errors > 1)
-    rows = f"{count:,} row{'s' * int(count != 1)}"
+    rows = counted(int(count), "row")
     outcome = (
         f"Its errors give {rows} a weight under 0.1"
         if result.settings.robust

@@ -257,4 +257,4 @@ def _status(result: Any, preview: bool) -> str:
         f"{len(result.predictor.classes)} classes",
         f"{result.settings.title} ({result.predictor.description}) in {1000 * result.seconds:,.0f} ms",
     )
-    return f"{'Preview on a sample: ' * preview}{' · '.join(parts)}"
+    return ("Preview on a sample: " if preview else "") + " · ".join(parts)

@@ -83,7 +83,8 @@ def present_share(result: Result, rows: Rows) -> float:
 
 def breakdown(moment: Moment, rows: Rows, details: Details) -> BreakdownPicture:
     result, epsilon = moment.result, moment.result.plan.outlier_fraction
-    (curves, needed), caveat = _papers_curves(moment), _caveat(result)
+    curves, needed = _papers_curves(moment)
+    caveat = _caveat(result)
     here = Rule(x=details.kept("share", lambda: present_share(result, rows)), colour="muted", style="dot")
     plain: list[Mark] = [here, Line([], [], "muted", 1.3, "dash", label=PAPERS)]
     logged: list[Mark] = [here]
@@ -129,7 +130,10 @@ def breakdown(moment: Moment, rows: Rows, details: Details) -> BreakdownPicture:
 
 
 def own_trials_curve(result: Result, rows: Rows, shares: Floats = _COARSE_SHARES) -> Floats:
-    """Only the paper's algorithms, on one structure, stake everything on one start from all the trials."""
+    """The chance of a poor start at each share; NaN unless the fit depends on one start from all trials.
+
+    That is so only in Paper mode, with one structure and trials that are not local.
+    """
     from ransac_explorer.consensus.poor_start import poor_start_chances  # loads numba
 
     if not result.settings.paper_mode or result.votes.trials.local or result.settings.n_structures != 1:

@@ -107,10 +107,8 @@ def point_supports(moment: Moment, rows: Rows, x: Floats, x_axis: Axis) -> Pictu
         note = f"{counted(reaching, 'row')} {'reaches' if reaching == 1 else 'reach'} H = {needed:,}"
     if not result.settings.paper_mode and result.start_name != POINT_WISE_SET:
         note = f"start: {result.start_name}"
-    y_axis, key = (
-        _count_axis("votes", most),
-        (x_axis.label, result.settings.method, len(x) // 1000, not result.votes.trials.local and most),
-    )
+    y_axis = _count_axis("votes", most)
+    key = x_axis.label, result.settings.method, len(x) // 1000, not result.votes.trials.local and most
     return Picture(marks, x_axis, y_axis, TITLES["point-supports"], note, key, Placed(rows.ids, x, supports))
 
 

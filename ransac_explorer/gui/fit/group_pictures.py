@@ -22,9 +22,9 @@ from ransac_explorer.gui.fit.projections import (
     curve_kinds,
     on_log_axes,
     places_along,
+    residual_axis,
 )
 from ransac_explorer.gui.fit.results_picture import replicate_means
-from ransac_explorer.gui.plots.axes import Axis, framing
 from ransac_explorer.gui.plots.canvas import Mark
 from ransac_explorer.gui.plots.error_bars import ErrorBars
 from ransac_explorer.gui.plots.marks import Band, Line, Rule, joined
@@ -35,7 +35,7 @@ from ransac_explorer.gui.theme import series
 _MOST_NAMED, _MOST_BANDS, _MOST_CURVES = 12, 4, 60
 _CURVE_POINTS, _FEWEST_POINTS, _MOST_POINTS = 12_000, 150, 2000  # over all the curves, and on each
 _NOWHERE = np.full(1, np.nan)
-_FADED, _RESIDUAL_ROOM = 0.22, 8.0
+_FADED = 0.22
 
 
 def group_colour(place: int) -> str:
@@ -81,7 +81,7 @@ class GroupLayout:
         up = (
             axis_for(target, y, inliers)
             if kind != RESIDUALS
-            else _residual_axis(f"residual of {target.name}", y, inliers)
+            else residual_axis(f"residual of {target.name}", y, inliers)
         )
         shown = Projection(axis_for(across, x, inliers), up, lambda _: (x, y))
         self.projection = on_log_axes(shown, kind, x, y) if kind in CURVES else shown
@@ -256,7 +256,7 @@ def residuals_together(layout: GroupLayout, focus: Group | None) -> Picture:
     return Picture(
         marks,
         layout.projection.x,
-        _residual_axis("residual", y, result.inlier_mask),
+        residual_axis("residual", y, result.inlier_mask),
         rows=Placed(layout.ids, x, y),
     )
 
@@ -282,7 +282,3 @@ def _limits(trace: Trace) -> list[Mark]:
 
 def _renamed(variable: Variable, role: str) -> Variable:
     return replace(variable, name=f"{role} {variable.name}")
-
-
-def _residual_axis(label: str, residuals: Floats, inliers: Mask) -> Axis:
-    return Axis(label, framing(residuals, np.r_[residuals[inliers], 0], _RESIDUAL_ROOM)[0])

@@ -136,8 +136,8 @@ class MethodPanel(QFrame):
         styled(self, "card")
         self.document = document
         self.beside_model = False  # whether the Model panel, which has the structures too, is in sight
-        self._left_behind: dict[str, Settings] = {}
-        self._left_on: Any = None
+        self._settings_by_mode: dict[str, Settings] = {}
+        self._modes_set_for: Any = None
         self._scaled_for: Any = None
         self.mode, self.method = Switch(_MODES), Switch(_METHODS)
         self.preset = Button(
@@ -154,7 +154,7 @@ class MethodPanel(QFrame):
             omit=("method", "refinement", "shared", "shape", "n_structures"),
         )
         self.structures = StructurePicker(document)
-        # A lesson hides the parts themselves, so it is their holders that take turns.
+        # Lessons show and hide these parts, so switching between the two is done on their holders.
         self._for_curves, self._for_structures = holder(row(self.preset)), holder(row(self.structures))
         controls = self.form.controls
         self.derived = DerivedValues()
@@ -239,10 +239,10 @@ class MethodPanel(QFrame):
             return
         answer = self.document.answer
         data = self.document.opened, answer and answer.rows and answer.rows.problem.target_variable
-        if self._left_on != data:  # a σ that was set for another target would mean nothing
-            self._left_on, self._left_behind = data, {}
-        self._left_behind[current] = settings
-        resumed = self._left_behind.get(
+        if self._modes_set_for != data:  # a σ that was set for another target would mean nothing
+            self._modes_set_for, self._settings_by_mode = data, {}
+        self._settings_by_mode[current] = settings
+        resumed = self._settings_by_mode.get(
             mode, Settings(refinement="threshold" if mode == PAPER else "mixture")
         )
         kept = {name: getattr(settings, name) for name in ("method", "random_state", "shape", "n_structures")}

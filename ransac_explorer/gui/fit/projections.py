@@ -15,20 +15,12 @@ from ransac_explorer.gui.plots.points import MOST_SYMBOLS
 from ransac_explorer.gui.plots.solid import Box
 from ransac_explorer.result import Result
 
-CURVE, PREDICTED, RESIDUALS, ORDER, QUANTILES, MAP, SURFACE = (
-    "curve",
-    "predicted",
-    "residuals",
-    "order",
-    "q-q",
-    "outlier-map",
-    "surface",
-)
-SPACE = "3-d"
+CURVE, PREDICTED, RESIDUALS, ORDER = "curve", "predicted", "residuals", "order"
+QUANTILES, MAP, SURFACE, SPACE = "q-q", "outlier-map", "surface", "3-d"
 LOG_CURVE, LOG_Y, LOG_LOG = "log-curve", "log-y", "log-log"
 CURVES = CURVE, LOG_CURVE, LOG_Y, LOG_LOG
 _ZERO_GAP = 0.8  # decades between the place of 0 and the least value above it
-_RESIDUAL_ROOM = 8.0  # residuals have no shape to squash
+_RESIDUAL_ROOM = 8.0  # a wider frame than usual, since residuals have no curve that it would flatten
 _CYCLE_GRID = 20_000
 _SAME_SCALE = 0.05
 _SLICE = "slice-"
@@ -58,8 +50,14 @@ def kinds(problem: Problem) -> dict[str, tuple[str, str]]:
 def curve_kinds(across: Variable, up: Variable) -> dict[str, tuple[str, str]]:
     """The data with its fit, on each choice of log axes that the two variables allow."""
     x, y = (item.kind == "number" and not item.log for item in (across, up))
-    names = {CURVE: "Curve", LOG_CURVE: "Log x" * x, LOG_Y: "Log y" * y, LOG_LOG: "Log x and y" * (x and y)}
-    return {kind: (name, "Data and fit") for kind, name in names.items() if name}
+    names = {CURVE: "Curve"}
+    if x:
+        names[LOG_CURVE] = "Log x"
+    if y:
+        names[LOG_Y] = "Log y"
+    if x and y:
+        names[LOG_LOG] = "Log x and y"
+    return {kind: (name, "Data and fit") for kind, name in names.items()}
 
 
 def moves_target(kind: str) -> bool:
@@ -93,6 +91,11 @@ class Projection:
 def axis_for(variable: Variable, values: Floats, core: Mask, room: float = USUAL_ROOM) -> Axis:
     axis = Axis.of(replace(variable, log=False), *framing(values, values[core], room))
     return replace(axis, kind="log") if variable.log else axis
+
+
+def residual_axis(label: str, residuals: Floats, inliers: Mask) -> Axis:
+    """It always shows 0."""
+    return Axis(label, framing(residuals, np.r_[residuals[inliers], 0], _RESIDUAL_ROOM)[0])
 
 
 def bulk(values: Floats) -> Mask:
@@ -180,7 +183,10 @@ def _slice(result: Result, column: int) -> Projection:
 
 
 def _stretch_to_slice(result: Result, x: Floats, grid_x: Floats, grid: Floats) -> Floats:
-    """The slice's band over each row's own, on the row's side. The two differ where the noise does."""
+    """The factor on each residual that keeps its row's place in the band, when drawn beside the slice.
+
+    It is the slice's band over the row's own, on the row's side. The two differ where the noise does.
+    """
     if len(x) > MOST_SYMBOLS:  # a band for each row would be slow, so their noise stands for it
         return np.interp(x, grid_x, result.predictor.noise(grid)) / result.verdict.noise
     drawn = np.array([np.interp(x, grid_x, side) for side in result.predictor.band(grid)])
@@ -198,7 +204,7 @@ def _along_log_y(plain: Projection, y: Floats) -> Projection:
     if not len(levels := np.log10(y[y > 0])):
         return replace(plain, note="a log axis cannot show these values of y")
     axis = Axis(plain.y.label, framing(levels, levels)[0], "log", plain_marks=True)
-    lost = "a y of 0 or less is an arrow on the lower edge" * (len(levels) < len(y))
+    lost = "a y of 0 or less is an arrow on the lower edge" if len(levels) < len(y) else ""
     return replace(plain, y=axis, note=plain.note or lost)
 
 
@@ -210,10 +216,8 @@ def _along_log_x(plain: Projection, x: Floats, y: Floats) -> Projection:
     grid_x = np.linspace(low if zero is None else zero + 2 * ZERO_MARGIN, high, _FINE_GRID // 2)
     grid, places = 10.0**grid_x, np.log10(x, out=np.full(len(x), zero or 0.0), where=x > 0)
     if zero is not None:  # a short level stretch, apart from the rest of the curve
-        grid_x, grid = (
-            np.r_[zero - ZERO_MARGIN / 2, zero + ZERO_MARGIN / 2, np.nan, grid_x],
-            np.r_[0, 0, 0, grid],
-        )
+        grid_x = np.r_[zero - ZERO_MARGIN / 2, zero + ZERO_MARGIN / 2, np.nan, grid_x]
+        grid = np.r_[0, 0, 0, grid]
     axis = Axis(plain.x.label, framing(places, places)[0], "log", zero=zero)
     return Projection(axis, plain.y, lambda _: (places, y), grid=grid[:, None], grid_x=grid_x)
 

@@ -7,9 +7,8 @@ import numpy as np
 
 from ransac_explorer.core.arrays import Floats, Mask
 from ransac_explorer.gui.fit.data_picture import classed_points, curves_of, has_several, marker_size
-from ransac_explorer.gui.fit.projections import Projection
+from ransac_explorer.gui.fit.projections import Projection, residual_axis
 from ransac_explorer.gui.fit.replay import RESULT, Moment
-from ransac_explorer.gui.plots.axes import Axis, framing
 from ransac_explorer.gui.plots.canvas import Mark
 from ransac_explorer.gui.plots.error_bars import ErrorBars
 from ransac_explorer.gui.plots.marks import Band, Line, Rule, joined
@@ -19,7 +18,6 @@ from ransac_explorer.gui.plots.points import MOST_SYMBOLS, Points
 OWN_LIMIT = "not judged by this band"
 _ON_THE_EDGE = 0.01  # of the band's width
 _WIDER = 1.2  # times the usual band, for a gap to be worth marking
-_RESIDUAL_ROOM = 8.0  # residuals have no shape to squash
 
 
 def with_error_bars(picture: Picture, moment: Moment, projection: Projection) -> Picture:
@@ -38,7 +36,8 @@ def with_input_faults(picture: Picture, moment: Moment) -> Picture:
     result, rows = moment.result, picture.rows
     if moment.stage != RESULT or rows is None:
         return picture
-    size, blamed, rings = marker_size(len(rows.x)), result.verdict.cells.rows, []
+    size, contradictory = marker_size(len(rows.x)), result.verdict.cells.rows
+    rings = []
     apart = _against_the_band(picture, moment)
     if result.problem.missing is not None:
         lacking = result.problem.incomplete
@@ -57,11 +56,11 @@ def with_input_faults(picture: Picture, moment: Moment) -> Picture:
                 label="lacks an input: a wider band",
             )
         )
-    if len(blamed):
+    if len(contradictory):
         rings.append(
             Points(
-                rows.x[blamed],
-                rows.y[blamed],
+                rows.x[contradictory],
+                rows.y[contradictory],
                 "outlier",
                 "square",
                 size + 5,
@@ -105,9 +104,11 @@ def as_means(picture: Picture, moment: Moment) -> Picture:
         return picture
     x, y, deviations = replicate_means(picture.rows.x[moment.members], picture.rows.y[moment.members])
     means = Points(x, y, "inlier", size=marker_size(len(x)), edge=True, label="mean")
-    bars = [ErrorBars(x, y, deviations, colour="inlier", label="± SD")] * (len(x) <= MOST_SYMBOLS)
+    bars = [ErrorBars(x, y, deviations, colour="inlier", label="± SD")] if len(x) <= MOST_SYMBOLS else []
     marks = [
-        means if mark.label == "inlier" else mark for mark in picture.marks if not isinstance(mark, ErrorBars)
+        means if isinstance(mark, Points) and mark.colour == "inlier" else mark
+        for mark in picture.marks
+        if not isinstance(mark, ErrorBars)
     ]
     return replace(picture, marks=[*bars, *marks])
 
@@ -147,7 +148,7 @@ def residuals_under(picture: Picture, moment: Moment) -> Picture:
     result, x = moment.result, picture.rows.x
     with np.errstate(over="ignore"):
         y, final = result.problem.target - moment.fitted, result.verdict.residuals
-    axis = Axis("residual", framing(final, np.r_[final[result.inlier_mask], 0], _RESIDUAL_ROOM)[0])
+    axis = residual_axis("residual", final, result.inlier_mask)
     marks = [
         Rule(y=0, colour=result.settings.method),
         *classed_points(x, y, moment, marker_size(len(x)) - 2, False),

@@ -99,7 +99,7 @@ def describe_row(answer: Answer | None, number: int) -> str:
         verdict, reason = (*outcome.verdicts, SKIPPED_WORD)[outcome.verdict_codes[row]], outcome.reasons[row]
         if "structure" in outcome.columns and outcome.accepted[row]:
             verdict = f"structure {outcome.labels[row]}"
-        lines[0] += f": {verdict}" + f", {reason[:120]}" * bool(reason)
+        lines[0] += f": {verdict}, {reason[:120]}" if reason else f": {verdict}"
         if verdict != SKIPPED_WORD:
             votes = outcome.columns["support"].values[row]
             lines.append(f"score {show_number(outcome.scores[row], 3)} · {counted(votes, 'vote')}")

@@ -38,7 +38,7 @@ from ransac_explorer.gui.fit.turning import Turning
 from ransac_explorer.gui.panels.changes import ChangeLine
 from ransac_explorer.gui.panels.widgets import Button, Choice, Switch, column, holder
 from ransac_explorer.gui.plots.plot import Plot
-from ransac_explorer.gui.plots.points import MOST_SYMBOLS, Points
+from ransac_explorer.gui.plots.points import lay_out_crowds
 from ransac_explorer.gui.plots.row_plot import FOLLOWED, RowPlot
 from ransac_explorer.gui.plots.solid import Camera
 from ransac_explorer.gui.plots.tools import DragRule
@@ -343,9 +343,7 @@ class FitView(Workspace):
         def work(run: Run) -> Scene:
             scene = self._director.scene(answer or Answer(state, document.rows(state)), request, before, run)
             for name, picture in scene.pictures.items():
-                for mark in picture.marks:
-                    if isinstance(mark, Points) and len(mark.x) > MOST_SYMBOLS:
-                        mark.lay_out(views[name])
+                lay_out_crowds(picture.marks, views[name])
             return scene
 
         self._lane.submit(work, self._show, failed=self.main_window.complain if answer else lambda _: None)

@@ -1,6 +1,7 @@
 """Scatter marks: symbols while they are few, and a density image, which drops no row, once they are many."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
@@ -10,7 +11,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QImage, QPainter, QPainterPath, QPen, QPixmap, QPolygonF
 
 from ransac_explorer.core.arrays import Floats
-from ransac_explorer.gui.plots.canvas import Canvas, Viewport
+from ransac_explorer.gui.plots.canvas import Canvas, Mark, Viewport
 from ransac_explorer.gui.plots.records import first_record
 from ransac_explorer.gui.theme import Theme
 
@@ -174,6 +175,13 @@ class Points:
     def swatch(self, canvas: Canvas, centre: QPointF) -> None:
         size = min(max(self.size, 6), 10)
         _draw_symbol(canvas.painter, canvas.theme, self.symbol, self.colour, size, self.hollow, centre)
+
+
+def lay_out_crowds(marks: Iterable[Mark], view: Viewport) -> None:
+    """Do the costly part of painting large `Points` now, on a worker thread."""
+    for mark in marks:
+        if isinstance(mark, Points) and len(mark.x) > MOST_SYMBOLS:
+            mark.lay_out(view)
 
 
 def _cells(x: Floats, y: Floats, view: Viewport, columns: int, rows: int) -> Any:

@@ -54,7 +54,7 @@ class LiveStudy(QObject):
         self._restart = False
         # Only the one running job touches these two.
         self._finished: dict[str, dict[Key, Measurement]] = {}
-        self._parting: tuple[Callable[[], Study], Snapshot] | None = None
+        self._final: tuple[Callable[[], Study], Snapshot] | None = None
 
     @property
     def running(self) -> bool:
@@ -73,7 +73,7 @@ class LiveStudy(QObject):
             self._restart = False
             work = partial(self._work, self._make)
             self._job = self._runner.start(
-                work, progress=self._hear, failed=self._fail, ended=self._ended, label=self._label
+                work, progress=self._on_progress, failed=self._fail, ended=self._ended, label=self._label
             )
         self.changed.emit()
 
@@ -87,7 +87,7 @@ class LiveStudy(QObject):
         self.stop()
         self._make = self.snapshot = None
 
-    def _hear(self, snapshot: Snapshot) -> None:
+    def _on_progress(self, snapshot: Snapshot) -> None:
         self.snapshot, self.error = snapshot, ""
         self.changed.emit()
 
@@ -95,9 +95,10 @@ class LiveStudy(QObject):
         self.snapshot, self.error = None, message
 
     def _ended(self) -> None:
-        parting, self._parting, self._job = self._parting, None, None
-        if parting is not None and parting[0] is self._make:
-            self.snapshot = parting[1]
+        final = self._final
+        self._final = self._job = None
+        if final is not None and final[0] is self._make:
+            self.snapshot = final[1]
         if self._restart:
             self.resume()
         else:
@@ -126,4 +127,4 @@ class LiveStudy(QObject):
         try:
             run_study(study, replace(run, progress=show), finished)
         finally:
-            self._parting = make, snapshot()
+            self._final = make, snapshot()

@@ -188,7 +188,7 @@ class PlanPanel(QWidget):
 def _sweep(state: State, options: Options, varied: str, values: Any, added: dict[str, Any]) -> Study:
     recipe = recipe_of(state)
     source: Population = OwnData(state.rows().problem, **added) if recipe is None else Generated(recipe)
-    if options.methods:  # a rival that was ticked for other data sits this one out
+    if options.methods:  # a rival that was ticked for other data may not suit these
         suited = (name for name in options.methods if not unsuited(name, source.n_inputs))
         options = replace(options, methods=tuple(suited) or None)
     return UserSweep(state.source.title, source, replace(state.settings, shared=()), options, varied, values)

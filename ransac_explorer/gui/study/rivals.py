@@ -58,7 +58,7 @@ class RivalCurves(QObject):
 
 
 class _RivalCurve(QObject):
-    """Each rival has a lane of its own, so that a slow one does not keep the quick ones from the hand."""
+    """Each rival has a lane of its own, so that a slow one does not hold up the others during a drag."""
 
     def __init__(self, view: "FitView", name: str) -> None:
         super().__init__(view)

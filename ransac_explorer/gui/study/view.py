@@ -51,6 +51,7 @@ class StudyView(View):
         self._drawn: Snapshot | None = None
         self._names: list[str] = []  # of the charts, in the order of the plots
         self._paused = False
+        self._offers_stop = True  # what the button says, which lags a little behind a stop
         self._arrange()
         self.panel.changed.connect(self._start)
         self.live.changed.connect(self._show)
@@ -137,7 +138,10 @@ class StudyView(View):
         self.live.open(self.panel.maker(self._state))
 
     def _stop_or_resume(self) -> None:
-        (self.live.stop if self.stopper.text() == "Stop" else self.live.resume)()
+        if self._offers_stop:
+            self.live.stop()
+        else:
+            self.live.resume()
 
     def _choose_folder(self) -> None:
         if folder := QFileDialog.getExistingDirectory(self, "A folder for the study's results"):
@@ -154,6 +158,7 @@ class StudyView(View):
         self.bar.setRange(0, total or 1)
         self.bar.setValue(done)
         self.count.setText(f"{done:,} of {total:,} runs" if total else "")
+        self._offers_stop = running
         self.stopper.setText("Stop" if running else "Resume")
         self.stopper.setVisible(running or done < total)
         self.saver.setEnabled(done > 0)
@@ -162,13 +167,10 @@ class StudyView(View):
             return
         failed = len(snapshot.results.failures)
         stage = "finished" if snapshot.complete else "running" if running else "stopped"
-        parts = [
-            snapshot.study.title,
-            f"{done:,} of {total:,} runs",
-            *[f"{failed:,} failed"] * (failed > 0),
-            stage,
-        ]
-        self.set_status(" · ".join(parts))
+        parts = [snapshot.study.title, f"{done:,} of {total:,} runs"]
+        if failed:
+            parts.append(f"{failed:,} failed")
+        self.set_status(" · ".join([*parts, stage]))
         if snapshot is self._drawn:
             return
         if self._drawn is None or snapshot.study is not self._drawn.study:

@@ -53,11 +53,8 @@ class MapCard(QFrame):
         self.measure = Choice(_MEASURES, _MEASURES_HINT, letters=11)
         self.plot, self.bar = MapPlot(), ColourBar()
         self.note, self.resume = label(kind="muted", wrap=True), Button("Map again", kind="link")
-        axes, footer = (
-            row(self.up, label("against", "muted"), self.across, spacing=3),
-            row(self.note, self.resume),
-        )
-        self._axes = axes
+        self._axes = axes = row(self.up, label("against", "muted"), self.across, spacing=3)
+        footer = row(self.note, self.resume)
         footer.setStretch(0, 1)
         heading = row(label("Map of the settings", "heading"), None, label("click to go there", "muted"))
         layout = column(heading, axes, self.plot, row(self.measure, self.bar), footer, spacing=4, margin=9)
@@ -225,7 +222,7 @@ class MapCard(QFrame):
     def _write_note(self) -> None:
         state, result = self._document.state, self._document.one_curve
         stopped = self._job is not None and self._job.stopped
-        notes = ["Stopped before the map was full."] * stopped
+        notes = ["Stopped before the map was full."] if stopped else []
         if self.plane is not None and result is not None:
             reasons = unavailable(replace(state, both=False), result)
             if state.settings.paper_mode and (state.settings.n_trials != AUTO or "n_trials" in self._names):

@@ -65,7 +65,8 @@ class Colouring:
         if self.shares:
             return f"{min(self.low + position * (self.high - self.low), 1):.0%}"
         value = self.low * (self.high / self.low) ** position
-        return "≥ " * (self.clipped and position == 1) + show_number(value, 2)
+        text = show_number(value, 2)
+        return f"≥ {text}" if self.clipped and position == 1 else text
 
 
 class ColourBar(QWidget):
@@ -236,9 +237,11 @@ class MapPlot(Plot):
         score = self.plane.scores.get(cell)
         if score is None or score.refusal:
             return "\n".join([*lines, in_form_words(score.refusal, Settings) if score else "not fitted yet"])
-        lines += [f"error {show_number(score.error, 3)}"] * (not math.isnan(score.error))
+        if not math.isnan(score.error):
+            lines.append(f"error {show_number(score.error, 3)}")
         lines.append(f"{score.flagged:.0%} flagged")
-        lines += [f"{self._starved}: began from the best-supported half"] * score.starved
+        if score.starved:
+            lines.append(f"{self._starved}: began from the best-supported half")
         return "\n".join(lines)
 
     def _centre(self, cell: Cell) -> tuple[float, float]:

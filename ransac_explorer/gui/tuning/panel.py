@@ -114,7 +114,7 @@ class TunePanel(QScrollArea):
     def _share_width(self) -> None:
         is_open, width = self.button.isChecked(), self.view.width()
         sidebar = 0 if self.view.sidebar.isHidden() else self.view.sidebar.minimumWidth()
-        own = max(self.minimumWidth(), round(_USUAL_SHARE * width)) * is_open
+        own = max(self.minimumWidth(), round(_USUAL_SHARE * width)) if is_open else 0
         # Small plots that a lesson hides keep their width, since the next lesson may show them.
         yielded = is_open and self.view.parts["plots"].isHidden()
         small = 0 if yielded else round((0.19 if is_open else 0.26) * width)

@@ -71,9 +71,8 @@ class Pin:
             words.append("Paper" if mine.settings.paper_mode else "Automatic")
         for name in _changed(mine.settings, state.settings):
             value = getattr(mine.settings, name)
-            words += (
-                [] if name == "refinement" else [value if name == "method" else show_setting(name, value)]
-            )
+            if name != "refinement":  # which is the mode, and named above
+                words.append(value if name == "method" else show_setting(name, value))
         if isinstance(mine.source, Recipe) and isinstance(state.source, Recipe):
             labels = parameters_of(Recipe)
             for name in _changed(mine.source, state.source):
@@ -162,7 +161,7 @@ class PinsCard(QFrame):
             pin_row.remove.clicked.connect(partial(self._remove, letter))
             pin_row.back.clicked.connect(partial(self._go_back, letter))
             pin_row.verdicts.clicked.connect(partial(self._select, letter))
-        self._document.changed.connect(self._drop_strangers)
+        self._document.changed.connect(self._clear_if_other_data)
         self._document.settled.connect(self._compare)
         self._refitting = Lane(view.main_window.runner, self)
         (self._projects,) = view.main_window.findChildren(Projects)
@@ -231,7 +230,7 @@ class PinsCard(QFrame):
             )
         return self._document.opened, source.title, getattr(source, "input_count", 1)
 
-    def _drop_strangers(self) -> None:
+    def _clear_if_other_data(self) -> None:
         if (self.pins or self._pin_next) and self._subject != self._data():
             self.clear()
 
@@ -255,7 +254,7 @@ class PinsCard(QFrame):
                 self._projects.refresh_mark()
         for letter, pin in self.pins.items():
             self.rows[letter].write(pin, current, otherwise.get(pin, current.ids[:0]))
-        unseen = "\nChoose a slice to see the curves." * (len(current.predictor.variables) > 1)
+        unseen = "\nChoose a slice to see the curves." if len(current.predictor.variables) > 1 else ""
         self.now.setText(f"Now: {current.figures}{unseen}" if self.pins else _HINT)
 
     def _show_pins(self) -> None:

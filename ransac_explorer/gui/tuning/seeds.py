@@ -68,7 +68,8 @@ class SeedsCard(QFrame):
         self._show(None)
 
     def _start_if_asked(self) -> None:
-        asked, self._start_next, result = self._start_next, False, self._document.one_curve
+        asked, result = self._start_next, self._document.one_curve
+        self._start_next = False
         if asked and result is None:
             self.summary.setText(ONE_CURVE if self._document.result else "There is no fit to repeat.")
         elif asked and result is not None:
@@ -133,7 +134,7 @@ def _fan(x: Floats, curves: list[Floats]) -> list[Mark]:
 
 
 def _departures(spread: SeedSpread, result: Result) -> Picture:
-    """The fan magnified: along the input if there is one, and otherwise along the fit."""
+    """Each seed's departure from the median fit: along the input if there is one, or else along the fit."""
     problem, departures = result.problem, spread.departures
     marks: list[Mark]
     if problem.n_inputs == 1:
