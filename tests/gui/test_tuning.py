@@ -207,6 +207,18 @@ def test_a_pin_keeps_its_curve_and_tells_what_differs(window, tune):
     assert "pin A" not in legend(plot) and not pin_row.isVisible()
 
 
+@pytest.mark.parametrize("stepped", [False, True])
+def test_pins_make_way_for_the_trials(window, tune, stepped):
+    view = window.view
+    press(window, "Ctrl+P")
+    view.shown["stepped"].setChecked(stepped)
+    settle(window)
+    assert "pin A" in legend(view.data_plot)
+    view.timeline.first()
+    settle(window)
+    assert "pin A" not in legend(view.data_plot)
+
+
 def test_pins_follow_rows_by_identity_and_go_with_their_data(window, tune):
     document = window.document
     for noise in (0.12, 0.12, 0.05, 0.3, 0.5):

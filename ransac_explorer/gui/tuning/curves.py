@@ -7,7 +7,7 @@ import numpy as np
 from PySide6.QtCore import QObject
 
 from ransac_explorer.core.arrays import Floats
-from ransac_explorer.gui.fit.replay import TRIALS
+from ransac_explorer.gui.fit.replay import trial_at
 from ransac_explorer.gui.fit.view import FitView
 from ransac_explorer.gui.plots.canvas import Mark
 from ransac_explorer.gui.runner import Lane
@@ -36,7 +36,7 @@ class CurveLayer(QObject):
         scene, predictors, paint = self._view.scene, self._predictors, self._paint
         grid, x = (None, None) if scene is None else (scene.curve_inputs, scene.curve_x)
         if scene is not None and scene.answer.rows is not None and predictors:
-            crowded = scene.request.place is not None and scene.request.place[0] == TRIALS
+            crowded = trial_at(scene.request.place) is not None  # by the curves of earlier trials
             if crowded or scene.answer.rows.problem.variables != predictors[0].variables:
                 grid = None
         if grid is None or x is None or not predictors:
