@@ -37,14 +37,15 @@ def documented(settings_class: type, *more_lines: str) -> Callable[[Estimator], 
     known = parameters_of(settings_class)
 
     def complete(estimator: Any) -> Any:
-        if estimator.__doc__ is None:  # as under python -OO
+        docstrings = (base.__doc__ or "" for base in estimator.__mro__)
+        attributes = next((text for text in docstrings if text.startswith("Attributes")), None)
+        if attributes is None:  # as under python -OO
             return estimator
         lines = [cleandoc(estimator.__doc__), "", "Parameters", "----------"]
         for name in estimator._get_param_names():
             if name in known:
                 parameter, default = known[name], getattr(estimator, name)
                 lines += [f"{name} : {parameter.expected}, default={default!r}", f"    {parameter.help}"]
-        attributes = next(base.__doc__ for base in estimator.__mro__ if base.__doc__.startswith("Attributes"))
         estimator.__doc__ = "\n".join([*lines, *more_lines, "", cleandoc(attributes)])
         return estimator
 

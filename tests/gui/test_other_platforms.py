@@ -1,16 +1,15 @@
 """What Windows and macOS need, as far as any platform can show it."""
 
 import sys
+from importlib import import_module
+from inspect import getsource
 
 import pytest
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication, QWidget
-from sklearn.base import BaseEstimator
 
 from ransac_explorer import cli
 from ransac_explorer.cli import windowed
-from ransac_explorer.core.settings import Settings
-from ransac_explorer.estimators.parameters import documented
 from ransac_explorer.gui import keys
 from ransac_explorer.gui.help import Help
 from tests.gui.driving import press, settle
@@ -58,8 +57,10 @@ def test_the_windowed_program_says_in_a_box_why_it_does_not_start(qapp, monkeypa
     assert windowed.main() > 0 and word in shown[0]
 
 
-def test_an_estimator_needs_no_docstring_as_under_python_oo():
-    class Stripped(BaseEstimator):
-        pass
-
-    assert documented(Settings)(Stripped).__doc__ is None
+@pytest.mark.parametrize("name", ["regressors", "classifiers", "shapes"])
+def test_the_estimators_load_without_docstrings_as_under_python_oo(name):
+    """Only their own module is stripped: recompiling every library would take many seconds."""
+    module = import_module(f"ransac_explorer.estimators.{name}")
+    names = {"__name__": module.__name__}
+    exec(compile(getsource(module), module.__file__, "exec", optimize=2), names)
+    assert names.keys() >= {key for key in vars(module) if not key.startswith("__")}
