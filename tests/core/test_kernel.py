@@ -16,7 +16,7 @@ from ransac_explorer.fit import fit
 from ransac_explorer.core.settings import PAPER_SETTINGS, Settings
 
 for seed in range(10):
-    for settings in (PAPER_SETTINGS, Settings()):
+    for settings in (PAPER_SETTINGS, Settings(model="linear", noise_model="constant", period=None)):
         print(zlib.crc32(fit(datasets.case_1(seed=seed).problem, settings).fitted))
 """
 

@@ -35,7 +35,8 @@ def is_painted(top):
     seen, drawn = on_screen(top), pixels(top)
     if np.abs(np.subtract(seen.shape, drawn.shape)).max() > 1 or not seen.size:
         return False
-    height, width = np.minimum(seen.shape, drawn.shape)[:2]
+    # At 150%, the last pixel of a menu that is flush with the screen's edge is rounded to lie beyond it.
+    height, width = np.minimum(seen.shape, drawn.shape)[:2] - 1
     seen, drawn = (image[:height:2, :width:2, 1].astype(np.int16) for image in (seen, drawn))
     marked = np.count_nonzero(np.abs(drawn - np.median(drawn)) > 60)
     return np.count_nonzero(np.abs(seen - drawn) > 60) < 0.1 * marked
