@@ -53,7 +53,7 @@ class DataPanel(QFrame):
         self.form, self.more = self.add_recipe(recipe_class, spans, captions, omit)
         self.source.chosen.connect(self._pick)
         self.opener.clicked.connect(window.open_requested)
-        document.changed.connect(self.refresh)
+        document.reconfigured.connect(self.refresh)
         self.refresh()
 
     def add_recipe(

@@ -77,6 +77,8 @@ class Document(QObject):
     """
 
     changed = Signal()  # the state
+    reconfigured = Signal()  # its source or its settings, and not only its hand edits
+    refitted = Signal()  # a new `answer` that was not merely carried on from the last
     answered = Signal()  # a new `answer`, perhaps provisional
     settled = Signal()  # the full answer to the current state
     progressed = Signal(object)  # a value that `solve` reported
@@ -180,6 +182,7 @@ class Document(QObject):
         if self.in_gesture:
             self.in_gesture = False
             self._lane.hurry()
+            self._finish_if_carried_on()
             self.gesture_ended.emit()
 
     @property
@@ -265,10 +268,12 @@ class Document(QObject):
             self._set_state(state)
 
     def _set_state(self, state: State) -> None:
-        self.state = state
+        old, self.state = self.state, state
         self.refit()
-        if self.answer is not None and self.answer.preview:
+        if self.answer is not None and self.answer.preview and not self.answer.carried_on:
             self._lane.hurry()
+        if old.source is not state.source or old.settings is not state.settings or old.both != state.both:
+            self.reconfigured.emit()
         self.changed.emit()
 
     def _work(
@@ -277,6 +282,8 @@ class Document(QObject):
         compiling.watch()
         rows = self._rows.of(state)
         if (preview := self._preview(state, rows, before, replace(run, progress=None))) and not preview.error:
+            if preview.carried_on:  # the whole fit waits for the end of the drag
+                return preview
             run.report(preview)
             # If the drag goes on at once, the whole fit is better not begun.
             run.stop.wait(0.05)
@@ -315,6 +322,14 @@ class Document(QObject):
         self.answer = answer
         if not answer.preview:
             self._last_whole = answer
+        if not answer.carried_on:
+            self.refitted.emit()
         self.answered.emit()
         if self.is_settled:
             self.settled.emit()
+        self._finish_if_carried_on()
+
+    def _finish_if_carried_on(self) -> None:
+        answer = self.answer
+        if answer is not None and answer.carried_on and answer.state is self.state and not self.in_gesture:
+            self.refit()

@@ -154,7 +154,7 @@ def small_data(watch):
         yield Figure(f"New curves while {caption} is dragged", rate, "a second", target="≥ 30")
     for settings, caption, target in (
         (opening_state().settings, "", "≥ 30"),
-        (Settings(), ", Automatic", ""),
+        (Settings(), ", Automatic", "≥ 60"),
     ):
         watch.open(State(Recipe(), settings))
         click(view.toolbar.buttons["drag"])
@@ -257,7 +257,7 @@ def switching(watch):
         watch.stall = 0.0
         press(watch.window, keys)
         watch.run_for(1)
-        yield Figure(f"Longest stall on first switching to {caption}", watch.stall, target="≤ 100 ms")
+        yield Figure(f"Longest stall on first switching to {caption}", watch.stall, target="≤ 50 ms")
         press(watch.window, "Esc")
         press(watch.window, "Ctrl+1")
         watch.settle()

@@ -35,3 +35,14 @@ def test_it_stands_in_for_the_whole_fit_once_a_row_has_moved(shape, model):
 def test_the_papers_fit_has_no_stand_in():
     problem = datasets.case_1().problem
     assert carried_on(fit(problem, PAPER_SETTINGS), problem, Run()) is None
+
+
+@pytest.mark.parametrize("name", ["ring", "star", "room", "pipe"])
+def test_shapes_follow_their_points(name):
+    sample = datasets.scene(name, outlier_share=0.2)
+    problem, settings = sample.problem, Settings(shape=sample.recipe.shape, n_structures="auto")
+    before, moved = fit(problem, settings), replace(problem, target=problem.target + 0.005)
+    quick, whole = carried_on(before, moved, Run()), fit(moved, settings)
+    assert datasets.scenes.mislabelled(quick.verdict.labels, whole.verdict.labels) < 0.03
+    both = quick.inlier_mask & whole.inlier_mask
+    assert np.median(abs(abs(quick.fitted) - abs(whole.fitted))[both]) < 0.001

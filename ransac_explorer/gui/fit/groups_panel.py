@@ -96,8 +96,9 @@ class GroupsPanel(QScrollArea):
     def follow(self, result: GroupedResult | None) -> None:
         if result is None:
             self._lane.stop()
-            self._result = None
-            self.browser.show([], Page())
+            if self._result is not None:
+                self._result = None
+                self.browser.show([], Page())
         else:
             self._lane.submit(partial(_listed, result), self._show)
 

@@ -173,7 +173,7 @@ class MethodPanel(QFrame):
         self.mode.chosen.connect(self._set_mode)
         self.method.chosen.connect(self._set_method)
         self.preset.clicked.connect(self._use_preset)
-        for signal in (document.changed, document.answered, document.gesture_ended):
+        for signal in (document.reconfigured, document.refitted, document.gesture_ended):
             signal.connect(self.refresh)
         self.refresh()
 

@@ -82,8 +82,8 @@ class ModelPanel(QFrame):
         self.box.textEdited.connect(lambda _: self._typing.start())
         self.choice.chosen.connect(self._choose)
         self.keep.clicked.connect(self._keep_or_forget)
-        document.changed.connect(self.refresh)
-        document.answered.connect(self.refresh)
+        document.reconfigured.connect(self.refresh)
+        document.refitted.connect(self.refresh)
         document.data_replaced.connect(self._drop_unfinished)
         self.refresh()
 

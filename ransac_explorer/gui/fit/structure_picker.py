@@ -22,8 +22,8 @@ class StructurePicker(QWidget):
         self.setLayout(row(self.count, self.shape, spacing=3))
         self.count.chosen.connect(lambda count: document.set(n_structures=count))
         self.shape.chosen.connect(lambda name: document.set(shape=None if name == _CURVE else name))
-        document.changed.connect(self.refresh)
-        document.answered.connect(self.refresh)
+        document.reconfigured.connect(self.refresh)
+        document.refitted.connect(self.refresh)
         self.refresh()
 
     def refresh(self) -> None:

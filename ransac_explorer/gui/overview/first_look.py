@@ -74,7 +74,7 @@ class FirstLook(QObject):
         self.stack.clicked.connect(
             lambda: self._importer.stack(self._document, [item.name for item in self._chosen])
         )
-        self._document.changed.connect(self._follow)
+        self._document.reconfigured.connect(self._follow)
         self._importer.guess_changed.connect(self._close)
         window.table_opened.connect(
             lambda is_guess: self.button.setChecked(is_guess and window.view is self._view)

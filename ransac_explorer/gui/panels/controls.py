@@ -117,6 +117,10 @@ class Control(QWidget):
             self._say(unavailable, "muted")
         self._display(value, chosen, is_new)
 
+    def shows(self, value: Any, chosen: Any, unavailable: str) -> bool:
+        """Whether `show_value` is sure to change nothing."""
+        return False
+
     def _arrange(self, beside: tuple[QWidget, ...], below: tuple[QWidget, ...] = ()) -> None:
         self._editors = *beside, *below
         self.setLayout(column(row(self.name, *beside, spacing=3), *below, self.message, spacing=1))
@@ -181,6 +185,7 @@ class NumberControl(Control):
     """A typed number, with an auto tick if it can be automatic and a slider if it has a `span`."""
 
     def _build(self) -> None:
+        self._displayed = ""
         self.field, self.auto, self.slider = QLineEdit(), QCheckBox("auto"), Slider()
         styled(self.field, "value").setAlignment(Qt.AlignmentFlag.AlignRight)
         styled(self.auto, "muted").setToolTip(tip("Choose this from the data, and show what was chosen."))
@@ -195,6 +200,7 @@ class NumberControl(Control):
 
     def _display(self, value: Any, chosen: Any, is_new: bool) -> None:
         automatic = value == AUTO
+        self._displayed = "" if self.slider.isSliderDown() else repr((*self._shown, self.span))
         self.auto.setChecked(automatic)
         if is_new or not self.field.isModified():
             # The chosen value is a placeholder, so it looks as provisional as it is.
@@ -218,6 +224,9 @@ class NumberControl(Control):
                 self.slider.setRange(0, self.span.steps)
                 if isinstance(number, Real) and self.span.value(self.slider.value()) != number:
                     self.slider.setValue(self.span.position(float(number)))
+
+    def shows(self, value: Any, chosen: Any, unavailable: str) -> bool:
+        return self._displayed == repr((value, chosen, unavailable, self.span))
 
     def _text(self, value: Any) -> str:
         if isinstance(value, tuple):
@@ -309,9 +318,9 @@ class Form(QObject):
         unavailable: Mapping[str, str] | None = None,
     ) -> None:
         for name, control in self.controls.items():
-            control.show_value(
-                getattr(settings, name), (chosen or {}).get(name), (unavailable or {}).get(name, "")
-            )
+            shown = getattr(settings, name), (chosen or {}).get(name), (unavailable or {}).get(name, "")
+            if not control.shows(*shown):  # a drag changes one or two of some thirty
+                control.show_value(*shown)
 
     def _setter(self, name: str) -> Callable[[Any], None]:
         def apply(value: Any) -> None:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 import pyqtgraph as pg
-from PySide6.QtCore import QEvent, QPoint, QPointF, QRectF, QSize, Qt, Signal
+from PySide6.QtCore import QEvent, QPoint, QPointF, QRectF, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QContextMenuEvent, QMouseEvent, QPainter, QShowEvent
 from PySide6.QtWidgets import QMenu, QWidget
 
@@ -19,6 +19,7 @@ from ransac_explorer.gui.plots.picture import Picture
 from ransac_explorer.gui.theme import Theme, themes
 
 _CLICK_PIXELS = 4
+_PICTURE_MILLISECONDS = 25  # that an overlay waits for the next picture
 
 
 class Tool:
@@ -111,6 +112,8 @@ class Plot(pg.GraphicsView):
         self.box.sigRangeChanged.connect(self._view_moved)
         self.box.sigRangeChangedManually.connect(self._moved_by_hand)
         self._styled_for: Theme | None = None
+        self._overlay_due = QTimer(self, singleShot=True, interval=_PICTURE_MILLISECONDS)
+        self._overlay_due.timeout.connect(self._marks.update)
         themes.changed.connect(self._follow_theme)
         self._restyle()
 
@@ -143,8 +146,15 @@ class Plot(pg.GraphicsView):
             for side in ("left", "bottom"):
                 self.axes[side].setOpacity(float(picture.solid is None))
         self.picture = picture
+        self._overlay_due.stop()
         self.reframe()
         self._refresh()
+
+    def overlay_with_next(self, name: str, marks: Sequence[Mark]) -> None:
+        """As `overlay`, while a new picture is on its way: one painting then serves for both."""
+        self._layers[name] = marks
+        if not self._overlay_due.isActive():
+            self._overlay_due.start()
 
     def overlay(self, name: str, marks: Sequence[Mark] = ()) -> None:
         """Draw more marks over every picture, until the layer of this name is replaced.

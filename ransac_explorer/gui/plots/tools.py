@@ -72,7 +72,7 @@ class DragPoint(_Gesture):
             values = self._shifted(self._values, x1 - x0, y1 - y0)
             self.document.edit(self.document.state.edits.place([self._id], values))
             x, y = self._point[0] + x1 - x0, self._point[1] + y1 - y0
-            plot.overlay("_hand", [Points([x], [y], "selection", size=13, hollow=True)])
+            plot.overlay_with_next("_hand", [Points([x], [y], "selection", size=13, hollow=True)])
 
     def release(self, plot: Plot, at: QPointF) -> None:
         super().release(plot, at)
