@@ -30,6 +30,7 @@ def carried_on(before: Result, problem: Problem, run: Run) -> Result | None:
     started, settings = time.perf_counter(), before.settings
     if before.saved or problem.missing is not None:
         return None
+    found: tuple[Predictor, Verdict] | None
     with one_blas_thread():
         if isinstance(before.predictor, Scene):
             problem = problem.as_points

@@ -68,19 +68,26 @@ def paper_fit():
 
 
 def default_fit():
-    for n_rows, target in ((501, "≥ 0.125×"), (10_000, ""), (100_000, "≥ 0.5×"), (1_000_000, "≥ 1×")):
-        x, y = datasets.generate("case-1", n_rows=n_rows)
+    for n_rows, target in ((501, "≥ 0.4×"), (10_000, ""), (100_000, "≥ 1×"), (1_000_000, "≥ 2×")):
+        x, y = sample = datasets.generate("case-1", n_rows=n_rows)
         repeats = 21 if n_rows < 50_000 else 5
         ours = seconds(lambda x=x, y=y: PointWiseRANSAC().fit(x, y), repeats)
         theirs = seconds(lambda x=x, y=y: lowess(y, x[:, 0], frac=0.15, it=6, delta=0.04), repeats)
         yield Figure(
             f"default fit, Case I, {n_rows:,} rows", ours, peer="LOWESS", peer_value=theirs, target=target
         )
+        if n_rows in (501, 1_000_000):
+            fits = (
+                PointWiseRANSAC().fit(x, y).predict(x),
+                lowess(y, x[:, 0], frac=0.15, it=6, delta=0.04, return_sorted=False),
+            )
+            errors = [np.sqrt(np.mean((fitted - sample.truth(x)) ** 2)) for fitted in fits]
+            yield Figure("the same: the error from the true curve", errors[0], "RMSE", "LOWESS", errors[1])
     without = seconds(lambda: PointWiseRANSAC(pretest=False).fit(x, y), 3)
-    yield Figure("the same, for the pre-test", ours, peer="pretest=False", peer_value=without)
+    yield Figure("a million rows, for the pre-test", ours, peer="pretest=False", peer_value=without)
     if sys.platform == "linux":
         kilobytes = int(subprocess.check_output([sys.executable, "-c", PEAK_MEMORY]))
-        yield Figure("the same, peak memory of the process", kilobytes / 1024, "MB", target="≤ 1 GB")
+        yield Figure("a million rows, peak memory of the process", kilobytes / 1024, "MB", target="≤ 1 GB")
     x, y, _ = spoilt_friedman("replaced", seed=5)
     yield Figure(
         "default fit, Friedman, 2000 × 10", seconds(lambda: PointWiseRANSAC().fit(x, y)), target="about 0.5 s"
@@ -97,25 +104,24 @@ def families():
         for model in ("polynomial", "spline", "network", "tree", "svm"):
             ours = seconds(lambda x=x, y=y, model=model: PointWiseRANSAC(model=model).fit(x, y), 3)
             yield Figure(f"{model}, one input, {n_rows:,} rows", ours)
-    for n_rows, n_inputs in ((500, 5), (100_000, 5), (2000, 50), (100_000, 50)):
+    for n_rows, n_inputs, peer, target in (
+        (500, 5, HuberRegressor(), "≥ 1×"),
+        (100_000, 5, RANSACRegressor(random_state=0), "≥ 2×"),
+        (2000, 50, HuberRegressor(), "≥ 0.5×"),
+        (100_000, 50, RANSACRegressor(random_state=0), ""),
+    ):
         random = np.random.default_rng(n_inputs)
         x = random.random((n_rows, n_inputs))
         junk = (random.random(n_rows) < 0.2) * random.uniform(-50, 50, n_rows) + random.normal(size=n_rows)
-        flat, curved, size = (
-            x @ random.normal(0, 5, n_inputs) + junk,
-            friedman(x) + junk,
-            f"{n_rows:,} × {n_inputs}",
-        )
-        peers = {"RANSACRegressor": RANSACRegressor(random_state=0), "HuberRegressor": HuberRegressor()}
-        theirs, name = min(
-            (seconds(lambda p=p, x=x, y=flat: p.fit(x, y), 3), name) for name, p in peers.items()
-        )
-        ours = seconds(lambda x=x, y=flat: PointWiseRANSAC(model="linear").fit(x, y), 3)
-        yield Figure(f"linear, {size}", ours, peer=name, peer_value=theirs)
-        yield Figure(
-            f"default fit, curved, {size}",
-            seconds(lambda x=x, y=curved: PointWiseRANSAC().fit(x, y), 1, False),
-        )
+        truth, size = x @ random.normal(0, 5, n_inputs), f"{n_rows:,} × {n_inputs}"
+        models, name = (PointWiseRANSAC(model="linear"), peer), type(peer).__name__
+        repeats = 21 if n_rows < 50_000 else 3
+        ours, theirs = (seconds(lambda m=m, x=x, y=truth + junk: m.fit(x, y), repeats) for m in models)
+        yield Figure(f"linear, {size}", ours, peer=name, peer_value=theirs, target=target)
+        ours, theirs = (np.sqrt(np.mean((model.predict(x) - truth) ** 2)) for model in models)
+        yield Figure("the same: the error from the true line", ours, "RMSE", name, theirs)
+        curved = seconds(lambda x=x, y=friedman(x) + junk: PointWiseRANSAC().fit(x, y), 1, False)
+        yield Figure(f"default fit, curved, {size}", curved)
 
 
 def arithmetic():
