@@ -7,6 +7,7 @@ from PySide6.QtCore import Qt
 
 from ransac_explorer.gui import exporting, importing, lessons, many_files, overview, study, tuning
 from ransac_explorer.gui.fit.view import FitView
+from ransac_explorer.gui.memory import release_when_idle
 from ransac_explorer.gui.menus import Menus
 from ransac_explorer.gui.view import View
 from ransac_explorer.gui.window import Window, use_remembered_theme
@@ -39,6 +40,7 @@ def build_window(workers: int | None = None) -> Window:
     use_remembered_theme()
     window = bare_window(workers)
     Menus(window)
+    release_when_idle(window.runner)
     window.show_view("Fit").document.settled.connect(
         partial(_import_views, window), Qt.ConnectionType.SingleShotConnection
     )

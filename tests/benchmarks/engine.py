@@ -120,8 +120,9 @@ def families():
         yield Figure(f"linear, {size}", ours, peer=name, peer_value=theirs, target=target)
         ours, theirs = (np.sqrt(np.mean((model.predict(x) - truth) ** 2)) for model in models)
         yield Figure("the same: the error from the true line", ours, "RMSE", name, theirs)
-        curved = seconds(lambda x=x, y=friedman(x) + junk: PointWiseRANSAC().fit(x, y), 1, False)
-        yield Figure(f"default fit, curved, {size}", curved)
+        curved = friedman(x) + junk
+        ours = seconds(lambda x=x, y=curved: PointWiseRANSAC().fit(x, y), 1, False)
+        yield Figure(f"default fit, curved, {size}", ours)
 
 
 def arithmetic():

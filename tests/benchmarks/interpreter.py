@@ -9,12 +9,14 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+import psutil
 from PySide6.QtCore import QSettings
 from PySide6.QtWidgets import QApplication
 
 from ransac_explorer.core.settings import Settings
 from ransac_explorer.datasets import Recipe
 from ransac_explorer.gui.assembly import build_window
+from ransac_explorer.gui.memory import release_freed_memory
 from ransac_explorer.state.state import State
 from ransac_explorer.tables.reading.content import load
 from tests.benchmarks.harness import Figure, seconds
@@ -64,6 +66,19 @@ def in_the_window():
     window.close()
 
 
+def after_large_data():
+    window = build_window()
+    window.guards.clear()
+    window.show()
+    watch, megabytes = Watch(window), lambda: psutil.Process().memory_info().rss / 2**20
+    for n_rows in (900_000, 800_000, 500, 400):
+        watch.open(State(Recipe(n_rows=n_rows), Settings()))
+    kept = megabytes()
+    release_freed_memory()
+    yield Figure("Memory once large data are closed", megabytes(), "MB", "freed memory kept", kept)
+    window.close()
+
+
 def in_a_command(folder):
     x = np.arange(500.0)
     np.savetxt(table := folder / "line.csv", np.c_[x, x + np.sin(x * x)], delimiter=",")
@@ -84,5 +99,6 @@ def measure():
     with tempfile.TemporaryDirectory() as home:
         QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, home)
         yield from in_the_window()
+        yield from after_large_data()
         yield from in_a_command(Path(home))
     application.quit()

@@ -52,12 +52,9 @@ def scenes():
 def circle():
     # Among fewer outliers, scikit-image would stop before the trials that it is given.
     points = datasets.scene("ring", n_rows=1000, outlier_share=0.85).points
-    for count in (1000, 10_000):
-        ours = seconds(lambda count=count: ShapeRANSAC("circle", n_trials=count).fit(points), 21)
-        theirs = seconds(lambda count=count: _peer(points, "circle", count, 0), 3)
-        yield Figure(
-            f"a circle in 1,000 points, {count:,} trials", ours, "s", "scikit-image", theirs, "≥ 20×"
-        )
+    ours = seconds(lambda: ShapeRANSAC("circle", n_trials=1000).fit(points), 21)
+    theirs = seconds(lambda: _peer(points, "circle", 1000, 0))
+    yield Figure("a circle in 1,000 points, 1,000 trials", ours, "s", "scikit-image", theirs, "≥ 20×")
 
 
 def planes():

@@ -47,7 +47,7 @@ TYPED = (
     "score > 2",
 )
 # How far these sliders may go, so that a run of thousands of actions ends in minutes.
-REACH = {"rows": 0.45, "trials": 0.55}
+REACH = {"rows": 0.45, "points": 0.45, "trials": 0.55}
 
 
 def write_tables(folder):

@@ -6,6 +6,7 @@ import os
 import psutil
 from PySide6.QtWidgets import QApplication
 
+from ransac_explorer.gui.memory import release_freed_memory
 from tests.gui.random_user import RandomUser
 
 ACTIONS = int(os.environ.get("RANSAC_EXPLORER_ACTIONS", "200"))
@@ -16,6 +17,7 @@ LONG = 2000
 def footprint(user):
     user.rest()
     gc.collect()
+    release_freed_memory()  # as the window does after two seconds of rest
     return psutil.Process().memory_info().rss / 2**20, len(QApplication.allWidgets())
 
 
