@@ -102,11 +102,6 @@ def _fit_rows(problem: Problem, asked: Settings, run: Run, cache: TrialCache | N
     settings = asked.for_typical_error(problem.typical_error)
     kind = Cloud if asked.shape else Data
     workspace = cache.workspace(problem, kind) if cache else Workspace(problem, kind)
-    if settings.subset_size != AUTO and settings.subset_size > workspace.data.n_usable:
-        raise ValueError(
-            f"subset_size = {settings.subset_size} is larger than the data, "
-            f"which have {workspace.data.n_usable} rows. Lower it."
-        )
     method = _by_paper if settings.paper_mode else _by_mixture
     history, predictor, verdict = method(workspace, settings, run)
     remarks = (*history.notes, *on_structures(workspace, history, predictor, verdict, settings, run))

@@ -3,6 +3,7 @@
 import argparse
 import os
 import tempfile
+import time
 from pathlib import Path
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
@@ -154,6 +155,9 @@ def draw(name, folder):
         settle(window)
         refit(window)
         SCENES[name](window)
+        settle(window, _PATIENCE_SECONDS)
+        idle = time.perf_counter() + 1  # the breakdown plot's reruns begin once the window rests
+        wait_until(lambda: time.perf_counter() > idle)
         settle(window, _PATIENCE_SECONDS)
         wait_until(window.status.stopper.isHidden)
         if name.endswith(".gif"):

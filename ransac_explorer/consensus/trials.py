@@ -56,6 +56,11 @@ class Trials:
     """The trials of one design, trained on first use. Safe to use from several threads."""
 
     def __init__(self, data: Data, design: Design) -> None:
+        if design.subset_size > data.n_usable:  # drawing one would never end
+            raise ValueError(
+                f"subset_size = {design.subset_size} is larger than the data, "
+                f"which have {data.n_usable} rows. Lower it."
+            )
         self.data, self.design = data, design
         self.local = design.window_rows is not None
         self.n_trained = 0

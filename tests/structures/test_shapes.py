@@ -6,7 +6,9 @@ import pytest
 from scipy.optimize import least_squares
 
 from ransac_explorer import ShapeRANSAC, datasets, load_model, read_table, save_model
+from ransac_explorer.core.settings import Settings
 from ransac_explorer.datasets.scenes import mislabelled
+from ransac_explorer.fit import fit as fit_rows
 from tests.structures.scenes import FIVE, drawn, found, told_the_labels
 
 TURN = np.linalg.qr(np.random.default_rng(1).normal(size=(3, 3)))[0]
@@ -228,3 +230,11 @@ def test_a_scanned_box_has_three_faces(data_folder):
     fit = ShapeRANSAC("plane", n_structures="auto").fit(points)
     normals = np.array([item.parameters["normal"] for item in fit.structures_])
     assert normals @ normals.T == pytest.approx(np.eye(3), abs=0.15) and fit.inlier_mask_.mean() > 0.9
+
+
+@pytest.mark.parametrize("shape", ["line", None])
+def test_the_search_ends_when_fewer_rows_are_left_than_a_subset_takes(shape):
+    problem = datasets.scene("line", n_rows=100, outlier_share=0.1).problem
+    paper = {"refinement": "threshold", "noise": 0.02, "subset_size": 25, "n_trials": 30, "model": "linear"}
+    result = fit_rows(problem, Settings("model-wise", shape=shape, n_structures=8, **paper))
+    assert len(result.structures) == 1 and "fewer-structures" in [note.code for note in result.notes]

@@ -190,7 +190,7 @@ def _structures(result: Result) -> str:
             error = float(np.max(item.standard_errors[term]))
             parts = ", ".join(_to_its_error(value, error) for value in np.ravel(values).tolist())
             value = f"<b>{f'({parts})' if np.ndim(values) else parts}</b> ±&nbsp;{show_quoted(error, error)}"
-            lines.append(_CELL.format(html.escape(term[:40])) + _CELL.format(value))
+            lines.append(_CELL.format(html.escape(term[:40])) + f"<td width='100%'>{value}</td>")
     return f"<table width='100%' cellspacing='1'>{''.join(f'<tr>{line}</tr>' for line in lines)}</table>"
 
 
