@@ -33,7 +33,8 @@ MEDIAN_TO_SIGMA = 1.4826  # σ over the median distance of Gaussian noise from i
 def distance_threshold(noise: float, inlier_probability: float = 0.95) -> float:
     """t, eq. 1: the distance within which `inlier_probability` of good rows lie (one degree of freedom)."""
     _require(noise=noise, inlier_probability=inlier_probability)
-    return -noise * NormalDist().inv_cdf((1 - inlier_probability) / 2)
+    tangent = inlier_probability * math.sqrt(math.pi / 2)  # exact where 1 − α rounds to 1
+    return noise * max(-NormalDist().inv_cdf((1 - inlier_probability) / 2), tangent)
 
 
 def model_wise_trials(outlier_fraction: float, subset_size: int, confidence: float) -> int:

@@ -19,6 +19,11 @@ class Attempt:
     own_support: int | None = None
 
     @property
+    def has_truth(self) -> bool:
+        """A shape cannot be compared with a true curve."""
+        return self.rows.truth is not None and not (self.run and self.run.settings.shape)
+
+    @property
     def run(self) -> Result | None:
         return self.result if isinstance(self.result, Result) else None
 
@@ -36,12 +41,12 @@ class Measure:
 
 
 def _true_error(attempt: Attempt) -> float | None:
-    return attempt.rows.sample.rmse(attempt.run.predictor) if attempt.run and attempt.rows.truth else None
+    return attempt.rows.sample.rmse(attempt.run.predictor) if attempt.run and attempt.has_truth else None
 
 
 def _starting_error(attempt: Attempt) -> float | None:
     run = attempt.run
-    return attempt.rows.sample.rmse(run.rounds[0].curve) if run and attempt.rows.truth else None
+    return attempt.rows.sample.rmse(run.rounds[0].curve) if run and attempt.has_truth else None
 
 
 def _judged_rightly(attempt: Attempt) -> float | None:

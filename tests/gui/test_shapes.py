@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QPoint
 
+from ransac_explorer.core.settings import Settings
 from ransac_explorer.datasets import SCENES, SceneRecipe
 from ransac_explorer.export.script import python_script
 from ransac_explorer.formats.project import Project, load_project, save_project
@@ -14,6 +15,7 @@ from ransac_explorer.gui.plots.area import Area
 from ransac_explorer.gui.plots.colour_bar import ColourBar
 from ransac_explorer.gui.plots.marks import Line
 from ransac_explorer.gui.plots.solid import Camera
+from ransac_explorer.lessons.measures import MEASURES, Attempt
 from tests.gui.driving import choose, click, count_colour, drag, press, settle
 
 
@@ -212,3 +214,18 @@ def test_shapes_survive_a_project_and_a_script(window, tmp_path):
     window.open_path(tmp_path / "rings.ransac")
     settle(window)
     assert np.array_equal(window.document.result.outcome.labels, labels) and not window.document.result.saved
+
+
+def test_a_shape_on_a_generated_curve_has_no_true_error(window):
+    window.document.change(settings=Settings(shape="line"))
+    settle(window)
+    attempt = Attempt(window.document.rows(), window.document.result)
+    values = [measure.of(attempt) for measure in MEASURES.values()]
+    assert not attempt.has_truth and any(value is not None for value in values)
+
+
+@pytest.mark.parametrize("settings", [{}, {"refinement": "mixture"}, {"shape": "line"}])
+def test_a_vanishing_inlier_probability_still_gives_a_picture(window, settings):
+    window.document.set(inlier_probability=1e-300, **settings)
+    settle(window)
+    assert window.view.scene.answer is window.document.answer
