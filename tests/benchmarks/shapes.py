@@ -55,6 +55,9 @@ def circle():
     ours = seconds(lambda: ShapeRANSAC("circle", n_trials=1000).fit(points), 21)
     theirs = seconds(lambda: _peer(points, "circle", 1000, 0))
     yield Figure("a circle in 1,000 points, 1,000 trials", ours, "s", "scikit-image", theirs, "≥ 20×")
+    told = {"method": "model-wise", "refinement": "threshold", "noise": THRESHOLD / 1.96}
+    ours = seconds(lambda: ShapeRANSAC("circle", n_trials=1000, **told).fit(points), 21)
+    yield Figure("the same, in Paper mode and told the threshold too", ours, "s", "scikit-image", theirs)
 
 
 def planes():
