@@ -1,6 +1,5 @@
 """A one-file HTML report: the plots, the flagged rows and a methods paragraph. It loads nothing else."""
 
-from base64 import b64encode
 from collections.abc import Iterable, Sequence
 from html import escape
 
@@ -10,6 +9,7 @@ from ransac_explorer.core.outcome import Judged
 from ransac_explorer.core.parameters import parameters_of
 from ransac_explorer.export.rows import result_columns, sheet_places
 from ransac_explorer.export.summary import headline, methods_paragraph
+from ransac_explorer.formats.web_page import page_opening, png_address
 from ransac_explorer.state.sharing import used_columns
 from ransac_explorer.state.state import Rows, TableSource
 from ransac_explorer.tables.selection import Selected
@@ -17,13 +17,7 @@ from ransac_explorer.tables.table import Column
 
 MOST_ROWS = 2000
 
-_HEAD = """<!doctype html>
-<html lang="en">
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy"
-  content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
-<style>
+_STYLE = """
 body { font: 15px/1.5 system-ui, sans-serif; color: #1c2230; }
 body { max-width: 62em; margin: 2em auto; padding: 0 1em; }
 h1 { font-size: 1.6em; overflow-wrap: anywhere; }
@@ -39,7 +33,6 @@ table { border-collapse: collapse; font-size: 0.9em; font-variant-numeric: tabul
 th, td { text-align: left; padding: 0.2em 1.4em 0.2em 0; white-space: nowrap; }
 tr { border-bottom: 1px solid #e7eaf0; }
 @media print { table { font-size: 6pt; } th, td { padding-right: 0.6em; } }
-</style>
 """
 
 
@@ -49,11 +42,8 @@ def report_html(
     """`plots` pairs each title with a PNG. Of the table, only the columns used and `row_label` appear."""
     outcome = result.outcome
     facts = (f"<dt>{name}<dd>{escape(value)}" for name, value in headline(rows, outcome).items())
-    images = (
-        f'<img alt="{escape(name)}" src="data:image/png;base64,{b64encode(png).decode()}">'
-        for name, png in plots
-    )
-    parts = [f"{_HEAD}<title>{escape(title)}</title>", f"<h1>{escape(title)}</h1>", "<dl>", *facts, "</dl>"]
+    images = (f'<img alt="{escape(name)}" src="{png_address(png)}">' for name, png in plots)
+    parts = [page_opening(title, _STYLE), "<dl>", *facts, "</dl>"]
     parts += [f'<p class="note">{escape(note)}</p>' for note in outcome.notes]
     parts += ["<div>", *images, "</div>"]
     if sheet := getattr(result, "sheet", None):

@@ -1,22 +1,16 @@
 """A lecture as one web page of pictures and text. It has no script, and loads nothing else."""
 
-from base64 import b64encode
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from html import escape
 from itertools import groupby
 
+from ransac_explorer.formats.web_page import page_opening, png_address
 from ransac_explorer.lessons.lecture import Lecture
 from ransac_explorer.lessons.lesson import Lesson
 from ransac_explorer.lessons.questions import ChoiceQuestion, Question
 
-_HEAD = """<!doctype html>
-<html lang="en">
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy"
-  content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
-<style>
+_STYLE = """
 body { font: 17px/1.55 system-ui, sans-serif; color: #1c2230; background: #fff; overflow-wrap: anywhere; }
 body { max-width: 50em; margin: 2em auto; padding: 0 1em; }
 h2 { margin-top: 2.5em; border-bottom: 2px solid #d8dce4; }
@@ -31,7 +25,6 @@ th, td { text-align: left; padding-right: 1.4em; }
 dt { font-weight: bold; }
 .task, .question { padding: 0.5em 0.9em; margin: 1em 0; border-radius: 6px; background: #fdf4dc; }
 .question { background: #eef4fc; }
-</style>
 """
 
 
@@ -68,8 +61,7 @@ def handout_html(lecture: Lecture, snapshots: Sequence[Sequence[Snapshot]]) -> s
         contents.append("</ol>")
     terms = {term: meaning for lesson in lecture.lessons for term, meaning in lesson.script.terms.items()}
     glossary = [f"<dt>{escape(term)}<dd>{escape(meaning)}" for term, meaning in terms.items()]
-    parts = [f"{_HEAD}<title>{escape(lecture.title)}</title>", f"<h1>{escape(lecture.title)}</h1>"]
-    parts += ["<nav>", *contents, "</nav>", *body]
+    parts = [page_opening(lecture.title, _STYLE), "<nav>", *contents, "</nav>", *body]
     parts += ["<h2>Terms</h2>", "<dl>", *glossary, "</dl>"] if terms else []
     return "\n".join([*parts, "<p><small>Made with RANSAC Explorer.</small></p>", "</html>\n"])
 
@@ -105,8 +97,7 @@ def _asked(question: Question) -> str:
 
 def _figure(snapshot: Snapshot, caption: str) -> str:
     images = (
-        f'<img alt="{escape(item.title)}" style="width: {item.share:.1%}" '
-        f'src="data:image/png;base64,{b64encode(item.png).decode()}">'
+        f'<img alt="{escape(item.title)}" style="width: {item.share:.1%}" src="{png_address(item.png)}">'
         for item in snapshot.pictures
     )
     tables = (
